@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+# ITK's configuration needs C.
+project(volmatch VERSION 0.1.0 DESCRIPTION "Fast deformable registration of 3D volumes" LANGUAGES C CXX)
+
+option(VOLMATCH_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(VOLMATCH_TESTS "Build the tests and benchmarks" OFF)
+option(VOLMATCH_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Fused multiply-adds round differently, and every processor must give the same bytes.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+if(VOLMATCH_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
+
+add_subdirectory(core)
+add_subdirectory(io)
+
+if(VOLMATCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

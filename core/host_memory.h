@@ -1,0 +1,40 @@
+// Large blocks of host memory, and how much of it there is.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace volmatch {
+
+/// Uninitialised bytes on huge pages where the system has them: page faults would otherwise outlast the GPU's work.
+class HostMemory {
+ public:
+  HostMemory() = default;
+  /// Throws DeviceError if the system refuses.
+  explicit HostMemory(std::size_t bytes);
+
+  std::byte* data() const { return data_.get(); }
+  std::size_t size() const { return data_ ? size_ : 0; }
+  /// Takes the page faults now, on all cores. The contents are undefined afterwards.
+  void touch() const;
+
+ private:
+  struct Free {
+    void operator()(std::byte* data) const;
+  };
+  std::unique_ptr<std::byte, Free> data_;
+  std::size_t size_ = 0;
+};
+
+/// What this process may still take: the least of free memory, its control group's room and its address-space limit.
+std::int64_t available_host_memory();
+
+/// Throws DeviceError, naming `purpose` and both amounts, if `bytes` are not available.
+void require_host_memory(std::int64_t bytes, const std::string& purpose);
+
+/// "1.5 GiB"
+std::string format_bytes(std::int64_t bytes);
+
+}  // namespace volmatch

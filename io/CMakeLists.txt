@@ -1,0 +1,2 @@
+add_library(volmatch_io INTERFACE)
+target_link_libraries(volmatch_io INTERFACE volmatch_core)

@@ -1,0 +1,24 @@
+// An output is written beside its target and renamed when whole, so no reader ever sees part of one.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace volmatch::io {
+
+/// Throws OutputError if a file could not be put at `path`. Leaves nothing behind.
+void check_writable(const std::filesystem::path& path);
+
+/// Throws UsageError if two outputs are one file, or if an output is one of the inputs or a file that it reads,
+/// under any spelling or link.
+void check_distinct(const std::vector<std::filesystem::path>& inputs,
+                    const std::vector<std::filesystem::path>& outputs);
+
+/// Replaces `path` with `text` or throws OutputError and leaves it as it was.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// Removes every unfinished output and lets no other start or finish. For the thread that ends an interrupted process.
+void discard_unfinished_outputs();
+
+}  // namespace volmatch::io

@@ -1,0 +1,21 @@
+// Writes volumes and fields as NRRD, NIfTI or MetaImage, by the name's extension.
+#pragma once
+
+#include <filesystem>
+
+#include "core/volume.h"
+
+namespace volmatch::io {
+
+struct WriteOptions {
+  bool compress = false;
+};
+
+/// Throws, before any work is done, what writing a volume on `grid` to `path` would: UsageError for an extension that
+/// is not an output format, OutputError for a place that cannot be written or a geometry that the format cannot hold.
+void check_volume_output(const std::filesystem::path& path, const Grid& grid);
+
+/// Replaces `path` with a complete file or throws OutputError and leaves it as it was. Safe on several threads.
+void write_volume(const std::filesystem::path& path, const Volume& volume, const WriteOptions& options = {});
+
+}  // namespace volmatch::io
