@@ -1,0 +1,68 @@
+#include "io/output_file.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <map>
+
+#include "core/errors.h"
+#include "io/read_volume.h"
+#include "io/write/pending_file.h"
+
+namespace volmatch::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Equal for every name of one file, whether or not it exists yet.
+std::string identity_of(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return final_target(path).string();
+  return fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+std::vector<fs::path> files_to_protect(const fs::path& input) {
+  try {
+    return files_of(input);
+  } catch (const InputError&) {
+    // Points and transforms are single files, and a broken volume is refused when it is read.
+    return {input};
+  }
+}
+
+}  // namespace
+
+void check_writable(const fs::path& path) {
+  // Opening and closing a pipe would end its reader.
+  if (is_stream(path)) return;
+  PendingFile(path).append("?");
+}
+
+void check_distinct(const std::vector<fs::path>& inputs, const std::vector<fs::path>& outputs) {
+  std::map<std::string, fs::path> output_named;
+  for (const fs::path& output : outputs) {
+    if (is_stream(output)) continue;
+    if (const auto [other, is_new] = output_named.emplace(identity_of(output), output); !is_new) {
+      throw UsageError(fmt::format("the outputs {} and {} are one file. Give each its own name.",
+                                   other->second.string(), output.string()));
+    }
+  }
+  for (const fs::path& input : inputs) {
+    for (const fs::path& file : files_to_protect(input)) {
+      if (const auto output = output_named.find(identity_of(file)); output != output_named.end()) {
+        throw UsageError(fmt::format("the output {} would overwrite the input {}. Give it another name.",
+                                     output->second.string(), input.string()));
+      }
+    }
+  }
+}
+
+void write_text(const fs::path& path, std::string_view text) {
+  PendingFile file(path);
+  file.append(text);
+  file.commit();
+}
+
+void discard_unfinished_outputs() { PendingFile::discard_all(); }
+
+}  // namespace volmatch::io

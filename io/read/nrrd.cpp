@@ -1,0 +1,224 @@
+// NRRD and NHDR, through ITK's NrrdIO.
+#include <NrrdIO.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <numeric>
+
+#include "io/conventions.h"
+#include "io/read/byte_source.h"
+#include "io/read/voxel_block.h"
+
+namespace volmatch::io {
+namespace {
+
+/// NrrdIO keeps its error messages in one global list.
+std::mutex library_mutex;
+
+struct NrrdFile {
+  std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)> nrrd{nrrdNew(), nrrdNuke};
+  std::unique_ptr<NrrdIoState, NrrdIoState* (*)(NrrdIoState*)> state{nrrdIoStateNew(), nrrdIoStateNix};
+  /// Where the data start in a single data file, after any skipped lines and plain bytes.
+  std::int64_t data_offset = 0;
+};
+
+/// The innermost of NrrdIO's messages, which come as lines of "[nrrd] function: text".
+std::string take_library_error() {
+  const std::unique_ptr<char, void (*)(void*)> lines(biffGetDone(NRRD), std::free);
+  std::string_view text = lines.get();
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  text.remove_prefix(text.rfind('\n') + 1);
+  if (const std::size_t colon = text.find(": "); colon != text.npos) text.remove_prefix(colon + 2);
+  return std::string(text);
+}
+
+std::vector<std::filesystem::path> data_files(const std::filesystem::path& path, const NrrdIoState& state) {
+  std::vector<std::filesystem::path> files;
+  for (unsigned file = 0; file < state.dataFNArr->len; ++file) files.push_back(path.parent_path() / state.dataFN[file]);
+  if (state.dataFNFormat) {
+    for (const std::string& name :
+         numbered_names(state.dataFNFormat, state.dataFNMin, state.dataFNMax, state.dataFNStep)) {
+      files.push_back(path.parent_path() / name);
+    }
+  }
+  if (files.empty()) files.push_back(path);
+  return files;
+}
+
+NrrdFile load(const std::filesystem::path& path, bool header_only) {
+  const std::scoped_lock lock(library_mutex);
+  nrrdStateVerboseIO = 0;
+  NrrdFile file;
+  NrrdIoState& state = *file.state;
+  state.skipData = state.keepNrrdDataFileOpen = header_only;
+  if (nrrdLoad(file.nrrd.get(), std::filesystem::absolute(path).c_str(), &state) != 0) {
+    const std::string error = take_library_error();
+    if (state.encoding == nrrdEncodingBzip2) {
+      refuse("bzip2 NRRD is not supported. Convert it: teem-unu save -f nrrd -e gzip -i IN.nrrd -o OUT.nrrd");
+    }
+    if (error.find("couldn't open") != error.npos) {
+      for (const auto& data : data_files(path, state)) require_data_file(data);
+    }
+    refuse_damaged(fmt::format("its NRRD {} truncated or invalid ({})", header_only ? "header is" : "data are", error));
+  }
+  if (header_only && state.dataFile) {
+    file.data_offset = ftello(state.dataFile);
+    state.dataFile = airFclose(state.dataFile);
+  }
+  return file;
+}
+
+PixelType pixel_type(int type) {
+  constexpr int kTypes[] = {nrrdTypeUChar, nrrdTypeChar,   nrrdTypeUShort, nrrdTypeShort, nrrdTypeUInt,
+                            nrrdTypeInt,   nrrdTypeULLong, nrrdTypeLLong,  nrrdTypeFloat, nrrdTypeDouble};
+  const auto* found = std::ranges::find(kTypes, type);
+  if (found == std::end(kTypes)) refuse("its voxels are opaque blocks. Save it with a numeric type.");
+  return PixelType(found - kTypes);
+}
+
+struct Axes {
+  std::vector<unsigned> spatial;
+  std::optional<unsigned> component;
+};
+
+bool has_direction(const NrrdAxisInfo& axis) { return !std::isnan(axis.spaceDirection[0]); }
+
+Axes classify_axes(const Nrrd& nrrd) {
+  const bool is_oriented = std::any_of(nrrd.axis, nrrd.axis + nrrd.dim, has_direction);
+  Axes axes;
+  for (unsigned index = 0; index < nrrd.dim; ++index) {
+    const NrrdAxisInfo& axis = nrrd.axis[index];
+    if (is_oriented ? has_direction(axis) : axis.kind == nrrdKindUnknown || nrrdKindIsDomain(axis.kind)) {
+      axes.spatial.push_back(index);
+    } else if (axis.size > 1) {
+      if (axes.component) refuse_dimensions(int(nrrd.dim));
+      axes.component = index;
+    }
+  }
+  for (auto at = std::ssize(axes.spatial) - 1; at >= 0 && axes.spatial.size() > 3; --at) {
+    if (nrrd.axis[axes.spatial[at]].size == 1) axes.spatial.erase(axes.spatial.begin() + at);
+  }
+  if (axes.spatial.size() != 3) refuse_dimensions(int(axes.spatial.size()));
+  if (axes.component > axes.spatial.front() && axes.component < axes.spatial.back()) {
+    refuse("its components lie between its spatial axes. Make them the first axis with teem-unu permute.");
+  }
+  return axes;
+}
+
+Meaning meaning_of(int kind, bool is_first_axis) {
+  constexpr int kColours[] = {nrrdKind3Color,   nrrdKindRGBColor, nrrdKindHSVColor,
+                              nrrdKindXYZColor, nrrdKind4Color,   nrrdKindRGBAColor};
+  if (std::ranges::count(kColours, kind) > 0) return Meaning::kColour;
+  const bool is_sequence = kind == nrrdKindUnknown || kind == nrrdKindList || nrrdKindIsDomain(kind);
+  return kind == nrrdKindTime || (is_sequence && !is_first_axis) ? Meaning::kTimeSeries : Meaning::kValues;
+}
+
+Double3 vector_of(const double* values) { return {values[0], values[1], values[2]}; }
+std::string text_of(const char* text) { return text ? text : ""; }
+
+void read_oriented_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
+  if (nrrd.spaceDim < 3) refuse_dimensions(int(nrrd.spaceDim));
+  Mat3<double> lps_from_space;
+  if (nrrd.space == nrrdSpaceRightAnteriorSuperior || nrrd.space == nrrdSpaceRightAnteriorSuperiorTime) {
+    lps_from_space = kLpsFromRas;
+  } else if (nrrd.space == nrrdSpaceLeftAnteriorSuperior || nrrd.space == nrrdSpaceLeftAnteriorSuperiorTime) {
+    lps_from_space = Mat3<double>::diagonal({1, -1, 1});
+  }
+  Affine space_from_index;
+  Mat3<double> space_from_vector;
+  for (int axis = 0; axis < 3; ++axis) {
+    space_from_index.linear[axis] = vector_of(nrrd.axis[axes.spatial[axis]].spaceDirection);
+    if (!std::isnan(nrrd.measurementFrame[0][0])) space_from_vector[axis] = vector_of(nrrd.measurementFrame[axis]);
+  }
+  if (!std::isnan(nrrd.spaceOrigin[0])) space_from_index.offset = vector_of(nrrd.spaceOrigin);
+  stored.header.grid.physical_from_index = Affine{lps_from_space} * space_from_index;
+  stored.lps_from_vector = lps_from_space * space_from_vector;
+  stored.set_units({text_of(nrrd.spaceUnits[0]), text_of(nrrd.spaceUnits[1]), text_of(nrrd.spaceUnits[2])});
+}
+
+void read_axis_aligned_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
+  Affine physical_from_index;
+  std::array<std::string, 3> units;
+  for (int index = 0; index < 3; ++index) {
+    const NrrdAxisInfo& axis = nrrd.axis[axes.spatial[index]];
+    if (std::isnan(axis.spacing)) {
+      stored.header.grid.unit = LengthUnit::voxel();
+      return;
+    }
+    physical_from_index.linear[index] = Double3::unit(index) * axis.spacing;
+    if (!std::isnan(axis.min)) {
+      physical_from_index.offset[index] = axis.min + (axis.center == nrrdCenterNode ? 0 : axis.spacing / 2);
+    }
+    units[index] = text_of(axis.units);
+  }
+  stored.header.grid.physical_from_index = physical_from_index;
+  stored.set_units(units);
+}
+
+/// Text, and layouts whose data offset is known only to NrrdIO: it decodes these into its own memory.
+void attach_library_decoder(StoredVolume& stored, const std::filesystem::path& path, const VoxelBlock& block) {
+  std::int64_t capacity = 0;
+  for (const auto& part : block.parts) {
+    capacity += std::int64_t(std::filesystem::file_size(part.file)) * (block.deflated ? kMaxDeflateRatio : 1);
+    stored.data_files.push_back(part.file);
+  }
+  require_capacity(stored.header.grid.voxels() * stored.header.components, capacity);
+  stored.header.type = block.type;
+  stored.decode = [path, block](Volume& volume) {
+    const NrrdFile file = load(path, false);
+    const std::int64_t planes = std::max<std::int64_t>(std::ssize(block.planes), 1);
+    const std::size_t plane_bytes = volume.grid.voxels() * volume.components / planes * size_of(block.type);
+    if (nrrdElementNumber(file.nrrd.get()) * nrrdElementSize(file.nrrd.get()) != plane_bytes * planes) {
+      refuse_damaged("it changed while it was read");
+    }
+    for (int plane = 0; plane < planes; ++plane) {
+      const std::byte* data = static_cast<const std::byte*>(file.nrrd->data) + plane * plane_bytes;
+      convert_values({data, plane_bytes}, block.type, {}, volume, plane, int(planes));
+    }
+  };
+}
+
+}  // namespace
+
+StoredVolume open_nrrd(const std::filesystem::path& path) {
+  if (first_bytes(path, 4) != "NRRD") refuse("it is not an NRRD file. Give it the extension of its real format.");
+  const NrrdFile file = load(path, true);
+  const Nrrd& nrrd = *file.nrrd;
+  const NrrdIoState& state = *file.state;
+  const Axes axes = classify_axes(nrrd);
+  const auto size = [&](unsigned axis) { return std::int64_t(nrrd.axis[axis].size); };
+
+  StoredVolume stored{.header = {.grid = {}, .format = "NRRD"}};
+  stored.set_size({size(axes.spatial[0]), size(axes.spatial[1]), size(axes.spatial[2])},
+                  axes.component ? size(*axes.component) : 1);
+  if (has_direction(nrrd.axis[axes.spatial[0]])) {
+    read_oriented_geometry(nrrd, axes, stored);
+  } else {
+    read_axis_aligned_geometry(nrrd, axes, stored);
+  }
+
+  VoxelBlock block{.deflated = state.encoding == nrrdEncodingGzip,
+                   .type = pixel_type(nrrd.type),
+                   .swap_bytes = state.endian != airEndianUnknown && state.endian != airMyEndian()};
+  if (axes.component) {
+    const bool interleaved = axes.component < axes.spatial.front();
+    stored.meaning = meaning_of(nrrd.axis[*axes.component].kind, interleaved);
+    if (!interleaved) block.planes.resize(stored.header.components);
+    std::iota(block.planes.begin(), block.planes.end(), 0);
+  }
+  for (const auto& data : data_files(path, state)) block.parts.push_back({data, file.data_offset});
+  const bool is_binary = block.deflated || state.encoding == nrrdEncodingRaw;
+  const bool offsets_are_known =
+      block.parts.size() == 1 ? !(block.deflated && state.byteSkip < 0) : state.lineSkip == 0 && state.byteSkip == 0;
+  if (is_binary && offsets_are_known) {
+    block.inflated_offset = block.deflated ? state.byteSkip : 0;
+    attach_block(stored, std::move(block));
+  } else {
+    attach_library_decoder(stored, path, block);
+  }
+  return stored;
+}
+
+}  // namespace volmatch::io

@@ -1,0 +1,22 @@
+// The header of each output format, as ITK-based tools expect it. Three components are a displacement in LPS, and six
+// a symmetric tensor.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/volume.h"
+
+namespace volmatch::io {
+
+std::string nrrd_header(const Volume& volume, bool deflated);
+
+/// Its length is the same for every `deflated_bytes`, which are known only at the end.
+std::string metaimage_header(const Volume& volume, std::optional<std::int64_t> deflated_bytes);
+
+std::string nifti_header(const Volume& volume);
+
+/// Why NIfTI cannot hold this grid, if so.
+std::optional<std::string> nifti_obstacle(const Grid& grid);
+
+}  // namespace volmatch::io

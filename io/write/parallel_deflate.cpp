@@ -1,0 +1,75 @@
+#include "io/write/parallel_deflate.h"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+namespace volmatch::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct DeflatedPiece {
+  std::vector<std::byte> bytes;
+  uLong checksum = 0;
+  z_off_t plain_size = 0;
+};
+
+/// Raw deflate blocks that end on a byte boundary, so that pieces can simply be joined.
+DeflatedPiece deflate_piece(std::span<const std::byte> plain, Wrapper wrapper) {
+  constexpr int kFlushBytes = 16;
+  z_stream stream{};
+  // Higher levels take several times as long, and gain a few percent on voxels.
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
+  stream.avail_in = uInt(plain.size());
+  DeflatedPiece piece{std::vector<std::byte>(deflateBound(&stream, plain.size()) + kFlushBytes),
+                      wrapper == Wrapper::kGzip ? crc32(0, stream.next_in, stream.avail_in)
+                                                : adler32(1, stream.next_in, stream.avail_in),
+                      std::ssize(plain)};
+  stream.next_out = reinterpret_cast<Bytef*>(piece.bytes.data());
+  stream.avail_out = uInt(piece.bytes.size());
+  deflate(&stream, Z_SYNC_FLUSH);
+  piece.bytes.resize(stream.total_out);
+  deflateEnd(&stream);
+  return piece;
+}
+
+std::string little_endian(std::uint32_t value) {
+  return {char(value), char(value >> 8), char(value >> 16), char(value >> 24)};
+}
+
+}  // namespace
+
+void append_deflated(PendingFile& file, Wrapper wrapper, std::int64_t pieces, const PieceSource& source) {
+  const bool gzip = wrapper == Wrapper::kGzip;
+  file.append(gzip ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv);
+  std::int64_t next = 0;
+  std::int64_t plain_size = 0;
+  uLong checksum = gzip ? 0 : 1;
+  const auto number = [&](tbb::flow_control& control) {
+    if (next == pieces) control.stop();
+    return next++;
+  };
+  const auto compress = [&](std::int64_t index) {
+    std::vector<std::byte> scratch;
+    return deflate_piece(source(index, scratch), wrapper);
+  };
+  const auto write = [&](const DeflatedPiece& piece) {
+    file.append(piece.bytes);
+    checksum = (gzip ? crc32_combine : adler32_combine)(checksum, piece.checksum, piece.plain_size);
+    plain_size += piece.plain_size;
+  };
+  tbb::parallel_pipeline(std::size_t{2} * tbb::this_task_arena::max_concurrency(),
+                         tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, number) &
+                             tbb::make_filter<std::int64_t, DeflatedPiece>(tbb::filter_mode::parallel, compress) &
+                             tbb::make_filter<DeflatedPiece, void>(tbb::filter_mode::serial_in_order, write));
+  constexpr std::string_view kEmptyFinalBlock = "\x03\0"sv;
+  file.append(kEmptyFinalBlock);
+  const std::string sum = little_endian(checksum);
+  file.append(gzip ? sum + little_endian(plain_size) : std::string(sum.rbegin(), sum.rend()));
+}
+
+}  // namespace volmatch::io

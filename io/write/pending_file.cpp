@@ -1,0 +1,145 @@
+#include "io/write/pending_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <random>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "core/errors.h"
+
+namespace volmatch::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMaxLinks = 40;
+
+struct Unfinished {
+  std::mutex mutex;
+  std::set<fs::path> files;
+  bool discarded = false;
+} unfinished;
+
+const char* remedy_for(int error) {
+  switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+      return "Free some space, or write to another disk.";
+    case EFBIG:
+      return "Raise the file size limit, or write to another disk.";
+    case ENOENT:
+      return "Create its folder first.";
+    case EISDIR:
+      return "Give the name of a file.";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return "Choose a file and a folder that are not read-only.";
+    default:
+      return "Choose another place.";
+  }
+}
+
+bool is_in_proc(const fs::path& path) { return path.string().starts_with("/proc/"); }
+
+}  // namespace
+
+fs::path final_target(const fs::path& path) {
+  // What cannot be resolved is left for `open` to explain.
+  std::error_code ignored;
+  fs::path target = fs::absolute(path, ignored);
+  for (int link = 0; link < kMaxLinks; ++link) {
+    const fs::path folder = fs::canonical(target.parent_path(), ignored);
+    if (folder.empty()) break;
+    target = folder / target.filename();
+    if (is_in_proc(target) || !fs::is_symlink(target, ignored)) break;
+    target = folder / fs::read_symlink(target, ignored);
+  }
+  return target;
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || is_in_proc(final_target(path));
+}
+
+PendingFile::PendingFile(const fs::path& path) : name_(path), target_(final_target(path)) {
+  if (is_stream(path)) {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) fail(errno);
+    return;
+  }
+  struct stat earlier {};
+  const bool replaces = stat(target_.c_str(), &earlier) == 0;
+  if (replaces ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) fail(errno);
+  if (S_ISDIR(earlier.st_mode) || !target_.has_filename()) fail(EISDIR);
+
+  std::random_device random;
+  const fs::path temporary = target_.parent_path() / fmt::format("volmatch-{:08x}{:08x}.partial", random(), random());
+  const std::scoped_lock lock(unfinished.mutex);
+  if (unfinished.discarded) fail(ECANCELED);
+  descriptor_ = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+  if (descriptor_ < 0) fail(errno);
+  temporary_ = *unfinished.files.insert(temporary).first;
+  if (!replaces) return;
+  // Anyone may keep the group, only root the owner, and some file systems have neither.
+  std::ignore = fchown(descriptor_, geteuid() == 0 ? earlier.st_uid : uid_t(-1), earlier.st_gid);
+  fchmod(descriptor_, earlier.st_mode & 0777);
+}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (temporary_.empty()) return;
+  const std::scoped_lock lock(unfinished.mutex);
+  unlink(temporary_.c_str());
+  unfinished.files.erase(temporary_);
+}
+
+void PendingFile::reserve(std::int64_t bytes) {
+  if (temporary_.empty() || fallocate(descriptor_, 0, 0, bytes) == 0) return;
+  if (errno == ENOSPC || errno == EDQUOT) fail(errno);
+}
+
+void PendingFile::append(std::span<const std::byte> bytes) {
+  // An interrupted process ends only when the current call returns.
+  constexpr std::size_t kMaxCall = std::size_t{64} << 20;
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor_, bytes.data(), std::min(bytes.size(), kMaxCall));
+    if (written < 0) fail(errno);
+    bytes = bytes.subspan(written);
+    size_ += written;
+  }
+}
+
+void PendingFile::overwrite_start(std::string_view text) {
+  if (pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) fail(errno);
+}
+
+void PendingFile::commit() {
+  // Network file systems report a full disk only now.
+  if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
+  if (temporary_.empty()) return;
+  const std::scoped_lock lock(unfinished.mutex);
+  if (unfinished.discarded) fail(ECANCELED);
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  unfinished.files.erase(std::exchange(temporary_, {}));
+}
+
+void PendingFile::discard_all() {
+  const std::scoped_lock lock(unfinished.mutex);
+  unfinished.discarded = true;
+  for (const fs::path& file : unfinished.files) unlink(file.c_str());
+}
+
+void PendingFile::fail(int error) const {
+  throw OutputError(fmt::format("{}: it cannot be written ({}). {}", name_.string(),
+                                std::generic_category().message(error), remedy_for(error)));
+}
+
+}  // namespace volmatch::io

@@ -1,0 +1,46 @@
+// A file that takes its final name only when it is whole.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace volmatch::io {
+
+/// Where `path` leads through symbolic links, whether or not a file is there.
+std::filesystem::path final_target(const std::filesystem::path& path);
+
+/// Whether `path` is a pipe, a device or an open descriptor such as /dev/stdout. These are written in place.
+bool is_stream(const std::filesystem::path& path);
+
+/// Every member throws OutputError.
+class PendingFile {
+ public:
+  explicit PendingFile(const std::filesystem::path& path);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  /// Claims the space now, so that a full disk shows at once.
+  void reserve(std::int64_t bytes);
+  void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+  void overwrite_start(std::string_view text);
+  std::int64_t size() const { return size_; }
+  void commit();
+
+  /// Removes every unfinished file and lets no other start or finish.
+  static void discard_all();
+
+ private:
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path name_;
+  std::filesystem::path target_;
+  /// Empty for a stream, and once committed.
+  std::filesystem::path temporary_;
+  int descriptor_ = -1;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace volmatch::io
