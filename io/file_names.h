@@ -14,7 +14,17 @@ std::string lower_case(std::string_view text);
 /// `extensions` are in lower case, with their dots.
 bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions);
 
-/// A folder's entries, less hidden ones and folders, with s2 before s10.
+/// "s12_c3" is the pattern "s0_c0" with the numbers 12 and 3.
+struct NumberedName {
+  std::string pattern;
+  std::vector<double> numbers;
+
+  auto operator<=>(const NumberedName&) const = default;
+};
+
+NumberedName split_numbers(std::string_view name);
+
+/// A folder's files, less hidden ones, with s2 before s10.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
 
 }  // namespace volmatch::io

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "io/file_names.h"
-#include "io/read/byte_source.h"
+#include "io/read/dicom_structure.h"
 #include "io/read/stored_volume.h"
 
 namespace volmatch::io {
@@ -14,12 +14,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-StoredVolume open_any(const fs::path& path, const ReadOptions&) {
+bool is_tiff(const fs::path& path) { return has_extension(path, {".tif", ".tiff", ".btf", ".tf8"}); }
+
+/// The name counts too, so that a slice cut to nothing is refused and not passed over.
+bool is_dicom(const fs::path& path) { return has_extension(path, {".dcm", ".ima"}) || looks_like_dicom(path); }
+
+/// A folder's DICOM files or, with none, its TIFF files.
+std::vector<fs::path> slice_files(const fs::path& folder) {
+  std::vector<fs::path> dicom;
+  std::vector<fs::path> tiff;
+  for (const fs::path& file : files_in(folder)) {
+    if (is_tiff(file)) {
+      tiff.push_back(file);
+    } else if (is_dicom(file)) {
+      dicom.push_back(file);
+    }
+  }
+  if (dicom.empty() && tiff.empty()) refuse("the folder holds no DICOM or TIFF slices. Give the one that does.");
+  return dicom.empty() ? tiff : dicom;
+}
+
+StoredVolume open_any(const fs::path& path, const ReadOptions& options) {
   if (!fs::exists(path)) refuse("there is no such file or folder. Check the path.");
+  if (fs::is_directory(path)) {
+    const std::vector<fs::path> files = slice_files(path);
+    return is_tiff(files[0]) ? open_tiff_slices(files) : open_dicom(files, options.series);
+  }
   if (!fs::is_regular_file(path)) refuse("it is a pipe or a device. Save the volume as a file.");
   if (fs::is_empty(path)) refuse_damaged("the file is empty");
   if (has_extension(path, {".nrrd", ".nhdr"})) return open_nrrd(path);
-  refuse("its format is not known. Convert it to NRRD.");
+  if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
+  if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
+  if (is_tiff(path)) return open_tiff_stack(path);
+  if (is_dicom(path)) return open_dicom({path}, options.series);
+  if (has_extension(path, {".hdr", ".hdr.gz", ".img", ".img.gz"})) return open_nifti(path);
+  refuse("its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, or a folder of DICOM or TIFF slices.");
 }
 
 void check_content(const StoredVolume& stored, Content content) {
@@ -134,6 +163,7 @@ Volume read_volume(const fs::path& path, const ReadOptions& options) {
 
 std::vector<fs::path> files_of(const fs::path& path) {
   return naming_the_file(path, [&] {
+    if (fs::is_directory(path)) return slice_files(path);
     std::vector<fs::path> files = open_any(path, {}).data_files;
     std::erase(files, path);
     files.insert(files.begin(), path);

@@ -50,6 +50,6 @@ StoredVolume open_nifti(const std::filesystem::path& path);
 StoredVolume open_metaimage(const std::filesystem::path& path);
 StoredVolume open_tiff_stack(const std::filesystem::path& path);
 StoredVolume open_tiff_slices(const std::vector<std::filesystem::path>& files);
-StoredVolume open_dicom(const std::vector<std::filesystem::path>& files, const std::string& series);
+StoredVolume open_dicom(const std::vector<std::filesystem::path>& files, const std::string& wanted_series);
 
 }  // namespace volmatch::io

@@ -47,6 +47,9 @@ std::vector<std::string> numbered_names(const std::string& pattern, int first, i
 /// Refuses a header whose data file is not there.
 void require_data_file(const std::filesystem::path& file);
 
+/// More than an image codec shrinks any slice that shows something.
+constexpr std::int64_t kMaxCodecRatio = 1 << 16;
+
 /// Refuses a header that claims more than `capacity` bytes.
 void require_capacity(std::int64_t claimed, std::int64_t capacity);
 

@@ -1,0 +1,173 @@
+#include "io/read/tiff_file.h"
+
+#include <tiffio.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "io/read/byte_source.h"
+#include "io/read/voxel_block.h"
+
+namespace volmatch::io {
+namespace {
+
+thread_local char last_error[200];
+
+void keep_error(const char* /*module*/, const char* format, va_list arguments) {
+  std::vsnprintf(last_error, sizeof(last_error), format, arguments);
+}
+
+[[noreturn]] void refuse_tiff() { refuse_damaged(fmt::format("it is truncated or corrupt ({})", last_error)); }
+
+TIFF* open_tiff(const std::filesystem::path& path) {
+  static std::once_flag handlers_are_set;
+  std::call_once(handlers_are_set, [] {
+    TIFFSetErrorHandler(keep_error);
+    TIFFSetWarningHandler(nullptr);
+  });
+  const std::string order = first_bytes(path, 2);
+  if (order != "II" && order != "MM") refuse("it is not a TIFF file. Give it the extension of its real format.");
+  // Not mapped, since a file that shrinks would then kill the process, and with strips as they are stored.
+  TIFF* handle = TIFFOpen(path.c_str(), "rmc");
+  if (!handle) refuse_tiff();
+  return handle;
+}
+
+PixelType pixel_type(int format, int bits) {
+  using enum PixelType;
+  if (bits == 1) return kUint8;
+  for (const PixelType type : {kUint8, kInt8, kUint16, kInt16, kUint32, kInt32, kUint64, kInt64, kFloat32, kFloat64}) {
+    const bool is_signed = visit_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
+    const int its_format = !is_integer(type) ? SAMPLEFORMAT_IEEEFP : is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+    if (bits == 8 * size_of(type) && (format == SAMPLEFORMAT_VOID ? SAMPLEFORMAT_UINT : format) == its_format) {
+      return type;
+    }
+  }
+  refuse("its {}-bit sample type is not supported. Save it with 8-, 16- or 32-bit integers, or float32.", bits);
+}
+
+std::int64_t max_ratio(int compression) {
+  if (compression == COMPRESSION_NONE) return 1;
+  if (compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE) return kMaxDeflateRatio;
+  return compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ? 1 << 12 : kMaxCodecRatio;
+}
+
+}  // namespace
+
+TiffFile::TiffFile(const std::filesystem::path& path)
+    : file_size_(std::filesystem::file_size(path)), handle_(open_tiff(path), TIFFClose) {}
+
+template <class T>
+T TiffFile::tag(std::uint32_t number, T otherwise) const {
+  TIFFGetField(handle_.get(), number, &otherwise);
+  return otherwise;
+}
+
+std::string TiffFile::description() const { return tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
+
+std::array<double, 2> TiffFile::resolution() const {
+  return {tag(TIFFTAG_XRESOLUTION, 0.0F), tag(TIFFTAG_YRESOLUTION, 0.0F)};
+}
+
+std::optional<std::int64_t> TiffFile::plain_data_offset() const {
+  const bool is_plain = tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE &&
+                        !TIFFIsTiled(handle_.get()) && tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1;
+  return is_plain ? std::optional(TIFFGetStrileOffset(handle_.get(), 0)) : std::nullopt;
+}
+
+bool TiffFile::is_byte_swapped() const { return TIFFIsByteSwapped(handle_.get()); }
+
+TiffPage TiffFile::current_page() const {
+  if (const int samples = tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1); samples != 1) {
+    refuse("it has RGB colour or other multi-sample pixels ({} samples). Convert it to grey values.", samples);
+  }
+  if (tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1) != 1) refuse("its pages are 3D. Save it with one slice a page.");
+  const int orientation = tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+  if (orientation != ORIENTATION_TOPLEFT && orientation != ORIENTATION_BOTLEFT) {
+    refuse("its orientation tag turns or mirrors the pages. Save it upright.");
+  }
+  const TiffPage page{TIFFCurrentDirOffset(handle_.get()), tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
+                      tag<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0),
+                      pixel_type(tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT),
+                                 tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1))};
+  StoredVolume().set_size({page.width, page.height, 1});
+  return page;
+}
+
+std::vector<TiffPage> TiffFile::pages() {
+  TIFF* handle = handle_.get();
+  std::vector<TiffPage> pages;
+  std::int64_t least_stored = 0;
+  for (;;) {
+    if (!(tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE)) {
+      pages.push_back(current_page());
+      const int compression = tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+      if (!TIFFIsCODECConfigured(compression)) {
+        refuse("its compression (TIFF code {}) is not supported. Save it with deflate or none.", compression);
+      }
+      const std::int64_t ratio = max_ratio(compression);
+      least_stored += TIFFScanlineSize(handle) * pages.back().height / ratio;
+      require_capacity(least_stored * ratio, file_size_ * ratio);
+      // A tile is decoded whole, however small the page.
+      if (TIFFIsTiled(handle)) require_capacity(TIFFTileSize(handle), file_size_ * ratio);
+    }
+    if (TIFFLastDirectory(handle)) break;
+    if (!TIFFReadDirectory(handle)) refuse_tiff();
+  }
+  if (pages.empty()) refuse("it holds only thumbnails. Give the full image.");
+  return pages;
+}
+
+void TiffFile::decode(const TiffPage& page, std::span<std::byte> target) {
+  TIFF* handle = handle_.get();
+  if (TIFFCurrentDirOffset(handle) != page.directory && !TIFFSetSubDirectory(handle, page.directory)) refuse_tiff();
+  const std::int64_t row_bytes = page.bytes() / page.height;
+  if (TIFFIsTiled(handle) || TIFFScanlineSize(handle) != row_bytes) {
+    decode_blocks(page, target);
+  } else {
+    const std::int64_t strip_bytes = TIFFStripSize(handle);
+    for (std::int64_t at = 0; at < page.bytes(); at += strip_bytes) {
+      const std::int64_t bytes = std::min(strip_bytes, page.bytes() - at);
+      if (bytes <= 0 || TIFFReadEncodedStrip(handle, at / strip_bytes, &target[at], bytes) != bytes) refuse_tiff();
+    }
+  }
+  if (tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) != ORIENTATION_BOTLEFT) return;
+  for (std::int64_t y = 0; y < page.height / 2; ++y) {
+    std::ranges::swap_ranges(target.subspan(y * row_bytes, row_bytes),
+                             target.subspan((page.height - 1 - y) * row_bytes, row_bytes));
+  }
+}
+
+/// Tiles, and strips of 1-bit pixels: neither can be decoded in place.
+void TiffFile::decode_blocks(const TiffPage& page, std::span<std::byte> target) {
+  TIFF* handle = handle_.get();
+  const bool tiled = TIFFIsTiled(handle);
+  const bool is_bilevel = tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) == 1;
+  const std::int64_t width = tiled ? tag<std::uint32_t>(TIFFTAG_TILEWIDTH, 0) : page.width;
+  const std::int64_t height = tag(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, page.height);
+  const std::int64_t stride = tiled ? TIFFTileRowSize(handle) : TIFFScanlineSize(handle);
+  const std::int64_t pixel_bytes = size_of(page.type);
+  std::vector<std::byte> block(tiled ? TIFFTileSize(handle) : TIFFStripSize(handle));
+  if (block.empty()) refuse_tiff();
+  std::uint32_t index = 0;
+  for (std::int64_t top = 0; top < page.height; top += height) {
+    for (std::int64_t left = 0; left < page.width; left += width) {
+      const std::int64_t rows = std::min(height, page.height - top);
+      const std::int64_t columns = std::min(width, page.width - left);
+      const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+      if (read(handle, index++, block.data(), std::ssize(block)) < rows * stride) refuse_tiff();
+      for (std::int64_t y = 0; y < rows; ++y) {
+        const std::byte* from = &block[y * stride];
+        std::byte* to = &target[((top + y) * page.width + left) * pixel_bytes];
+        if (is_bilevel) {
+          for (std::int64_t x = 0; x < columns; ++x) to[x] = from[x / 8] >> (7 - x % 8) & std::byte{1};
+        } else {
+          std::memcpy(to, from, columns * pixel_bytes);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace volmatch::io
