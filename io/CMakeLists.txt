@@ -1,5 +1,4 @@
-find_package(ITK 5.2 REQUIRED COMPONENTS
-  ITKNrrdIO ITKNIFTI ITKMetaIO ITKGDCM ITKIOTransformInsightLegacy ITKIOTransformMatlab)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKNrrdIO ITKNIFTI ITKMetaIO ITKGDCM ITKTransformFactory)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 

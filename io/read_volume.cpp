@@ -3,8 +3,6 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
-#include <algorithm>
-
 #include "io/file_names.h"
 #include "io/read/dicom_structure.h"
 #include "io/read/stored_volume.h"
@@ -35,13 +33,11 @@ std::vector<fs::path> slice_files(const fs::path& folder) {
 }
 
 StoredVolume open_any(const fs::path& path, const ReadOptions& options) {
-  if (!fs::exists(path)) refuse("there is no such file or folder. Check the path.");
   if (fs::is_directory(path)) {
     const std::vector<fs::path> files = slice_files(path);
     return is_tiff(files[0]) ? open_tiff_slices(files) : open_dicom(files, options.series);
   }
-  if (!fs::is_regular_file(path)) refuse("it is a pipe or a device. Save the volume as a file.");
-  if (fs::is_empty(path)) refuse_damaged("the file is empty");
+  require_file(path);
   if (has_extension(path, {".nrrd", ".nhdr"})) return open_nrrd(path);
   if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
   if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
@@ -124,51 +120,34 @@ void turn_vectors(std::span<Float3> vectors, const Mat3<float>& turn) {
   });
 }
 
-/// Runs `read`, and puts the path before the cause of any failure.
-template <class Read>
-auto naming_the_file(const fs::path& path, Read&& read) {
-  std::string cause;
-  try {
-    return read();
-  } catch (const InputError& error) {
-    cause = error.what();
-  } catch (const fs::filesystem_error& error) {
-    const bool is_itself = error.path1().empty() || error.path1() == path;
-    cause = fmt::format("{} cannot be read ({}). Check the path and its permissions.",
-                        is_itself ? "it" : error.path1().string(), error.code().message());
-  }
-  // A cause may quote a damaged header.
-  std::ranges::replace_if(
-      cause, [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
-  throw InputError(fmt::format("{}: {}", path.string(), cause));
-}
-
 }  // namespace
 
-VolumeHeader read_header(const fs::path& path, const ReadOptions& options) {
-  return naming_the_file(path, [&] { return open_checked(path, options).header; });
+VolumeHeader read_header(const fs::path& path, const ReadOptions& options) try {
+  return open_checked(path, options).header;
+} catch (...) {
+  rethrow_naming(path);
 }
 
-Volume read_volume(const fs::path& path, const ReadOptions& options) {
-  return naming_the_file(path, [&] {
-    const StoredVolume stored = open_checked(path, options);
-    const VolumeHeader& header = stored.header;
-    require_host_memory(header.grid.voxels() * header.components * size_of(header.type), "reading " + path.string());
-    Volume volume(header.grid, header.type, header.components);
-    stored.decode(volume);
-    if (has_turned_vectors(stored)) turn_vectors(volume.as<Float3>(), stored.lps_from_vector.as<float>());
-    return volume;
-  });
+Volume read_volume(const fs::path& path, const ReadOptions& options) try {
+  const StoredVolume stored = open_checked(path, options);
+  const VolumeHeader& header = stored.header;
+  require_host_memory(header.grid.voxels() * header.components * size_of(header.type), "reading " + path.string());
+  Volume volume(header.grid, header.type, header.components);
+  stored.decode(volume);
+  if (has_turned_vectors(stored)) turn_vectors(volume.as<Float3>(), stored.lps_from_vector.as<float>());
+  return volume;
+} catch (...) {
+  rethrow_naming(path);
 }
 
-std::vector<fs::path> files_of(const fs::path& path) {
-  return naming_the_file(path, [&] {
-    if (fs::is_directory(path)) return slice_files(path);
-    std::vector<fs::path> files = open_any(path, {}).data_files;
-    std::erase(files, path);
-    files.insert(files.begin(), path);
-    return files;
-  });
+std::vector<fs::path> files_of(const fs::path& path) try {
+  if (fs::is_directory(path)) return slice_files(path);
+  std::vector<fs::path> files = open_any(path, {}).data_files;
+  std::erase(files, path);
+  files.insert(files.begin(), path);
+  return files;
+} catch (...) {
+  rethrow_naming(path);
 }
 
 }  // namespace volmatch::io

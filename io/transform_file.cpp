@@ -1,46 +1,63 @@
 #include "io/transform_file.h"
 
-#include <fmt/format.h>
-#include <itkMatlabTransformIO.h>
 #include <itkTransform.h>
-#include <itkTxtTransformIO.h>
+#include <itkTransformFactoryBase.h>
 
 #include <mutex>
 
-#include "core/errors.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
+#include "io/read/refusal.h"
+#include "io/read/transform_entries.h"
 
 namespace volmatch::io {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse_transform(const fs::path& path, std::string_view cause) {
-  throw InputError(
-      fmt::format("{}: {}. Give a linear 3D ITK transform, saved as .tfm, .txt or .mat.", path.string(), cause));
+using Transform = itk::Transform<double, 3, 3>;
+
+[[noreturn]] void refuse_transform(std::string_view cause) {
+  refuse("{}. Give a linear 3D ITK transform, saved as .tfm, .txt or .mat.", cause);
 }
 
-itk::TransformIOBase::TransformListType load_transforms(const fs::path& path) {
-  // The readers register every kind of transform in one global factory.
+/// Null unless ITK knows `kind` as a 3D transform.
+Transform::Pointer create_transform(std::string kind) {
+  if (const std::size_t at = kind.find("_float_"); at != kind.npos) kind.replace(at, 7, "_double_");
   static std::mutex factory_mutex;
   const std::scoped_lock lock(factory_mutex);
-  itk::TransformIOBase::Pointer reader;
-  if (has_extension(path, {".mat"})) {
-    reader = itk::MatlabTransformIO::New();
-  } else {
-    reader = itk::TxtTransformIO::New();
-  }
-  reader->SetFileName(path.string());
-  try {
-    reader->Read();
-  } catch (const std::exception&) {
-    refuse_transform(path, "it is damaged, or not an ITK transform file");
-  }
-  return reader->GetTransformList();
+  itk::TransformFactoryBase::RegisterDefaultTransforms();
+  const itk::LightObject::Pointer object = itk::ObjectFactoryBase::CreateInstance(kind.c_str());
+  // The factory keeps a reference for the caller to drop.
+  if (object) object->UnRegister();
+  return dynamic_cast<Transform*>(object.GetPointer());
 }
 
-Affine affine_of(const itk::Transform<double, 3, 3>& transform) {
+Transform::ParametersType parameters_of(const std::vector<double>& values) {
+  Transform::ParametersType parameters(values.size());
+  std::ranges::copy(values, parameters.begin());
+  return parameters;
+}
+
+Transform::Pointer transform_of(const TransformEntry& entry) {
+  Transform::Pointer transform = create_transform(entry.kind);
+  if (!transform || !transform->IsLinear()) refuse_transform(fmt::format("it holds a {:.80}", entry.kind));
+  // Older files give an Euler rotation its centre, but not its order of axes.
+  const std::size_t least_fixed = std::min<std::size_t>(transform->GetFixedParameters().size(), 3);
+  if (entry.parameters.size() != transform->GetNumberOfParameters() || !entry.fixed_parameters ||
+      entry.fixed_parameters->size() < least_fixed) {
+    refuse_damaged(fmt::format("it is truncated or damaged: its {} has the wrong number of parameters", entry.kind));
+  }
+  try {
+    transform->SetFixedParameters(parameters_of(*entry.fixed_parameters));
+    transform->SetParameters(parameters_of(entry.parameters));
+  } catch (const itk::ExceptionObject&) {
+    refuse_damaged(fmt::format("the parameters of its {} are invalid", entry.kind));
+  }
+  return transform;
+}
+
+Affine affine_of(const Transform& transform) {
   const auto map = [&](Double3 point) {
     const auto mapped = transform.TransformPoint(itk::Point<double, 3>(std::array{point.x, point.y, point.z}));
     return Double3{mapped[0], mapped[1], mapped[2]};
@@ -56,28 +73,25 @@ void check_extension(const fs::path& path) {
 
 }  // namespace
 
-Affine read_transform(const fs::path& path) {
-  std::error_code missing;
-  if (!fs::is_regular_file(path, missing)) throw InputError(path.string() + ": there is no such file. Check the path.");
-  if (has_extension(path, {".h5", ".hdf5"})) refuse_transform(path, "HDF5 transforms are not supported");
-  auto transforms = load_transforms(path);
-  if (!transforms.empty() && std::string_view(transforms.front()->GetNameOfClass()) == "CompositeTransform") {
-    transforms.pop_front();
-  } else if (transforms.size() > 1) {
-    refuse_transform(path, "it holds several transforms that are not a composite");
+Affine read_transform(const fs::path& path) try {
+  require_file(path);
+  if (has_extension(path, {".h5", ".hdf5"})) refuse_transform("HDF5 transforms are not supported");
+  std::vector<TransformEntry> entries = read_transform_entries(path);
+  if (!entries.empty() && entries[0].kind.starts_with("CompositeTransform")) {
+    entries.erase(entries.begin());
+  } else if (entries.size() > 1) {
+    refuse_transform("it holds several transforms that are not a composite");
   }
-  if (transforms.empty()) refuse_transform(path, "it holds no transform");
+  if (entries.empty()) refuse_transform("it is damaged, or holds no transform");
   Affine result;
-  for (const auto& entry : transforms) {
-    const auto* transform = dynamic_cast<const itk::Transform<double, 3, 3>*>(entry.GetPointer());
-    if (!transform || !transform->IsLinear()) refuse_transform(path, "it holds a " + entry->GetTransformTypeAsString());
-    // A composite applies its last transform first.
-    result = result * affine_of(*transform);
-  }
+  // A composite applies its last transform first.
+  for (const TransformEntry& entry : entries) result = result * affine_of(*transform_of(entry));
   if (!std::isnormal(result.linear.determinant()) || !std::isfinite(length(result.offset))) {
-    refuse_transform(path, "its transform cannot be inverted");
+    refuse_transform("its transform cannot be inverted");
   }
   return result;
+} catch (...) {
+  rethrow_naming(path);
 }
 
 void check_transform_output(const fs::path& path) {

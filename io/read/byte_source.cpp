@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "io/read/stored_volume.h"
+#include "io/read/refusal.h"
 
 namespace volmatch::io {
 namespace {

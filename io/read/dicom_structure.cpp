@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "io/read/byte_source.h"
-#include "io/read/stored_volume.h"
+#include "io/read/refusal.h"
 
 namespace volmatch::io {
 namespace {

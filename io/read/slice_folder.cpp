@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/file_names.h"
-#include "io/read/stored_volume.h"
+#include "io/read/refusal.h"
 
 namespace volmatch::io {
 

@@ -73,8 +73,6 @@ void StoredVolume::set_units(const std::array<std::string, 3>& names) {
   header.notes.push_back(fmt::format("Its axes have different units; all were converted to {}.", grid.unit.name()));
 }
 
-void refuse_damaged(std::string_view evidence) { refuse("{}. Copy or export the file again.", evidence); }
-
 void refuse_dimensions(int dimensions) {
   if (dimensions < 3) refuse("it is a {}D image, not a 3D volume. Give a stack, or a folder of slices.", dimensions);
   refuse("it is a {}D series, not one 3D volume. Save one time point or channel on its own.", dimensions);

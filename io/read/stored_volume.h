@@ -1,7 +1,5 @@
-// What the reader of each format makes of a header. Readers throw InputError without the path, which is added later.
+// What the reader of each format makes of a header.
 #pragma once
-
-#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>
@@ -9,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/errors.h"
+#include "io/read/refusal.h"
 #include "io/read_volume.h"
 
 namespace volmatch::io {
@@ -37,12 +35,6 @@ struct StoredVolume {
   void set_units(const std::array<std::string, 3>& names);
 };
 
-template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
-  throw InputError(fmt::format(cause, std::forward<Arguments>(arguments)...));
-}
-
-[[noreturn]] void refuse_damaged(std::string_view evidence);
 [[noreturn]] void refuse_dimensions(int dimensions);
 
 StoredVolume open_nrrd(const std::filesystem::path& path);

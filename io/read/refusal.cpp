@@ -1,0 +1,32 @@
+#include "io/read/refusal.h"
+
+#include <algorithm>
+
+namespace volmatch::io {
+
+namespace fs = std::filesystem;
+
+void require_file(const fs::path& path) {
+  if (!fs::exists(path)) refuse("there is no such file or folder. Check the path.");
+  if (!fs::is_regular_file(path)) refuse("it is not a regular file. Save the data as one.");
+  if (fs::is_empty(path)) refuse_damaged("the file is empty");
+}
+
+void rethrow_naming(const fs::path& path) {
+  std::string cause;
+  try {
+    throw;
+  } catch (const InputError& error) {
+    cause = error.what();
+  } catch (const fs::filesystem_error& error) {
+    const bool is_itself = error.path1().empty() || error.path1() == path;
+    cause = fmt::format("{} cannot be read ({}). Check the path and its permissions.",
+                        is_itself ? "it" : error.path1().string(), error.code().message());
+  }
+  // A cause may quote a damaged header.
+  const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
+  std::ranges::replace_if(cause, is_control, '?');
+  refuse("{}: {}", path.string(), cause);
+}
+
+}  // namespace volmatch::io
