@@ -42,8 +42,8 @@ StoredVolume open_any(const fs::path& path, const ReadOptions& options) {
   if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
   if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
   if (is_tiff(path)) return open_tiff_stack(path);
-  if (is_dicom(path)) return open_dicom({path}, options.series);
   if (has_extension(path, {".hdr", ".hdr.gz", ".img", ".img.gz"})) return open_nifti(path);
+  if (is_dicom(path)) return open_dicom({path}, options.series);
   refuse("its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, or a folder of DICOM or TIFF slices.");
 }
 

@@ -1,7 +1,10 @@
 // MetaImage, through ITK's MetaIO.
+#include <fmt/ranges.h>
 #include <metaImage.h>
 
 #include <algorithm>
+#include <cfloat>
+#include <climits>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -18,8 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
-/// The shortest of the buffers into which MetaIO copies text unchecked.
-constexpr std::size_t kMaxTextBytes = 254;
 
 std::string trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r");
@@ -28,10 +29,9 @@ std::string trimmed(std::string_view text) {
 
 using Entries = std::map<std::string, std::string>;
 
-/// The header's entries as text, for those that MetaIO does not hand on. Refuses what would make it print or crash.
-Entries checked_entries(const fs::path& path) {
+/// Leaves `lines` after the last entry.
+Entries read_entries(std::istream& lines) {
   Entries entries;
-  std::istringstream lines(first_bytes(path, kMaxHeaderBytes));
   for (std::string line; !entries.contains("ElementDataFile") && std::getline(lines, line);) {
     const std::size_t separator = line.find_first_of("=:");
     if (separator != line.npos) entries[trimmed(line.substr(0, separator))] = trimmed(line.substr(separator + 1));
@@ -39,12 +39,51 @@ Entries checked_entries(const fs::path& path) {
   for (const char* key : {"NDims", "DimSize", "ElementType", "ElementDataFile"}) {
     if (entries[key].empty()) refuse_damaged(fmt::format("its MetaImage header is truncated or lacks {}", key));
   }
-  const std::string& dimensions = entries["NDims"];
-  if (dimensions.size() != 1 || dimensions < "1" || dimensions > "9") refuse_damaged("its NDims is invalid");
-  for (const char* key : {"Comment", "Name", "ObjectType", "ObjectSubType", "AcquisitionDate"}) {
-    if (entries[key].size() > kMaxTextBytes) refuse("its {} is over {} bytes long. Shorten it.", key, kMaxTextBytes);
-  }
   return entries;
+}
+
+/// Only the entries that matter, each checked: MetaIO misreads a bad number, and long text overruns its buffers.
+std::string checked_header(const Entries& entries) {
+  std::string text;
+  const auto pass_numbers = [&](std::initializer_list<const char*> keys, int count, double limit) {
+    for (const char* key : keys) {
+      if (!entries.contains(key)) continue;
+      std::istringstream words(entries.at(key));
+      const std::vector<double> numbers{std::istream_iterator<double>(words), {}};
+      const auto is_in_range = [limit](double number) { return std::abs(number) <= limit; };
+      if (!words.eof() || std::ssize(numbers) < count || !std::ranges::all_of(numbers, is_in_range)) {
+        refuse("its {} is not {} valid number{}. Correct the header.", key, count, count > 1 ? "s" : "");
+      }
+      text += fmt::format("{} = {}\n", key, fmt::join(std::span(numbers).first(count), " "));
+    }
+  };
+  pass_numbers({"NDims"}, 1, 9);
+  const int dimensions = std::atoi(entries.at("NDims").c_str());
+  if (dimensions < 3) refuse_dimensions(dimensions);
+  pass_numbers({"DimSize"}, dimensions, INT_MAX);
+  pass_numbers({"HeaderSize", "ElementNumberOfChannels"}, 1, INT_MAX);
+  pass_numbers({"ElementSpacing", "ElementSize", "Position", "Origin", "Offset"}, dimensions, FLT_MAX);
+  pass_numbers({"TransformMatrix", "Rotation", "Orientation"}, dimensions * dimensions, FLT_MAX);
+  for (const char* key :
+       {"BinaryData", "BinaryDataByteOrderMSB", "ElementByteOrderMSB", "CompressedData", "ElementType"}) {
+    if (!entries.contains(key)) continue;
+    const std::string& word = entries.at(key);
+    if (word.empty() || word.size() > 40 || !std::isalnum(static_cast<unsigned char>(word[0]))) {
+      refuse("its {} is invalid. Correct the header.", key);
+    }
+    text += fmt::format("{} = {}\n", key, word);
+  }
+  return text + "ElementDataFile = LOCAL\n";
+}
+
+void parse(const std::string& header, MetaImage& image) {
+  // MetaIO takes only file streams, and its parser has global state.
+  std::stringbuf text(header);
+  std::ifstream stream;
+  stream.std::ios::rdbuf(&text);
+  static std::mutex library_mutex;
+  const std::scoped_lock lock(library_mutex);
+  if (!image.ReadStream(0, &stream, false)) refuse_damaged("its MetaImage header is invalid");
 }
 
 PixelType pixel_type(MET_ValueEnumType type) {
@@ -58,10 +97,13 @@ PixelType pixel_type(MET_ValueEnumType type) {
 }
 
 /// `stream` stands after the header.
-std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const MetaImage& image, std::istream& stream) {
-  const std::string entry = image.ElementDataFileName();
+std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string& entry, const MetaImage& image,
+                                         std::istream& stream) {
   const std::int64_t offset = std::max<std::int64_t>(image.HeaderSize(), VoxelBlock::kAtEnd);
-  if (lower_case(entry) == "local") return {{path, offset != 0 ? offset : std::int64_t(stream.tellg())}};
+  if (lower_case(entry) == "local") {
+    if (stream.eof()) refuse_damaged("it is truncated after its header");
+    return {{path, offset != 0 ? offset : std::int64_t(stream.tellg())}};
+  }
   std::vector<std::string> names;
   if (entry == "LIST" || entry.starts_with("LIST ")) {
     for (std::string line; std::getline(stream, line);) {
@@ -102,14 +144,10 @@ void read_geometry(const MetaImage& image, Entries& entries, StoredVolume& store
 }  // namespace
 
 StoredVolume open_metaimage(const fs::path& path) {
-  Entries entries = checked_entries(path);
-  // MetaIO's parser has a global separator character.
-  static std::mutex library_mutex;
-  const std::scoped_lock lock(library_mutex);
-  std::ifstream stream(path, std::ios::binary);
+  std::istringstream lines(first_bytes(path, kMaxHeaderBytes));
+  Entries entries = read_entries(lines);
   MetaImage image;
-  if (!image.ReadStream(0, &stream, false)) refuse_damaged("its MetaImage header is invalid");
-  if (image.NDims() < 3) refuse_dimensions(image.NDims());
+  parse(checked_header(entries), image);
   for (int axis = 3; axis < image.NDims(); ++axis) {
     if (image.DimSize(axis) != 1) refuse_dimensions(image.NDims());
   }
@@ -120,10 +158,7 @@ StoredVolume open_metaimage(const fs::path& path) {
   read_geometry(image, entries, stored);
   const PixelType type = pixel_type(image.ElementType());
   if (type == PixelType::kUint8 && stored.header.components == 3) stored.meaning = Meaning::kColour;
-  if (stream.tellg() < 0 && lower_case(image.ElementDataFileName()) == "local") {
-    refuse_damaged("it is truncated after its header");
-  }
-  attach_block(stored, {.parts = data_parts(path, image, stream),
+  attach_block(stored, {.parts = data_parts(path, entries["ElementDataFile"], image, lines),
                         .deflated = image.CompressedData(),
                         .type = type,
                         .swap_bytes = image.BinaryDataByteOrderMSB() != MET_SystemByteOrderMSB()});

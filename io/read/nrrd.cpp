@@ -3,16 +3,21 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <sstream>
 
 #include "io/conventions.h"
+#include "io/file_names.h"
 #include "io/read/byte_source.h"
 #include "io/read/voxel_block.h"
 
 namespace volmatch::io {
 namespace {
+
+using namespace std::string_view_literals;
 
 /// NrrdIO keeps its error messages in one global list.
 std::mutex library_mutex;
@@ -47,6 +52,26 @@ std::vector<std::filesystem::path> data_files(const std::filesystem::path& path,
   return files;
 }
 
+/// NrrdIO quotes a bad field into a buffer of fixed size, and hands a data file pattern to sprintf.
+void require_safe_header(const std::filesystem::path& path) {
+  constexpr std::size_t kMaxFieldBytes = 700;
+  if (first_bytes(path, 4) != "NRRD") refuse("it is not an NRRD file. Give it the extension of its real format.");
+  std::ifstream file(path, std::ios::binary);
+  for (std::string line; std::getline(file, line) && !line.empty() && line != "\r";) {
+    if (line.ends_with('\r')) line.pop_back();
+    if (line.find_first_of("\r\0"sv) != line.npos) refuse_damaged("its NRRD header is corrupt");
+    if (line.starts_with('#') || line.starts_with("content: ") || line.find(":=") < line.find(": ")) continue;
+    if (line.size() > kMaxFieldBytes) refuse_damaged("its NRRD header is corrupt: a field is too long");
+    if (!lower_case(line).starts_with("data")) continue;
+    std::istringstream words(line.substr(line.find(':') + 1));
+    std::string pattern;
+    if (int first = 0, last = 0, step = 0;
+        words >> pattern >> first >> last >> step && pattern.find('%') != line.npos) {
+      numbered_names(pattern, first, last, step);
+    }
+  }
+}
+
 NrrdFile load(const std::filesystem::path& path, bool header_only) {
   const std::scoped_lock lock(library_mutex);
   nrrdStateVerboseIO = 0;
@@ -55,9 +80,6 @@ NrrdFile load(const std::filesystem::path& path, bool header_only) {
   state.skipData = state.keepNrrdDataFileOpen = header_only;
   if (nrrdLoad(file.nrrd.get(), std::filesystem::absolute(path).c_str(), &state) != 0) {
     const std::string error = take_library_error();
-    if (state.encoding == nrrdEncodingBzip2) {
-      refuse("bzip2 NRRD is not supported. Convert it: teem-unu save -f nrrd -e gzip -i IN.nrrd -o OUT.nrrd");
-    }
     if (error.find("couldn't open") != error.npos) {
       for (const auto& data : data_files(path, state)) require_data_file(data);
     }
@@ -183,10 +205,13 @@ void attach_library_decoder(StoredVolume& stored, const std::filesystem::path& p
 }  // namespace
 
 StoredVolume open_nrrd(const std::filesystem::path& path) {
-  if (first_bytes(path, 4) != "NRRD") refuse("it is not an NRRD file. Give it the extension of its real format.");
+  require_safe_header(path);
   const NrrdFile file = load(path, true);
   const Nrrd& nrrd = *file.nrrd;
   const NrrdIoState& state = *file.state;
+  if (state.encoding == nrrdEncodingBzip2) {
+    refuse("bzip2 NRRD is not supported. Convert it: teem-unu save -f nrrd -e gzip -i IN.nrrd -o OUT.nrrd");
+  }
   const Axes axes = classify_axes(nrrd);
   const auto size = [&](unsigned axis) { return std::int64_t(nrrd.axis[axis].size); };
 

@@ -23,6 +23,8 @@ void rethrow_naming(const fs::path& path) {
     cause = fmt::format("{} cannot be read ({}). Check the path and its permissions.",
                         is_itself ? "it" : error.path1().string(), error.code().message());
   }
+  // A lone DICOM file is also named as the slice at fault.
+  if (const std::string name = path.filename().string() + ": "; cause.starts_with(name)) cause.erase(0, name.size());
   // A cause may quote a damaged header.
   const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
   std::ranges::replace_if(cause, is_control, '?');

@@ -47,9 +47,13 @@ PixelType pixel_type(int format, int bits) {
   refuse("its {}-bit sample type is not supported. Save it with 8-, 16- or 32-bit integers, or float32.", bits);
 }
 
+bool is_deflate(int compression) {
+  return compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE;
+}
+
 std::int64_t max_ratio(int compression) {
   if (compression == COMPRESSION_NONE) return 1;
-  if (compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE) return kMaxDeflateRatio;
+  if (is_deflate(compression)) return kMaxDeflateRatio;
   return compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ? 1 << 12 : kMaxCodecRatio;
 }
 
@@ -122,6 +126,7 @@ std::vector<TiffPage> TiffFile::pages() {
 void TiffFile::decode(const TiffPage& page, std::span<std::byte> target) {
   TIFF* handle = handle_.get();
   if (TIFFCurrentDirOffset(handle) != page.directory && !TIFFSetSubDirectory(handle, page.directory)) refuse_tiff();
+  if (is_deflate(tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE))) verify_checksums();
   const std::int64_t row_bytes = page.bytes() / page.height;
   if (TIFFIsTiled(handle) || TIFFScanlineSize(handle) != row_bytes) {
     decode_blocks(page, target);
@@ -136,6 +141,23 @@ void TiffFile::decode(const TiffPage& page, std::span<std::byte> target) {
   for (std::int64_t y = 0; y < page.height / 2; ++y) {
     std::ranges::swap_ranges(target.subspan(y * row_bytes, row_bytes),
                              target.subspan((page.height - 1 - y) * row_bytes, row_bytes));
+  }
+}
+
+/// libtiff stops when it has enough pixels, which in a corrupt block may be before the checksum.
+void TiffFile::verify_checksums() {
+  TIFF* handle = handle_.get();
+  const bool tiled = TIFFIsTiled(handle);
+  std::vector<Bytef> plain(tiled ? TIFFTileSize(handle) : TIFFStripSize(handle));
+  std::vector<Bytef> stored;
+  for (std::uint32_t index = 0; index < (tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(handle); ++index) {
+    stored.resize(std::min<std::uint64_t>(TIFFGetStrileByteCount(handle, index), file_size_));
+    if ((tiled ? TIFFReadRawTile : TIFFReadRawStrip)(handle, index, stored.data(), std::ssize(stored)) < 0)
+      refuse_tiff();
+    uLongf size = plain.size();
+    if (uncompress(plain.data(), &size, stored.data(), stored.size()) != Z_OK) {
+      refuse_damaged("its compressed data are corrupt or fail their checksum");
+    }
   }
 }
 

@@ -44,6 +44,7 @@ class TiffFile {
   template <class T>
   T tag(std::uint32_t number, T otherwise) const;
   TiffPage current_page() const;
+  void verify_checksums();
   void decode_blocks(const TiffPage& page, std::span<std::byte> target);
 
   std::int64_t file_size_;

@@ -65,7 +65,7 @@ void convert_values(std::span<const std::byte> stored, PixelType type, Rescale r
 
 std::vector<std::string> numbered_names(const std::string& pattern, int first, int last, int step) {
   const std::size_t percent = pattern.find('%');
-  const std::size_t letter = pattern.find_first_not_of("0123456789.", percent + 1);
+  const std::size_t letter = pattern.find_first_not_of("0123456789", percent + 1);
   const std::int64_t steps = step == 0 ? -1 : (std::int64_t{last} - first) / step;
   if (percent == pattern.npos || percent != pattern.rfind('%') || letter > percent + 4 || pattern[letter] != 'd' ||
       steps < 0 || steps >= kMaxAxisVoxels) {
