@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <utility>
+#include <tuple>
 
 namespace volmatch::io {
 
@@ -34,16 +34,17 @@ NumberedName split_numbers(std::string_view name) {
 }
 
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
-  std::vector<std::pair<NumberedName, std::filesystem::path>> keyed;
+  std::vector<std::tuple<std::string, std::vector<double>, std::filesystem::path>> keyed;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (name.starts_with('.') || entry.is_directory() || entry.is_other()) continue;
-    keyed.emplace_back(split_numbers(entry.path().stem().string()), entry.path());
+    const auto [pattern, numbers] = split_numbers(entry.path().stem().string());
+    keyed.emplace_back(pattern, numbers, entry.path());
   }
   std::sort(keyed.begin(), keyed.end());
   std::vector<std::filesystem::path> files;
   files.reserve(keyed.size());
-  for (auto& [key, path] : keyed) files.push_back(std::move(path));
+  for (auto& [pattern, numbers, path] : keyed) files.push_back(std::move(path));
   return files;
 }
 

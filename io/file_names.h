@@ -18,8 +18,6 @@ bool has_extension(const std::filesystem::path& path, std::initializer_list<std:
 struct NumberedName {
   std::string pattern;
   std::vector<double> numbers;
-
-  auto operator<=>(const NumberedName&) const = default;
 };
 
 NumberedName split_numbers(std::string_view name);

@@ -53,7 +53,8 @@ std::string bytes_of(const DataSet& data, const Tag& tag) {
 }
 
 std::string text_of(const DataSet& data, const Tag& tag) {
-  std::string text = bytes_of(data, tag).c_str();
+  std::string text = bytes_of(data, tag);
+  text.resize(std::strlen(text.c_str()));
   text.erase(text.find_last_not_of(' ') + 1);
   return text.erase(0, text.find_first_not_of(' '));
 }

@@ -46,9 +46,10 @@ class Walker {
     std::string syntax;
     while (peek(2) == "\2\0"sv) {
       const Element element = next_element(is_vr(peek(6).substr(4)));
-      if (element.tag == kTransferSyntax && element.length <= 64) syntax = peek(element.length).c_str();
+      if (element.tag == kTransferSyntax && element.length <= 64) syntax = peek(element.length);
       skip(element.length);
     }
+    std::erase(syntax, '\0');
     if (syntax == "1.2.840.10008.1.2.1.99") refuse("deflated DICOM is not supported. Convert it with gdcmconv --raw.");
     big_endian_ = syntax == "1.2.840.10008.1.2.2";
     walk_elements(size_, false, 0);

@@ -4,11 +4,12 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(io_tests ${sources})
 target_include_directories(io_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(io_tests PRIVATE volmatch_io GTest::gmock GTest::gtest_main)
-gtest_discover_tests(io_tests)
+gtest_discover_tests(io_tests DISCOVERY_MODE PRE_TEST)
 
 # The independent judge of the command-line tests.
 add_executable(itk_apply itk_apply.cpp)
 target_include_directories(itk_apply SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_link_directories(itk_apply PRIVATE ${ITK_LIBRARY_DIRS})
 target_link_libraries(itk_apply PRIVATE ${ITK_LIBRARIES})
 target_link_options(itk_apply PRIVATE LINKER:--as-needed)
 # Its templates take minutes to optimise, and it sees only small volumes.
