@@ -83,13 +83,14 @@ void settle_spacing(StoredVolume& stored, const ReadOptions& options) {
   std::vector<std::string>& notes = stored.header.notes;
   // A field may be coarser than the images, so their spacing is not its own.
   if (!options.spacing || options.content == Content::kField) {
-    if (!stored.spacing_fault.empty()) refuse("{}. Give --spacing, in millimetres.", stored.spacing_fault);
+    if (!stored.spacing_fault.empty())
+      refuse("{}. Correct the header, or give an image --spacing.", stored.spacing_fault);
     if (!grid.unit.is_physical())
       notes.emplace_back("It gives no spacing, so lengths are in voxels; --spacing sets one.");
     return;
   }
   const Double3 stated = grid.spacing();
-  if (grid.unit.is_physical()) {
+  if (grid.unit.is_physical() && stored.spacing_fault.empty()) {
     notes.push_back(fmt::format("--spacing replaces its spacing of {:g} x {:g} x {:g} {}.", stated.x, stated.y,
                                 stated.z, grid.unit.name()));
   }

@@ -140,42 +140,35 @@ Meaning meaning_of(int kind, bool is_first_axis) {
 Double3 vector_of(const double* values) { return {values[0], values[1], values[2]}; }
 std::string text_of(const char* text) { return text ? text : ""; }
 
-void read_oriented_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
-  if (nrrd.spaceDim < 3) refuse_dimensions(int(nrrd.spaceDim));
-  Mat3<double> lps_from_space;
-  if (nrrd.space == nrrdSpaceRightAnteriorSuperior || nrrd.space == nrrdSpaceRightAnteriorSuperiorTime) {
-    lps_from_space = kLpsFromRas;
-  } else if (nrrd.space == nrrdSpaceLeftAnteriorSuperior || nrrd.space == nrrdSpaceLeftAnteriorSuperiorTime) {
-    lps_from_space = Mat3<double>::diagonal({1, -1, 1});
-  }
-  Affine space_from_index;
-  Mat3<double> space_from_vector;
-  for (int axis = 0; axis < 3; ++axis) {
-    space_from_index.linear[axis] = vector_of(nrrd.axis[axes.spatial[axis]].spaceDirection);
-    if (!std::isnan(nrrd.measurementFrame[0][0])) space_from_vector[axis] = vector_of(nrrd.measurementFrame[axis]);
-  }
-  if (!std::isnan(nrrd.spaceOrigin[0])) space_from_index.offset = vector_of(nrrd.spaceOrigin);
-  stored.header.grid.physical_from_index = Affine{lps_from_space} * space_from_index;
-  stored.lps_from_vector = lps_from_space * space_from_vector;
-  stored.set_units({text_of(nrrd.spaceUnits[0]), text_of(nrrd.spaceUnits[1]), text_of(nrrd.spaceUnits[2])});
+Mat3<double> lps_from(int space) {
+  if (space == nrrdSpaceRightAnteriorSuperior || space == nrrdSpaceRightAnteriorSuperiorTime) return kLpsFromRas;
+  const bool is_las = space == nrrdSpaceLeftAnteriorSuperior || space == nrrdSpaceLeftAnteriorSuperiorTime;
+  return Mat3<double>::diagonal({1, is_las ? -1.0 : 1.0, 1});
 }
 
-void read_axis_aligned_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
-  Affine physical_from_index;
+void read_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
+  if (nrrd.spaceDim == 1 || nrrd.spaceDim == 2) refuse_dimensions(int(nrrd.spaceDim));
+  Affine space_from_index;
+  Mat3<double> space_from_vector;
   std::array<std::string, 3> units;
   for (int index = 0; index < 3; ++index) {
     const NrrdAxisInfo& axis = nrrd.axis[axes.spatial[index]];
-    if (std::isnan(axis.spacing)) {
+    if (!has_direction(axis) && std::isnan(axis.spacing)) {
       stored.header.grid.unit = LengthUnit::voxel();
       return;
     }
-    physical_from_index.linear[index] = Double3::unit(index) * axis.spacing;
-    if (!std::isnan(axis.min)) {
-      physical_from_index.offset[index] = axis.min + (axis.center == nrrdCenterNode ? 0 : axis.spacing / 2);
+    space_from_index.linear[index] =
+        has_direction(axis) ? vector_of(axis.spaceDirection) : Double3::unit(index) * axis.spacing;
+    if (!std::isnan(nrrd.spaceOrigin[index])) {
+      space_from_index.offset[index] = nrrd.spaceOrigin[index];
+    } else if (!std::isnan(axis.min)) {
+      space_from_index.offset[index] = axis.min + (axis.center == nrrdCenterNode ? 0 : axis.spacing / 2);
     }
-    units[index] = text_of(axis.units);
+    if (!std::isnan(nrrd.measurementFrame[0][0])) space_from_vector[index] = vector_of(nrrd.measurementFrame[index]);
+    units[index] = text_of(nrrd.spaceUnits[index] ? nrrd.spaceUnits[index] : axis.units);
   }
-  stored.header.grid.physical_from_index = physical_from_index;
+  stored.header.grid.physical_from_index = Affine{lps_from(nrrd.space)} * space_from_index;
+  stored.lps_from_vector = lps_from(nrrd.space) * space_from_vector;
   stored.set_units(units);
 }
 
@@ -218,11 +211,7 @@ StoredVolume open_nrrd(const std::filesystem::path& path) {
   StoredVolume stored{.header = {.grid = {}, .format = "NRRD"}};
   stored.set_size({size(axes.spatial[0]), size(axes.spatial[1]), size(axes.spatial[2])},
                   axes.component ? size(*axes.component) : 1);
-  if (has_direction(nrrd.axis[axes.spatial[0]])) {
-    read_oriented_geometry(nrrd, axes, stored);
-  } else {
-    read_axis_aligned_geometry(nrrd, axes, stored);
-  }
+  read_geometry(nrrd, axes, stored);
 
   VoxelBlock block{.deflated = state.encoding == nrrdEncodingGzip,
                    .type = pixel_type(nrrd.type),

@@ -162,6 +162,7 @@ VALID = [
     Case("um.nrrd", [nrrd(SCAN.scaled(1000), space_units='"µm" "um" "Microns"')], means=SCAN.scaled(1000), unit="um"),
     Case("mixed.nrrd", [nrrd(SCAN.mapped(np.diag([1, 1, 0.1])), space_units='"mm" "mm" "cm"')], "different units"),
     Case("spacings.nrrd", [nrrd(SCAN, NO_SPACE, spacings=words(SPACING * 1000), units='"um" "um" "um"')], **MICRONS),
+    Case("mins.nrrd", [nrrd(SCAN, NO_SPACE, spacings=words(SPACING), axis_mins=words(-SPACING / 2))], means=UPRIGHT),
     Case("unspaced.nrrd", [nrrd(SCAN, NO_SPACE)], **NO_SPACING),
     Case("one_time.nrrd", [nrrd(SCAN.holding(VOXELS[None]), AXIS_AFTER)]),
     Case("one_channel.nrrd", [nrrd(SCAN.holding(VOXELS[..., None]), AXIS_BEFORE, kinds="list space space space")]),
