@@ -14,9 +14,6 @@ constexpr Mat3<double> kLpsFromRas = Mat3<double>::diagonal({-1, -1, 1});
 /// The codes of each PixelType, in its order.
 constexpr std::array<int, 10> kNiftiTypes = {2, 256, 512, 4, 768, 8, 1280, 1024, 16, 64};
 
-/// NIfTI stores a symmetric tensor's lower triangle and volmatch its upper. Its own inverse.
-constexpr std::array<int, 6> kNiftiTensorOrder = {0, 1, 3, 2, 4, 5};
-
 /// ITK rescales a NIfTI file whose unit code is not millimetres, but no other format. So that outputs overlay their
 /// inputs, other units follow this text in the description instead.
 constexpr std::string_view kNiftiUnitPrefix = "length unit: ";

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/errors.h"
-#include "io/conventions.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
 #include "io/write/headers.h"
@@ -61,8 +60,7 @@ void write_nifti(PendingFile& file, const Volume& volume, bool compress) {
   const std::int64_t plane_pieces = divide_up(voxels, piece_voxels);
   const PieceSource source = [&](std::int64_t index, std::vector<std::byte>& scratch) -> std::span<const std::byte> {
     if (index == 0) return std::as_bytes(std::span(header));
-    const std::int64_t plane = (index - 1) / plane_pieces;
-    const std::int64_t component = volume.components == 6 ? kNiftiTensorOrder[plane] : plane;
+    const std::int64_t component = (index - 1) / plane_pieces;
     const std::int64_t first = (index - 1) % plane_pieces * piece_voxels;
     const std::int64_t count = std::min(piece_voxels, voxels - first);
     scratch.resize(count * size_of(volume.type));

@@ -77,7 +77,8 @@ void read_layout(const Header& header, StoredVolume& stored, VoxelBlock& block) 
   }
   if (extra(4) > 1) stored.meaning = Meaning::kTimeSeries;
   if (header.intent_code == NIFTI_INTENT_SYMMATRIX && extra(5) == 6) {
-    block.planes.assign(kNiftiTensorOrder.begin(), kNiftiTensorOrder.end());
+    // NIfTI stores the lower triangle, and volmatch the upper.
+    block.planes = {0, 1, 3, 2, 4, 5};
   } else if (stored.header.components > 1) {
     block.planes.resize(stored.header.components);
     std::iota(block.planes.begin(), block.planes.end(), 0);

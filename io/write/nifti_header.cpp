@@ -60,13 +60,8 @@ std::string nifti_header(const Volume& volume) {
   header.datatype = short(kNiftiTypes[int(volume.type)]);
   header.bitpix = short(8 * size_of(volume.type));
   header.scl_slope = 1;
-  if (volume.components == 6) {
-    header.intent_code = NIFTI_INTENT_SYMMATRIX;
-    header.intent_p1 = 3;
-  } else if (volume.components > 1) {
-    // Not DISPVECT, whose vectors are RAS to some ITK versions and LPS to others.
-    header.intent_code = NIFTI_INTENT_VECTOR;
-  }
+  // Not DISPVECT, whose vectors are RAS to some ITK versions and LPS to others.
+  if (volume.components > 1) header.intent_code = NIFTI_INTENT_VECTOR;
   set_geometry(header, volume.grid);
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof(header));
   bytes.resize(kWithNoExtensions);

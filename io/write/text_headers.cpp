@@ -23,19 +23,20 @@ std::string nrrd_header(const Volume& volume, bool deflated) {
   const auto& [axes, origin] = volume.grid.physical_from_index;
   const Int3 size = volume.grid.size;
   const bool is_scalar = volume.components == 1;
-  const bool is_tensor = volume.components == 6;
   const auto component_axis = [&](const auto& entry) { return is_scalar ? "" : fmt::format("{} ", entry); };
 
-  std::string text = fmt::format("NRRD000{}\ntype: {}\n", is_tensor ? 5 : 4, kTypes[int(volume.type)]);
-  text += fmt::format("dimension: {}\nspace: left-posterior-superior\n", is_scalar ? 3 : 4);
+  std::string text = fmt::format("NRRD0004\ntype: {}\n", kTypes[int(volume.type)]);
+  text += fmt::format("dimension: {}\n", is_scalar ? 3 : 4);
   text += fmt::format("sizes: {}{} {} {}\n", component_axis(volume.components), size.x, size.y, size.z);
+  // After the sizes, or ParaView reads only the first slice of a vector volume.
+  text += "space: left-posterior-superior\n";
   text += fmt::format("space directions: {}({}) ({}) ({})\n", component_axis("none"), joined(axes.x, ','),
                       joined(axes.y, ','), joined(axes.z, ','));
-  text += fmt::format("kinds: {}domain domain domain\n", component_axis(is_tensor ? "3D-symmetric-matrix" : "vector"));
+  text += fmt::format("kinds: {}domain domain domain\n", component_axis("vector"));
   text += fmt::format("endian: {}\nencoding: {}\n", kBigEndian ? "big" : "little", deflated ? "gzip" : "raw");
   text += fmt::format("space units: \"{0}\" \"{0}\" \"{0}\"\n", volume.grid.unit.name());
   text += fmt::format("space origin: ({})\n", joined(origin, ','));
-  if (is_tensor) text += "measurement frame: (1,0,0) (0,1,0) (0,0,1)\n";
+  if (volume.components == 6) text += "components:=xx xy xz yy yz zz\n";
   // 3D Slicer knows a displacement field by this.
   if (volume.components == 3) text += "intent_code:=1006\n";
   return text + '\n';

@@ -55,6 +55,11 @@ std::string bytes_of(const std::vector<double>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)};
 }
 
+std::string with_intent(std::string nifti, short intent) {
+  std::memcpy(&nifti[offsetof(nifti_1_header, intent_code)], &intent, sizeof(intent));
+  return nifti;
+}
+
 TEST_F(VolumeFile, KeepsEveryScalarType) {
   for (int type = 0; type <= int(PixelType::kFloat64); ++type) {
     expect_round_trips(folder, random_bits(oblique_grid({7, 5, 3}), PixelType(type)));
@@ -102,13 +107,12 @@ TEST_F(VolumeFile, RefusesOutputsThatItCannotWrite) {
   EXPECT_EQ(file_count(), 0);
 }
 
-TEST_F(VolumeFile, StoresANiftiTensorAsItsLowerTriangle) {
+TEST_F(VolumeFile, ReadsANiftiMatrixFromItsLowerTriangle) {
   Volume tensor({{1, 1, 1}}, PixelType::kFloat32, 6);
-  std::ranges::copy(std::array{11, 12, 13, 22, 23, 33}, tensor.as<float>().begin());
+  std::ranges::copy(std::array{11, 12, 22, 13, 23, 33}, tensor.as<float>().begin());
   write_volume(folder / "t.nii", tensor);
-  std::array<float, 6> stored{};
-  std::memcpy(stored.data(), contents("t.nii").substr(352).data(), sizeof(stored));
-  EXPECT_THAT(stored, ElementsAre(11, 12, 22, 13, 23, 33));
+  const Volume read = read_volume(put("t.nii", with_intent(contents("t.nii"), NIFTI_INTENT_SYMMATRIX)), kAnything);
+  EXPECT_TRUE(std::ranges::equal(read.as<float>(), std::array{11, 12, 13, 22, 23, 33}));
 }
 
 TEST_F(VolumeFile, TurnsNrrdVectorsIntoLps) {
@@ -137,9 +141,7 @@ TEST_F(VolumeFile, TakesNiftiVectorsByTheirIntent) {
   write_volume(folder / "f.nii", field);
   EXPECT_THAT(read_volume(folder / "f.nii", kField).as<Float3>()[0], (Float3{1, 2, 3}));
 
-  std::string bytes = contents("f.nii");
-  const short intent = NIFTI_INTENT_DISPVECT;
-  std::memcpy(&bytes[offsetof(nifti_1_header, intent_code)], &intent, sizeof(intent));
+  std::string bytes = with_intent(contents("f.nii"), NIFTI_INTENT_DISPVECT);
   EXPECT_THAT(read_volume(put("f.nii", bytes), kField).as<Float3>()[0], (Float3{-1, -2, 3}));
   bytes.replace(offsetof(nifti_1_header, intent_name), 10, "NREG_TRANS");
   EXPECT_THAT([&] { read_header(put("f.nii", bytes), kField); }, fails_saying<InputError>("NiftyReg"));
