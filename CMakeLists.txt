@@ -21,8 +21,11 @@ if(VOLMATCH_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 
+include(cuda/find_cuda.cmake)
 add_subdirectory(core)
+add_subdirectory(cuda)
 add_subdirectory(io)
+add_subdirectory(app)
 
 if(VOLMATCH_TESTS)
   enable_testing()

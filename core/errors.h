@@ -14,7 +14,6 @@ enum class ExitStatus {
   kOutput = 4,
   kDevice = 5,
   kNoMatch = 6,
-  kInterrupted = 130,
 };
 
 class Error : public std::runtime_error {
@@ -36,5 +35,18 @@ using InputError = ErrorWith<ExitStatus::kInput>;
 using OutputError = ErrorWith<ExitStatus::kOutput>;
 /// No such device, a device fault, or too little memory on the device or the host.
 using DeviceError = ErrorWith<ExitStatus::kDevice>;
+
+/// The exception that is being handled, as an Error.
+inline Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ExitStatus::kDevice, "out of host memory"};
+  } catch (const std::exception& error) {
+    return {ExitStatus::kDevice, std::string("the system failed: ") + error.what()};
+  }
+}
 
 }  // namespace volmatch

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -67,6 +68,14 @@ void HostMemory::Free::operator()(std::byte* data) const { std::free(data); }
 void HostMemory::touch() const {
   tbb::parallel_for(std::size_t{0}, size(), kHugePage, [this](std::size_t first) {
     for (std::size_t at = first; at < std::min(first + kHugePage, size()); at += kPage) data()[at] = std::byte{};
+  });
+}
+
+void copy_in_parallel(void* to, const void* from, std::size_t bytes) {
+  constexpr std::size_t kPiece = kHugePage / 4;
+  tbb::parallel_for(std::size_t{0}, bytes, kPiece, [&](std::size_t first) {
+    std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+                std::min(kPiece, bytes - first));
   });
 }
 

@@ -28,6 +28,8 @@ class HostMemory {
   std::size_t size_ = 0;
 };
 
+void copy_in_parallel(void* to, const void* from, std::size_t bytes);
+
 /// What this process may still take: the least of free memory, its control group's room and its address-space limit.
 std::int64_t available_host_memory();
 

@@ -6,9 +6,15 @@
 
 #ifdef __CUDACC__
 #define VM_INLINE __host__ __device__ __forceinline__
-#define VM_UNROLL _Pragma("unroll")
 #else
 #define VM_INLINE inline __attribute__((always_inline))
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define VM_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define VM_UNROLL
+#else
 #define VM_UNROLL _Pragma("GCC unroll 32")
 #endif
 

@@ -1,0 +1,20 @@
+// Finds large motion: dense SAD block matching on pooled descriptors, regularised over the cost volume by coupled
+// convex optimisation (Heinrich et al., WBIR 2014).
+#pragma once
+
+#include "core/registration/image_pair.h"
+
+namespace volmatch {
+
+constexpr int kMostBlockCandidates = 4096;
+
+struct BlockLevel {
+  int level;  ///< The pyramid level whose voxels are the search's steps.
+  Windows windows;
+  float smoothness;
+};
+
+/// Leaves the field on the level above `block.level`.
+void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation);
+
+}  // namespace volmatch

@@ -1,0 +1,16 @@
+// Continuous refinement: Gauss-Newton steps on descriptors and local correlation.
+#pragma once
+
+#include "core/registration/image_pair.h"
+#include "core/registration/linear_fit.h"
+
+namespace volmatch {
+
+/// Improves the field with the images of `level`, and leaves it on the level above.
+void refine_field(const ImagePair& pair, int level, int steps, float smoothness, Deformation& deformation,
+                  const Progress& progress);
+
+/// Improves a rigid or affine map with the images of `level`.
+Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, Affine linear);
+
+}  // namespace volmatch

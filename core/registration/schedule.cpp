@@ -1,0 +1,96 @@
+#include "core/registration/schedule.h"
+
+#include "core/image_ops.h"
+#include "core/registration/block_matching.h"
+#include "core/registration/prealign.h"
+#include "core/registration/precision.h"
+#include "core/registration/refinement.h"
+#include "core/tune.h"
+
+namespace volmatch {
+namespace {
+
+Int3 level_size(Int3 finest, int level) { return level_grid(Grid{finest}, level).size; }
+
+/// The coarsest level has at most 40 voxels a side, and its search reaches a fifth of that.
+int coarsest_level(Int3 size) {
+  int level = 1;
+  while (greatest(level_size(size, level)) > 40) ++level;
+  return level;
+}
+
+std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
+  std::vector<BlockLevel> levels;
+  const auto add = [&](int level, int radius) {
+    Windows windows{settings.patch.value_or(Int3::all(tune("b_patch", 6))),
+                    settings.search.value_or(Int3::all(2 * radius + 1))};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (size[axis] < 4) windows.search[axis] = 1;
+    }
+    levels.push_back({level, windows, settings.smoothness});
+  };
+  const int top = coarsest_level(size);
+  if (tune("b_top", 1) > 0.5) add(top + 1, 4);
+  add(top, tune("b_r0", 4));
+  for (int level = top - 1; level >= tune("b_last", 1); --level) add(level, 2);
+  return levels;
+}
+
+}  // namespace
+
+Deformation register_whole(const ImagePair& pair, const RegistrationSettings& settings, bool is_final,
+                           const Progress& progress) {
+  Deformation deformation{prealign(pair, settings.initial, progress.part(0, 0.15))};
+  const Int3 size = pair.fixed.grid(0).size;
+  if (settings.model != Model::kDeformable) {
+    for (int level = coarsest_level(size) - 1; level >= 0; --level) {
+      deformation.linear = refine_linear(pair, level, level > 0 ? 12 : 6, settings.model, deformation.linear);
+    }
+    deformation.linear = refine_linear_precisely(pair, settings.model, deformation.linear);
+    return deformation;
+  }
+  if (const int lin = tune("linear", 0); lin > 0) {
+    for (int level = coarsest_level(size) - 1; level >= 1; --level)
+      deformation.linear = refine_linear(pair, level, 4, lin == 1 ? Model::kRigid : Model::kAffine, deformation.linear);
+  }
+  const std::vector<BlockLevel> levels = block_levels(size, settings);
+  for (std::size_t index = 0; index < levels.size(); ++index) {
+    match_blocks(pair, levels[index], deformation);
+    progress.part(0.15, 0.3).step(index, levels.size())(1);
+  }
+  refine_from(pair, 1, settings.smoothness, is_final, deformation, progress.part(0.3, 1));
+  return deformation;
+}
+
+void refine_from(const ImagePair& pair, int level, float smoothness, bool is_final, Deformation& deformation,
+                 const Progress& progress) {
+  for (; level > 0; --level)
+    refine_field(pair, level, tune("r_steps1", 8), smoothness * tune("r_coarse", 1), deformation, {});
+  refine_field(pair, 0, tune("r_steps0", 8), smoothness, deformation, progress.part(0.1, 0.8));
+  if (is_final && tune("precise", 1) > 0.5) refine_precisely(pair, smoothness, deformation);
+  progress(1);
+}
+
+std::int64_t bytes_to_refine(Int3 fixed, Int3 moving) {
+  // Nodes and pyramid levels round their sizes up, which counts in thin volumes. The rest is bytes a voxel, as
+  // measured.
+  const std::int64_t nodes = count(halved(fixed));
+  const std::int64_t moving_pyramid = 4 * count(moving) + 6 * count(halved(moving));
+  const std::int64_t describing = 44 * count(fixed) + 60 * nodes;
+  const std::int64_t solving = 20 * count(fixed) + 170 * nodes;
+  const std::int64_t polishing = 20 * count(fixed) + 150 * nodes + 8 * count(moving);
+  return moving_pyramid + std::max({describing, solving, polishing}) + (128 << 10);
+}
+
+std::int64_t bytes_to_register(Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
+  std::int64_t costs = 0;
+  for (const BlockLevel& block : block_levels(fixed, settings)) {
+    const Int3 nodes = level_size(fixed, block.level + 1);
+    costs =
+        std::max(costs, 4 * count(nodes) * count(block.windows.search) + 16 * count(nodes * 2 + block.windows.search));
+  }
+  constexpr std::int64_t kPrealignment = 2 << 20;
+  return std::max(bytes_to_refine(fixed, moving), 10 * count(fixed) + 5 * count(moving) + costs) + kPrealignment;
+}
+
+}  // namespace volmatch

@@ -1,0 +1,63 @@
+#include "core/registration/spline_fit.h"
+
+#include "core/image_ops.h"
+#include "core/registration/linear_fit.h"
+#include "core/tune.h"
+
+namespace volmatch {
+
+SplineFitter::SplineFitter(Floats evidence, const Grid& grid) : evidence_(std::move(evidence)), grid_(grid) {
+  const std::vector<double> sums = sum_channels(evidence_);
+  ridge_ = tune("x_ridge", 0.1) * float((sums[0] + sums[1] + sums[2]) / double(grid.voxels())) + 1e-12F;
+  for (Floats level = copy(evidence_);; level = halve(level)) {
+    curvatures_.push_back(smooth(copy(level), 1));
+    if (greatest(level.size()) <= 3) break;
+  }
+}
+
+Floats SplineFitter::affine_part(const Floats& field) const {
+  Executor& executor = field.executor();
+  const Floats pull = make_image<PullToField>(executor, grid_.size, Evidence::kChannels, evidence_, field);
+  const Affine map =
+      grid_.index_from_physical() * fit_to_evidence(pull, grid_, Model::kAffine) * grid_.physical_from_index;
+  return make_image<LinearField>(executor, grid_.size, 3, Affine{map.linear - Mat3<double>{}, map.offset}.as<float>());
+}
+
+Floats SplineFitter::advance(const Floats& change, Cells cells, int step) const {
+  Executor& executor = change.executor();
+  int level = int(curvatures_.size()) - 1 - step / kStepsPerSpacing;
+  Floats force = make_image<RemainingForce>(executor, grid_.size, 3, evidence_, change, cells);
+  for (int halving = 0; halving < level; ++halving) force = halve(force);
+  force = smooth(std::move(force), 1);
+  Floats move = smooth(make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force,
+                                               ridge_ * std::pow(tune("x_fall", 0.05), float(level))),
+                       1);
+  while (level > 0) move = redouble(move, curvatures_[--level].size());
+  return combine(change, 1, move, tune("x_gain", 1.3));
+}
+
+Floats SplineFitter::fit(const Floats& field, int steps) const {
+  Floats change = combine(affine_part(field), 1, field, -1);
+  for (int step = 0; step < steps; ++step) change = advance(change, Cells::kAll, step);
+  return combine(field, 1, change, 1);
+}
+
+int SplineFitter::best_step_count(const Floats& unbiased, const Floats& field) const {
+  Floats change = combine(affine_part(field), 1, field, -1);
+  int best = 0;
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (int step = 0; step < most_steps(); ++step) {
+    change = advance(change, Cells::kBlack, step);
+    const double cost =
+        sum_channels(make_image<CostOfChange>(field.executor(), grid_.size, 1, unbiased, change, Cells::kWhite))[0];
+    TRACE(" %.0f", cost);
+    if (cost < least_cost) {
+      least_cost = cost;
+      best = step + 1;
+    }
+  }
+  TRACE("\n best %d of %d\n", best, most_steps());
+  return best;
+}
+
+}  // namespace volmatch

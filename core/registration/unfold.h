@@ -1,0 +1,12 @@
+// Repairs a field where it folds or nearly does.
+#pragma once
+
+#include "core/image.h"
+
+namespace volmatch {
+
+/// Smooths the field locally until the Jacobian determinant is at least `least_allowed` (below 1) at every corner of
+/// every cell of nodes. A field that already is stays as it was.
+void unfold(Floats& field, float least_allowed);
+
+}  // namespace volmatch

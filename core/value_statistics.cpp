@@ -1,0 +1,54 @@
+#include "core/value_statistics.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_reduce.h>
+
+#include <algorithm>
+
+namespace volmatch {
+
+ValueRange value_range(const Volume& volume) {
+  return volume.visit([]<class T>(std::span<const T> values) {
+    const auto scan = [&](const tbb::blocked_range<std::size_t>& part, ValueRange range) {
+      T low = std::numeric_limits<T>::max();
+      T high = std::numeric_limits<T>::lowest();
+      for (const T value : values.subspan(part.begin(), part.size())) {
+        if (!std::isfinite(value)) continue;
+        low = lesser(low, value);
+        high = greater(high, value);
+      }
+      return low <= high ? range.joined({double(low), double(high)}) : range;
+    };
+    return tbb::parallel_reduce(tbb::blocked_range<std::size_t>(0, values.size(), 1 << 16), ValueRange{}, scan,
+                                std::mem_fn(&ValueRange::joined));
+  });
+}
+
+std::vector<double> sorted_sample(const Volume& volume, const std::function<bool(Int3)>& counts) {
+  constexpr std::size_t kWanted = 8192;
+  // A small mask, or a volume that is mostly NaN, needs many tries.
+  const std::int64_t tries = std::min<std::int64_t>(volume.grid.voxels(), 128 * kWanted);
+  std::vector<double> sample;
+  volume.visit([&](auto values) {
+    for (std::int64_t index = 0; index < tries && sample.size() < kWanted; ++index) {
+      // Roberts' additive sequence spreads any number of points evenly, and beats with no pattern in the volume.
+      const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
+      const Int3 at = ((turns - turns.as<int>().as<double>()) * volume.grid.size.as<double>()).as<int>();
+      const auto value = double(values[offset_of(at, volume.grid.size)]);
+      if (std::isfinite(value) && (!counts || counts(at))) sample.push_back(value);
+    }
+  });
+  std::sort(sample.begin(), sample.end());
+  return sample;
+}
+
+ValueRange usual_range(std::vector<double> sample) {
+  if (sample.empty()) return {};
+  const double median = sample[sample.size() / 2];
+  const auto [first, last] = std::equal_range(sample.begin(), sample.end(), median);
+  sample.erase(first + 1, last);
+  const std::size_t tail = sample.size() / 50;
+  return {std::min(median, sample[tail]), std::max(median, sample[sample.size() - 1 - tail])};
+}
+
+}  // namespace volmatch

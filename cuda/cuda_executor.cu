@@ -1,0 +1,137 @@
+#include "core/search/line_search.h"
+#include "cuda/cuda_executor.h"
+#include "cuda/for_each.cuh"
+#include "cuda/search_kernels.cuh"
+#include "cuda/texture.cuh"
+#include "cuda/transfers.cuh"
+
+namespace volmatch::cuda {
+namespace {
+
+/// Each thread has its own current device, and any thread may call an executor.
+int select_device(int index) {
+  check(cudaSetDevice(index), "starting the GPU");
+  return index;
+}
+
+class CudaExecutor final : public Executor {
+ public:
+  CudaExecutor(int index, double max_launch_ms)
+      : index_(select_device(index)), launcher_(index, max_launch_ms), transfers_(launcher_.stream()) {
+    // Before anything else, so that a card that cannot run the kernels is found out at the start.
+    launcher_.threads_for(for_each_kernel<Nothing>, 32);
+
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, index};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+    pool_.reset(pool);
+    std::uint64_t keep_all = ~0ULL;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
+
+    std::size_t free = 0, total = 0;
+    check(cudaMemGetInfo(&free, &total), "reading the GPU's free memory");
+    // A display on the same card needs room to open windows.
+    usable_ = std::int64_t(free - lesser<std::size_t>(free / 10 + (256 << 20), free / 2));
+  }
+
+  ~CudaExecutor() override {
+    cudaSetDevice(index_);
+    cudaStreamSynchronize(launcher_.stream());
+  }
+
+  std::string id() const override { return "cuda:" + std::to_string(index_); }
+  std::string description() const override { return describe_device(index_).name; }
+  bool shares_host_memory() const override { return false; }
+  std::int64_t usable_memory() const override { return usable_; }
+  std::optional<LaunchRecord> take_launch_record() override { return launcher_.take_record(); }
+
+  void upload(void* to, const void* host, std::size_t bytes) override {
+    select_device(index_);
+    transfers_.upload(to, host, bytes);
+  }
+  void download(void* host, const void* from, std::size_t bytes) override {
+    select_device(index_);
+    transfers_.download(host, from, bytes);
+  }
+  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
+    select_device(index_);
+    check(cudaMemsetAsync(to, value, bytes, launcher_.stream()), "clearing memory");
+  }
+
+  void search(const SearchJob& job) override {
+    fill_bytes(job.keys, 0xFF, count(job.nodes.size) * sizeof(SearchKey));
+    const bool sliding = job.kernel == SearchKernel::kSliding;
+    if (sliding && !suits_sliding_kernel(job)) return search_by_lines(*this, job);
+    const auto load = [&]<class T>(const T* fixed, const T* moving) {
+      fixed_.load(launcher_, View<const T>{fixed, job.size});
+      moving_.load(launcher_, View<const T>{moving, job.size});
+    };
+    job.fixed != nullptr ? load(job.fixed, job.moving) : load(job.fixed_bytes, job.moving_bytes);
+    (sliding ? sliding_search : block_search)(launcher_, job, {fixed_.object(), moving_.object()});
+  }
+
+  struct Nothing {
+    __device__ void operator()(Int3) const {}
+  };
+
+ private:
+  void* acquire(std::size_t bytes) override {
+    select_device(index_);
+    void* block = nullptr;
+    check(cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()), "allocating an image");
+    return block;
+  }
+  // A failure here is one that an earlier or later checked call reports.
+  void release(void* block, std::size_t /*bytes*/) noexcept override { cudaFreeAsync(block, launcher_.stream()); }
+
+  void run_stage(AnyStage stage, Int3 extent, double work) override {
+    select_device(index_);
+    cuda::run_stage(launcher_, stage, extent, work);
+  }
+
+  int index_;
+  Launcher launcher_;
+  Transfers transfers_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  // Kept between searches, because pre-alignment runs many of one size.
+  Texture fixed_, moving_;
+  std::int64_t usable_ = 0;
+};
+
+}  // namespace
+
+std::string runtime_version() {
+  return std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10);
+}
+
+int count_devices() {
+  int devices = 0;
+  const cudaError_t status = cudaGetDeviceCount(&devices);
+  if (status == cudaErrorInsufficientDriver) {
+    throw DeviceError("there is no NVIDIA driver for CUDA " + runtime_version() + " or later");
+  }
+  if (status == cudaErrorNoDevice) throw DeviceError("there is no NVIDIA GPU");
+  check(status, "looking for a GPU");
+  return devices;
+}
+
+DeviceInfo describe_device(int index) {
+  cudaDeviceProp properties{};
+  int watchdog = 0;
+  check(cudaGetDeviceProperties(&properties, index), "describing the GPU");
+  check(cudaDeviceGetAttribute(&watchdog, cudaDevAttrKernelExecTimeout, index), "describing the GPU");
+  return {properties.name, "sm_" + std::to_string(10 * properties.major + properties.minor),
+          std::int64_t(properties.totalGlobalMem), watchdog != 0};
+}
+
+std::unique_ptr<Executor> make_executor(int index, double max_launch_ms) {
+  if (const int devices = count_devices(); index >= devices) {
+    throw DeviceError("there is no GPU " + std::to_string(index) +
+                      "; the last one is cuda:" + std::to_string(devices - 1));
+  }
+  return std::make_unique<CudaExecutor>(index, max_launch_ms);
+}
+
+}  // namespace volmatch::cuda

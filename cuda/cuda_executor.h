@@ -1,0 +1,30 @@
+// The CUDA back end, as seen from code that nvcc does not compile.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/executor.h"
+
+namespace volmatch::cuda {
+
+struct DeviceInfo {
+  std::string name;
+  std::string architecture;
+  std::int64_t memory = 0;
+  bool has_watchdog = false;
+};
+
+/// "13.0", or "none" in a build without CUDA.
+std::string runtime_version();
+
+/// At least 1. Throws DeviceError with the reason if there is no GPU to use.
+int count_devices();
+
+DeviceInfo describe_device(int index);
+
+/// Starts the device's context, which takes a few tenths of a second. Throws DeviceError.
+std::unique_ptr<Executor> make_executor(int index, double max_launch_ms);
+
+}  // namespace volmatch::cuda

@@ -1,0 +1,76 @@
+#include "cuda/launcher.cuh"
+
+namespace volmatch::cuda {
+namespace {
+
+/// Launches aim at this share of the limit, which leaves room for a card that slows down or is shared.
+constexpr double kAim = 0.4;
+/// A launch that is expected to take less than this share of the limit is not waited for.
+constexpr double kNegligible = 0.02;
+/// A measurement is trusted for launches up to this many times its size.
+constexpr int kGrowth = 16;
+constexpr std::int64_t kMostBlocks = 1 << 30;
+
+}  // namespace
+
+Launcher::Launcher(int device, double limit_ms) : limit_ms_(limit_ms) {
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), "reading the GPU's size");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  stream_.reset(stream);
+}
+
+int Launcher::most_threads(const void* kernel) {
+  int& threads = most_threads_[kernel];
+  if (threads == 0) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    threads = attributes.maxThreadsPerBlock / 32 * 32;
+  }
+  return threads;
+}
+
+std::int64_t Launcher::next_batch(const Pace& pace) const {
+  if (pace.most_timed_blocks == 0) return multiprocessors_;
+  const double affordable = lesser(kAim * limit_ms_ / pace.ms_per_block, double(kMostBlocks));
+  const auto blocks = clamped<std::int64_t>(std::int64_t(affordable), 1, kGrowth * pace.most_timed_blocks);
+  // Whole waves leave no multiprocessor idle at the end.
+  return blocks > pace.resident_blocks ? blocks - blocks % pace.resident_blocks : blocks;
+}
+
+void Launcher::launch(const void* kernel, const void* parameters, const LaunchShape& shape) {
+  Pace& pace = paces_[{kernel, shape.work}];
+  if (pace.resident_blocks == 0) {
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, shape.threads, shape.shared_bytes),
+          "loading a kernel");
+    pace.resident_blocks = std::int64_t{greater(blocks, 1)} * multiprocessors_;
+  }
+  for (std::int64_t first = 0; first < shape.blocks;) {
+    const std::int64_t blocks = lesser(next_batch(pace), shape.blocks - first);
+    const bool timed = shape.progress != nullptr || blocks > pace.most_timed_blocks ||
+                       double(blocks) * pace.ms_per_block > kNegligible * limit_ms_;
+    void* arguments[] = {const_cast<void*>(parameters), &first};
+    if (timed) check(cudaEventRecord(start_.get(), stream()), "timing a kernel");
+    check(cudaLaunchKernel(kernel, unsigned(blocks), unsigned(shape.threads), arguments, shape.shared_bytes, stream()),
+          "launching a kernel");
+    ++record_.launches;
+    first += blocks;
+    if (!timed) continue;
+
+    float ms = 0;
+    check(cudaEventRecord(stop_.get(), stream()), "timing a kernel");
+    check(cudaEventSynchronize(stop_.get()), "running a kernel");
+    check(cudaEventElapsedTime(&ms, start_.get(), stop_.get()), "timing a kernel");
+    record_.longest_ms = greater<double>(record_.longest_ms, ms);
+    record_.timed_ms += ms;
+    // A short remainder is mostly overhead, and says little about a full launch.
+    if (2 * blocks >= pace.most_timed_blocks || ms > kAim * limit_ms_) {
+      pace.ms_per_block = greater<double>(ms, 1e-3) / double(blocks);
+    }
+    pace.most_timed_blocks = greater(pace.most_timed_blocks, blocks);
+    if (shape.progress != nullptr) (*shape.progress)(double(first) / double(shape.blocks));
+  }
+}
+
+}  // namespace volmatch::cuda

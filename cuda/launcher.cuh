@@ -1,0 +1,66 @@
+// The one door to the GPU. It cuts each kernel's blocks into launches that stay under a time limit, because a
+// display watchdog kills a long launch and the desktop freezes well before that.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "core/executor.h"
+#include "cuda/check.cuh"
+
+namespace volmatch::cuda {
+
+struct LaunchShape {
+  std::int64_t blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  /// Differs whenever the time that a block takes does. Speed is measured anew for each value.
+  double work = 1;
+  /// If set, every launch is timed and reported.
+  const Progress* progress = nullptr;
+};
+
+class Launcher {
+ public:
+  Launcher(int device, double limit_ms);
+
+  cudaStream_t stream() const { return stream_.get(); }
+  double limit_ms() const { return limit_ms_; }
+  int multiprocessors() const { return multiprocessors_; }
+  LaunchRecord take_record() { return std::exchange(record_, {}); }
+
+  /// The largest block, in whole warps and up to `wanted` threads, that the kernel's registers allow on this card.
+  template <class Kernel>
+  int threads_for(Kernel* kernel, int wanted) {
+    return lesser(wanted, most_threads(reinterpret_cast<const void*>(kernel)));
+  }
+
+  /// The kernel's last parameter is the index of the launch's first block.
+  template <class Parameters>
+  void launch(void (*kernel)(Parameters, std::int64_t), const Parameters& parameters, const LaunchShape& shape) {
+    launch(reinterpret_cast<const void*>(kernel), &parameters, shape);
+  }
+
+ private:
+  /// What is known of one kernel's speed on one kind of work.
+  struct Pace {
+    std::int64_t resident_blocks = 0;
+    std::int64_t most_timed_blocks = 0;
+    double ms_per_block = 0;
+  };
+
+  int most_threads(const void* kernel);
+  void launch(const void* kernel, const void* parameters, const LaunchShape& shape);
+  std::int64_t next_batch(const Pace& pace) const;
+
+  double limit_ms_;
+  int multiprocessors_ = 0;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Event start_ = make_event();
+  Event stop_ = make_event();
+  std::map<const void*, int> most_threads_;
+  std::map<std::pair<const void*, double>, Pace> paces_;
+  LaunchRecord record_;
+};
+
+}  // namespace volmatch::cuda

@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include "core/host_memory.h"
+#include "cuda/transfers.cuh"
+
+namespace volmatch::cuda {
+namespace {
+
+constexpr std::size_t kPiece = 8 << 20;
+
+}  // namespace
+
+Transfers::Transfers(cudaStream_t stream) : stream_(stream) {
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, 2 * kPiece), "pinning host memory");
+  pinned_.reset(pinned);
+}
+
+std::byte* Transfers::buffer(std::size_t turn) const {
+  return static_cast<std::byte*>(pinned_.get()) + turn % 2 * kPiece;
+}
+
+void Transfers::upload(void* to, const void* host, std::size_t bytes) {
+  for (std::size_t first = 0; first < bytes; first += kPiece) {
+    const std::size_t turn = uploads_++;
+    const std::size_t size = std::min(kPiece, bytes - first);
+    check(cudaEventSynchronize(carried_[turn % 2].get()), "copying to the GPU");
+    copy_in_parallel(buffer(turn), static_cast<const std::byte*>(host) + first, size);
+    check(cudaMemcpyAsync(static_cast<std::byte*>(to) + first, buffer(turn), size, cudaMemcpyHostToDevice, stream_),
+          "copying to the GPU");
+    check(cudaEventRecord(carried_[turn % 2].get(), stream_), "copying to the GPU");
+  }
+}
+
+void Transfers::download(void* host, const void* from, std::size_t bytes) {
+  const auto size_of = [&](std::size_t turn) { return std::min(kPiece, bytes - turn * kPiece); };
+  const auto request = [&](std::size_t turn) {
+    if (turn * kPiece >= bytes) return;
+    check(cudaMemcpyAsync(buffer(turn), static_cast<const std::byte*>(from) + turn * kPiece, size_of(turn),
+                          cudaMemcpyDeviceToHost, stream_),
+          "copying from the GPU");
+    check(cudaEventRecord(carried_[turn % 2].get(), stream_), "copying from the GPU");
+  };
+  request(0);
+  for (std::size_t turn = 0; turn * kPiece < bytes; ++turn) {
+    request(turn + 1);
+    check(cudaEventSynchronize(carried_[turn % 2].get()), "waiting for the GPU");
+    copy_in_parallel(static_cast<std::byte*>(host) + turn * kPiece, buffer(turn), size_of(turn));
+  }
+}
+
+}  // namespace volmatch::cuda
