@@ -1,0 +1,25 @@
+// Every command. Each has a file of its own.
+#pragma once
+
+#include "app/command.h"
+
+namespace volmatch::app {
+
+std::unique_ptr<Command> make_register_command();
+std::unique_ptr<Command> make_match_command();
+std::unique_ptr<Command> make_info_command();
+
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<Command> (*make)();
+};
+
+/// The first has no name: it runs when the first argument names no other.
+inline constexpr CommandEntry kCommands[] = {
+    {"", "Registers two 3D volumes, and writes the field u with moving(x + u(x)) = fixed(x).", make_register_command},
+    {"match", "Runs the plain exhaustive SAD search.", make_match_command},
+    {"info", "Shows how files are understood or, with none, the devices and the build.", make_info_command},
+};
+
+}  // namespace volmatch::app

@@ -1,0 +1,55 @@
+#include "app/device.h"
+
+#include <fmt/format.h>
+
+#include "app/console.h"
+#include "app/summary.h"
+#include "core/cpu/cpu_executor.h"
+#include "core/host_memory.h"
+#include "cuda/cuda_executor.h"
+
+namespace volmatch::app {
+
+void Device::start(const CommonOptions& common) {
+  if (common.device == "cpu") {
+    starting_ = std::async(std::launch::deferred, [cpu = make_cpu_executor()]() mutable {
+      return Choice{std::move(cpu), ""};
+    });
+    return;
+  }
+  starting_ = std::async(std::launch::async, [common, cpu = make_cpu_executor()]() mutable {
+    try {
+      const int index = common.device.starts_with("cuda:") ? std::stoi(common.device.substr(5)) : 0;
+      return Choice{cuda::make_executor(index, common.max_launch_ms), ""};
+    } catch (const DeviceError& error) {
+      if (common.device != "auto") throw DeviceError(fmt::format("--device {}: {}", common.device, error.what()));
+      return Choice{std::move(cpu), fmt::format(", because {}", error.what())};
+    }
+  });
+}
+
+Executor& Device::executor() {
+  if (!executor_) {
+    Choice choice = starting_.get();
+    executor_ = std::move(choice.executor);
+    console::note(fmt::format("Using {} ({}){}", executor_->id(), executor_->description(), choice.why_no_gpu));
+  }
+  return *executor_;
+}
+
+void report_dry_run(const CommonOptions& common, const Executor& executor, const Needs& needs) {
+  const std::int64_t on_device = executor.shares_host_memory() ? 0 : needs.plan.working_bytes;
+  if (common.json != "-") {
+    fmt::print("host memory    {}\ndevice memory  {}\noutput size    {}\ntiles          {}\n",
+               format_bytes(needs.host(executor)), format_bytes(on_device), format_bytes(needs.outputs),
+               needs.plan.tiles);
+  }
+  require_host_memory(needs.host(executor), "this job");
+  write_json(common.json, new_summary(ExitStatus::kDone, {{"device", executor.id()},
+                                                          {"host_memory_bytes", needs.host(executor)},
+                                                          {"device_memory_bytes", on_device},
+                                                          {"output_bytes", needs.outputs},
+                                                          {"tiles", needs.plan.tiles}}));
+}
+
+}  // namespace volmatch::app

@@ -1,0 +1,50 @@
+// One registration from files to files, in phases, so that a batch can overlap them.
+#pragma once
+
+#include "app/device.h"
+#include "app/files.h"
+#include "app/stopwatch.h"
+#include "app/summary.h"
+#include "core/registration/registration.h"
+
+namespace volmatch::app {
+
+struct PairFiles {
+  Path fixed, moving, fixed_mask, moving_mask;
+  Path field, warped, confidence, transform;
+
+  std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask}; }
+  std::vector<Path> outputs() const { return {field, warped, confidence, transform}; }
+};
+
+class PairJob {
+ public:
+  /// Reads the headers and checks the outputs.
+  PairJob(PairFiles files, const RegistrationSettings& settings, const CommonOptions& common);
+
+  Needs needs(const Executor& executor) const;
+  void read();
+  void compute(Executor& executor, const Progress& progress);
+  void write();
+
+  /// These need `compute`.
+  ExitStatus status() const { return result_.verdict.matched() ? ExitStatus::kDone : ExitStatus::kNoMatch; }
+  const Registration& result() const { return result_; }
+  Json summary() const;
+
+ private:
+  Needs host_needs() const;
+
+  Stopwatch total_;
+  PairFiles files_;
+  RegistrationSettings settings_;
+  bool compress_;
+  InputVolume fixed_, moving_;
+  std::optional<InputVolume> fixed_mask_, moving_mask_;
+  RegistrationInputs inputs_;
+  Registration result_;
+  Json run_;
+  Seconds seconds_;
+};
+
+}  // namespace volmatch::app
