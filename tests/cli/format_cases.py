@@ -280,7 +280,11 @@ BROKEN = [
     Case("lost.mhd", [metaimage(ElementDataFile="gone.raw")], "gone.raw is missing"),
     Case("bzip2.nrrd", [nrrd(encoding="bzip2")], "bzip2 NRRD is not supported. Convert it: teem-unu"),
     Case("second.nii", [nifti(kind=nibabel.Nifti2Header)], "NIfTI-2 is not supported. Convert it"),
-    Case("analyze.img", [lambda path: nibabel.AnalyzeImage(VOXELS.astype("i2"), np.eye(4)).to_filename(path)], "Analyze 7.5"),
+    Case(
+        "analyze.img",
+        [lambda path: nibabel.AnalyzeImage(VOXELS.astype("i2"), np.eye(4)).to_filename(path)],
+        "Analyze 7.5",
+    ),
     Case("complex.nii", [nifti(SCAN.as_type("c8"))], "COMPLEX64"),
     Case("zero.nrrd", [nrrd(replace(SCAN, axes=SCAN.axes * [1, 0, 1]))], "zero spacing"),
     Case("zero.nii", [nifti(sform_code=0, pixdim=0)], "pixdim is zero"),
