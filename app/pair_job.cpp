@@ -1,6 +1,8 @@
 #include "app/pair_job.h"
 
+#include "app/pair_description.h"
 #include "app/registration_options.h"
+#include "app/tools/inverse_message.h"
 #include "core/resample.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
@@ -15,12 +17,14 @@ PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const Co
       moving_(files_.moving, common, fixed_) {
   if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, common, fixed_);
   if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, common, fixed_);
-  settings_.with_confidence = !files_.confidence.empty();
+  settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
   const Grid grid = fixed_.grid().every(settings_.step);
   io::check_volume_output(files_.field, grid);
   if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_.grid());
   if (!files_.confidence.empty()) io::check_volume_output(files_.confidence, grid);
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
+  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, inverse_grid());
+  if (!files_.report.empty()) io::check_report_output(files_.report);
 }
 
 Needs PairJob::host_needs() const {
@@ -28,6 +32,7 @@ Needs PairJob::host_needs() const {
   needs.inputs = fixed_.bytes() + moving_.bytes() + (fixed_mask_ ? fixed_mask_->bytes() : 0) +
                  (moving_mask_ ? moving_mask_->bytes() : 0);
   needs.other_host = files_.warped.empty() ? 0 : fixed_.grid().voxels() * size_of(moving_.header().type);
+  if (!files_.inverse.empty()) needs.other_host += 12 * inverse_grid().voxels();
   needs.outputs =
       fixed_.grid().every(settings_.step).voxels() * (settings_.with_confidence ? 16 : 12) + needs.other_host;
   return needs;
@@ -64,10 +69,21 @@ void PairJob::write() {
   io::write_volume(files_.field, result_.field, {compress_});
   if (!files_.warped.empty())
     io::write_volume(files_.warped, resample(inputs_.moving, result_.field, fixed_.grid()), {compress_});
-  if (result_.confidence) io::write_volume(files_.confidence, *result_.confidence, {compress_});
+  if (!files_.inverse.empty()) write_inverse();
+  if (!files_.confidence.empty()) io::write_volume(files_.confidence, *result_.confidence, {compress_});
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear);
   seconds_.write = clock.seconds();
+  if (!files_.report.empty()) io::write_report(files_.report, inputs_, result_, report_text(summary()));
+  seconds_.write = clock.seconds();
   seconds_.total = total_.seconds();
+}
+
+void PairJob::write_inverse() {
+  const Inverse inverse = invert(result_.field, inverse_grid());
+  io::write_volume(files_.inverse, inverse.field, {compress_});
+  print_inverse_quality(inverse);
+  inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};
+  if (inverse.residual.count > 0) inverse_["residual"] = to_json(inverse.residual);
 }
 
 Json PairJob::summary() const {
@@ -90,6 +106,13 @@ Json PairJob::summary() const {
       {"step", settings_.step},
       {"tiles", result_.tiles},
   });
+  if (settings_.patch) summary["template"] = to_json(*settings_.patch);
+  if (settings_.search) summary["search"] = to_json(*settings_.search);
+  for (const auto& [key, file] :
+       {std::pair{"fixed_mask", files_.fixed_mask}, {"moving_mask", files_.moving_mask}, {"initial", files_.initial}}) {
+    if (!file.empty()) summary[key] = file.string();
+  }
+  if (!inverse_.is_null()) summary["inverse"] = inverse_;
   summary.update(run_);
   summary["seconds"] = to_json(seconds_);
   return summary;

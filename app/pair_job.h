@@ -10,11 +10,11 @@
 namespace volmatch::app {
 
 struct PairFiles {
-  Path fixed, moving, fixed_mask, moving_mask;
-  Path field, warped, confidence, transform;
+  Path fixed, moving, fixed_mask, moving_mask, initial;
+  Path field, warped, inverse, confidence, transform, report;
 
-  std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask}; }
-  std::vector<Path> outputs() const { return {field, warped, confidence, transform}; }
+  std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask, initial}; }
+  std::vector<Path> outputs() const { return {field, warped, inverse, confidence, transform, report}; }
 };
 
 class PairJob {
@@ -34,6 +34,8 @@ class PairJob {
 
  private:
   Needs host_needs() const;
+  Grid inverse_grid() const { return moving_.grid().every(settings_.step); }
+  void write_inverse();
 
   Stopwatch total_;
   PairFiles files_;
@@ -44,6 +46,7 @@ class PairJob {
   RegistrationInputs inputs_;
   Registration result_;
   Json run_;
+  Json inverse_;
   Seconds seconds_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "app/commands.h"
 #include "app/console.h"
+#include "app/pair_description.h"
 #include "app/pair_job.h"
 #include "app/registration_options.h"
 
@@ -10,12 +11,7 @@ namespace {
 
 void print_summary(const Json& summary, const Path& field) {
   const auto figure = [&](const char* group, const char* key) { return summary[group][key].get<double>(); };
-  console::note(fmt::format("Similarity    {:.3f} before, {:.3f} after", figure("similarity", "before"),
-                            figure("similarity", "after")));
-  console::note(fmt::format("Displacement  {:.3g} to {:.3g} {}, mean {:.3g}", figure("displacement", "min"),
-                            figure("displacement", "max"), summary["unit"].get<std::string>(),
-                            figure("displacement", "mean")));
-  console::note(fmt::format("Jacobian      {:.3f} to {:.3f}", figure("jacobian", "min"), figure("jacobian", "max")));
+  for (const auto& [name, text] : findings_of(summary)) console::note(fmt::format("{:<14}{}", name, text));
   console::note(fmt::format("Verdict       {}", summary["verdict"].get<std::string>()));
   console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", field.string(),
                             figure("seconds", "total"), figure("seconds", "compute")));
@@ -29,6 +25,8 @@ class RegisterCommand final : public Command {
     arguments.section("Outputs");
     arguments.output("FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz or .mha");
     arguments.path("--warped", "IMAGE", files_.warped, "The moving volume on the fixed grid");
+    arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
+    arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
     arguments.path("--confidence", "IMAGE", files_.confidence, "How well each place matched, from 0 to 1");
     arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
     options_.declare(arguments);
@@ -44,10 +42,9 @@ class RegisterCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     device_.start(common);
+    files_.initial = options_.initial_file();
     PairJob& job = job_.emplace(files_, options_.settings(common), common);
-    std::vector<Path> inputs = files_.inputs();
-    inputs.push_back(options_.initial_file());
-    check_files(inputs, files_.outputs(), common);
+    check_files(files_.inputs(), files_.outputs(), common);
     if (common.dry_run) {
       report_dry_run(common, device_.executor(), job.needs(device_.executor()));
       return ExitStatus::kDone;

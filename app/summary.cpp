@@ -27,6 +27,10 @@ Json to_json(const Seconds& seconds) {
   return {{"read", seconds.read}, {"compute", seconds.compute}, {"write", seconds.write}, {"total", seconds.total}};
 }
 
+Json to_json(const Tally& tally) {
+  return {{"min", tally.min}, {"mean", tally.mean()}, {"rms", tally.rms()}, {"max", tally.max}};
+}
+
 void write_json(const Path& path, const Json& json) {
   if (path.empty()) return;
   const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

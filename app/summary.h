@@ -6,6 +6,7 @@
 #include "app/options.h"
 #include "core/errors.h"
 #include "core/executor.h"
+#include "core/fields/tally.h"
 
 namespace volmatch::app {
 
@@ -22,6 +23,7 @@ Json new_summary(ExitStatus status, const Json& rest = Json::object());
 Json describe_run(Executor& executor);
 
 Json to_json(const Seconds& seconds);
+Json to_json(const Tally& tally);
 
 template <class T>
 Json to_json(Vec3<T> vector) {

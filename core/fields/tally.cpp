@@ -1,0 +1,22 @@
+#include "core/fields/tally.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_reduce.h>
+
+namespace volmatch {
+
+std::vector<Tally> tally_rows(Int3 size, int tallies, const std::function<void(Int3, std::span<Tally>)>& visit) {
+  using Rows = tbb::blocked_range<std::int64_t>;
+  const auto visit_rows = [&](const Rows& rows, std::vector<Tally> sums) {
+    for (std::int64_t row = rows.begin(); row < rows.end(); ++row) visit(voxel_at(row * size.x, size), sums);
+    return sums;
+  };
+  const auto join = [](std::vector<Tally> sums, const std::vector<Tally>& others) {
+    for (std::size_t index = 0; index < sums.size(); ++index) sums[index].add(others[index]);
+    return sums;
+  };
+  return tbb::parallel_deterministic_reduce(Rows(0, count(size) / size.x, 32), std::vector<Tally>(tallies), visit_rows,
+                                            join);
+}
+
+}  // namespace volmatch

@@ -1,0 +1,78 @@
+#include "io/points/point_columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace volmatch::io {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The last word that is a unit, which is then taken out.
+std::optional<LengthUnit> take_unit(Words& words) {
+  static const std::map<std::string, double> kMillimetres = {
+      {"nm", 1e-6},      {"um", 1e-3}, {"\u00B5m", 1e-3}, {"\u03BCm", 1e-3}, {"\xB5m", 1e-3}, {"micron", 1e-3},
+      {"microns", 1e-3}, {"mm", 1},    {"cm", 10},        {"m", 1e3},        {"px", 0},       {"pixel", 0},
+      {"pixels", 0},     {"vox", 0},   {"voxel", 0},      {"voxels", 0},     {"index", 0}};
+  for (std::size_t at = words.size(); at-- > 0;) {
+    const auto known = kMillimetres.find(words[at]);
+    if (known == kMillimetres.end()) continue;
+    words.erase(words.begin() + std::ptrdiff_t(at));
+    return LengthUnit{known->second};
+  }
+  return std::nullopt;
+}
+
+/// The columns that are named `letter` and nothing else or, failing that, those with the word `letter` in their name.
+std::vector<std::size_t> columns_named(const Row& header, char letter) {
+  const std::string name(1, letter);
+  std::vector<std::size_t> exact, loose;
+  for (std::size_t column = 0; column < header.cells.size(); ++column) {
+    Words words = words_of(header[column]);
+    take_unit(words);
+    if (words == Words{name}) exact.push_back(column);
+    if (letter >= 'x' && words.size() == 2 && std::ranges::count(words, name) == 1) loose.push_back(column);
+  }
+  return exact.empty() ? loose : exact;
+}
+
+/// The letters of the three axes, or none.
+std::string_view axes_of(const Row& header) {
+  for (const std::string_view axes : {"xyz", "lps", "ras"}) {
+    if (std::ranges::none_of(axes, [&](char letter) { return columns_named(header, letter).empty(); })) return axes;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_point_header(const Row& row) { return !axes_of(row).empty(); }
+
+PointColumns find_point_columns(const Row& header, const std::filesystem::path& path, LengthUnit unit) {
+  const std::string_view axes = axes_of(header);
+  PointColumns columns;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<std::size_t> found = columns_named(header, axes[axis]);
+    if (found.size() > 1) {
+      refuse_line(path, header.line,
+                  fmt::format("both '{}' and '{}' could be {}. Name just one column '{}'.", header[found[0]],
+                              header[found[1]], axes[axis], axes[axis]));
+    }
+    Words words = words_of(header[found[0]]);
+    const LengthUnit stated = take_unit(words).value_or(unit);
+    if (stated.is_physical() != unit.is_physical()) {
+      refuse_line(path, header.line,
+                  fmt::format("'{}' is not in the field's unit, {}, and cannot be converted to it.", header[found[0]],
+                              unit.name()));
+    }
+    const bool is_ras = axes == "ras" || std::ranges::count(words, "ras") > 0;
+    columns.index[axis] = found[0];
+    columns.scale[axis] =
+        (is_ras && axis < 2 ? -1 : 1) * (unit.is_physical() ? stated.millimetres / unit.millimetres : 1);
+  }
+  return columns;
+}
+
+}  // namespace volmatch::io

@@ -1,0 +1,42 @@
+// Lists of points: CSV, and 3D Slicer's markups.
+#pragma once
+
+#include <array>
+
+#include "core/grid.h"
+#include "io/table/table.h"
+
+namespace volmatch::io {
+
+/// The points, and all that the file said beside them.
+struct PointFile {
+  /// In LPS, in the unit that was asked for.
+  std::vector<Double3> points;
+
+  /// A row for each point, as long as the header.
+  Cells header;
+  std::vector<Cells> rows;
+  std::array<std::size_t, 3> coordinate_columns{};
+  /// What those columns are multiplied by to give `points`.
+  Double3 column_scale = Double3::all(1);
+  bool has_byte_order_mark = false;
+  /// The whole document, if it was markups.
+  std::string markups;
+
+  /// Adds a column, or replaces the one of that name.
+  void set_column(const std::string& name, const Cells& values);
+};
+
+/// The column that is 1 for a point that the field does not hold. Markups say so in the point's description.
+inline const std::string kOutsideColumn = "outside_field";
+
+/// Markups if the name ends in .json. Throws InputError.
+PointFile read_points(const std::filesystem::path& path, LengthUnit unit);
+
+/// Throws what `write_points` would for this name and place.
+void check_points_output(const std::filesystem::path& path);
+
+/// Markups if the name ends in .json, and otherwise CSV with commas and decimal points. Throws OutputError.
+void write_points(const std::filesystem::path& path, const PointFile& file, LengthUnit unit);
+
+}  // namespace volmatch::io

@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "io/points/point_columns.h"
+#include "io/points/point_formats.h"
+#include "io/table/numbers.h"
+#include "io/table/text_file.h"
+
+namespace volmatch::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::size_t> numeric_columns(const Row& row) {
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (NumberStyle::is_number(row[column])) columns.push_back(column);
+  }
+  return columns;
+}
+
+/// Gives a header to a table that has none, if there is only one way to.
+Table parse_without_header(std::string_view text, const fs::path& path) {
+  std::optional<Table> table = parse_table(text, path, [](const Row& row) { return numeric_columns(row).size() >= 3; });
+  if (!table) throw InputError(path.string() + ": it has no columns named x, y and z, and no rows of three numbers.");
+  const Row& first = table->rows[0];
+  const std::vector<std::size_t> columns = numeric_columns(first);
+  const std::string remedy = "Put a header above them that names the columns x, y and z.";
+  if (columns.size() > 3) {
+    refuse_line(path, first.line,
+                fmt::format("it is not clear which of its {} numbers are a point. {}", columns.size(), remedy));
+  }
+  // Headings such as "slice, row, column" would be misread, and a broken first point lost.
+  if (!table->titles.empty() && table->titles.back().cells.size() == first.cells.size()) {
+    refuse_line(path, table->titles.back().line, "this is neither a point nor a header with x, y and z.");
+  }
+  Row header{first.line, Cells(first.cells.size())};
+  for (int axis = 0; axis < 3; ++axis) header.cells[columns[axis]] = char('x' + axis);
+  table->rows.insert(table->rows.begin(), header);
+  return std::move(*table);
+}
+
+/// Slicer's .fcsv files state their axes above the header, and write RAS as 0.
+bool titles_say_ras(const Table& table) {
+  return std::ranges::any_of(table.titles, [](const Row& title) {
+    const std::string words =
+        fmt::format("{}", fmt::join(words_of(fmt::format("{}", fmt::join(title.cells, " "))), ""));
+    return words == "coordinatesystemras" || words == "coordinatesystem0";
+  });
+}
+
+}  // namespace
+
+PointFile parse_point_table(std::string_view text, const fs::path& path, LengthUnit unit) {
+  std::optional<Table> table = parse_table(text, path, is_point_header);
+  if (!table) table = parse_without_header(text, path);
+  // A title can name the axes too, and joined files repeat their header.
+  std::vector<Row>& rows = table->rows;
+  while (rows.size() > 1 && is_point_header(rows[1]) && numeric_columns(rows[1]).empty()) rows.erase(rows.begin());
+  const Row header = rows[0];
+  std::erase_if(rows, [&](const Row& row) {
+    return row.cells == header.cells || (row[0].starts_with('#') && numeric_columns(row).size() < 2);
+  });
+  PointColumns columns = find_point_columns(header, path, unit);
+
+  PointFile file;
+  file.header = header.cells;
+  file.coordinate_columns = columns.index;
+  file.column_scale = columns.scale;
+  file.has_byte_order_mark = text.starts_with(kByteOrderMark);
+  // The titles are not written again, so such a file comes out in LPS.
+  if (titles_say_ras(*table) && columns.scale.x > 0) columns.scale = columns.scale * Double3{-1, -1, 1};
+  constexpr std::string_view kSlicerPrefix = "# columns = ";
+  const bool is_fcsv = file.header[0].starts_with(kSlicerPrefix);
+  if (is_fcsv) file.header[0].erase(0, kSlicerPrefix.size());
+
+  NumberStyle style(table->separator);
+  for (const Row& row : rows) {
+    for (const std::size_t column : columns.index) style.observe(row[column]);
+    // Slicer writes more cells than it names. Elsewhere, a spare cell may come from a number that a comma split.
+    if (row.cells.size() > header.cells.size() && table->separator == ',' && !is_fcsv) {
+      refuse_line(
+          path, row.line,
+          fmt::format("it has {} cells under {} headings. With decimal commas, separate the cells by semicolons.",
+                      row.cells.size(), header.cells.size()));
+    }
+    file.header.resize(std::max(file.header.size(), row.cells.size()));
+  }
+  for (Row& row : rows) {
+    Double3& point = file.points.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::string_view cell = row[columns.index[axis]];
+      const std::optional<double> value = style.read(cell);
+      if (!value || std::abs(*value) > 1e15) {
+        const char* cause =
+            cell.empty() ? "is empty. Fill it in, or remove the row"
+            : !value && NumberStyle::is_number(cell)
+                ? "could have a decimal mark or a thousands mark. Write the numbers with decimal points only"
+                : "is not a coordinate";
+        refuse_line(path, row.line, fmt::format("'{:.40}' in column {} {}.", cell, header[columns.index[axis]], cause));
+      }
+      point[axis] = *value * columns.scale[axis];
+    }
+    row.cells.resize(file.header.size());
+    file.rows.push_back(std::move(row.cells));
+  }
+  return file;
+}
+
+std::string format_point_table(const PointFile& file) {
+  std::string text = std::string(file.has_byte_order_mark ? kByteOrderMark : "") + csv_line(file.header);
+  for (std::size_t index = 0; index < file.rows.size(); ++index) {
+    Cells cells = file.rows[index];
+    const Double3 written = file.points[index] / file.column_scale + 0.0;
+    for (int axis = 0; axis < 3; ++axis) cells[file.coordinate_columns[axis]] = fmt::format("{:.10g}", written[axis]);
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+}  // namespace volmatch::io

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from field_cases import field_of, grid, save_in_microns, textured, wavy
+from synthetic import Volume, linear_map, rotation
+
+
+def test_fields_differ_by_the_length_of_the_difference(volmatch):
+    field = field_of(wavy())
+    volmatch.save("a.nrrd", field)
+    assert volmatch("compare", "a.nrrd", "a.nrrd").stdout.endswith("Equal\n")
+    field.data[3, 4, 5] += [0.3, 0, -0.4]
+    save_in_microns(volmatch.folder / "b.nrrd", field)
+    difference = volmatch.json("compare", "a.nrrd", "b.nrrd", status=1)["difference"]
+    assert difference["max"] == pytest.approx(0.5, abs=1e-5)
+    assert difference["rms"] == pytest.approx(0.5 / np.sqrt(field.data.size / 3), rel=1e-3)
+    assert "Different" in volmatch("compare", "a.nrrd", "b.nrrd", "--tolerance", 0.49, status=1).stdout
+    volmatch("compare", "a.nrrd", "b.nrrd", "--tolerance", 0.51)
+    volmatch("compare", "a.nrrd", "b.nrrd", "--tolerance", 0.001, "--by", "mean")
+
+
+def test_images_of_any_type_are_compared_by_value_and_missing_voxels_count(volmatch):
+    image = textured("i2")
+    volmatch.save("a.nrrd", image)
+    image = image.with_data(image.data.astype("f4"))
+    volmatch.save("b.nrrd", image)
+    assert "dice" not in volmatch.json("compare", "a.nrrd", "b.nrrd")
+    image.data[1, 1, 1] = np.nan
+    volmatch.save("b.nrrd", image)
+    assert volmatch.json("compare", "a.nrrd", "b.nrrd", "--tolerance", 1000, status=1)["missing_in_one"] == 1
+    volmatch("compare", "b.nrrd", "b.nrrd")
+
+
+def test_a_moved_grid_is_a_difference(volmatch):
+    for volume in textured(), field_of(lambda points: points + 1):
+        volmatch.save("a.nrrd", volume)
+        volmatch.save("b.nrrd", Volume(volume.data, volume.axes, volume.origin + 0.1))
+        assert volmatch.json("compare", "a.nrrd", "b.nrrd", status=1)["grids"] == "different"
+
+
+def test_a_coarser_field_is_interpolated(volmatch):
+    mapping, fine = linear_map(rotation((1, 0, 0), 5), np.zeros(3)), grid((13, 9, 9))
+    volmatch.save("a.nrrd", field_of(mapping, fine))
+    volmatch.save("b.nrrd", field_of(mapping, Volume(fine.data[::4, ::4, ::4], fine.axes * 4, fine.origin)))
+    assert volmatch.json("compare", "a.nrrd", "b.nrrd", "--tolerance", 1e-4)["voxels"] == fine.data.size
+
+
+def test_label_maps_get_dice(volmatch):
+    a, b = np.zeros((2, 40, 4, 4), "u2")
+    a[0:10], b[2:12] = 1, 1
+    a[20:30], b[20:30] = 300, 300
+    volmatch.save("a.nrrd", Volume(a))
+    volmatch.save("b.nrrd", Volume(b))
+    assert volmatch.json("compare", "a.nrrd", "b.nrrd", status=1)["dice_by_label"] == {"1": 0.8, "300": 1}
+    volmatch("compare", "a.nrrd", "b.nrrd", "--labels", "--tolerance", 0.15, status=1)
+    volmatch("compare", "a.nrrd", "b.nrrd", "--labels", "--tolerance", 0.15, "--by", "mean")
+    volmatch.save("b.nrrd", Volume(b / 7))
+    assert "not both label maps" in volmatch("compare", "a.nrrd", "b.nrrd", "--labels", status=3).stderr

@@ -1,0 +1,95 @@
+import subprocess
+
+import numpy as np
+import pytest
+from field_cases import field_of, grid, is_inside, save_in_microns, textured, wavy
+from synthetic import Volume
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+def test_agrees_with_itk_on_a_field_that_itk_wrote(volmatch, itk_apply, interpolation):
+    image, field = textured(), field_of(wavy())
+    files = volmatch.save("image.nrrd", image), volmatch.save("field.nrrd", field)
+    subprocess.run([itk_apply, "resample", *files, volmatch.folder / "itk.nrrd", interpolation], check=True)
+    subprocess.run([itk_apply, "copy", files[1], volmatch.folder / "field.nii.gz"], check=True)
+    volmatch("warp", "image.nrrd", "field.nii.gz", "-o", "out.nrrd", "--interpolation", interpolation)
+    ours, theirs = volmatch.load("out.nrrd").data, volmatch.load("itk.nrrd").data
+    assert ((ours == 0) == (theirs == 0)).all() and 0.02 < (ours == 0).mean() < 0.5
+    assert np.abs(ours - theirs).max() < 1e-3
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "f8"])
+def test_keeps_the_type_and_does_not_wrap_around(volmatch, dtype):
+    top = 255 if dtype == "f8" else np.iinfo(dtype).max
+    step = np.zeros((24, 4, 4), dtype)
+    step[12:] = top
+    volmatch.save("image.nrrd", Volume(step))
+    volmatch.save("field.nrrd", field_of(lambda points: points + [0.4, 0, 0], Volume(step)))
+    volmatch("warp", "image.nrrd", "field.nrrd", "-o", "out.nrrd", "--interpolation", "cubic")
+    out = volmatch.load("out.nrrd").data
+    assert out.dtype == dtype
+    assert out[:11].max() < 0.05 * top and out[12:].min() > 0.95 * top
+
+
+def test_labels_keep_their_values_and_beat_the_nearest_voxel(volmatch):
+    def labels_at(points):
+        radius = np.linalg.norm(points - grid().centre(), axis=-1)
+        return np.select([radius < 5, radius < 10], [4_000_000_001, 7], 0).astype("u4")
+
+    coarse, fine = grid((18, 18, 18), np.eye(3) * 2), grid((44, 44, 44), np.eye(3) / 2)
+    labels = coarse.with_data(labels_at(coarse.points()))
+    volmatch.save("labels.nrrd", labels)
+    volmatch.save("field.nrrd", field_of(wavy(), fine))
+    volmatch("warp", "labels.nrrd", "field.nrrd", "-o", "out.nrrd", "--labels")
+    out, targets = volmatch.load("out.nrrd").data, wavy()(fine.points())
+    assert set(np.unique(out)) == {0, 7, 4_000_000_001}
+    assert (out != labels_at(targets)).sum() < 0.8 * (labels.sample(targets, 0) != labels_at(targets)).sum()
+
+
+def test_a_coarse_field_in_another_unit_is_applied_on_the_grid_of_like(volmatch):
+    image, fixed = textured(), grid()
+    coarse = field_of(wavy(), Volume(fixed.data[::4, ::4, ::4], fixed.axes * 4, fixed.origin))
+    save_in_microns(volmatch.folder / "field.nrrd", coarse)
+    volmatch.save("image.nrrd", image)
+    volmatch.save("fixed.nrrd", fixed)
+    volmatch("warp", "image.nrrd", "field.nrrd", "-o", "out.nrrd", "--like", "fixed.nrrd", "--background", -1000)
+    out, targets = volmatch.load("out.nrrd"), fixed.points() + coarse.sample(fixed.points())
+    assert np.allclose(out.axes, fixed.axes) and np.allclose(out.origin, fixed.origin)
+    assert np.allclose(out.data, np.where(is_inside(image, targets, -0.5), image.sample(targets), -1000), atol=0.01)
+
+
+def test_a_missing_voxel_spreads_no_further_under_cubic_than_under_linear(volmatch):
+    image = textured()
+    image.data[17, 16, 15] = np.nan
+    volmatch.save("image.nrrd", image)
+    volmatch.save("field.nrrd", field_of(lambda points: points + 0.3, image))
+    volmatch("warp", "image.nrrd", "field.nrrd", "-o", "out.nrrd", "--interpolation", "cubic")
+    assert np.isnan(volmatch.load("out.nrrd").data).sum() == 8
+
+
+@pytest.mark.parametrize(
+    "command, status, message",
+    [
+        ("warp image.nrrd image.nrrd -o out.nrrd", 3, "an image, not a displacement field"),
+        ("warp field.nrrd field.nrrd -o out.nrrd", 3, "a vector field, not an image"),
+        ("invert image.nrrd -o out.nrrd", 3, "an image, not a displacement field"),
+        ("strain image.nrrd -o out.nrrd", 3, "an image, not a displacement field"),
+        ("points points.csv image.nrrd -o out.csv", 3, "an image, not a displacement field"),
+        ("compare image.nrrd field.nrrd", 3, "image.nrrd is an image and field.nrrd is a field"),
+        ("warp image.nrrd gaps.nrrd -o out.nrrd", 3, "voxel 1, 2, 3 is NaN"),
+        ("warp image.nrrd field.nrrd -o image.nrrd", 2, "would overwrite"),
+        ("points points.csv field.nrrd -o points.csv", 2, "would overwrite"),
+        ("warp image.nrrd field.nrrd -o out.nrrd --background -1", 2, "uint16 voxels cannot hold -1"),
+        ("warp image.nrrd field.nrrd -o out.nrrd --labels --interpolation cubic", 2, "--labels"),
+        ("strain field.nrrd -o nowhere/out.nrrd", 4, "cannot be written"),
+    ],
+)
+def test_wrong_arguments_are_explained(volmatch, command, status, message):
+    field = field_of(wavy())
+    volmatch.save("image.nrrd", textured("u2"))
+    volmatch.save("field.nrrd", field)
+    field.data[1, 2, 3, 1] = np.nan
+    volmatch.save("gaps.nrrd", field)
+    (volmatch.folder / "points.csv").write_text("x,y,z\n1,2,3\n")
+    assert message in volmatch(*command.split(), status=status).stderr
+    assert not list(volmatch.folder.glob("out*"))
