@@ -12,6 +12,7 @@ std::unique_ptr<Command> make_points_command();
 std::unique_ptr<Command> make_invert_command();
 std::unique_ptr<Command> make_strain_command();
 std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_batch_command();
 std::unique_ptr<Command> make_info_command();
 
 struct CommandEntry {
@@ -29,6 +30,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"invert", "Writes the field that leads back.", make_invert_command},
     {"strain", "Writes a field's strain or Jacobian determinant.", make_strain_command},
     {"compare", "Measures how two fields, images or label maps differ.", make_compare_command},
+    {"batch", "Registers a list of pairs, on all GPUs, and resumes where it stopped.", make_batch_command},
     {"info", "Shows how files are understood or, with none, the devices and the build.", make_info_command},
 };
 

@@ -18,6 +18,9 @@ PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const Co
   if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, common, fixed_);
   if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, common, fixed_);
   settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
+}
+
+void PairJob::check_outputs() const {
   const Grid grid = fixed_.grid().every(settings_.step);
   io::check_volume_output(files_.field, grid);
   if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_.grid());

@@ -3,24 +3,22 @@
 
 #include "app/device.h"
 #include "app/files.h"
+#include "app/pair_files.h"
 #include "app/stopwatch.h"
 #include "app/summary.h"
 #include "core/registration/registration.h"
 
 namespace volmatch::app {
 
-struct PairFiles {
-  Path fixed, moving, fixed_mask, moving_mask, initial;
-  Path field, warped, inverse, confidence, transform, report;
-
-  std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask, initial}; }
-  std::vector<Path> outputs() const { return {field, warped, inverse, confidence, transform, report}; }
-};
-
 class PairJob {
  public:
-  /// Reads the headers and checks the outputs.
+  /// Reads the headers.
   PairJob(PairFiles files, const RegistrationSettings& settings, const CommonOptions& common);
+
+  /// Throws what `write` would for these names and places.
+  void check_outputs() const;
+  /// Replaces --initial.
+  void start_from(const std::optional<Affine>& pose) { settings_.initial = pose; }
 
   Needs needs(const Executor& executor) const;
   void read();

@@ -44,6 +44,7 @@ class RegisterCommand final : public Command {
     device_.start(common);
     files_.initial = options_.initial_file();
     PairJob& job = job_.emplace(files_, options_.settings(common), common);
+    job.check_outputs();
     check_files(files_.inputs(), files_.outputs(), common);
     if (common.dry_run) {
       report_dry_run(common, device_.executor(), job.needs(device_.executor()));

@@ -10,12 +10,14 @@ target_link_libraries(volmatch_io PUBLIC volmatch_core PRIVATE ${ITK_LIBRARIES} 
 # ITK names many libraries that nothing here calls, and each one would slow every start.
 target_link_options(volmatch_io INTERFACE LINKER:--as-needed)
 
-# What tables, points and the report need.
+# What tables, points, checksums and the report need.
 find_package(nlohmann_json REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(BASE64_LIBRARY b64 REQUIRED)
 find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
-target_link_libraries(volmatch_io PRIVATE nlohmann_json::nlohmann_json ${CSV_LIBRARY} ${BASE64_LIBRARY} ${TURBOJPEG_LIBRARY})
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+target_link_libraries(volmatch_io PRIVATE
+  nlohmann_json::nlohmann_json ${CSV_LIBRARY} ${BASE64_LIBRARY} ${TURBOJPEG_LIBRARY} ${XXHASH_LIBRARY})
 # Nothing in these is hot, and the JSON library is slow to optimise.
 set_source_files_properties(points/markups.cpp report/pictures.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
