@@ -9,3 +9,5 @@ target_link_libraries(volmatch PRIVATE volmatch_io volmatch_cuda CLI11::CLI11 sp
 target_compile_definitions(volmatch PRIVATE VOLMATCH_VERSION="${PROJECT_VERSION}" VOLMATCH_ITK_VERSION="${ITK_VERSION}")
 # Nothing here is hot, and these libraries' headers are slow to optimise.
 target_compile_options(volmatch PRIVATE $<$<CONFIG:Release>:-O1>)
+
+include(install/install.cmake)
