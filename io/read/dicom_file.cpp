@@ -11,6 +11,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "io/read/byte_source.h"
 #include "io/read/dicom_structure.h"
 
 namespace volmatch::io {
@@ -164,11 +165,11 @@ void silence_gdcm() {
 
 std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   silence_gdcm();
-  const std::optional<std::uint32_t> pixel_length = require_whole_dicom(path);
+  const std::optional<DicomPixelData> pixels = require_whole_dicom(path);
   gdcm::Reader reader;
   reader.SetFileName(path.c_str());
   if (!reader.ReadUpToTag(kPixelData, {kPixelData})) refuse_damaged("it is a corrupt DICOM file");
-  if (!pixel_length) {
+  if (!pixels) {
     if (is_image_class(reader.GetFile())) refuse_damaged("it is truncated: it has no pixel data");
     return std::nullopt;
   }
@@ -178,13 +179,14 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
                  .series_number = text_of(data, kSeriesNumber),
                  .series_description = text_of(data, kSeriesDescription),
                  .columns = short_of(data, kColumns),
-                 .rows = short_of(data, kRows)};
+                 .rows = short_of(data, kRows),
+                 .pixels_end = pixels->end};
   try {
     read_pixel_format(data, file);
     read_frames(data, file);
-    const bool is_compressed = *pixel_length == kDicomUndefinedLength;
+    const bool is_compressed = pixels->length == kDicomUndefinedLength;
     require_capacity(pixel_bytes(file),
-                     is_compressed ? std::int64_t(std::filesystem::file_size(path)) * kMaxCodecRatio : *pixel_length);
+                     is_compressed ? std::int64_t(std::filesystem::file_size(path)) * kMaxCodecRatio : pixels->length);
   } catch (const InputError& error) {
     file.fault = error.what();
   }
@@ -192,8 +194,10 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
 }
 
 std::vector<std::byte> decode_dicom(const DicomFile& file) {
+  // GDCM aborts on stray bytes after the pixels.
+  std::istringstream stream(first_bytes(file.path, file.pixels_end));
   gdcm::PixmapReader reader;
-  reader.SetFileName(file.path.c_str());
+  reader.SetStream(stream);
   std::vector<std::byte> values(pixel_bytes(file));
   bool is_decoded = false;
   try {

@@ -27,6 +27,7 @@ struct DicomFile {
   std::string fault{};
   int columns = 0;
   int rows = 0;
+  std::int64_t pixels_end = 0;
   int bits_stored = 0;
   PixelType type = PixelType::kUint16;
   std::vector<DicomFrame> frames{};

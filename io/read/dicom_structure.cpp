@@ -42,7 +42,7 @@ class Walker {
     if (has_preamble(first_bytes(path, kPreamble + kMagic.size()))) skip(kPreamble + kMagic.size());
   }
 
-  std::optional<std::uint32_t> walk_file() {
+  std::optional<DicomPixelData> walk_file() {
     std::string syntax;
     while (peek(2) == "\2\0"sv) {
       const Element element = next_element(is_vr(peek(6).substr(4)));
@@ -53,7 +53,7 @@ class Walker {
     if (syntax == "1.2.840.10008.1.2.1.99") refuse("deflated DICOM is not supported. Convert it with gdcmconv --raw.");
     big_endian_ = syntax == "1.2.840.10008.1.2.2";
     walk_elements(size_, false, 0);
-    return pixel_length_;
+    return pixels_;
   }
 
  private:
@@ -114,7 +114,7 @@ class Walker {
       }
       // Some writers pad the file after the pixels.
       if (depth == 0 && element.tag == kPixelData) {
-        pixel_length_ = element.length;
+        pixels_ = {element.length, at_};
         return;
       }
     }
@@ -143,7 +143,7 @@ class Walker {
   std::string window_;
   std::int64_t window_start_ = 0;
   bool big_endian_ = false;
-  std::optional<std::uint32_t> pixel_length_;
+  std::optional<DicomPixelData> pixels_;
 };
 
 }  // namespace
@@ -155,7 +155,7 @@ bool looks_like_dicom(const std::filesystem::path& path) {
          (start.size() > kPreamble && (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[3] == 0);
 }
 
-std::optional<std::uint32_t> require_whole_dicom(const std::filesystem::path& path) {
+std::optional<DicomPixelData> require_whole_dicom(const std::filesystem::path& path) {
   if (!looks_like_dicom(path)) refuse_framing();
   return Walker(path).walk_file();
 }

@@ -10,11 +10,17 @@ namespace volmatch::io {
 /// The length of sequences that end at a mark, and of compressed pixel data.
 constexpr std::uint32_t kDicomUndefinedLength = 0xFFFFFFFF;
 
+struct DicomPixelData {
+  std::uint32_t length;
+  /// The offset in the file after their last byte.
+  std::int64_t end;
+};
+
 /// By content: slices often have no extension.
 bool looks_like_dicom(const std::filesystem::path& path);
 
-/// Refuses a file in which any element runs past the end of the file or of its sequence. Returns the length of its
-/// pixel data, if it has any.
-std::optional<std::uint32_t> require_whole_dicom(const std::filesystem::path& path);
+/// Refuses a file in which any element runs past the end of the file or of its sequence. Returns its pixel data, if
+/// any.
+std::optional<DicomPixelData> require_whole_dicom(const std::filesystem::path& path);
 
 }  // namespace volmatch::io

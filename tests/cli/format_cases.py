@@ -235,6 +235,7 @@ VALID = [
         "dicom_rounded",
         [dicom(), dicom_slice(5, VOXELS[5], ImagePositionPatient=decimals(SCAN.origin + 5 * SCAN.axes[:, 2], 2))],
     ),
+    Case("dicom_padded", [dicom(), inside(MIDDLE_SLICE, edited(lambda data: data + b"padding"))]),
     Case("dicom_tilted", [dicom(TILTED)], "gantry tilt", TILTED),
     Case("enhanced.dcm", [partial(write_enhanced_dicom, scan=SCAN)]),
 ]
