@@ -27,7 +27,7 @@ Orientation orientation_of(const Grid& grid) {
   for (int axis = 0; axis < 3; ++axis) {
     const Double3 direction = result.directions[axis];
     const int nearest =
-        std::ranges::max({0, 1, 2}, {}, [&](int coordinate) { return std::abs(direction[coordinate]); });
+        std::max({0, 1, 2}, [&](int a, int b) { return std::abs(direction[a]) < std::abs(direction[b]); });
     result.letters += (direction[nearest] > 0 ? "LPS" : "RAI")[nearest];
     const double off_axis = std::asin(length(cross(direction, Double3::unit(nearest))));
     const double off_square = std::asin(std::abs(dot(direction, result.directions[(axis + 1) % 3])));

@@ -50,6 +50,8 @@ class Walker {
       skip(element.length);
     }
     std::erase(syntax, '\0');
+    // GDCM would guess a byte order, and allocate whatever lengths that gives.
+    if (syntax.empty() && peek(2) != "\x08\0"sv) refuse_framing();
     if (syntax == "1.2.840.10008.1.2.1.99") refuse("deflated DICOM is not supported. Convert it with gdcmconv --raw.");
     big_endian_ = syntax == "1.2.840.10008.1.2.2";
     walk_elements(size_, false, 0);

@@ -318,6 +318,7 @@ BROKEN = [
     Case("dicom_copy", [dicom(), lambda path: shutil.copy(path / MIDDLE_SLICE, path / "copy")], "duplicate"),
     Case("dicom_cut", [dicom(), inside(dicom_name(0), CUT)], "truncated"),
     Case("dicom_cut_rle", [dicom(syntax=uid.RLELossless), inside(dicom_name(0), CUT)], "truncated"),
+    Case("dicom_rotten", [dicom(), inside(dicom_name(0), flip_bit(133))], "corrupt"),
     Case("dicom_no_pixels", [dicom(), dicom_slice(0, VOXELS[0], PixelData=None)], "truncated"),
     Case("dicom_localizer", [dicom(), dicom_slice(99, VOXELS[0], **dicom_pose(UPRIGHT, 0))], "localizer"),
     Case("dicom_unplaced", [dicom(ImagePositionPatient=None)], "lacks the position"),
