@@ -47,10 +47,10 @@ Needs PairJob::needs(const Executor& executor) const {
   return needs;
 }
 
-void PairJob::read() {
+void PairJob::read(std::launch moving_policy) {
   const Stopwatch clock;
   require_host_memory(host_needs().inputs + host_needs().outputs, "this registration (--step makes the field smaller)");
-  auto moving = std::async(std::launch::async, [this] { return moving_.read(); });
+  auto moving = std::async(moving_policy, [this] { return moving_.read(); });
   inputs_.fixed = fixed_.read();
   if (fixed_mask_) inputs_.fixed_mask = fixed_mask_->read();
   if (moving_mask_) inputs_.moving_mask = moving_mask_->read();
@@ -87,6 +87,15 @@ void PairJob::write_inverse() {
   print_inverse_quality(inverse);
   inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};
   if (inverse.residual.count > 0) inverse_["residual"] = to_json(inverse.residual);
+}
+
+std::vector<HostMemory> PairJob::take_memory() {
+  std::vector<HostMemory> blocks;
+  for (Volume* volume : {&inputs_.fixed, &inputs_.moving, &result_.field}) blocks.push_back(std::move(volume->memory));
+  for (std::optional<Volume>* volume : {&inputs_.fixed_mask, &inputs_.moving_mask, &result_.confidence}) {
+    if (*volume) blocks.push_back(std::move((*volume)->memory));
+  }
+  return blocks;
 }
 
 Json PairJob::summary() const {

@@ -21,9 +21,12 @@ class PairJob {
   void start_from(const std::optional<Affine>& pose) { settings_.initial = pose; }
 
   Needs needs(const Executor& executor) const;
-  void read();
+  /// With `deferred`, all is read on this thread.
+  void read(std::launch moving_policy = std::launch::async);
   void compute(Executor& executor, const Progress& progress);
   void write();
+  /// Gives up the volumes and the field.
+  std::vector<HostMemory> take_memory();
 
   /// These need `compute`.
   ExitStatus status() const { return result_.verdict.matched() ? ExitStatus::kDone : ExitStatus::kNoMatch; }

@@ -22,6 +22,8 @@ constexpr std::size_t kPage = 4096;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
 
+thread_local std::vector<HostMemory> kept;
+
 /// The number after the word `key` in a kernel file, or its first number if `key` is empty.
 std::optional<std::int64_t> kernel_figure(const std::filesystem::path& path, const std::string& key = "") {
   std::ifstream file(path);
@@ -56,6 +58,12 @@ std::int64_t address_space_room() {
 }  // namespace
 
 HostMemory::HostMemory(std::size_t bytes) : size_(bytes) {
+  if (const auto same = std::ranges::find(kept, bytes, &HostMemory::size); same != kept.end()) {
+    data_ = std::move(same->data_);
+    kept.erase(same);
+    return;
+  }
+  if (bytes >= kHugePage) kept.clear();
   const std::size_t alignment = bytes >= kHugePage ? kHugePage : 64;
   const std::size_t rounded = (bytes / alignment + 1) * alignment;
   data_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, rounded)));
@@ -69,6 +77,11 @@ void HostMemory::touch() const {
   tbb::parallel_for(std::size_t{0}, size(), kHugePage, [this](std::size_t first) {
     for (std::size_t at = first; at < std::min(first + kHugePage, size()); at += kPage) data()[at] = std::byte{};
   });
+}
+
+void keep_for_reuse(std::vector<HostMemory> blocks) {
+  std::erase_if(blocks, [](const HostMemory& block) { return block.size() == 0; });
+  kept = std::move(blocks);
 }
 
 void copy_in_parallel(void* to, const void* from, std::size_t bytes) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace volmatch {
 
@@ -27,6 +28,10 @@ class HostMemory {
   std::unique_ptr<std::byte, Free> data_;
   std::size_t size_ = 0;
 };
+
+/// Keeps `blocks` for this thread's next requests of just these sizes, which then cost no page faults and leave no
+/// holes in the heap. A large request of another size frees them.
+void keep_for_reuse(std::vector<HostMemory> blocks);
 
 void copy_in_parallel(void* to, const void* from, std::size_t bytes);
 

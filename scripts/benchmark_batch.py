@@ -43,7 +43,8 @@ def main() -> None:
     parser.add_argument("moving", type=Path)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--pairs", type=int, default=100)
-    arguments, more = parser.parse_known_args()
+    parser.add_argument("--workers", default="1")
+    arguments = parser.parse_args()
     volumes = arguments.fixed.resolve(), arguments.moving.resolve()
     device = "--device", arguments.device
 
@@ -56,8 +57,8 @@ def main() -> None:
             csv.writer(file).writerows([("name", "fixed", "moving"), *((name, *volumes) for name in names)])
 
         start = time.perf_counter()
-        outputs = "-o", results, "--json", folder / "batch.json"
-        memory = run_batch([arguments.program, "batch", folder / "pairs.csv", *outputs, *device, *more])
+        options = "-o", results, "--json", folder / "batch.json", "--workers", arguments.workers
+        memory = run_batch([arguments.program, "batch", folder / "pairs.csv", *options, *device])
         wall = time.perf_counter() - start
 
         summary = json.loads((folder / "batch.json").read_text())

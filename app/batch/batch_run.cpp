@@ -98,6 +98,8 @@ void BatchRun::settle(std::size_t index, Workers& workers) {
     pair.hand_over(start_of(index));
     record = write_failure(tasks_[index], current_error());
   }
+  // The pairs of a study mostly have one size.
+  if (pair.job) keep_for_reuse(pair.job->take_memory());
   pair.job.reset();
   announce(index, record);
   records_[index] = std::move(record);
@@ -116,7 +118,7 @@ PairRecord BatchRun::register_unless_done(std::size_t index, Workers& workers) {
     return *earlier;
   }
   PairJob& job = *pair.job;
-  job.read();
+  job.read(std::launch::deferred);
   const std::optional<Affine> start = start_of(index);
   job.start_from(start);
   workers.lend([&](Executor& executor) { job.compute(executor, console::progress(task.name)); });

@@ -67,8 +67,8 @@ void check_given_names(const std::vector<ListedPair>& pairs, const fs::path& pat
     if (pair.name.empty()) continue;
     if (!is_usable(pair.name)) {
       refuse_line(path, pair.line,
-                  fmt::format("'{}' cannot name a folder. A name has no slash, control character or leading dot and at "
-                              "most {} bytes, and is not {}.",
+                  fmt::format("'{}' cannot name a folder. A name has at most {} bytes, no slash, control character or "
+                              "leading dot, and is not {}.",
                               pair.name, kMostNameBytes, kBatchSummaryName));
     }
     if (const auto [other, is_new] = line_of.emplace(lower_case(pair.name), pair.line); !is_new) {

@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 from conftest import DEVICE, PROGRAM, ROOT
-from synthetic import Volume, grains
+from synthetic import Volume, deformed, grains, linear_map, rotation
 
 PAIRS = 4
 NAMES = [f"scan{number}" for number in range(PAIRS)]
@@ -156,19 +156,17 @@ def test_the_slurm_script_gives_each_task_its_shard(study):
     assert study.summary("status") == ["pending", "matched"] * 2
 
 
-def test_a_series_starts_each_scan_where_the_last_one_ended(study):
-    options = "--model", "rigid"
-    assert study.run("--chain", "--shard", "1/2", "--transform", *options)["pairs"] == PAIRS
-    chained = study.volmatch.load("out/scan3/field.nrrd").data
-    assert np.abs(chained - [3, 0, 0]).max() < 0.5
-    differences = []
-    for start in ("--initial", "out/scan2/transform.tfm"), ():
-        study.single("scan3", *start, *options)
-        differences.append(np.abs(study.volmatch.load("single.nrrd").data - chained).mean())
-    # The transform file rounds the last digit.
-    assert differences[0] < 0.01 * differences[1]
-    study.save("scan2", study.solid)
-    assert study.run("--chain", "--transform", *options)["skipped"] == 2
+def test_a_series_follows_a_sample_that_keeps_turning(study):
+    source, window = Volume(255 * grains((64, 64, 40), 0)), Volume(np.zeros((40, 40, 32)), origin=np.array([12, 12, 4]))
+    for step, name in enumerate(["reference", *NAMES]):
+        turned, _ = deformed(source, window, linear_map(rotation((0, 0, 1), 20 * step), window.centre()))
+        turned.save(study.folder / "scans" / f"{name}.nrrd")
+    options = "--chain", "--model", "rigid"
+    assert study.run(*options, "--shard", "1/2")["pairs"] == PAIRS
+    expected = linear_map(rotation((0, 0, 1), -80), window.centre())(window.points()) - window.points()
+    assert np.abs(study.volmatch.load("out/scan3/field.nrrd").data - expected).max() < 0.2
+    shutil.copy(study.folder / "scans" / "scan3.nrrd", study.folder / "scans" / "scan2.nrrd")
+    assert study.run(*options)["skipped"] == 2
 
 
 def test_a_list_from_a_spreadsheet_with_names_and_masks(study):
