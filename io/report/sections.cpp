@@ -10,7 +10,7 @@ constexpr double kMostCells = 24;
 
 std::uint8_t shade(double value, ValueRange range) {
   // In this order NaN becomes black.
-  return std::uint8_t(lesser(greater(0.0, (value - range.low) / (range.high - range.low)), 1.0) * 255 + 0.5);
+  return std::uint8_t(std::lround(255 * lesser(greater(0.0, (value - range.low) / (range.high - range.low)), 1.0)));
 }
 
 /// The grey window. A flat surround darker than all else, as outside a CT's field of view, does not widen it.
