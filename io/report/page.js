@@ -1,7 +1,7 @@
 "use strict";
 
 const pictures = JSON.parse(document.getElementById("pictures").textContent);
-const LAYERS = ["fixed", "moving", "warped", "displacement", "jacobian", "confidence"];
+const LAYERS = ["fixed", "moving", "warped", "displacement", "jacobian", "confidence", "inside"];
 const CANVAS_WIDTH = 760;
 const MARGIN = 34;
 
@@ -37,11 +37,11 @@ function nodesOf(stack, section) {
   }));
 }
 
-function traceGrid(pen, stack, section) {
+function traceGrid(pen, stack, section, isInside) {
   const nodes = nodesOf(stack, section);
   nodes.forEach((node, index) => {
     for (const other of [index % stack.columns > 0 && nodes[index - 1], nodes[index - stack.columns]]) {
-      if (!other) continue;
+      if (!other || !isInside(node) || !isInside(other)) continue;
       pen.moveTo(node.x + node.right, node.y + node.down);
       pen.lineTo(other.x + other.right, other.y + other.down);
     }
@@ -56,9 +56,9 @@ function shiftOf(stack, node) {
 const arrowScale = Math.min(...pictures.stacks.flatMap((stack) => stack.sections.map((section) =>
   1.9 * stack.pitch / Math.max(0.1, ...nodesOf(stack, section).map((node) => Math.hypot(...shiftOf(stack, node)))))));
 
-function traceArrows(pen, stack, section) {
+function traceArrows(pen, stack, section, isInside) {
   nodesOf(stack, section).forEach((node, index) => {
-    if (index % stack.columns % 2 === 0 || Math.floor(index / stack.columns) % 2 === 0) return;
+    if (index % stack.columns % 2 === 0 || Math.floor(index / stack.columns) % 2 === 0 || !isInside(node)) return;
     const [right, down] = shiftOf(stack, node).map((value) => value * arrowScale);
     const [x, y] = [node.x + right, node.y + down];
     pen.moveTo(node.x, node.y);
@@ -110,12 +110,17 @@ const canvasHeight = Math.ceil(zoom * Math.max(...pictures.stacks.map((stack) =>
 
 function draw(panel, view, section, levels) {
   const stack = pictures.stacks[view];
+  const level = (layer, pixel) => levels[4 * (layer * stack.layerHeight * stack.width + pixel)];
+  const nearest = (place, pixels) => Math.min(Math.max(Math.floor(place), 0), pixels - 1);
+  const isInside = ({ x, y }) =>
+    level(LAYERS.indexOf("inside"), nearest(y, stack.height) * stack.width + nearest(x, stack.width)) > 127;
   const at = {};
   const picture = painted(document.createElement("canvas"), stack.width, stack.height, (pixel) => {
-    LAYERS.forEach((name, layer) => { at[name] = levels[4 * (layer * stack.layerHeight * stack.width + pixel)]; });
+    LAYERS.forEach((name, layer) => { at[name] = level(layer, pixel); });
     const square = (place) => Math.floor(place / (3 * stack.pitch));
     at.onBlack = (square(pixel % stack.width) + square(Math.floor(pixel / stack.width))) % 2 === 0;
-    return panel.colour(at);
+    // An oblique volume does not fill its picture.
+    return at.inside > 127 ? panel.colour(at) : grey(0);
   });
   const pen = Object.assign(panel.canvases[view], { width: CANVAS_WIDTH, height: canvasHeight }).getContext("2d");
   const [halfWidth, halfHeight] = [zoom * stack.width / 2, zoom * stack.height / 2];
@@ -125,7 +130,7 @@ function draw(panel, view, section, levels) {
   pen.drawImage(picture, 0, 0);
   if (panel.trace) {
     Object.assign(pen, { strokeStyle: panel.ink, lineWidth: 2 / zoom }).beginPath();
-    panel.trace(pen, stack, section);
+    panel.trace(pen, stack, section, isInside);
     pen.stroke();
   }
   pen.restore();

@@ -110,7 +110,8 @@ Section Sectioner::cut(const Stack& stack, double share) const {
           inside ? moving_shade(point + shift) : std::uint8_t{0},
           shade(inside ? length(shift) : kMissing, displacement_),
           shade(std::log(jacobian), {-jacobian_reach, jacobian_reach}),
-          shade(inside && result_.confidence ? value_between(*result_.confidence, node) : kMissing, {0, 1})};
+          shade(inside && result_.confidence ? value_between(*result_.confidence, node) : kMissing, {0, 1}),
+          shade(double(inside), {0, 1})};
       for (int layer = 0; layer < kLayers; ++layer) {
         section.pixels[layer * layer_size + std::size_t(y) * stack.width + x] = shades[layer];
       }

@@ -25,8 +25,8 @@ struct Stack {
   int layer_height() const { return divide_up(height, 8) * 8; }
 };
 
-/// Fixed, moving, warped, displacement, Jacobian, confidence: the order that page.js expects.
-constexpr int kLayers = 6;
+/// Fixed, moving, warped, displacement, Jacobian, confidence, inside: the order that page.js expects.
+constexpr int kLayers = 7;
 
 struct Section {
   double position;

@@ -17,6 +17,7 @@ namespace {
 constexpr int kMostTitleLines = 1000;
 /// A heading may have line breaks.
 constexpr int kMostHeaderLines = 8;
+constexpr std::size_t kMostHeaderBytes = 1 << 16;
 
 /// Removes the first line from `text`, and returns it with its line break.
 std::string_view take_line(std::string_view& text) {
@@ -88,7 +89,7 @@ std::optional<Table> parse_table(std::string_view text, const std::filesystem::p
     std::string_view rest = text;
     for (int line = 1; line <= kMostTitleLines && !rest.empty(); ++line, take_line(rest)) {
       Splitter top{separator, line};
-      top.split(rest, kMostHeaderLines);
+      top.split(rest.substr(0, kMostHeaderBytes), kMostHeaderLines);
       if (top.rows.empty() || top.rows[0].line != line) continue;
       if (!starts_table(top.rows[0])) {
         titles.push_back(std::move(top.rows[0]));
@@ -97,6 +98,8 @@ std::optional<Table> parse_table(std::string_view text, const std::filesystem::p
       Splitter all{separator, line};
       all.split(rest, rest.size());
       if (all.runaway_line != 0) refuse_line(path, all.runaway_line, "a quotation mark is not closed.");
+      // The trial may have cut the row short.
+      if (!starts_table(all.rows[0])) break;
       return Table{separator, std::move(titles), std::move(all.rows)};
     }
   }

@@ -44,7 +44,7 @@ def test_the_page_stands_alone_and_its_views_face_the_right_way(page):
     assert [(stack["width"], stack["height"]) for stack in stacks] == [(44, 40), (44, 50), (40, 50)]
     for stack, plane, corner in zip(stacks, (-2, 1, -2), (np.s_[2:8, -8:-2],) * 2 + (np.s_[2:8, 2:8],), strict=True):
         pixels = np.array(Image.open(io.BytesIO(base64.b64decode(stack["sections"][plane]["jpeg"]))), float)
-        fixed, moving, warped = pixels.reshape(6, -1, stack["width"])[:3, : stack["height"]]
+        fixed, moving, warped = pixels.reshape(7, -1, stack["width"])[:3, : stack["height"]]
         assert fixed[corner].min() > 230
         assert np.abs(fixed - warped).mean() < 0.5 * np.abs(fixed - moving).mean()
 
