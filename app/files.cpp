@@ -2,13 +2,36 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/console.h"
+#include "core/errors.h"
 #include "io/output_file.h"
 
 namespace volmatch::app {
+namespace {
+
+bool gives_spacing(const Path& path, const CommonOptions& common) {
+  try {
+    return io::read_header(path, {.content = io::Content::kEither, .series = common.series}).grid.unit.is_physical();
+  } catch (const InputError&) {
+    return false;  // --spacing may mend it. If not, reading it says why.
+  }
+}
+
+}  // namespace
+
+CommonOptions with_spacing_rule(CommonOptions common, const std::vector<Path>& inputs) {
+  const auto lacks_spacing = [&](const Path& path) { return !path.empty() && !gives_spacing(path, common); };
+  common.keeps_stated_spacing = common.spacing && std::ranges::any_of(inputs, lacks_spacing);
+  return common;
+}
 
 InputVolume::InputVolume(const Path& path, const CommonOptions& common, io::Content content)
-    : path_(path), options_{content, common.spacing, common.series}, header_(io::read_header(path, options_)) {
+    : path_(path),
+      options_{content, common.keeps_stated_spacing && gives_spacing(path, common) ? std::nullopt : common.spacing,
+               common.series},
+      header_(io::read_header(path, options_)) {
   for (const std::string& note : header_.notes) console::note(path.string() + ": " + note);
   const Int3 size = grid().size;
   const Double3 spacing = grid().spacing();
@@ -20,11 +43,11 @@ InputVolume::InputVolume(const Path& path, const CommonOptions& common, const In
                          io::Content content)
     : InputVolume(path, common, content) {
   const LengthUnit unit = reference.grid().unit;
-  if (grid().unit.is_physical() != unit.is_physical()) {
+  if (grid().unit.is_physical() != unit.is_physical() && !grid().coincides_with(reference.grid())) {
     const InputVolume& bare = unit.is_physical() ? *this : reference;
     const InputVolume& other = unit.is_physical() ? reference : *this;
-    console::warn(fmt::format("{} gives no spacing and {} does, so a voxel of the first counts as 1 {}; give --spacing",
-                              bare.path().string(), other.path().string(), other.grid().unit.name()));
+    throw InputError(fmt::format("{} gives no spacing and {} does, so their scales cannot be compared; give --spacing",
+                                 bare.path().string(), other.path().string()));
   }
   header_.grid = grid().in_unit(unit);
 }

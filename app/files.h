@@ -28,6 +28,9 @@ class InputVolume {
   io::VolumeHeader header_;
 };
 
+/// If one of the inputs gives no spacing, --spacing is meant for it, and must not replace that of the others.
+CommonOptions with_spacing_rule(CommonOptions common, const std::vector<Path>& inputs);
+
 /// Throws if an output, or --json, is another one or an input, or if --json cannot be written. Skips empty paths.
 void check_files(std::vector<Path> inputs, std::vector<Path> outputs, const CommonOptions& common);
 

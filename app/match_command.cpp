@@ -37,7 +37,8 @@ class MatchCommand final : public Command {
     settings_.windows = {patch_.value_or(settings_.windows.patch), search_.value_or(settings_.windows.search)};
     settings_.with_cost = !cost_.empty();
     settings_.memory_limit = common.memory;
-    const InputVolume fixed_file(fixed_, common), moving_file(moving_, common, fixed_file);
+    const CommonOptions reading_options = with_spacing_rule(common, {fixed_, moving_});
+    const InputVolume fixed_file(fixed_, reading_options), moving_file(moving_, reading_options, fixed_file);
     const Grid grid = fixed_file.grid().every(settings_.step);
     check_files({fixed_, moving_}, {output_, cost_}, common);
     io::check_volume_output(output_, grid);

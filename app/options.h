@@ -20,6 +20,8 @@ struct CommonOptions {
   bool dry_run = false;
 
   std::optional<Double3> spacing;
+  /// Set by `with_spacing_rule`.
+  bool keeps_stated_spacing = false;
   std::string series;
   bool compress = false;
 

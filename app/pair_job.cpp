@@ -13,10 +13,11 @@ PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const Co
     : files_(std::move(files)),
       settings_(settings),
       compress_(common.compress),
-      fixed_(files_.fixed, common),
-      moving_(files_.moving, common, fixed_) {
-  if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, common, fixed_);
-  if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, common, fixed_);
+      reading_(with_spacing_rule(common, {files_.fixed, files_.moving, files_.fixed_mask, files_.moving_mask})),
+      fixed_(files_.fixed, reading_),
+      moving_(files_.moving, reading_, fixed_) {
+  if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, reading_, fixed_);
+  if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, reading_, fixed_);
   settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
 }
 

@@ -42,6 +42,7 @@ class PairJob {
   PairFiles files_;
   RegistrationSettings settings_;
   bool compress_;
+  CommonOptions reading_;
   InputVolume fixed_, moving_;
   std::optional<InputVolume> fixed_mask_, moving_mask_;
   RegistrationInputs inputs_;

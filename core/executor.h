@@ -31,6 +31,8 @@ class Executor {
   /// The launches since the last call, if the processor has launches.
   virtual std::optional<LaunchRecord> take_launch_record() { return std::nullopt; }
 
+  /// Announces how much the next job allocates at once, which makes its allocations cheaper.
+  virtual void reserve(std::int64_t bytes) = 0;
   void* allocate(std::size_t bytes) {
     void* block = acquire(bytes);
     held_ += std::int64_t(bytes);

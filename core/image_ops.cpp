@@ -59,7 +59,7 @@ Floats halve(const Floats& image, float scale) {
 
 Floats redouble(const Floats& image, Int3 size, float scale) {
   Floats out(image.executor(), size, image.channels());
-  image.executor().run(out.all_slices(), Redouble{image, scale, out});
+  image.executor().run(pairs_of(out.all_slices()), Redouble{image, scale, out});
   return out;
 }
 

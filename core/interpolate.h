@@ -16,12 +16,17 @@ VM_INLINE Vec3<Real> nearest_inside(Vec3<Real> position, Int3 size) {
   return lesser(greater(Vec3<Real>{}, position), (size - 1).as<Real>());
 }
 
+/// Clamps whole numbers, because compilers turn a clamp of reals before a load into branches.
+template <class Real>
+VM_INLINE Int3 voxel_below(Vec3<Real> position, Int3 size) {
+  return lesser(greater(position.template as<int>(), Int3{}), size - 1);
+}
+
 template <class Real, class Source>
 VM_INLINE auto interpolate_linear(Vec3<Real> position, Int3 size, const Source& value_at) {
-  position = nearest_inside(position, size);
-  const Int3 a = position.template as<int>();
+  const Int3 a = voxel_below(position, size);
   const Int3 b = lesser(a + 1, size - 1);
-  const Vec3<Real> t = position - a.as<Real>();
+  const Vec3<Real> t = nearest_inside(position, size) - a.as<Real>();
   const auto row = [&](int y, int z) { return mix(value_at(Int3{a.x, y, z}), value_at(Int3{b.x, y, z}), t.x); };
   return mix(mix(row(a.y, a.z), row(b.y, a.z), t.y), mix(row(a.y, b.z), row(b.y, b.z), t.y), t.z);
 }
@@ -32,8 +37,7 @@ struct SplineTaps {
   int index[4];
   Real weight[4];
 
-  VM_INLINE SplineTaps(Real position, int size) {
-    const int base = int(position);
+  VM_INLINE SplineTaps(Real position, int base, int size) {
     const Real t = position - Real(base);
     const Real s = 1 - t;
     const Real sixth = Real(1) / 6;
@@ -46,15 +50,16 @@ struct SplineTaps {
   }
 
   VM_INLINE static int mirrored(int at, int size) {
-    return clamped(at < 0 ? -at : at >= size ? 2 * size - 2 - at : at, 0, size - 1);
+    return greater(lesser(std::abs(at), 2 * size - 2 - std::abs(at)), 0);
   }
 };
 
 /// `coefficient_at` gives B-spline coefficients, not voxel values.
 template <class Real, class Source>
 VM_INLINE Real interpolate_cubic(Vec3<Real> position, Int3 size, const Source& coefficient_at) {
+  const Int3 base = voxel_below(position, size);
   position = nearest_inside(position, size);
-  const SplineTaps<Real> x(position.x, size.x), y(position.y, size.y), z(position.z, size.z);
+  const SplineTaps<Real> x(position.x, base.x, size.x), y(position.y, base.y, size.y), z(position.z, base.z, size.z);
   Real sum = 0;
   VM_UNROLL
   for (int k = 0; k < 4; ++k) {

@@ -151,6 +151,9 @@ struct AffineMap {
   VM_INLINE friend constexpr AffineMap operator*(const AffineMap& a, const AffineMap& b) {
     return {a.linear * b.linear, a(b.offset)};
   }
+  VM_INLINE friend constexpr bool operator==(const AffineMap& a, const AffineMap& b) {
+    return a.linear.x == b.linear.x && a.linear.y == b.linear.y && a.linear.z == b.linear.z && a.offset == b.offset;
+  }
   VM_INLINE constexpr AffineMap inverse() const {
     const Mat3<T> back = linear.inverse();
     return {back, -(back * offset)};

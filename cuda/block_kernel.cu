@@ -62,15 +62,20 @@ __device__ void sum_piece(const BlockPlan& plan, const typename Kind::Voxel* fix
       const auto* f = fixed + (z * plan.fixed_texels.y + y) * fixed_pitch;
       const auto* m = moving + (z * plan.moving_texels.y + y) * moving_pitch;
       typename Kind::Voxel first = m[0], second = m[1];
-#pragma unroll 3
-      for (int x = 0; x < piece.x; ++x) {
+      const auto add_column = [&](int x) {
         const auto value = f[x], third = m[x + 2];
         sums[0] = Kind::add_difference(value, first, sums[0]);
         sums[1] = Kind::add_difference(value, second, sums[1]);
         sums[2] = Kind::add_difference(value, third, sums[2]);
         first = second;
         second = third;
-      }
+      };
+      // Unrolled by hand: with `#pragma unroll 3`, nvcc 13.0 leaves out the remainder and runs past the end.
+      int x = 0;
+#pragma unroll 1
+      for (; x + 3 <= piece.x; x += 3) add_column(x), add_column(x + 1), add_column(x + 2);
+#pragma unroll 1
+      for (; x < piece.x; ++x) add_column(x);
     }
   }
 }

@@ -47,6 +47,13 @@ class CudaExecutor final : public Executor {
   std::int64_t usable_memory() const override { return usable_; }
   std::optional<LaunchRecord> take_launch_record() override { return launcher_.take_record(); }
 
+  // The pool grows much faster in one step than in a hundred.
+  void reserve(std::int64_t bytes) override {
+    if (bytes <= reserved_) return;
+    release(acquire(bytes), bytes);
+    reserved_ = bytes;
+  }
+
   void upload(void* to, const void* host, std::size_t bytes) override {
     select_device(index_);
     transfers_.upload(to, host, bytes);
@@ -98,6 +105,7 @@ class CudaExecutor final : public Executor {
   // Kept between searches, because pre-alignment runs many of one size.
   Texture fixed_, moving_;
   std::int64_t usable_ = 0;
+  std::int64_t reserved_ = 0;
 };
 
 }  // namespace

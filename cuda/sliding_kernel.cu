@@ -11,10 +11,10 @@
 
 #ifndef VM_ROWS
 #define VM_ROWS 8
-#define VM_RUN 5
-#define VM_WARPS 6
+#define VM_RUN 3
+#define VM_WARPS 9
 #define VM_BLOCKS 2
-#define VM_EARLY 2
+#define VM_EARLY 1
 #endif
 
 namespace volmatch::cuda {
@@ -128,7 +128,7 @@ __device__ __forceinline__ void advance_column(const uint2* fixed, const uint2* 
 #pragma unroll
     for (int dy = 0; dy < kRun; ++dy) entering[dy] = leaving[dy] = 0;
   }
-#pragma unroll 3
+#pragma unroll 2
   for (; next < height - 1; ++next) add_row(next);
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {

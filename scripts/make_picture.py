@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+
 from synthetic import Array, Volume
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -46,7 +46,7 @@ class Volume:
         return np.asarray(self.axes @ (np.array(self.data.shape[:3]) - 1) / 2 + self.origin)
 
     def indices_of(self, points: Array) -> Array:
-        return np.moveaxis((points - self.origin) @ np.linalg.inv(self.axes).T, -1, 0)
+        return np.asarray(np.moveaxis((points - self.origin) @ np.linalg.inv(self.axes).T, -1, 0))
 
     def sample(self, points: Array, order: int = 1) -> Array:
         def channel(data: Array) -> Array:

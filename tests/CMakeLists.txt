@@ -10,6 +10,8 @@ gtest_discover_tests(volmatch_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUE
 
 add_executable(volmatch_search_benchmark benchmarks/search_benchmark.cpp)
 target_link_libraries(volmatch_search_benchmark PRIVATE volmatch_cuda)
+add_executable(volmatch_registration_benchmark benchmarks/registration_benchmark.cpp)
+target_link_libraries(volmatch_registration_benchmark PRIVATE volmatch_cuda volmatch_io)
 
 # The distribution's Python has the packages that scripts/install-dependencies brings.
 find_program(VOLMATCH_PYTHON python3 HINTS /usr/bin REQUIRED)

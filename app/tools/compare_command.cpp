@@ -37,8 +37,9 @@ class CompareCommand final : public Command {
   }
 
   ExitStatus run(const CommonOptions& common) override {
-    const InputVolume first(first_, common, content_of(first_, common));
-    const InputVolume second(second_, common, first, content_of(second_, common));
+    const CommonOptions reading = with_spacing_rule(common, {first_, second_});
+    const InputVolume first(first_, reading, content_of(first_, common));
+    const InputVolume second(second_, reading, first, content_of(second_, common));
     const int components = first.header().components;
     if (components != second.header().components || (labels_ && components != 1)) {
       throw InputError(fmt::format("{} is {} and {} is {}. Give two {}.", first_.string(), kind_of(first),

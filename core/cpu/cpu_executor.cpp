@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <list>
+#include <map>
 
 #include "core/cpu/kernels.h"
 #include "core/host_memory.h"
@@ -25,6 +25,12 @@ class CpuExecutor final : public Executor {
   bool shares_host_memory() const override { return true; }
   std::int64_t usable_memory() const override { return usable_; }
 
+  void reserve(std::int64_t bytes) override {
+    if (!in_arena_.empty() || std::size_t(bytes) <= arena_.size()) return;
+    arena_ = {};
+    arena_ = HostMemory(bytes);
+  }
+
   void upload(void* to, const void* host, std::size_t bytes) override { copy_in_parallel(to, host, bytes); }
   void download(void* host, const void* from, std::size_t bytes) override { copy_in_parallel(host, from, bytes); }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { std::memset(to, value, bytes); }
@@ -34,36 +40,32 @@ class CpuExecutor final : public Executor {
   }
 
  private:
-  // Iterations ask for the same sizes again and again, and fresh pages cost as much as a stage. So freed blocks are
-  // kept, for as long as that does not raise the peak by more than an eighth.
+  // Fresh pages cost as much as a stage, so blocks come from one arena: the first gap that is large enough.
   void* acquire(std::size_t bytes) override {
-    auto found = std::find_if(spare_.begin(), spare_.end(), [&](const HostMemory& m) { return m.size() == bytes; });
-    if (found == spare_.end()) {
-      const std::int64_t needed = held_memory() + std::int64_t(bytes);
-      const std::int64_t room = std::max(peak_memory(), needed) / 8 * 9 - needed;
-      for (; !spare_.empty() && spare_bytes_ > room; spare_.pop_back())
-        spare_bytes_ -= std::int64_t(spare_.back().size());
-      lent_.emplace_front(bytes);
-    } else {
-      spare_bytes_ -= std::int64_t(bytes);
-      lent_.splice(lent_.begin(), spare_, found);
+    std::byte* gap = arena_.data();
+    for (const auto& [block, size] : in_arena_) {
+      if (std::size_t(block - gap) >= bytes) break;
+      gap = block + (size + 63) / 64 * 64;
     }
-    return lent_.front().data();
+    if (gap != nullptr && std::size_t(gap - arena_.data()) + bytes <= arena_.size())
+      return in_arena_.emplace(gap, bytes).first->first;
+    HostMemory separate(bytes);
+    std::byte* block = separate.data();
+    outside_.emplace(block, std::move(separate));
+    return block;
   }
 
-  void release(void* block, std::size_t bytes) noexcept override {
-    const auto found = std::find_if(lent_.begin(), lent_.end(), [&](const HostMemory& m) { return m.data() == block; });
-    spare_.splice(spare_.begin(), lent_, found);
-    spare_bytes_ += std::int64_t(bytes);
+  void release(void* block, std::size_t /*bytes*/) noexcept override {
+    if (in_arena_.erase(static_cast<std::byte*>(block)) == 0) outside_.erase(static_cast<std::byte*>(block));
   }
 
   void run_stage(AnyStage stage, Int3 extent, double work) override { cpu::run_stage(stage, extent, work); }
 
   // Inputs and results share this memory. It is read once, so that a job's plan does not change as it loads them.
   std::int64_t usable_ = available_host_memory() / 2;
-  std::list<HostMemory> lent_;
-  std::list<HostMemory> spare_;
-  std::int64_t spare_bytes_ = 0;
+  HostMemory arena_;
+  std::map<std::byte*, std::size_t> in_arena_;
+  std::map<std::byte*, HostMemory> outside_;
 };
 
 }  // namespace

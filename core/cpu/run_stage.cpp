@@ -15,16 +15,30 @@
 #define VM_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
+#ifndef VOLMATCH_RUN_EDGE_VOXEL  // Highway reads this file once for each instruction set.
+#define VOLMATCH_RUN_EDGE_VOXEL
+namespace volmatch::cpu {
+
+/// Clamped reads gain nothing from vectors, so all instruction sets share this.
+template <class Stage>
+HWY_NOINLINE HWY_FLATTEN void run_edge_voxel(const Stage& stage, Int3 at) {
+  stage(at);
+}
+
+}  // namespace volmatch::cpu
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace volmatch::cpu::HWY_NAMESPACE {
 
 constexpr int kChunk = 16;
+constexpr bool kHasVectors = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 
 template <class Stage>
-HWY_NOINLINE HWY_FLATTEN void run_voxels(const Stage& shared, int first, int end, int y, int z) {
+HWY_NOINLINE HWY_FLATTEN void run_voxels(const Stage& shared, int width, int y, int z) {
   const Stage stage = shared;  // No store can alias a local copy.
   VM_INDEPENDENT_ITERATIONS
-  for (int x = first; x < end; ++x) stage(Int3{x, y, z});
+  for (int x = 0; x < width; ++x) stage(Int3{x, y, z});
 }
 
 /// The last chunk overlaps the one before it, which costs less than a scalar remainder.
@@ -41,16 +55,15 @@ HWY_NOINLINE HWY_FLATTEN void run_inner_voxels(const Stage& shared, int first, i
 template <class Stage>
 void run_row(const Stage& stage, int width, int y, int z) {
   if constexpr (requires { stage.reach(); }) {
-    const int reach = stage.reach();
-    if (width >= kChunk + 2 * reach) {
-      run_inner_voxels(stage, reach, width - reach, y, z);
-      if (reach == 0) return;
-      run_voxels(stage, 0, reach, y, z);
-      run_voxels(stage, width - reach, width, y, z);
-      return;
-    }
+    const bool has_inner = kHasVectors && width >= kChunk + 2 * stage.reach();
+    const int edge = has_inner ? stage.reach() : width;
+    for (int x = 0; x < edge; ++x) run_edge_voxel(stage, {x, y, z});
+    if (!has_inner) return;
+    if constexpr (kHasVectors) run_inner_voxels(stage, edge, width - edge, y, z);
+    for (int x = width - edge; x < width; ++x) run_edge_voxel(stage, {x, y, z});
+  } else {
+    run_voxels(stage, width, y, z);
   }
-  run_voxels(stage, 0, width, y, z);
 }
 
 void run_rows(AnyStage any, Int3 extent, int first, int end) {

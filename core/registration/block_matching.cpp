@@ -4,10 +4,15 @@
 #include "core/search/candidates.h"
 #include "core/stages/cost_volume_stages.h"
 #include "core/stages/descriptor_stages.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
+
+// The weight and the coupling are shares of the usual rating.
+constexpr float kLeastWeight = 0.02F;
+constexpr float kFirstCoupling = 0.005F;
+constexpr float kCouplingGrowth = 2.5F;
+constexpr int kRounds = 6;
 
 using Costs = Image<std::uint16_t>;
 
@@ -15,7 +20,7 @@ Costs cell_costs(const ImagePair& pair, const BlockLevel& block, const Deformati
                  const Candidates& candidates) {
   Executor& executor = pair.executor();
   // Pooled fine descriptors keep small structures that a shrunken image loses.
-  const int pooling = lesser(block.level, int(tune("b_pool", 2)));
+  const int pooling = lesser(block.level, 3);
   const int image_level = block.level - pooling;
   const Int3 nodes = deformation.field.nodes.size();
   const Int3 border = block.windows.search / 2;
@@ -31,7 +36,7 @@ Costs cell_costs(const ImagePair& pair, const BlockLevel& block, const Deformati
   const auto table = Image<int>::uploaded(executor, offsets);
   const Int3 size{int(offsets.size()), nodes.x, nodes.y * nodes.z};
   Costs costs = make_image<CellCosts, std::uint16_t>(executor, size, 1, fixed, moving, table.data());
-  executor.run({size.y, size.z, 1}, SettleUnknownCosts{tune("b_neutral", 0.7), costs}, size.x);
+  executor.run({size.y, size.z, 1}, SettleUnknownCosts{costs}, size.x);
   return costs;
 }
 
@@ -77,15 +82,13 @@ void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& d
   const Floats table = upload_candidates(executor, candidates.by_rank);
   Floats smoothed;
   float coupling = 0;
-  for (int round = 0; round <= tune("b_rounds", 6); ++round) {
+  for (int round = 0; round <= kRounds; ++round) {
     Floats choices(executor, nodes, 4);
-    executor.run(
-        nodes,
-        ChooseCandidate{costs, table, ratings, tune("b_least", 0.02) * usual_rating, smoothed, coupling, choices},
-        costs.size().x);
-    smoothed = smooth(std::move(choices), int(tune("b_smooth", 1) + 0.5));
-    coupling =
-        round == 0 ? tune("b_couple", 0.005) * block.smoothness * usual_rating : coupling * tune("b_growth", 2.5);
+    executor.run(nodes,
+                 ChooseCandidate{costs, table, ratings, kLeastWeight * usual_rating, smoothed, coupling, choices},
+                 costs.size().x);
+    smoothed = smooth(std::move(choices), 1);
+    coupling = round == 0 ? kFirstCoupling * block.smoothness * usual_rating : coupling * kCouplingGrowth;
   }
   field.nodes = make_image<ComposeChoices>(executor, nodes, 3, smoothed, field.nodes);
 }

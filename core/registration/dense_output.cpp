@@ -35,7 +35,7 @@ FieldStatistics write_field(const NodeResult& result, Volume& field, std::int64_
 }  // namespace
 
 FieldStatistics write_unfolded_field(NodeResult& result, Volume& field, std::int64_t buffer_bytes) {
-  constexpr float kLeastAtNodes = 0.05F;
+  constexpr float kLeastAtNodes = 0.03F;
   // So far above zero that another program's rounding cannot take it below.
   const double least_written = 0.002 * result.linear.linear.determinant();
   // Sound corners almost always make sound voxels. If not, a smoother and smaller field does.

@@ -3,20 +3,33 @@
 #include "core/image_ops.h"
 #include "core/stages/descriptor_stages.h"
 #include "core/stages/image_stages.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
 
-VoxelMap voxel_map(const Deformation& deformation, const Grid& fixed, const Grid& moving, int level) {
-  const Affine moving_from_fixed = moving.index_from_physical() * deformation.linear * fixed.physical_from_index;
-  return {deformation.field.nodes, std::ldexp(1.0F, deformation.field.level - level), moving_from_fixed.as<float>()};
-}
+/// `margin` is how far the outer voxels of `values`, which lie on the moving grid of `level`, repeat.
+template <bool Cubic>
+Floats warp_with(const ImagePair& pair, const Deformation& deformation, int level, const Grid& grid,
+                 const Floats& values, float margin) {
+  Executor& executor = pair.executor();
+  const Affine moving_from_fixed =
+      pair.moving.grid(level).index_from_physical() * deformation.linear * grid.physical_from_index;
+  // Along a thin axis they repeat further, or any tilt would leave nothing to compare.
+  const auto margin_for = [&](int side) { return side < 8 ? 3 : margin; };
+  const Int3 size = values.size();
+  const MovingImage<Cubic> moving{
+      values, moving_from_fixed.as<float>(), {margin_for(size.x), margin_for(size.y), margin_for(size.z)}};
+  const Field& field = deformation.field;
+  if constexpr (!Cubic) {
+    if (!field.nodes) return make_image<WarpLinearly>(executor, grid.size, 1, moving);
+  }
 
-/// Along a thin axis the outer slices repeat further, or any tilt would leave nothing to compare.
-Float3 margins(Int3 size, float usual) {
-  const auto margin = [&](int side) { return side < 8 ? 3 : usual; };
-  return {margin(size.x), margin(size.y), margin(size.z)};
+  const bool fits = field.nodes && field.level == level + 1;
+  const Field fitting =
+      fits ? Field{} : Field{field.nodes ? copy(field.nodes) : Floats(), field.level}.on_level(level + 1, pair.fixed);
+  Floats warped(executor, grid.size);
+  executor.run(pairs_of(grid.size), WarpByField<Cubic>{moving, fits ? field.nodes : fitting.nodes, warped});
+  return warped;
 }
 
 template <int Dilation>
@@ -37,13 +50,11 @@ Field Field::on_level(int target, const Pyramid& fixed) && {
   return std::move(*this);
 }
 
-Descriptors describe(const Floats& raw, const Level& level, int pooling) {
-  Floats smoothed;
-  if (tune(pooling ? "b_pre" : "d_pre", 0) > 0.5) smoothed = smooth(copy(raw), 1);
-  const Floats& image = smoothed ? smoothed : raw;
-  const float noise_floor = 27 * tune(pooling ? "b_floor" : "d_floor", 0.3) * level.contrast;
-  Descriptors descriptors = tune(pooling ? "b_dil" : "d_dil", 1) > 1.5 ? describe_with<2>(image, noise_floor)
-                                                                       : describe_with<1>(image, noise_floor);
+Descriptors describe(const Floats& image, const Level& level, int pooling) {
+  // A patch has 27 voxels. Searches gain from wider, more sensitive descriptors; refinement from sharp, quiet ones.
+  const float patch_contrast = 27 * level.contrast;
+  Descriptors descriptors =
+      pooling > 0 ? describe_with<2>(image, 0.3F * patch_contrast) : describe_with<1>(image, 2 * patch_contrast);
   for (int round = 0; round < pooling; ++round) {
     descriptors = make_image<PoolDescriptors, std::uint32_t>(image.executor(), halved(descriptors.size()),
                                                              kDescriptorWords, descriptors);
@@ -52,17 +63,13 @@ Descriptors describe(const Floats& raw, const Level& level, int pooling) {
 }
 
 Floats ImagePair::warp(const Deformation& deformation, int level, Int3 border) const {
-  const Level& source = moving[level];
   const Grid grid = fixed.grid(level).cropped({-border, fixed.grid(level).size + border * 2});
-  return make_image<Warp<false>>(executor(), grid.size, 1, source.image,
-                                 voxel_map(deformation, grid, source.grid, level),
-                                 margins(source.grid.size, tune("margin", 1.5)));
+  // The fixed descriptors see repeated voxels at their faces too.
+  return warp_with<false>(*this, deformation, level, grid, moving[level].image, 1.5F);
 }
 
 Floats ImagePair::warp_cubic(const Deformation& deformation, const Floats& coefficients) const {
-  const Grid grid = fixed.grid(0);
-  return make_image<Warp<true>>(executor(), grid.size, 1, coefficients, voxel_map(deformation, grid, moving.grid(0), 0),
-                                margins(coefficients.size(), 0.01F));
+  return warp_with<true>(*this, deformation, 0, fixed.grid(0), coefficients, 0.01F);
 }
 
 }  // namespace volmatch

@@ -18,6 +18,8 @@ struct Field {
 struct Deformation {
   Affine linear;
   Field field{};  ///< May be empty.
+  /// How strongly refinement holds the field together.
+  float stiffness = 1;
 };
 
 using Descriptors = Image<std::uint32_t>;
@@ -30,7 +32,7 @@ struct ImagePair {
 
   Executor& executor() const { return fixed.executor(); }
 
-  /// The moving image of `level` on the fixed grid of that level, grown by `border` voxels.
+  /// The moving image of `level` on the fixed grid of that level, which without a field may be grown by `border`.
   Floats warp(const Deformation& deformation, int level, Int3 border = {}) const;
   /// The same for level 0, from B-spline coefficients.
   Floats warp_cubic(const Deformation& deformation, const Floats& coefficients) const;

@@ -10,6 +10,7 @@ struct NodeResult {
   Affine linear;
   Floats field;
   Floats confidence;  ///< Empty unless it was asked for.
+  float stiffness = 1;
 };
 
 }  // namespace volmatch

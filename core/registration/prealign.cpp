@@ -6,17 +6,15 @@
 #include <numbers>
 
 #include "core/registration/linear_fit.h"
-#include "core/registration/refinement.h"
 #include "core/registration/similarity.h"
 #include "core/registration/sparse_matcher.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
 
 /// Turns of 22° about the twelve corners of an icosahedron come within 18° of every turn of up to 30°.
 void add_turned(const Affine& start, const Grid& fixed, std::vector<Affine>& starts) {
-  const double angle = tune("p_angle", 22) * std::numbers::pi / 180;
+  const double angle = 22 * std::numbers::pi / 180;
   std::vector<Double3> axes;
   const Double3 extent = fixed.size.as<double>() * fixed.spacing();
   if (least(fixed.size) < 8) {
@@ -73,7 +71,7 @@ void improve(const SparseMatcher& matcher, std::vector<RobustFit>& poses, const 
     progress(double(matches.size()) / double(poses.size()));
   }
   tbb::parallel_for(std::size_t{0}, poses.size(), [&](std::size_t index) {
-    const RobustFit fit = fit_rigid(matches[index], tune("p_tol", 1.5) * matcher.cell_size());
+    const RobustFit fit = fit_rigid(matches[index], 1.5 * matcher.cell_size());
     poses[index] = {poses[index].map * fit.map, fit.support};
   });
 }
@@ -82,44 +80,35 @@ void improve(const SparseMatcher& matcher, std::vector<RobustFit>& poses, const 
 
 Affine prealign(const ImagePair& pair, const std::optional<Affine>& initial, const Progress& progress) {
   int level = 0;
-  while (pair.fixed.grid(level).voxels() > 30'000 || greatest(pair.fixed.grid(level).size) > tune("p_side", 44))
-    ++level;
-  const int radius = tune("p_radius", 5);
-  const SparseMatcher matcher(pair, level, radius);
+  // With fewer cells a wrong pose can look as good as the right one.
+  while (pair.fixed.grid(level + 1).voxels() >= 3000 || greatest(pair.fixed.grid(level).size) > 96) ++level;
+  constexpr int kRadius = 5;
+  const SparseMatcher matcher(pair, level, kRadius);
 
   std::vector<RobustFit> poses;
   for (const Affine& start :
        initial ? std::vector{*initial}
-               : starting_poses(pair.fixed.grid(0), pair.moving.grid(0), radius * matcher.cell_size())) {
+               : starting_poses(pair.fixed.grid(0), pair.moving.grid(0), kRadius * matcher.cell_size())) {
     poses.push_back({start});
   }
   improve(matcher, poses, progress.part(0, 0.7));
-  if (tune("p_bygain", 0) > 0)
-    for (RobustFit& pose : poses) pose.support = matcher.compare(pose.map).gain();
-  for (auto& p : poses) TRACE("%.0f ", p.support);
+  // The first start and the four best others go on.
   std::stable_sort(poses.begin() + 1, poses.end(), [](const auto& a, const auto& b) { return a.support > b.support; });
-  poses.resize(std::min<std::size_t>(poses.size(), tune("p_keep", 5)));
-  improve(matcher, poses, progress.part(0.7, 0.8));
-  improve(matcher, poses, progress.part(0.8, 0.9));
+  poses.resize(std::min<std::size_t>(poses.size(), 5));
+  improve(matcher, poses, progress.part(0.7, 0.85));
+  improve(matcher, poses, progress.part(0.85, 1));
 
-  for (RobustFit& pose : poses)
-    pose.map = refine_linear(pair, greater(0, level - int(tune("p_gnl", 1))), tune("p_gn", 0), Model::kRigid, pose.map);
-
-  std::vector<RobustFit> best{poses.front()};
-  double best_gain = -std::numeric_limits<double>::infinity();
-  for (const RobustFit& pose : poses) {
-    const double gain = matcher.compare(pose.map).gain();
-    TRACE("\n support %.0f gain %.0f sim %.3f trace %.3f", pose.support, gain, matcher.compare(pose.map).similarity(),
-          pose.map.linear.x.x + pose.map.linear.y.y + pose.map.linear.z.z);
-    // The header's pose stays unless another is clearly better: a symmetric subject fits in many poses.
-    if (gain > best_gain) {
-      best_gain = &pose == poses.data() ? gain + 0.02 * std::abs(gain) : gain;
-      best = {pose};
+  // The first start stays unless another is clearly better: a symmetric subject fits in many poses.
+  Affine best = poses.front().map;
+  double best_gain = matcher.compare(best).gain();
+  best_gain += 0.02 * std::abs(best_gain);
+  for (const RobustFit& pose : std::span(poses).subspan(1)) {
+    if (const double gain = matcher.compare(pose.map).gain(); gain > best_gain) {
+      best_gain = gain;
+      best = pose.map;
     }
   }
-  if (level > 1 && tune("p_fine", 1) > 0.5) improve(SparseMatcher(pair, level - 1, 3), best, progress.part(0.9, 1));
-  TRACE("\n level %d final support %.0f\n", level, best[0].support);
-  return best.front().map;
+  return best;
 }
 
 }  // namespace volmatch

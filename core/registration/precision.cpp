@@ -5,7 +5,7 @@
 #include "core/image_ops.h"
 #include "core/registration/spline_fit.h"
 #include "core/stages/evidence_stages.h"
-#include "core/tune.h"
+#include "core/stages/grid_stages.h"
 
 namespace volmatch {
 namespace {
@@ -31,45 +31,48 @@ float sort_and_find_median(std::vector<WeightedValue>& values) {
 /// Compares intensities, after a light smoothing that keeps noise out of the gradients.
 class Comparison {
  public:
-  explicit Comparison(const ImagePair& pair)
-      : pair_(pair), fixed_(smooth(copy(pair.fixed[0].image), tune("x_pre", 1))) {}
+  explicit Comparison(const ImagePair& pair) : pair_(pair), fixed_(smooth(copy(pair.fixed[0].image), 1)) {}
 
   void set_warped(Floats warped) {
-    warped_ = smooth(std::move(warped), tune("x_pre", 1));
+    warped_ = {};
+    warped_ = smooth(std::move(warped), 1);
     moments_ = halve(make_image<CellMoments>(pair_.executor(), nodes(), CellMoments::kChannels, fixed_, warped_));
   }
 
+  /// On the spline's grid.
+  Floats moments(int smoothing) const { return smooth(copy(moments_), smoothing); }
+
   /// Whether what a local gain and offset leave unexplained is noise. Noise is small beside the structure, and as
-  /// large in quiet places as at edges; differences in anatomy or contrast gather at the edges.
+  /// large in quiet places as at edges (1 to 1.5 times); differences in anatomy gather at the edges (3 to 10 times).
   bool differ_by_noise_alone() const {
     const Floats windows = halve(moments_);
     const std::vector<float> values = windows.download();
     const FloatsIn moments{values.data(), windows.size()};
     std::vector<WeightedValue> shares, residuals;
-    for (std::int64_t index = 0; index < count(moments.size); ++index) {
+    // Some thousands of windows are enough, and a prime stride visits all columns.
+    const int stride = count(moments.size) > 20'000 ? 13 : 1;
+    for (std::int64_t index = 0; index < count(moments.size); index += stride) {
       const LocalStatistics local(moments, voxel_at(index, moments.size));
       if (local.known < 4 || lesser(local.fixed_variance, local.warped_variance) < 1e-6F) continue;
-      const float share = 1 - squared(local.covariance) / (local.fixed_variance * local.warped_variance);
-      shares.push_back({share, local.fixed_variance});
-      residuals.push_back({share * local.fixed_variance, local.fixed_variance});
+      shares.push_back({local.residual() / local.fixed_variance, local.fixed_variance});
+      residuals.push_back({local.residual(), local.fixed_variance});
     }
     if (shares.empty()) return false;
     const float unexplained = sort_and_find_median(shares);
     const float at_edges = sort_and_find_median(residuals);
     const float in_quiet = residuals[residuals.size() / 4].value;
-    TRACE("unexpl %.4f ratio %.2f\n", unexplained, at_edges / in_quiet);
-    return unexplained < tune("x_clean", 0.002) || (unexplained < 0.15F && at_edges < tune("x_ratio", 2.3) * in_quiet);
+    return unexplained < 0.002F || (unexplained < 0.15F && at_edges < 2.3F * in_quiet);
   }
 
   template <bool Unbiased>
   Floats evidence() const {
+    constexpr float kNoiseFloor = 0.01F, kLeastMismatch = 0.02F;
     Executor& executor = pair_.executor();
     // A wide window, so that gain and offset do not absorb the shift.
-    const Floats moments = redouble(smooth(copy(moments_), tune("x_window", 2)), nodes());
-    const float floor = tune("x_floor", 0.01);
-    return make_image<IntensityEvidence<Unbiased>>(executor, nodes(), Evidence::kChannels, fixed_, warped_, moments,
-                                                   floor * pair_.fixed[0].contrast, floor * pair_.moving[0].contrast,
-                                                   1.0F, tune("x_mismatch", 0.02),
+    const Floats wide = redouble(moments(2), nodes());
+    return make_image<IntensityEvidence<Unbiased>>(executor, nodes(), Evidence::kChannels, fixed_, warped_, wide,
+                                                   kNoiseFloor * pair_.fixed[0].contrast,
+                                                   kNoiseFloor * pair_.moving[0].contrast, 1.0F, kLeastMismatch,
                                                    Floats::zeros(executor, nodes(), Evidence::kChannels));
   }
 
@@ -83,27 +86,42 @@ class Comparison {
 }  // namespace
 
 void refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation) {
-  (void)smoothness;
+  Executor& executor = pair.executor();
+  Floats& field = deformation.field.nodes;
   Comparison comparison(pair);
   comparison.set_warped(pair.warp(deformation, 0));
   if (!comparison.differ_by_noise_alone()) return;
-  const Grid grid = pair.fixed.grid(kSplineLevel);
-  Floats spline = halve(deformation.field.nodes);
+  const Floats first_moments = comparison.moments(1);
+  const auto make_fitter = [&] {
+    return SplineFitter(pool_evidence(comparison.evidence<false>()), pair.fixed.grid(kSplineLevel));
+  };
+
+  // The field has followed the noise of all voxels. A stiff fit sheds that, so that some can be held out.
+  Floats spline = halve(field);
   {
-    const SplineFitter fitter(pool_evidence(comparison.evidence<false>()), grid);
-    spline = fitter.fit(spline, fitter.most_steps() - tune("x_first", 9));
+    const SplineFitter fitter = make_fitter();
+    spline = fitter.fit(spline, fitter.most_steps() - SplineFitter::kStepsPerSpacing * 3 / 2);
   }
   const Floats coefficients = spline_coefficients(pair.moving[0].image);
-  const Int3 nodes = deformation.field.nodes.size();
   int steps = 0;
-  for (int round = 0; round < tune("x_rounds", 3); ++round) {
-    comparison.set_warped(pair.warp_cubic({deformation.linear, {redouble(spline, nodes), 1}}, coefficients));
-    const SplineFitter fitter(pool_evidence(comparison.evidence<false>()), grid);
-    if (round < tune("x_cv", 1))
-      steps = fitter.best_step_count(pool_evidence(comparison.evidence<true>()), spline) + tune("x_extra", 0);
-    spline = fitter.fit(spline, lesser(steps, fitter.most_steps()));
+  for (int round = 0; round < 3; ++round) {
+    comparison.set_warped(pair.warp_cubic({deformation.linear, {redouble(spline, field.size()), 1}}, coefficients));
+    const SplineFitter fitter = make_fitter();
+    if (round == 0) {
+      // Smoothing ties neighbouring cells' noise together, so holding out favours a few steps too many.
+      const int fewer = 2 + int(std::lround(3 * std::log2(smoothness)));
+      steps = fitter.best_step_count(pool_evidence(comparison.evidence<true>()), spline) - fewer;
+      steps = clamped(steps, SplineFitter::kStepsPerSpacing / 2, fitter.most_steps());
+    }
+    spline = fitter.fit(spline, steps);
   }
-  deformation.field.nodes = redouble(spline, nodes);
+
+  // No spline follows a crack or a slip. There the first field stays.
+  const Floats worse = make_image<MarkWorseFit>(executor, spline.size(), 1, first_moments, comparison.moments(1));
+  const Floats share = redouble(worse, field.size()), smooth_field = redouble(spline, field.size());
+  Floats blended(executor, field.size(), 3);
+  executor.run(blended.all_slices(), Blend{smooth_field, field, share, blended});
+  field = std::move(blended);
 }
 
 Affine refine_linear_precisely(const ImagePair& pair, Model model, Affine linear) {

@@ -6,8 +6,8 @@
 
 namespace volmatch {
 
-/// Replaces the field, which is on level 1, by a spline that is as stiff as held-out voxels favour, fitted with cubic
-/// sampling. If they favour no stiffness, as where organs slide or anatomies differ, the field stays.
+/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as stiff as
+/// held-out voxels favour, fitted with cubic sampling.
 void refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation);
 
 /// The same last step for a rigid or affine map.

@@ -5,10 +5,21 @@
 #include "core/image_ops.h"
 #include "core/stages/evidence_stages.h"
 #include "core/stages/field_stages.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
+
+// The weights of the terms that are minimised. docs/accuracy.md says how they were chosen.
+constexpr float kDescriptorWeight = 3;
+constexpr float kSmallResidual = 8;
+constexpr float kIntensityWeight = 4;
+constexpr float kIntensityNoiseFloor = 0.3F;
+constexpr float kLeastMismatch = 0.3F;
+constexpr float kElastic = 0.25F;
+constexpr float kPlastic = 0.9F;
+constexpr float kSmallStrain = 0.05F;
+constexpr float kCrushedDeterminant = 0.4F;
+constexpr float kHardening = 60;
 
 Floats gather_evidence(const ImagePair& pair, int level, const Descriptors& fixed_descriptors,
                        const Deformation& deformation) {
@@ -17,38 +28,40 @@ Floats gather_evidence(const ImagePair& pair, int level, const Descriptors& fixe
   const Level& moving = pair.moving[level];
   const Int3 nodes = halved(fixed.grid.size);
   const Floats warped = pair.warp(deformation, level);
-  const Descriptors warped_descriptors = describe(warped, moving);
-  const Floats from_descriptors =
-      make_image<DescriptorEvidence>(executor, nodes, Evidence::kChannels, fixed_descriptors, warped_descriptors,
-                                     tune("d_weight", 5), tune("d_small", 8));
-  const Floats moments = smooth(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, fixed.image, warped),
-                                int(tune("i_window", 1) + 0.5));
-  const float floor = tune("i_floor", 0.3);
-  return make_image<IntensityEvidence<false>>(executor, nodes, Evidence::kChannels, fixed.image, warped, moments,
-                                              floor * fixed.contrast, floor * moving.contrast, tune("i_weight", 0.3),
-                                              tune("i_mismatch", 0.3), from_descriptors);
+  const Floats from_descriptors = [&] {
+    const Descriptors warped_descriptors = describe(warped, moving);
+    return make_image<DescriptorEvidence>(executor, nodes, Evidence::kChannels, fixed_descriptors, warped_descriptors,
+                                          kDescriptorWeight, kSmallResidual);
+  }();
+  const Floats moments =
+      smooth(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, fixed.image, warped), 2);
+  return make_image<IntensityEvidence<false>>(
+      executor, nodes, Evidence::kChannels, fixed.image, warped, moments, kIntensityNoiseFloor * fixed.contrast,
+      kIntensityNoiseFloor * moving.contrast, kIntensityWeight, kLeastMismatch, from_descriptors);
 }
 
-Floats solve_step(Floats evidence, const Floats& field, float smoothness) {
+/// The field without most of its wide average. Holding only this together lets an even strain cost little.
+Floats without_trend(const Floats& field) {
+  return combine(field, 1, redouble(smooth(halve(field), 4), field.size()), -0.9F);
+}
+
+Floats solve_step(Floats evidence, const Floats& field, float stiffness) {
+  constexpr float kDamping = 0.005F;
+  constexpr int kSweeps = 10;
+  constexpr float kSlowestDecay = 0.98F;  // Of the errors that the sweeps aim at. Coarser levels take the slower ones.
   Executor& executor = field.executor();
   const Int3 nodes = field.size();
-  const Floats stiffness = make_image<NodeStiffness>(executor, nodes, 1, field, smoothness * tune("elastic", 0.5),
-                                                     smoothness * tune("plastic", 0.1), tune("strain", 0.05),
-                                                     tune("crushed", 0.3), tune("hardening", 10));
-  Floats detail;
-  if (tune("detrend", 0) > 0)
-    detail =
-        combine(field, 1, redouble(smooth(halve(field), int(tune("t_smooth", 4) + 0.5)), nodes), -tune("detrend", 0));
-  const Floats system = make_image<PrepareStep>(executor, nodes, Evidence::kChannels, evidence, detail ? detail : field,
-                                                stiffness, tune("curv", 1), tune("damping", 0.005));
+  const Floats bonds = make_image<NodeStiffness>(executor, nodes, 1, field, stiffness * kElastic, stiffness * kPlastic,
+                                                 kSmallStrain, kCrushedDeterminant, kHardening);
+  const Floats system =
+      make_image<PrepareStep>(executor, nodes, Evidence::kChannels, evidence, without_trend(field), bonds, kDamping);
   evidence = {};
   Floats step = Floats::zeros(executor, nodes, 3);
   Floats earlier = Floats::zeros(executor, nodes, 3);
-  const float kSlowestDecay = tune("rho", 0.98);
   float extrapolation = 1;
-  for (int sweep = 0; sweep < tune("sweeps", 16); ++sweep) {
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
     earlier =
-        std::exchange(step, make_image<RelaxStep>(executor, nodes, 3, system, stiffness, step, earlier, extrapolation));
+        std::exchange(step, make_image<RelaxStep>(executor, nodes, 3, system, bonds, step, earlier, extrapolation));
     extrapolation = 1 / (1 - squared(kSlowestDecay) * (sweep == 0 ? 0.5F : extrapolation / 4));
   }
   return step;
@@ -56,25 +69,36 @@ Floats solve_step(Floats evidence, const Floats& field, float smoothness) {
 
 }  // namespace
 
-void refine_field(const ImagePair& pair, int level, int steps, float smoothness, Deformation& deformation,
+void refine_field(const ImagePair& pair, int level, float smoothness, Deformation& deformation,
                   const Progress& progress) {
+  constexpr int kSteps = 8;
+  constexpr float kLongestStep = 0.5F;
+  // Noise adds curvature that is not there, so steps fall short. Momentum makes up for it.
+  constexpr float kMomentum = 0.2F;
   deformation.field = std::move(deformation.field).on_level(level + 1, pair.fixed);
   Floats& field = deformation.field.nodes;
   const Descriptors fixed_descriptors = pair.describe_fixed(level);
   Floats previous;
-  for (int index = 0; index < steps; ++index) {
-    Floats evidence =
-        smooth(gather_evidence(pair, level, fixed_descriptors, deformation), int(tune("e_smooth", 0) + 0.5));
-    const Floats step = smooth(solve_step(std::move(evidence), field, smoothness), int(tune("s_smooth", 1) + 0.5));
-    Floats reached = make_image<TakeStep>(pair.executor(), field.size(), 3, field, step, tune("longest", 0.5));
-    // Noise adds curvature that is not there, so steps fall short. Momentum makes up for it.
-    const float momentum = index + 1 < steps ? tune("momentum", 0.2) : 0;
-    Floats ahead = combine(reached, 1 + momentum, previous ? previous : field, -momentum);
-    field = std::move(ahead);
+  for (int index = 0; index < kSteps; ++index) {
+    Floats evidence = smooth(gather_evidence(pair, level, fixed_descriptors, deformation), 1);
+    const Floats step = smooth(solve_step(std::move(evidence), field, smoothness * deformation.stiffness), 1);
+    Floats reached = make_image<TakeStep>(pair.executor(), field.size(), 3, field, step, kLongestStep);
+    const float momentum = index + 1 < kSteps ? kMomentum : 0;
+    field = combine(reached, 1 + momentum, previous ? previous : field, -momentum);
     previous = std::move(reached);
-    progress(double(index + 1) / steps);
+    progress(double(index + 1) / kSteps);
   }
-  field = smooth(std::move(field), int(tune(level ? "f_smooth1" : "f_smooth", 0) + 0.5));
+}
+
+float choose_stiffness(const ImagePair& pair, const Deformation& deformation) {
+  // Block matches between two scans of one subject have about the first roughness, between two subjects the second.
+  constexpr double kSmooth = 0.32, kRough = 0.52;
+  const int level = deformation.field.level - 1;
+  const Floats evidence = smooth(gather_evidence(pair, level, pair.describe_fixed(level), deformation), 1);
+  const std::vector<double> sums = sum_channels(make_image<WeighRoughness>(
+      pair.executor(), evidence.size(), 2, without_trend(deformation.field.nodes), evidence));
+  const double roughness = sums[0] > 0 ? sums[1] / sums[0] : 0;
+  return float(1 / (1 + 4 * clamped((roughness - kSmooth) / (kRough - kSmooth), 0.0, 1.0)));
 }
 
 Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, Affine linear) {

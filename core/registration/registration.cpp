@@ -1,5 +1,6 @@
 #include "core/registration/registration.h"
 
+#include <cstring>
 #include <future>
 
 #include "core/cpu/cpu_executor.h"
@@ -12,9 +13,9 @@
 namespace volmatch {
 namespace {
 
-NodeResult linear_result(Executor& executor, const Grid& fixed, const Affine& linear) {
+NodeResult linear_result(Executor& executor, const Grid& fixed, const Affine& linear, float confidence) {
   return {fixed.cropped({{}, Int3::all(1)}), linear, Floats::zeros(executor, Int3::all(1), 3),
-          Floats::zeros(executor, Int3::all(1))};
+          Floats::uploaded(executor, {confidence})};
 }
 
 NodeResult register_in_one_piece(Executor& executor, const Scan& fixed, const Scan& moving, const Layout& layout,
@@ -28,7 +29,13 @@ NodeResult register_in_one_piece(Executor& executor, const Scan& fixed, const Sc
   deformation.field = std::move(deformation.field).on_level(1, pair.fixed);
   verdict = judge(pair, deformation);
   Floats confidence = settings.with_confidence ? measure_confidence(pair, deformation) : Floats();
-  return {pair.fixed.grid(1), deformation.linear, std::move(deformation.field.nodes), std::move(confidence)};
+  return {pair.fixed.grid(1), deformation.linear, std::move(deformation.field.nodes), std::move(confidence),
+          deformation.stiffness};
+}
+
+bool are_identical(const Volume& a, const Volume& b) {
+  return a.type == b.type && a.grid.size == b.grid.size && a.grid.physical_from_index == b.grid.physical_from_index &&
+         std::memcmp(a.memory.data(), b.memory.data(), a.memory.size()) == 0;
 }
 
 /// One of the two executors must be the host.
@@ -55,6 +62,7 @@ MemoryPlan plan_registration(const Executor& executor, const Grid& fixed, const 
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
                               const RegistrationSettings& settings, const Progress& progress) {
   Layout layout = Layout::choose(executor, inputs.fixed.grid, inputs.moving.grid, settings);
+  executor.reserve(layout.plan.working_bytes);
   Registration registration;
   registration.field = Volume::field(inputs.fixed.grid.every(settings.step));
   // The host has nothing else to do while a GPU works.
@@ -68,9 +76,13 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
   std::unique_ptr<Executor> host;
   NodeResult result;
   if (fixed.is_blank() || moving.is_blank()) {
-    result = linear_result(executor, fixed.grid(), settings.initial.value_or(Affine{}));
+    result = linear_result(executor, fixed.grid(), settings.initial.value_or(Affine{}), 0);
     registration.verdict.failure = std::string(fixed.is_blank() ? "the fixed" : "the moving") +
                                    " volume has nothing to match: its usable voxels are constant, or there are none";
+  } else if (!settings.initial && are_identical(inputs.fixed, inputs.moving)) {
+    // Exactly zero, where interpolation would leave traces.
+    result = linear_result(executor, fixed.grid(), {}, 1);
+    registration.verdict = {1, 1};
   } else if (layout.halvings == 0 || settings.model != Model::kDeformable) {
     result =
         register_in_one_piece(executor, fixed, moving, layout, settings, registration.verdict, progress.part(0, 0.95));
@@ -82,11 +94,12 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
     move_to(*host, result);
     result =
         refine_in_tiles(executor, *host, fixed, moving, layout, result, settings, progress.part(coarse_share, 0.95));
-    registration.tiles = layout.plan.tiles;
     const std::int64_t bytes_to_finish = 36 * result.grid.voxels() + layout.buffer_bytes();
     if (!executor.shares_host_memory() && bytes_to_finish <= layout.memory_limit) move_to(executor, result);
   }
 
+  registration.tiles = layout.plan.tiles;
+  registration.tile = layout.plan.tile;
   pages_ready.get();
   registration.linear = result.linear;
   registration.statistics = write_unfolded_field(result, registration.field, layout.buffer_bytes());

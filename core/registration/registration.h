@@ -23,6 +23,7 @@ struct Registration {
   Verdict verdict;
   FieldStatistics statistics;
   std::int64_t tiles = 1;
+  Int3 tile;  ///< The size of their cores, in voxels of the fixed volume.
 };
 
 /// Throws DeviceError if the executor's memory is too little even for tiles.

@@ -5,13 +5,13 @@
 
 #include "core/image_ops.h"
 #include "core/tiling.h"
-#include "core/tune.h"
 #include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
 
-/// Scanners fill what lies outside their view with one value far from all others. Takes it out of the sample.
+/// Scanners fill what lies outside their view with one value far from all others. Takes it out of the sample. If it
+/// fills much of the volume it is a background, whose outline is worth matching, and is not returned.
 double take_padding(std::vector<double>& sample) {
   for (const double extreme : {sample.front(), sample.back()}) {
     std::vector<double> rest = sample;
@@ -21,8 +21,9 @@ double take_padding(std::vector<double>& sample) {
     if (std::unique(levels.begin(), levels.end()) - levels.begin() < 32) continue;
     const ValueRange usual = usual_range(rest);
     if (std::max(rest.front() - extreme, extreme - rest.back()) < 0.4 * (usual.high - usual.low)) continue;
+    const bool is_background = 5 * rest.size() < 3 * sample.size();
     sample = rest;
-    return extreme;
+    return is_background ? kMissing : extreme;
   }
   return kMissing;
 }
@@ -34,8 +35,9 @@ Sampling Sampling::choose(const Grid& grid, double spacing) {
   for (int axis = 0; axis < 3; ++axis) {
     if (grid.size[axis] == 1) continue;
     const double ratio = grid.spacing()[axis] / spacing;
+    // The odd thousandths keep round ratios, such as 1.25, away from the steps.
     sampling.shrink[axis] = clamped(int(1 / ratio + 0.201), 1, grid.size[axis]);
-    sampling.parts[axis] = clamped(int(ratio + tune("aniso", 0.151)), 1, 4);
+    sampling.parts[axis] = clamped(int(ratio + 0.151), 1, 4);
   }
   return sampling;
 }

@@ -5,14 +5,13 @@
 #include "core/registration/prealign.h"
 #include "core/registration/precision.h"
 #include "core/registration/refinement.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
 
 Int3 level_size(Int3 finest, int level) { return level_grid(Grid{finest}, level).size; }
 
-/// The coarsest level has at most 40 voxels a side, and its search reaches a fifth of that.
+/// The first that has at most 40 voxels a side.
 int coarsest_level(Int3 size) {
   int level = 1;
   while (greatest(level_size(size, level)) > 40) ++level;
@@ -22,17 +21,16 @@ int coarsest_level(Int3 size) {
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
   std::vector<BlockLevel> levels;
   const auto add = [&](int level, int radius) {
-    Windows windows{settings.patch.value_or(Int3::all(tune("b_patch", 6))),
-                    settings.search.value_or(Int3::all(2 * radius + 1))};
+    Windows windows{settings.patch.value_or(Int3::all(6)), settings.search.value_or(Int3::all(2 * radius + 1))};
     for (int axis = 0; axis < 3; ++axis) {
       if (size[axis] < 4) windows.search[axis] = 1;
     }
     levels.push_back({level, windows, settings.smoothness});
   };
+  // Organs that slide are lost at the coarsest level, so the levels below it still search widely.
   const int top = coarsest_level(size);
-  if (tune("b_top", 1) > 0.5) add(top + 1, 4);
-  add(top, tune("b_r0", 4));
-  for (int level = top - 1; level >= tune("b_last", 1); --level) add(level, 2);
+  add(top, clamped(greatest(level_size(size, top)) / 5, 5, 7));
+  for (int level = top - 1; level >= 1; --level) add(level, level > 1 ? 4 : 2);
   return levels;
 }
 
@@ -49,25 +47,21 @@ Deformation register_whole(const ImagePair& pair, const RegistrationSettings& se
     deformation.linear = refine_linear_precisely(pair, settings.model, deformation.linear);
     return deformation;
   }
-  if (const int lin = tune("linear", 0); lin > 0) {
-    for (int level = coarsest_level(size) - 1; level >= 1; --level)
-      deformation.linear = refine_linear(pair, level, 4, lin == 1 ? Model::kRigid : Model::kAffine, deformation.linear);
-  }
   const std::vector<BlockLevel> levels = block_levels(size, settings);
   for (std::size_t index = 0; index < levels.size(); ++index) {
     match_blocks(pair, levels[index], deformation);
     progress.part(0.15, 0.3).step(index, levels.size())(1);
   }
+  deformation.stiffness = choose_stiffness(pair, deformation);
   refine_from(pair, 1, settings.smoothness, is_final, deformation, progress.part(0.3, 1));
   return deformation;
 }
 
 void refine_from(const ImagePair& pair, int level, float smoothness, bool is_final, Deformation& deformation,
                  const Progress& progress) {
-  for (; level > 0; --level)
-    refine_field(pair, level, tune("r_steps1", 8), smoothness * tune("r_coarse", 1), deformation, {});
-  refine_field(pair, 0, tune("r_steps0", 8), smoothness, deformation, progress.part(0.1, 0.8));
-  if (is_final && tune("precise", 1) > 0.5) refine_precisely(pair, smoothness, deformation);
+  for (; level > 0; --level) refine_field(pair, level, smoothness, deformation, {});
+  refine_field(pair, 0, smoothness, deformation, progress.part(0.1, 0.8));
+  if (is_final) refine_precisely(pair, smoothness, deformation);
   progress(1);
 }
 

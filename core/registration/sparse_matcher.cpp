@@ -4,13 +4,15 @@
 
 #include "core/image_ops.h"
 #include "core/stages/descriptor_stages.h"
-#include "core/tune.h"
 
 namespace volmatch {
 namespace {
 
+constexpr int kBlockSide = 5;
+constexpr int kMostBlocks = 400;
+
 Windows windows_for(const Grid& finest, Int3 cells, int radius) {
-  Windows windows{lesser(Int3::all(tune("p_patch", 5)), cells), Int3::all(2 * radius + 1)};
+  Windows windows{lesser(Int3::all(kBlockSide), cells), Int3::all(2 * radius + 1)};
   for (int axis = 0; axis < 3; ++axis) {
     if (finest.size[axis] < 4) windows.search[axis] = 1;
   }
@@ -28,7 +30,7 @@ Int3 border_for(Int3 cells, Int3 search) {
 SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
     : pair_(pair),
       cells_(pair.fixed.grid(level)),
-      pooling_(lesser(level, int(tune("p_pool", 1)))),
+      pooling_(lesser(level, 1)),
       image_level_(level - pooling_),
       windows_(windows_for(pair.fixed.grid(0), cells_.size, radius)),
       border_(border_for(cells_.size, windows_.search)),
@@ -45,7 +47,7 @@ double SparseMatcher::cell_size() const { return least(cells_.spacing()); }
 void SparseMatcher::choose_blocks() {
   const std::vector<float> values = smooth(compare_descriptors(fixed_, fixed_, 1), 1).download();
   const FloatsIn texture = FloatsIn{values.data(), cells_.size}.plane(1);
-  const float faint = tune("p_faint", 0.3) * *std::max_element(texture.data, texture.data + cells_.voxels());
+  const float faint = 0.3F * *std::max_element(texture.data, texture.data + cells_.voxels());
   Int3 low = cells_.size, high;
   for (std::int64_t index = 0; index < cells_.voxels(); ++index) {
     if (texture.data[index] < faint) continue;
@@ -57,13 +59,12 @@ void SparseMatcher::choose_blocks() {
   low = lesser(greater(low, first_inside), last_inside);
   high = greater(lesser(high, last_inside), low);
   const Int3 span = high - low;
-  while (count(span / nodes_.step + 1) > tune("p_nodes", 400)) ++nodes_.step;
+  while (count(span / nodes_.step + 1) > kMostBlocks) ++nodes_.step;
   nodes_.size = span / nodes_.step + 1;
   nodes_.first = low + (span + 1 - nodes_.span()) / 2;
   for (int node = 0; node < count(nodes_.size); ++node) {
     if (texture(nodes_.voxel(voxel_at(node, nodes_.size))) > faint) textured_nodes_.push_back(node);
   }
-  TRACE("blocks %zu of %d\n", textured_nodes_.size(), int(count(nodes_.size)));
 }
 
 std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {

@@ -2,13 +2,14 @@
 
 #include "core/image_ops.h"
 #include "core/registration/linear_fit.h"
-#include "core/tune.h"
 
 namespace volmatch {
 
+constexpr float kOverRelaxation = 1.3F;
+
 SplineFitter::SplineFitter(Floats evidence, const Grid& grid) : evidence_(std::move(evidence)), grid_(grid) {
   const std::vector<double> sums = sum_channels(evidence_);
-  ridge_ = tune("x_ridge", 0.1) * float((sums[0] + sums[1] + sums[2]) / double(grid.voxels())) + 1e-12F;
+  ridge_ = 0.1F * float((sums[0] + sums[1] + sums[2]) / double(grid.voxels())) + 1e-12F;
   for (Floats level = copy(evidence_);; level = halve(level)) {
     curvatures_.push_back(smooth(copy(level), 1));
     if (greatest(level.size()) <= 3) break;
@@ -29,11 +30,11 @@ Floats SplineFitter::advance(const Floats& change, Cells cells, int step) const 
   Floats force = make_image<RemainingForce>(executor, grid_.size, 3, evidence_, change, cells);
   for (int halving = 0; halving < level; ++halving) force = halve(force);
   force = smooth(std::move(force), 1);
-  Floats move = smooth(make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force,
-                                               ridge_ * std::pow(tune("x_fall", 0.05), float(level))),
-                       1);
+  // Where evidence is weak, the ridge leaves the field to the coarser spacings.
+  Floats move = smooth(
+      make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force, std::ldexp(ridge_, -4 * level)), 1);
   while (level > 0) move = redouble(move, curvatures_[--level].size());
-  return combine(change, 1, move, tune("x_gain", 1.3));
+  return combine(change, 1, move, kOverRelaxation);
 }
 
 Floats SplineFitter::fit(const Floats& field, int steps) const {
@@ -50,13 +51,11 @@ int SplineFitter::best_step_count(const Floats& unbiased, const Floats& field) c
     change = advance(change, Cells::kBlack, step);
     const double cost =
         sum_channels(make_image<CostOfChange>(field.executor(), grid_.size, 1, unbiased, change, Cells::kWhite))[0];
-    TRACE(" %.0f", cost);
     if (cost < least_cost) {
       least_cost = cost;
       best = step + 1;
     }
   }
-  TRACE("\n best %d of %d\n", best, most_steps());
   return best;
 }
 

@@ -115,7 +115,8 @@ NodeResult refine_in_tiles(Executor& executor, Executor& host, const Scan& fixed
     const Box tile = with_margin(cores[index]);
     const ImagePair pair{load(fixed, fixed_sampling, tile), load(moving, moving_sampling, reach.moving_box(tile))};
     const int level = layout.halvings - 1;
-    Deformation deformation{coarse.linear, {starting_field(executor, coarse, pair.fixed.grid(level + 1)), level + 1}};
+    Deformation deformation{
+        coarse.linear, {starting_field(executor, coarse, pair.fixed.grid(level + 1)), level + 1}, coarse.stiffness};
     refine_from(pair, level, settings.smoothness, true, deformation, progress.step(index, cores.size()));
 
     const Int3 half_ramp = fixed_sampling.parts * (layout.tile_margin() / 4);

@@ -5,6 +5,7 @@
 #include "core/stages/descriptor_stages.h"
 #include "core/stages/evidence_stages.h"
 #include "core/stages/field_stages.h"
+#include "core/stages/fold_stages.h"
 #include "core/stages/grid_stages.h"
 #include "core/stages/image_stages.h"
 #include "core/stages/output_stages.h"

@@ -17,7 +17,7 @@ using PointerToOneOf = std::variant<const Stages*...>;
 template <bool Unbiased>
 struct IntensityEvidence;
 template <bool Cubic>
-struct Warp;
+struct WarpByField;
 template <int Dilation>
 struct PatchDistances;
 template <int Dilation>
@@ -27,9 +27,10 @@ using AnyStage = PointerToOneOf<
     // search_stages.h
     struct AddNeighbourCosts, struct FitSubvoxel, struct SlideAlongZ, struct SlideAlongY, struct SlideAlongX,
     // grid_stages.h
-    struct Smooth, struct Halve, struct Redouble, struct Combine, struct SumColumns, struct FilterAxis,
+    struct Smooth, struct Halve, struct Redouble, struct Combine, struct Blend, struct SumColumns, struct FilterAxis,
     // image_stages.h
-    struct ImportVoxels, struct FillLoneGaps, Warp<false>, Warp<true>, struct SampleContrast,
+    struct ImportVoxels, struct FillLoneGaps, struct WarpLinearly, WarpByField<false>, WarpByField<true>,
+    struct SampleContrast,
     // descriptor_stages.h
     PatchDistances<1>, PatchDistances<2>, Describe<1>, Describe<2>, struct PoolDescriptors,
     struct InterleaveDescriptors, struct CompareDescriptors, struct RateConfidence,
@@ -37,9 +38,12 @@ using AnyStage = PointerToOneOf<
     struct CellCosts, struct SettleUnknownCosts, struct SmoothCosts, struct RateCosts, struct ChooseCandidate,
     struct ComposeChoices,
     // evidence_stages.h
-    struct DescriptorEvidence, struct CellMoments, IntensityEvidence<false>, IntensityEvidence<true>,
+    struct DescriptorEvidence, struct CellMoments, struct MarkWorseFit, IntensityEvidence<false>,
+    IntensityEvidence<true>,
     // field_stages.h
-    struct NodeStiffness, struct PrepareStep, struct RelaxStep, struct TakeStep, struct MarkFolds, struct EaseFolds,
+    struct WeighRoughness, struct NodeStiffness, struct PrepareStep, struct RelaxStep, struct TakeStep,
+    // fold_stages.h
+    struct MarkFolds, struct OpenFolds, struct EaseFolds,
     // spline_stages.h
     struct RemainingForce, struct FollowForce, struct PullToField, struct CostOfChange, struct LinearField,
     struct PoolEvidence,

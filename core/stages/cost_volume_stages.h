@@ -32,10 +32,9 @@ struct CellCosts {
   }
 };
 
-/// An unknown candidate costs what the node's others do, so that the field neither flees the overlap nor is drawn
-/// into it. A node that is itself unknown has no say. The first candidate is the node's own place.
+/// An unknown candidate costs a little less than the mean of the node's others, so that the field neither flees the
+/// overlap nor is drawn into it. A node that is itself unknown has no say. The first candidate is the node's own place.
 struct SettleUnknownCosts {
-  float share_of_mean;
   View<std::uint16_t> costs;
 
   VM_INLINE void operator()(Int3 node) const {
@@ -49,7 +48,7 @@ struct SettleUnknownCosts {
     }
     if (known == candidates) return;
     const bool has_say = own[0] != kUnknownCost;
-    const auto neutral = std::uint16_t(has_say ? lowest + int(float(sum / known - lowest) * share_of_mean) : 0);
+    const auto neutral = std::uint16_t(has_say ? lowest + (sum / known - lowest) * 7 / 10 : 0);
     for (int index = 0; index < candidates; ++index) {
       own[index] = has_say && own[index] != kUnknownCost ? own[index] : neutral;
     }

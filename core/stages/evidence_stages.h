@@ -8,6 +8,12 @@
 namespace volmatch {
 
 struct DescriptorEvidence {
+  struct Sums {
+    Symmetric<int> curvature;
+    Int3 force;
+    int residuals;
+  };
+
   DescriptorsIn fixed, warped;
   float weight;
   float small_residual;  ///< Above this the cost grows like the residual, not like its square.
@@ -16,36 +22,44 @@ struct DescriptorEvidence {
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
-    Symmetric<int> curvature{};
-    Int3 force;
-    int residuals = 0, known = 0;
+    Sums sums{};
+    int known = 0;
     VM_UNROLL
-    for (int member = 0; member < 8; ++member) {
-      const Int3 at = cell_member(cell, member);
+    for (int member = 0; member < 4; ++member) {
+      // Descriptors are smooth, so two opposite rows of the cell say as much as all four.
+      const Int3 at = cell * 2 + Int3{member % 2, member / 2, member / 2};
       std::uint32_t flags = fixed.near(cell, at) | warped.near(cell, at);
       VM_UNROLL
-      for (int face = 0; face < 6; ++face)
+      for (int face = 0; face < 6; ++face) {
         flags |= fixed.near(cell, at + face_step(face)) | warped.near(cell, at + face_step(face));
-      const std::uint32_t keep = (flags & kMissingBit) == 0 ? ~0U : 0;
-      known += int(keep & 1);
-      VM_UNROLL
-      for (int word = 0; word < kDescriptorWords; ++word) {
-        const auto mean = [&](Int3 place) {
-          return channel_means(fixed.near(cell, place, word), warped.near(cell, place, word));
-        };
-        const auto slope = [&](Int3 step) { return channel_differences(mean(at + step), mean(at - step)) & keep; };
-        const std::uint32_t x = slope({1, 0, 0}), y = slope({0, 1, 0}), z = slope({0, 0, 1});
-        const std::uint32_t residual =
-            channel_differences(fixed.near(cell, at, word), warped.near(cell, at, word)) & keep;
-        add_products(x, y, z, x, y, z, curvature.diagonal);
-        add_products(y, z, x, z, x, y, curvature.mixed);
-        add_products(x, y, z, residual, residual, residual, force);
-        residuals = add_dot_product(residual, residual, residuals);
       }
+      const std::uint32_t keep = ((flags & kMissingBit) >> 7) - 1;
+      known += int(keep & 1);
+      add_word(cell, at, 0, keep, sums);
+      add_word(cell, at, 1, keep, sums);
+      add_word(cell, at, 2, keep, sums);
     }
-    const float spread = std::sqrt(float(residuals) / float(12 * greater(known, 1)) + squared(small_residual));
-    const Evidence sums{{curvature.diagonal.as<float>(), curvature.mixed.as<float>()}, force.as<float>()};
-    (sums * (weight / (8 * 12 * 127) / spread)).store(out, cell);
+    const float spread = std::sqrt(float(sums.residuals) / float(12 * greater(known, 1)) + squared(small_residual));
+    const Evidence all{{sums.curvature.diagonal.as<float>(), sums.curvature.mixed.as<float>()}, sums.force.as<float>()};
+    (all * (weight / (4 * 12 * 127) / spread)).store(out, cell);
+  }
+
+  template <class Voxel>
+  VM_INLINE std::uint32_t slope(Voxel cell, Int3 at, Int3 step, int word) const {
+    return channel_differences(channel_means(fixed.near(cell, at + step, word), warped.near(cell, at + step, word)),
+                               channel_means(fixed.near(cell, at - step, word), warped.near(cell, at - step, word)));
+  }
+
+  template <class Voxel>
+  VM_INLINE void add_word(Voxel cell, Int3 at, int word, std::uint32_t keep, Sums& sums) const {
+    const std::uint32_t x = slope(cell, at, {1, 0, 0}, word) & keep;
+    const std::uint32_t y = slope(cell, at, {0, 1, 0}, word) & keep;
+    const std::uint32_t z = slope(cell, at, {0, 0, 1}, word) & keep;
+    const std::uint32_t residual = channel_differences(fixed.near(cell, at, word), warped.near(cell, at, word)) & keep;
+    add_products(x, y, z, x, y, z, sums.curvature.diagonal);
+    add_products(y, z, x, z, x, y, sums.curvature.mixed);
+    add_products(x, y, z, residual, residual, residual, sums.force);
+    sums.residuals = add_dot_product(residual, residual, sums.residuals);
   }
 
   VM_INLINE static void add_products(std::uint32_t ax, std::uint32_t ay, std::uint32_t az, std::uint32_t bx,
@@ -89,6 +103,11 @@ struct LocalStatistics {
     fixed_variance = greater(moments(at, 3) * share - squared(fixed_mean), 0.0F);
     warped_variance = greater(moments(at, 4) * share - squared(warped_mean), 0.0F);
     covariance = moments(at, 5) * share - fixed_mean * warped_mean;
+  }
+
+  /// The part of the fixed variance that no gain and offset explain.
+  VM_INLINE float residual() const {
+    return greater(fixed_variance - squared(covariance) / (warped_variance + 1e-9F), 0.0F);
   }
 };
 
@@ -138,6 +157,18 @@ struct IntensityEvidence {
     }
     const float trust = squared(correlation) / (variance_f * (1 - correlation + least_mismatch));
     (Evidence::load(others, cell) + sums * (weight / 8 * trust)).store(out, cell);
+  }
+};
+
+/// From the moments under two fields: 1 where the second fits far worse than the first, 0 where it fits about as well.
+struct MarkWorseFit {
+  FloatsIn first, second;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const LocalStatistics before(first, at), after(second, at);
+    const float negligible = 2e-3F * before.fixed_variance + 1e-6F;
+    out(at) = clamped(after.residual() / (before.residual() + negligible) - 1.5F, 0.0F, 1.0F);
   }
 };
 

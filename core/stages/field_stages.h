@@ -1,38 +1,23 @@
-// Stages on a field's nodes: the regularised solve, and keeping the field free of folds. Displacements count nodes.
+// The regularised solve for a field's next step. Displacements count nodes.
 #pragma once
 
 #include "core/interpolate.h"
 #include "core/stages/evidence.h"
+#include "core/stages/neighbourhood.h"
 
 namespace volmatch {
 
-/// A node's differences to its six neighbours.
-struct Neighbourhood {
-  Float3 steps[6];
+/// Writes how much evidence a node has, and that times the size of the field's gradient.
+struct WeighRoughness {
+  FloatsIn field, evidence;
+  FloatsOut out;
 
+  static constexpr int reach() { return 1; }
   template <class Voxel>
-  VM_INLINE Neighbourhood(FloatsIn field, Voxel at) {
-    VM_UNROLL
-    for (int face = 0; face < 6; ++face) steps[face] = field.vector_near(at, at + face_step(face)) - field.vector(at);
-  }
-
-  /// The least Jacobian determinant at this corner of the eight cells around the node.
-  VM_INLINE float least_determinant() const {
-    const auto edge = [&](int face) { return Float3::unit(face / 2) + (face % 2 == 0 ? -steps[face] : steps[face]); };
-    float lowest = std::numeric_limits<float>::max();
-    VM_UNROLL
-    for (int corner = 0; corner < 4; ++corner) {
-      const Float3 normal = cross(edge(2 + corner % 2), edge(4 + corner / 2));
-      lowest = lesser(lowest, lesser(dot(edge(0), normal), dot(edge(1), normal)));
-    }
-    return lowest;
-  }
-
-  VM_INLINE float squared_gradient() const {
-    float sum = 0;
-    VM_UNROLL
-    for (int face = 0; face < 6; ++face) sum += dot(steps[face], steps[face]);
-    return sum / 2;
+  VM_INLINE void operator()(Voxel at) const {
+    const float weight = std::sqrt(Evidence::load(evidence, at).curvature.trace());
+    out(at, 0) = weight;
+    out(at, 1) = weight * std::sqrt(Neighbourhood(field, at).squared_gradient());
   }
 };
 
@@ -65,7 +50,6 @@ VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
 /// as Evidence, the inverse of each node's own block and the right-hand side.
 struct PrepareStep {
   FloatsIn evidence, field, stiffness;
-  float curvature_scale;
   float damping;
   FloatsOut system;
 
@@ -80,7 +64,7 @@ struct PrepareStep {
       bonds += bond(stiffness, at, face);
       own.force += around.steps[face] * bond(stiffness, at, face);
     }
-    Evidence{(own.curvature * curvature_scale).inverse_with(bonds), own.force}.store(system, at);
+    Evidence{own.curvature.inverse_with(bonds), own.force}.store(system, at);
   }
 };
 
@@ -111,38 +95,6 @@ struct TakeStep {
   VM_INLINE void operator()(Int3 at) const {
     const Float3 wanted = step.vector(at);
     out.set_vector(at, field.vector(at) + wanted * (longest / greater(length(wanted), longest)));
-  }
-};
-
-struct MarkFolds {
-  FloatsIn field;
-  float least_allowed;
-  FloatsOut marks;
-
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    marks(at) = Neighbourhood(field, at).least_determinant() >= least_allowed ? 0.0F : 1.0F;
-  }
-};
-
-/// Moves the nodes at and beside marks toward the mean of their neighbours.
-struct EaseFolds {
-  FloatsIn field, marks;
-  FloatsOut out;
-
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    const Neighbourhood around(field, at);
-    Float3 pull;
-    float near_marks = marks(at);
-    VM_UNROLL
-    for (int face = 0; face < 6; ++face) {
-      pull += around.steps[face];
-      near_marks += marks.near(at, at + face_step(face));
-    }
-    out.set_vector(at, field.vector(at) + pull * (near_marks > 0 ? 0.125F : 0.0F));
   }
 };
 

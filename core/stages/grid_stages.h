@@ -1,8 +1,7 @@
 // Smoothing, and moves between the grids of a pyramid. A coarse voxel covers 2×2×2 fine ones.
 #pragma once
 
-#include "core/interpolate.h"
-#include "core/view.h"
+#include "core/stages/fine_pair.h"
 
 namespace volmatch {
 
@@ -51,16 +50,18 @@ struct Halve {
   VM_INLINE static constexpr float tap(int index) { return index == 0 || index == 3 ? 1 : 3; }
 };
 
-/// Takes every channel to the next finer grid, linearly.
+/// Takes every channel to the next finer grid, linearly. It runs over pairs of voxels.
 struct Redouble {
   FloatsIn in;
   float scale;
   FloatsOut out;
 
-  VM_INLINE void operator()(Int3 at) const {
-    const int channel = take_channel(at, out.size);
-    const Float3 position = at.as<float>() * 0.5F - 0.25F;
-    out(at, channel) = scale * interpolate_linear(position, in.size, in.plane(channel));
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const int channel = take_channel(pair, out.size);
+    const FinePair values(in, pair, channel);
+    FinePair::store(out, pair, channel, scale * values.even, scale * values.odd);
   }
 };
 
@@ -74,6 +75,17 @@ struct Combine {
   VM_INLINE void operator()(Int3 at) const {
     const int channel = take_channel(at, out.size);
     out(at, channel) = a(at, channel) * a_scale + b(at, channel) * b_scale;
+  }
+};
+
+/// Mixes every channel of two images by one channel of shares.
+struct Blend {
+  FloatsIn a, b, share_of_b;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int channel = take_channel(at, out.size);
+    out(at, channel) = a(at, channel) + (b(at, channel) - a(at, channel)) * share_of_b(at);
   }
 };
 

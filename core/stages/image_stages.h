@@ -3,7 +3,7 @@
 
 #include "core/interpolate.h"
 #include "core/pixel_type.h"
-#include "core/view.h"
+#include "core/stages/fine_pair.h"
 
 namespace volmatch {
 
@@ -71,38 +71,44 @@ struct FillLoneGaps {
   }
 };
 
-/// Takes a voxel of a fixed image through a field and a linear map to its place in a moving image.
-struct VoxelMap {
-  FloatsIn field;  ///< In nodes. May be empty.
-  float voxels_per_node;
+/// The moving image as a function of the fixed image's voxels.
+template <bool Cubic>
+struct MovingImage {
+  FloatsIn values;  ///< B-spline coefficients if Cubic.
   AffineMap<float> moving_from_fixed;
+  Float3 margin;  ///< How far past the outer voxels' centres it is still known.
 
-  VM_INLINE Float3 operator()(Int3 at) const {
-    const Float3 voxel = at.as<float>();
-    if (field.data == nullptr) return moving_from_fixed(voxel);
-    const Float3 node = (voxel + 0.5F) * (1 / voxels_per_node) - 0.5F;
-    const Float3 shift = interpolate_linear(node, field.size, [&](Int3 corner) { return field.vector(corner); });
-    return moving_from_fixed(voxel + shift * voxels_per_node);
+  VM_INLINE float operator()(Float3 voxel) const {
+    const Float3 place = moving_from_fixed(voxel);
+    const float value =
+        Cubic ? interpolate_cubic(place, values.size, values) : interpolate_linear(place, values.size, values);
+    const bool inside = least(lesser(place, (values.size - 1).as<float>() - place) + margin) >= 0;
+    return value + (inside ? 0 : kMissing);
   }
 };
 
-/// Whether `position` is at most `margin` past the outer voxels' centres.
-VM_INLINE bool is_within(Float3 position, Int3 size, Float3 margin) {
-  return least(lesser(position, (size - 1).as<float>() - position) + margin) >= 0;
-}
-
-template <bool Cubic>
-struct Warp {
-  FloatsIn moving;  ///< B-spline coefficients if Cubic.
-  VoxelMap map;
-  Float3 margin;
+struct WarpLinearly {
+  MovingImage<false> moving;
   FloatsOut out;
 
-  VM_INLINE void operator()(Int3 at) const {
-    const Float3 position = map(at);
-    const float value =
-        Cubic ? interpolate_cubic(position, moving.size, moving) : interpolate_linear(position, moving.size, moving);
-    out(at) = is_within(position, moving.size, margin) ? value : kMissing;
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = moving(at.as<float>()); }
+};
+
+/// Follows a field on the next coarser grid. It runs over pairs of voxels.
+template <bool Cubic>
+struct WarpByField {
+  MovingImage<Cubic> moving;
+  FloatsIn field;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const FinePair x(field, pair, 0), y(field, pair, 1), z(field, pair, 2);
+    const Float3 even = (pair * Int3{2, 1, 1}).template as<float>();
+    FinePair::store(out, pair, 0, moving(even + Float3{x.even, y.even, z.even} * 2),
+                    moving(even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * 2));
   }
 };
 

@@ -1,14 +1,13 @@
-// Times the exhaustive search: `volmatch_search_benchmark cpu|gpu|launches`.
+// Times the exhaustive search: `volmatch_search_benchmark cpu|cuda|launches`.
 #include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
-
-#include <chrono>
 
 #include "core/cpu/cpu_executor.h"
 #include "core/image.h"
 #include "core/search/candidates.h"
 #include "cuda/cuda_executor.h"
+#include "tests/benchmarks/timing.h"
 #include "tests/support/naive_search.h"
 #include "tests/support/random_volumes.h"
 
@@ -17,18 +16,6 @@ namespace {
 
 constexpr Int3 kSize{512, 512, 65};
 constexpr Windows kReference{{9, 9, 3}, {9, 9, 2}};
-
-template <class Work>
-double median_ms(int runs, const Work& work) {
-  std::vector<double> times;
-  for (int run = 0; run < runs; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-  }
-  std::ranges::sort(times);
-  return times[runs / 2];
-}
 
 /// Random volumes in the executor's memory. A search's time is all that the executor does until the keys are ready.
 class Workload {
@@ -106,11 +93,11 @@ void benchmark_gpu() {
 }
 
 void benchmark_launches() {
-  fmt::print("A long search (block kernel, template 15x15x9, search 15x15x9) under launch limits\n");
+  fmt::print("A long search (block kernel, template 15x15x11, search 15x15x9) under launch limits\n");
   double untiled = 0;
   for (const double limit : {1e9, 100.0, 20.0}) {
     const auto gpu = cuda::make_executor(0, limit);
-    const double ms = Workload(*gpu, 65535).search_ms({{15, 15, 9}, {15, 15, 9}}, SearchKernel::kBlock, 1);
+    const double ms = Workload(*gpu, 65535).search_ms({{15, 15, 11}, {15, 15, 9}}, SearchKernel::kBlock, 1);
     if (untiled == 0) untiled = ms;
     const LaunchRecord record = *gpu->take_launch_record();
     print_row(limit > 1e6 ? "no limit" : fmt::format("limit {} ms", limit), ms,
@@ -138,7 +125,7 @@ void benchmark_cpu() {
 int main(int argc, char** argv) try {
   using namespace volmatch::testing;
   const std::string part = argc > 1 ? argv[1] : "cpu";
-  (part == "gpu" ? benchmark_gpu : part == "launches" ? benchmark_launches : benchmark_cpu)();
+  (part == "cuda" ? benchmark_gpu : part == "launches" ? benchmark_launches : benchmark_cpu)();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

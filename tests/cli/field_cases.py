@@ -1,6 +1,7 @@
 """Fields whose truth is known in closed form, on an oblique, anisotropic grid."""
 
 import numpy as np
+
 from synthetic import Volume, linear_map, rotation, smooth_noise, with_waves
 
 OBLIQUE = rotation((1, 2, 3), 25) @ np.diag([0.8, 1.1, 2.0])

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pytest
 from conftest import DEVICE, PROGRAM, ROOT
+
 from synthetic import Volume, deformed, grains, linear_map, rotation
 
 PAIRS = 4

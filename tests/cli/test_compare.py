@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from field_cases import field_of, grid, save_in_microns, textured, wavy
+
 from synthetic import Volume, linear_map, rotation
 
 

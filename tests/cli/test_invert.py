@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from field_cases import field_of, grid, is_inside, wavy
+
 from synthetic import linear_map, rotation, with_waves
 
 

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from field_cases import field_of, grid, wavy
+
 from synthetic import rotation
 
 POINTS = np.array([[10.5, -20.25, 30], [8.125, -17, 33.5]])

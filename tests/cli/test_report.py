@@ -10,6 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 from PIL import Image
+
 from synthetic import Volume, grains
 
 NAME = "<script>alert(1)<!-- &amp; {title}.nrrd"

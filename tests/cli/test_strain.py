@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from field_cases import field_of, grid, save_in_microns
+
 from synthetic import linear_map, rotation
 
 TURN = rotation((3, -1, 2), 40)

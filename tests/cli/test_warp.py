@@ -3,6 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 from field_cases import field_of, grid, is_inside, save_in_microns, textured, wavy
+
 from synthetic import Volume
 
 

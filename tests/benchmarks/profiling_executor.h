@@ -1,0 +1,85 @@
+// Wraps an executor and times each of its calls to the end.
+#pragma once
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "core/image.h"
+#include "tests/benchmarks/timing.h"
+
+namespace volmatch::testing {
+
+class ProfilingExecutor final : public Executor {
+ public:
+  explicit ProfilingExecutor(Executor& inner) : inner_(inner), fence_(Image<char>::zeros(inner, {1, 1, 1})) {
+    fence_ms_ = median_ms(21, [&] { fence_.download(); });
+  }
+
+  std::string id() const override { return inner_.id(); }
+  std::string description() const override { return inner_.description(); }
+  bool shares_host_memory() const override { return inner_.shares_host_memory(); }
+  std::int64_t usable_memory() const override { return inner_.usable_memory(); }
+  void reserve(std::int64_t bytes) override { inner_.reserve(bytes); }
+  void upload(void* to, const void* host, std::size_t bytes) override {
+    record("upload", std::int64_t(bytes), [&] { inner_.upload(to, host, bytes); });
+  }
+  void download(void* host, const void* from, std::size_t bytes) override {
+    record("download", std::int64_t(bytes), [&] { inner_.download(host, from, bytes); });
+  }
+  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
+  void search(const SearchJob& job) override {
+    record("block search", count(job.nodes.size), [&] { inner_.search(job); });
+  }
+
+  void print() const {
+    std::multimap<double, std::string, std::greater<>> rows;
+    for (const auto& [name, calls] : calls_) {
+      const auto& [items, times] = *calls.by_items.rbegin();
+      rows.emplace(calls.total_ms, fmt::format("{:<28}{:>7}{:>10.2f}{:>12}{:>10.3f}", name, calls.count, calls.total_ms,
+                                               items, median(times)));
+    }
+    fmt::print("{:<28}{:>7}{:>10}{:>12}{:>10}\n", "stage", "calls", "total ms", "most items", "their ms");
+    for (const auto& [total, row] : rows) fmt::print("{}\n", row);
+  }
+
+ private:
+  struct Calls {
+    int count = 0;
+    double total_ms = 0;
+    std::map<std::int64_t, std::vector<double>> by_items;
+  };
+
+  void record(const std::string& name, std::int64_t items, const std::function<void()>& work) {
+    const double ms = time_ms([&] { work(), fence_.download(); }) - fence_ms_;
+    Calls& calls = calls_[name];
+    ++calls.count;
+    calls.total_ms += ms;
+    calls.by_items[items].push_back(ms);
+  }
+
+  static std::string stage_name(const std::type_info& pointer_type) {
+    const std::unique_ptr<char, void (*)(void*)> name(
+        abi::__cxa_demangle(pointer_type.name(), nullptr, nullptr, nullptr), std::free);
+    const std::string text = name.get() + std::string_view("volmatch::").size();
+    return text.substr(0, text.find(' '));
+  }
+
+  void* acquire(std::size_t bytes) override { return inner_.allocate(bytes); }
+  void release(void* block, std::size_t bytes) noexcept override { inner_.free(block, bytes); }
+  void run_stage(AnyStage stage, Int3 extent, double work) override {
+    std::visit(
+        [&](auto* concrete) {
+          record(stage_name(typeid(concrete)), count(extent), [&] { inner_.run(extent, *concrete, work); });
+        },
+        stage);
+  }
+
+  Executor& inner_;
+  Image<char> fence_;
+  double fence_ms_ = 0;
+  std::map<std::string, Calls> calls_;
+};
+
+}  // namespace volmatch::testing

@@ -1,0 +1,86 @@
+// Times the main command's computation in a warm process.
+//   volmatch_registration_benchmark cpu|cuda files FIXED MOVING   the median, then the time of each stage
+//   volmatch_registration_benchmark cpu|cuda cube SIDE [GIB ...]  a known warp: time, memory and error for each limit
+#include <sys/resource.h>
+
+#include "core/cpu/cpu_executor.h"
+#include "cuda/cuda_executor.h"
+#include "io/read_volume.h"
+#include "tests/benchmarks/profiling_executor.h"
+#include "tests/benchmarks/warped_pair.h"
+
+namespace volmatch::testing {
+namespace {
+
+std::unique_ptr<Executor> make_executor(const std::string& device) {
+  return device == "cuda" ? cuda::make_executor(0, 100) : make_cpu_executor();
+}
+
+Registration time_registration(Executor& executor, const RegistrationInputs& inputs,
+                               const RegistrationSettings& settings) {
+  const int runs = executor.shares_host_memory() || inputs.fixed.grid.voxels() > (1 << 28) ? 1 : 7;
+  Registration result;
+  std::vector<double> times(runs);
+  for (double& time : times) {
+    result = {};
+    time = time_ms([&] { result = register_volumes(executor, inputs, settings); });
+  }
+  const Int3 size = inputs.fixed.grid.size;
+  fmt::print("Registration of {}x{}x{} on {}: median of {} {:.1f} ms, first {:.1f} ms, {} tiles, working memory {}\n",
+             size.x, size.y, size.z, executor.description(), runs, median(times), times[0], result.tiles,
+             format_bytes(executor.peak_memory()));
+  return result;
+}
+
+void print_errors(const WarpedPair& pair, const Registration& result) {
+  const Int3 size = result.field.grid.size;
+  const int margin = 16 + size.x / 32;
+  double sums[2] = {}, counts[2] = {};
+  std::mt19937 random(2);
+  for (int sample = 0; sample < 2'000'000; ++sample) {
+    Int3 at;
+    bool at_seam = false;
+    for (int axis = 0; axis < 3; ++axis) {
+      at[axis] = margin + int(random() % (size[axis] - 2 * margin));
+      at_seam |= (at[axis] + 4) % result.tile[axis] < 8;
+    }
+    sums[int(at_seam)] +=
+        length(result.field.as<Float3>()[offset_of(at, size)].as<double>() - pair.displacement(at.as<double>()));
+    ++counts[int(at_seam)];
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  fmt::print("  host memory {:.1f} bytes a voxel; mean error {:.4f} voxel",
+             1024.0 * double(usage.ru_maxrss) / double(count(size)), sums[0] / counts[0]);
+  fmt::print("{}\n",
+             counts[1] > 0 ? fmt::format(", {:.4f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
+}
+
+void run(std::vector<std::string> arguments) {
+  if (arguments.at(1) == "files") {
+    const auto executor = make_executor(arguments[0]);
+    const RegistrationInputs inputs{io::read_volume(arguments.at(2)), io::read_volume(arguments.at(3))};
+    time_registration(*executor, inputs, {});
+    ProfilingExecutor profile(*executor);
+    register_volumes(profile, inputs, {});
+    profile.print();
+    return;
+  }
+  const WarpedPair pair(std::stoi(arguments.at(2)));
+  const RegistrationInputs inputs = pair.make();
+  print_errors(pair, time_registration(*make_executor(arguments[0]), inputs, {}));
+  for (const std::string& limit : std::span(arguments).subspan(3)) {
+    print_errors(pair, time_registration(*make_executor(arguments[0]), inputs,
+                                         {.memory_limit = std::llround(std::ldexp(std::stod(limit), 30))}));
+  }
+}
+
+}  // namespace
+}  // namespace volmatch::testing
+
+int main(int argc, char** argv) try {
+  volmatch::testing::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

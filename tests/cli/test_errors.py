@@ -1,0 +1,129 @@
+"""Wrong usage, unusable files and devices, progress, and interruption."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+from synthetic import Volume
+
+# Minutes of work on any device.
+LONG_SEARCH = ["--template", "41", "--search", "31", "--kernel", "block"]
+
+
+def assert_one_line(result, *words):
+    (line,) = result.stderr.splitlines()
+    assert all(word in line for word in words), line
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "value"),
+    [
+        (["match"], "--template", "0"),
+        (["match"], "--template", "3,3"),
+        (["match"], "--search", "-5"),
+        (["match"], "--search", "2.5"),
+        (["match"], "--search", "999,999,999"),
+        (["match"], "--step", "0"),
+        (["match"], "--kernel", "fast"),
+        ([], "--search", "21"),
+        ([], "--smoothness", "nan"),
+        ([], "--device", "tpu"),
+        ([], "--memory", "lots"),
+        ([], "--spacing", "1,0,1"),
+        ([], "--no-such-option", "1"),
+    ],
+)
+def test_bad_options(volmatch, micro_ct, command, option, value):
+    assert_one_line(volmatch(*command, *micro_ct.files, "-o", "field.nrrd", option, value, status=2), option)
+    assert not list(volmatch.folder.iterdir())
+
+
+@pytest.mark.parametrize("command", [[], ["match"]])
+def test_bad_files(volmatch, micro_ct, command):
+    fixed, moving = micro_ct.files
+    earlier = volmatch.folder / "field.nrrd"
+    earlier.write_text("earlier")
+    assert_one_line(volmatch(*command, fixed, moving, status=2), "--output")
+    assert_one_line(volmatch(*command, fixed, "absent.nrrd", "-o", earlier, status=3), "absent.nrrd")
+    assert_one_line(volmatch(*command, fixed, moving, "-o", "no/field.nrrd", status=4), "no/field.nrrd")
+    assert_one_line(volmatch(*command, fixed, moving, "-o", earlier, "--json", "no/run.json", status=4), "run.json")
+    assert earlier.read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [["-o", "link.nrrd"], ["-o", "f.nrrd", "--warped", "./moving.nrrd"], ["-o", "f.nrrd", "--json", "moving.nrrd"]],
+)
+def test_an_input_is_never_overwritten(volmatch, micro_ct, output):
+    moving = volmatch.save("moving.nrrd", micro_ct.moving)
+    (volmatch.folder / "link.nrrd").symlink_to(moving)
+    before = moving.read_bytes()
+    assert_one_line(volmatch(micro_ct.files[0], moving, *output, status=2), "input")
+    assert moving.read_bytes() == before
+
+
+def test_cuda_never_falls_back_and_auto_says_what_it_chose(volmatch, micro_ct):
+    arguments = ["match", *micro_ct.files, "-o", "field.nrrd", "--search", "1", "--device"]
+    hidden = {"env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""}}
+    assert_one_line(volmatch(*arguments, "cuda", status=5, **hidden), "--device cuda")
+    assert_one_line(volmatch(*arguments, "cuda:999", status=5), "--device cuda:999")
+    assert not list(volmatch.folder.iterdir())
+    assert "Using cpu" in volmatch(*arguments, "auto", **hidden).stderr
+    assert volmatch(*arguments, "auto", "--quiet").stderr == ""
+
+
+@pytest.mark.parametrize("command", [[], ["match"]])
+def test_too_little_working_memory(volmatch, micro_ct, command):
+    assert "--memory" in volmatch(*command, *micro_ct.files, "-o", "field.nrrd", "--memory", "1K", status=5).stderr
+
+
+@pytest.mark.parametrize("command", [[], ["match"]])
+def test_what_the_host_cannot_hold_is_refused_with_the_amount(volmatch, command):
+    huge = volmatch.folder / "huge.nrrd"
+    huge.write_bytes(Volume(np.broadcast_to(np.uint8(0), (1024, 1024, 1024))).nrrd_header())
+    os.truncate(huge, huge.stat().st_size + 2**30)
+    result = volmatch(
+        *command,
+        huge,
+        huge,
+        "-o",
+        "field.nrrd",
+        "--device",
+        "cpu",
+        status=5,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32)),
+    )
+    assert_one_line(result, "host memory", "14.0 GiB")
+
+
+@pytest.mark.parametrize("command", [[], ["match"]])
+def test_dry_run_writes_nothing_and_foresees_the_memory(volmatch, follow_up_ct, command):
+    arguments = [*command, *follow_up_ct.files, "-o", "field.nrrd"]
+    assert "host memory" in volmatch(*arguments, "--dry-run").stdout
+    plan = volmatch.json(*arguments, "--dry-run")
+    assert not list(volmatch.folder.iterdir())
+    run = volmatch.json(*arguments)
+    assert plan["output_bytes"] == volmatch.load("field.nrrd").data.nbytes
+    assert run["working_memory_bytes"] <= (plan["device_memory_bytes"] or plan["host_memory_bytes"])
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_progress_shows_time_left_and_ctrl_c_leaves_nothing(volmatch, micro_ct, on_terminal):
+    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    command = volmatch.command("match", *micro_ct.files, "-o", "field.nrrd", *LONG_SEARCH)
+    with subprocess.Popen(command, cwd=volmatch.folder, stderr=writer) as process:
+        os.close(writer)
+        shown = b""
+        while b" left" not in shown and process.poll() is None:
+            shown += os.read(reader, 4096)
+        process.send_signal(signal.SIGINT)
+    os.close(reader)
+    assert process.returncode == -signal.SIGINT
+    assert (b"\rSearching [" in shown) == on_terminal
+    assert not list(volmatch.folder.iterdir())

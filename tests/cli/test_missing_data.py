@@ -1,0 +1,63 @@
+"""Masks, missing and extreme voxels, thin volumes and empty space. Errors are in voxels."""
+
+import numpy as np
+import pytest
+from measures import errors, jacobians, mean_error
+
+from synthetic import Volume, deformed, grains, linear_map, rotation
+
+
+def test_what_lies_outside_the_masks_has_no_effect(volmatch, micro_ct):
+    fixed, moving = micro_ct.fixed, micro_ct.moving
+    coarse = Volume(np.ones((33, 33, 33), "u1"), 2 * fixed.axes, fixed.origin + fixed.axes @ [0.5, 0.5, 0.5])
+    coarse.data[22:] = 0
+    inside = moving.with_data(np.ones_like(moving.data))
+    inside.data[:, :20] = 0
+    masks = ["--fixed-mask", volmatch.save("fm.nrrd", coarse), "--moving-mask", volmatch.save("mm.nrrd", inside)]
+    expected = volmatch.field(fixed, moving, *masks)
+    assert errors(expected, micro_ct.truth)[:9, 5:].mean() < 0.03
+    fixed.data[44:] = fixed.data[44:, ::-1]
+    moving.data[:, :20] = 255
+    assert volmatch.field(fixed, moving, *masks).data.tobytes() == expected.data.tobytes()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e9, -3e4])
+def test_bad_voxels_do_not_spoil_the_rest(volmatch, micro_ct, value):
+    random = np.random.default_rng(1)
+    fixed, moving = (volume.with_data(volume.data.astype("f4")) for volume in (micro_ct.fixed, micro_ct.moving))
+    for volume in (fixed, moving):
+        volume.data[random.random(volume.data.shape) < 0.002] = value
+    fixed.data[:, :, :12] = value
+    moving.data[30:36, 30:36, 30:36] = value
+    field = volmatch.field(fixed, moving)
+    assert np.isfinite(field.data).all()
+    assert errors(field, micro_ct.truth)[:, :, 3:].mean() < 0.04
+
+
+@pytest.mark.parametrize(("slices", "axis"), [(1, 2), (2, 2), (3, 2), (1, 0)])
+def test_thin_volumes(volmatch, slices, axis):
+    shape = [96, 90, 84]
+    shape[axis] = slices
+    source = Volume(np.take(grains((96, 90, 84), 2), range(slices), axis))
+    normal = np.eye(3)[axis]
+    fixed, truth = deformed(source, source, linear_map(rotation(normal, 4), source.centre(), (1 - normal) * 2.3))
+    inner = tuple(slice(None) if size == slices else slice(10, -10) for size in shape)
+    assert errors(volmatch.field(fixed, source), truth, 0)[inner].mean() < 0.1
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 2, 2), (5, 1, 1), (7, 3, 2)])
+def test_tiny_volumes_end_cleanly(volmatch, shape):
+    volume = Volume(np.random.default_rng(0).random(shape))
+    field = volmatch.field(volume, volume, status=6 if shape == (1, 1, 1) else 0)
+    assert field.data.shape == (*shape, 3) and not field.data.any()
+
+
+def test_a_large_flat_background_gets_a_smooth_field(volmatch):
+    source = Volume(np.zeros((96, 96, 96)))
+    source.data[32:64, 32:64, 32:64] = 1 + grains((32, 32, 32), 6)
+    fixed, truth = deformed(source, source, linear_map(rotation((1, 2, 0), 5), source.centre(), (3, -2, 1)))
+    fixed.data[np.abs(fixed.data) < 1e-3] = 0
+    field = volmatch.field(fixed, source)
+    assert mean_error(field, truth, 36) < 0.05
+    assert mean_error(field, truth) < 0.5
+    assert np.abs(jacobians(field) - 1).max() < 0.15
