@@ -9,20 +9,14 @@
 #include "cuda/search_kernels.cuh"
 #include "cuda/texture.cuh"
 
-#ifndef VM_ROWS
-#define VM_ROWS 8
-#define VM_RUN 3
-#define VM_WARPS 9
-#define VM_BLOCKS 2
-#define VM_EARLY 1
-#endif
-
 namespace volmatch::cuda {
 namespace {
 
-constexpr int kRows = VM_ROWS;
-constexpr int kRun = VM_RUN;
-constexpr int kMostWarps = VM_WARPS;
+// Three candidates a lane leave room for two blocks of nine warps a multiprocessor. Five or nine were slower.
+constexpr int kRows = 8;
+constexpr int kRun = 3;
+constexpr int kMostWarps = 9;
+constexpr int kResidentBlocks = 2;
 constexpr int kColumns = 64;
 constexpr int kTileVoxels = kRows * kColumns;
 constexpr int kMostPatchColumns = 33;
@@ -77,7 +71,7 @@ class RowStager {
   }
 
  private:
-  static constexpr int kEarly = VM_EARLY;
+  static constexpr int kEarly = 1;
   struct Quads {
     ushort4 entering, leaving;
   };
@@ -209,7 +203,7 @@ __device__ void flush_keys(const SlidingPlan& plan, SearchKey* keys, const int* 
 
 /// Width is the template's, or 0 for any.
 template <int Width>
-__global__ void __launch_bounds__(32 * kMostWarps, VM_BLOCKS)
+__global__ void __launch_bounds__(32 * kMostWarps, kResidentBlocks)
     sliding_kernel(const __grid_constant__ SlidingPlan plan, std::int64_t first_block) {
   extern __shared__ Row staged[];
   Row* fixed_rows = staged;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cstring>
@@ -33,7 +34,11 @@ class CpuExecutor final : public Executor {
 
   void upload(void* to, const void* host, std::size_t bytes) override { copy_in_parallel(to, host, bytes); }
   void download(void* host, const void* from, std::size_t bytes) override { copy_in_parallel(host, from, bytes); }
-  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { std::memset(to, value, bytes); }
+  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, bytes, 1 << 20), [&](const auto& part) {
+      std::memset(static_cast<std::byte*>(to) + part.begin(), value, part.size());
+    });
+  }
 
   void search(const SearchJob& job) override {
     job.kernel == SearchKernel::kSliding ? cpu::sliding_search(job) : cpu::block_search(job);

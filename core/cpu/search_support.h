@@ -22,7 +22,7 @@ class Window {
   template <class Source>
   void load(View<const Source> volume, Int3 first, Int3 size) {
     size_ = size;
-    values_.resize(count(size) + 2 * kSlack);
+    values_.resize(count(size) + kSlack);
     const int inside_first = clamped(-first.x, 0, size.x);
     const int inside_end = clamped(volume.size.x - first.x, inside_first, size.x);
     T* out = values_.data();

@@ -54,7 +54,7 @@ std::vector<Affine> starting_poses(const Grid& fixed, const Grid& moving, double
     const Double3 direction = fixed.physical_from_index.linear[axis] / fixed.spacing()[axis];
     const double own = extent_along(fixed, direction), other = extent_along(moving, direction);
     const double furthest = std::max(own, other) / 2;
-    const int steps = lesser(int(furthest / (1.5 * reach) + 0.5), 8);
+    const int steps = lesser(int(std::round(furthest / (1.5 * reach))), 8);
     const double stride = std::max(1.5 * reach, furthest / 8);
     for (int step = -steps; step <= steps; ++step) {
       if (step != 0) starts.push_back({{}, apart + direction * (step * stride)});

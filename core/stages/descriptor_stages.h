@@ -10,6 +10,9 @@
 
 namespace volmatch {
 
+/// For values that are not negative. Unlike lround, it vectorises.
+VM_INLINE std::uint32_t rounded(float value) { return std::uint32_t(int(2 * value) + 1) / 2; }
+
 /// The two neighbours whose patches `direction` (0 to 5) compares.
 VM_INLINE constexpr Int3 first_neighbour(int direction) { return Int3::unit(direction / 2); }
 VM_INLINE constexpr Int3 second_neighbour(int direction) {
@@ -55,10 +58,11 @@ struct Describe {
   VM_INLINE void operator()(Voxel at) const {
     float channels[12];
     VM_UNROLL
-    for (int direction = 0; direction < 6; ++direction) {
+    for (int channel = 0; channel < 12; channel += 2) {
+      const int direction = channel / 2;
       const Int3 opposite = at - (first_neighbour(direction) + second_neighbour(direction)) * Dilation;
-      channels[2 * direction] = patch_distance(at, at, direction);
-      channels[2 * direction + 1] = patch_distance(at, opposite, direction);
+      channels[channel] = patch_distance(at, at, direction);
+      channels[channel + 1] = patch_distance(at, opposite, direction);
     }
     float lowest = channels[0], sum = channels[0];
     VM_UNROLL
@@ -74,7 +78,7 @@ struct Describe {
       VM_UNROLL
       for (int byte = 0; byte < 4; ++byte) {
         const float similarity = squared(squared(greater(0.0F, 1 - (channels[4 * word + byte] - lowest) * scale)));
-        packed |= std::uint32_t(int(similarity * 127 + 0.5F)) << 8 * byte;
+        packed |= rounded(similarity * 127) << 8 * byte;
       }
       out(at, word) = packed;
     }
@@ -106,7 +110,7 @@ struct PoolDescriptors {
       known += int(keep[member] & 1);
     }
     const float share = 1 / float(greater(known, 1));
-    const auto mean = [&](std::uint32_t sum) { return std::uint32_t(int(float(int(sum & 0xFFFF)) * share + 0.5F)); };
+    const auto mean = [&](std::uint32_t sum) { return rounded(float(int(sum & 0xFFFF)) * share); };
     VM_UNROLL
     for (int word = 0; word < kDescriptorWords; ++word) {
       std::uint32_t even = 0, odd = 0;

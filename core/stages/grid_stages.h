@@ -116,14 +116,14 @@ struct FilterAxis {
   VM_INLINE void operator()(Int3 at) const {
     const Int3 step = Int3::unit(axis);
     const float* line = &in(at - step * at);
-    const int stride = dot(step, Int3{1, in.size.x, in.size.x * in.size.y});
-    const Tap* own = taps + dot(step, at) * tap_count;
+    const std::ptrdiff_t stride = dot(step, Int3{1, in.size.x, in.size.x * in.size.y});
+    const Tap* own = taps + std::ptrdiff_t{dot(step, at)} * tap_count;
     float sum = 0;
     for (int tap = 0; tap < tap_count; ++tap) sum += own[tap].weight * line[own[tap].index * stride];
     out(at) = is_known(sum) ? sum : around_gaps(line, stride, own);
   }
 
-  VM_INLINE float around_gaps(const float* line, int stride, const Tap* own) const {
+  VM_INLINE float around_gaps(const float* line, std::ptrdiff_t stride, const Tap* own) const {
     float sum = 0, missing_weight = 0, mean = 0, known = 0, all = 0;
     for (int tap = 0; tap < tap_count; ++tap) {
       const float value = line[own[tap].index * stride];

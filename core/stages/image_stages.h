@@ -34,7 +34,7 @@ struct ImportVoxels {
     const Int3 first = at * shrink;
     const Int3 end = lesser(first + shrink, size);
     float sum = 0;
-    int known = 0;
+    std::int64_t known = 0;
     for (int z = first.z; z < end.z; ++z) {
       for (int y = first.y; y < end.y; ++y) {
         for (int x = first.x; x < end.x; ++x) {

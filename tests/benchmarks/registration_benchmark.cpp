@@ -7,7 +7,7 @@
 #include "cuda/cuda_executor.h"
 #include "io/read_volume.h"
 #include "tests/benchmarks/profiling_executor.h"
-#include "tests/benchmarks/warped_pair.h"
+#include "tests/support/warped_pair.h"
 
 namespace volmatch::testing {
 namespace {

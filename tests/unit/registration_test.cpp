@@ -1,0 +1,58 @@
+// What the command line cannot reach: each instruction set, and fields that fold badly.
+#include "core/registration/registration.h"
+
+#include "core/image_ops.h"
+#include "core/registration/unfold.h"
+#include "tests/support/back_ends.h"
+#include "tests/support/random_volumes.h"
+#include "tests/support/warped_pair.h"
+
+namespace volmatch::testing {
+namespace {
+
+using RegistrationStages = BackEndTest;
+
+TEST_P(RegistrationStages, GiveTheBytesOfTheBestInstructionSet) {
+  const RegistrationInputs inputs = WarpedPair(41).make();
+  const RegistrationSettings settings{.with_confidence = true};
+  const Registration result = register_volumes(executor(), inputs, settings);
+  hwy::SetSupportedTargetsForTest(0);
+  const Registration expected = register_volumes(*make_cpu_executor(), inputs, settings);
+  EXPECT_TRUE(result.verdict.matched());
+  EXPECT_TRUE(same_bytes(result.field, expected.field));
+  EXPECT_TRUE(same_bytes(*result.confidence, *expected.confidence));
+}
+
+TEST_P(RegistrationStages, UnfoldAKnotAndLeaveTheRest) {
+  const Int3 size{40, 13, 12};
+  std::mt19937 random(1);
+  std::vector<float> values(3 * count(size));
+  const FloatsOut field{values.data(), size};
+  for (std::int64_t index = 0; index < count(Int3::all(4)); ++index) {
+    for (int axis = 0; axis < 3; ++axis)
+      field(voxel_at(index, Int3::all(4)) + 2, axis) = float(random() % 300) / 100 - 1.5F;
+  }
+  const auto least_determinant = [&] {
+    float lowest = 1;
+    for (std::int64_t index = 0; index < count(size - 1); ++index) {
+      const Int3 at = voxel_at(index, size - 1);
+      const auto edge = [&](int axis) {
+        return Float3::unit(axis) + field.vector(at + Int3::unit(axis)) - field.vector(at);
+      };
+      lowest = std::min(lowest, dot(edge(0), cross(edge(1), edge(2))));
+    }
+    return lowest;
+  };
+  field({38, 6, 6}) = 0.3F;
+  ASSERT_LT(least_determinant(), -1);
+  Floats image = Floats::uploaded(executor(), values.data(), size, 3);
+  unfold(image, 0.03F);
+  image.download_to(values.data());
+  EXPECT_GT(least_determinant(), 0.029F);
+  EXPECT_EQ(field({38, 6, 6}), 0.3F);
+}
+
+VOLMATCH_ON_ALL_BACK_ENDS(RegistrationStages);
+
+}  // namespace
+}  // namespace volmatch::testing
