@@ -93,6 +93,14 @@ TEST_P(Match, LargeTemplates) {
   expect_naive_result_on_noise({50, 2, 2}, 65535, {{{1023, 2, 1}, {3, 1, 1}}, 7});
 }
 
+// Small enough for compute-sanitizer's racecheck.
+TEST_P(Match, EveryPathThroughSharedMemory) {
+  expect_naive_result_on_noise({12, 9, 4}, 65535, {{{9, 9, 3}, {9, 9, 2}}, 4});    // One plane of short keys.
+  expect_naive_result_on_noise({5, 2, 5}, 65535, {{{15, 15, 15}, {7, 4, 1}}, 4});  // Several planes; teams of threads.
+  expect_naive_result_on_noise({66, 9, 3}, 65535, {{{4, 3, 2}, {2, 4, 2}}, 2});    // Several tiles; any width.
+  expect_naive_result_on_noise({2, 1, 1}, 65535, {{{30, 29, 28}, {2, 1, 1}}});     // A template staged in pieces.
+}
+
 TEST_P(Match, ConstantVolumesTieAtZero) {
   expect_naive_result(random_volume({7, 6, 5}, 40, 40, random_), random_volume({7, 6, 5}, 9, 9, random_),
                       {{{3, 2, 3}, {4, 5, 2}}});
