@@ -262,7 +262,7 @@ BROKEN = [
     Case("rotten.nrrd", [nrrd(encoding="gzip"), flip_bit(-200)], "checksum"),
     Case("rotten.nii.gz", [nifti(), flip_bit(-6)], "checksum"),
     Case("rotten.mha", [metaimage(CompressedData=True), flip_bit(-1)], "checksum"),
-    Case("rotten.tif", [tiff(compression="zlib"), flip_bit(-20)], "corrupt"),
+    Case("rotten.tif", [imagej(compression="zlib"), flip_bit(-20)], "corrupt"),
     *(
         Case(f"vast_{encoding}.nrrd", [nrrd(sizes="2000 2000 2000", encoding=encoding)], "claims")
         for encoding in ["raw", "gzip", "text"]

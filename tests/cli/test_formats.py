@@ -159,3 +159,12 @@ def test_a_field_that_itk_wrote_is_read(volmatch, tmp_path, itk_apply, name):
     assert (described["type"], described["components"]) == ("float64", 3)
     assert (described["min"], described["max"]) == (0, VOXELS.max())
     np.testing.assert_allclose(axes_of(described), SCAN.axes, atol=1e-5)
+
+
+def test_spacing_is_for_the_volume_that_has_none(volmatch, tmp_path):
+    write_nrrd(tmp_path / "fixed.nrrd", UPRIGHT)
+    tiff()(tmp_path / "bare.tif")
+    arguments = ["match", "fixed.nrrd", "bare.tif", "-o", "field.nrrd", "--search", "1"]
+    assert "give --spacing" in volmatch(*arguments, status=3).stderr
+    volmatch(*arguments, "--spacing", "3")
+    np.testing.assert_allclose(volmatch.load("field.nrrd").axes, UPRIGHT.axes)
