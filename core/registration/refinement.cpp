@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/image_ops.h"
+#include "core/registration/similarity.h"
 #include "core/stages/evidence_stages.h"
 #include "core/stages/field_stages.h"
 
@@ -101,13 +102,22 @@ float choose_stiffness(const ImagePair& pair, const Deformation& deformation) {
   return float(1 / (1 + 4 * clamped((roughness - kSmooth) / (kRough - kSmooth), 0.0, 1.0)));
 }
 
-Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, Affine linear) {
-  const Descriptors fixed_descriptors = pair.describe_fixed(level);
-  for (int index = 0; index < steps; ++index) {
-    linear = linear * fit_to_evidence(gather_evidence(pair, level, fixed_descriptors, {linear}),
-                                      pair.fixed.grid(level + 1), model);
+Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, const Affine& start) {
+  Affine linear = start;
+  {
+    const Descriptors fixed_descriptors = pair.describe_fixed(level);
+    for (int index = 0; index < steps; ++index) {
+      linear = linear * fit_to_evidence(gather_evidence(pair, level, fixed_descriptors, {linear}),
+                                        pair.fixed.grid(level + 1), model);
+    }
   }
-  return linear;
+  if (level == 0) return linear;
+  // Coarse images can be ruled by what does not move with the subject, such as a scanner's rings. Finer ones tell.
+  const Descriptors finer = pair.describe_fixed(level - 1, 1);
+  const auto gain = [&](const Affine& map) {
+    return Agreement::of(compare_descriptors(finer, pair.describe_moving({map}, level - 1, 1), 2)).gain();
+  };
+  return gain(linear) > gain(start) ? linear : start;
 }
 
 }  // namespace volmatch

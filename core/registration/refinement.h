@@ -14,6 +14,6 @@ void refine_field(const ImagePair& pair, int level, float smoothness, Deformatio
 float choose_stiffness(const ImagePair& pair, const Deformation& deformation);
 
 /// Improves a rigid or affine map with the images of `level`.
-Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, Affine linear);
+Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, const Affine& start);
 
 }  // namespace volmatch

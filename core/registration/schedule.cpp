@@ -42,7 +42,7 @@ Deformation register_whole(const ImagePair& pair, const RegistrationSettings& se
   const Int3 size = pair.fixed.grid(0).size;
   if (settings.model != Model::kDeformable) {
     for (int level = coarsest_level(size) - 1; level >= 0; --level) {
-      deformation.linear = refine_linear(pair, level, level > 0 ? 12 : 6, settings.model, deformation.linear);
+      deformation.linear = refine_linear(pair, level, level > 0 ? 12 : 8, settings.model, deformation.linear);
     }
     deformation.linear = refine_linear_precisely(pair, settings.model, deformation.linear);
     return deformation;
