@@ -1,4 +1,4 @@
-// Cuts a volume into boxes and moves boxes in and out of volumes in host memory.
+// Cuts a volume into boxes and rows.
 #pragma once
 
 #include <functional>
