@@ -13,7 +13,6 @@ namespace volmatch {
 struct LaunchRecord {
   std::int64_t launches = 0;
   double longest_ms = 0;
-  double timed_ms = 0;  ///< The sum over the launches that were timed, which includes all those of searches.
 };
 
 /// One thread at a time uses an executor. Its calls take effect in order.
@@ -58,9 +57,6 @@ class Executor {
   }
 
   virtual void search(const SearchJob& job) = 0;
-
- protected:
-  std::int64_t held_memory() const { return held_; }
 
  private:
   virtual void* acquire(std::size_t bytes) = 0;

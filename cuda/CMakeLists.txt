@@ -8,7 +8,7 @@ endif()
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
 add_library(volmatch_cuda STATIC ${sources})
 target_link_libraries(volmatch_cuda PUBLIC volmatch_core)
 # The static runtime opens the driver only when asked, so the program also starts where there is none.

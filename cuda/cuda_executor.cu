@@ -1,8 +1,8 @@
 #include "core/search/line_search.h"
 #include "cuda/cuda_executor.h"
 #include "cuda/for_each.cuh"
-#include "cuda/search_kernels.cuh"
-#include "cuda/texture.cuh"
+#include "cuda/search/kernels.cuh"
+#include "cuda/search/texture.cuh"
 #include "cuda/transfers.cuh"
 
 namespace volmatch::cuda {
@@ -70,7 +70,7 @@ class CudaExecutor final : public Executor {
   void search(const SearchJob& job) override {
     fill_bytes(job.keys, 0xFF, count(job.nodes.size) * sizeof(SearchKey));
     const bool sliding = job.kernel == SearchKernel::kSliding;
-    if (sliding && !suits_sliding_kernel(job)) return search_by_lines(*this, job);
+    if (sliding && !suits_sliding_kernel(launcher_, job)) return search_by_lines(*this, job);
     const auto load = [&]<class T>(const T* fixed, const T* moving) {
       fixed_.load(launcher_, View<const T>{fixed, job.size});
       moving_.load(launcher_, View<const T>{moving, job.size});

@@ -10,6 +10,9 @@
 
 namespace volmatch::cuda {
 
+/// What every card gives a block without being asked.
+constexpr std::size_t kSharedBytes = 48 << 10;
+
 struct LaunchShape {
   std::int64_t blocks;
   int threads;
@@ -26,7 +29,7 @@ class Launcher {
 
   cudaStream_t stream() const { return stream_.get(); }
   double limit_ms() const { return limit_ms_; }
-  int multiprocessors() const { return multiprocessors_; }
+  std::size_t most_shared_bytes() const { return most_shared_bytes_; }
   LaunchRecord take_record() { return std::exchange(record_, {}); }
 
   /// The largest block, in whole warps and up to `wanted` threads, that the kernel's registers allow on this card.
@@ -55,6 +58,7 @@ class Launcher {
 
   double limit_ms_;
   int multiprocessors_ = 0;
+  int most_shared_bytes_ = 0;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Event start_ = make_event();
   Event stop_ = make_event();

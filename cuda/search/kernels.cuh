@@ -9,13 +9,10 @@ struct TexturePair {
   cudaTextureObject_t fixed, moving;
 };
 
-/// What every card gives a block without being asked.
-constexpr std::size_t kSharedBytes = 48 << 10;
-
 void block_search(Launcher& launcher, const SearchJob& job, TexturePair textures);
 
 /// Whether a warp's columns, the shared memory and a 32-bit key can hold this job's template.
-bool suits_sliding_kernel(const SearchJob& job);
+bool suits_sliding_kernel(const Launcher& launcher, const SearchJob& job);
 void sliding_search(Launcher& launcher, const SearchJob& job, TexturePair textures);
 
 /// The job's fields that kernels read.

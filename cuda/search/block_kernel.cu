@@ -1,7 +1,7 @@
 // One block a node: both windows go from the textures into shared memory, each thread sums three neighbouring
 // candidates, and warps reduce the keys. Windows that do not fit pass through in pieces.
-#include "cuda/search_kernels.cuh"
-#include "cuda/texture.cuh"
+#include "cuda/search/kernels.cuh"
+#include "cuda/search/texture.cuh"
 
 namespace volmatch::cuda {
 namespace {
@@ -11,7 +11,7 @@ constexpr int kMostThreads = 256;
 
 struct WordVoxels {
   using Voxel = std::uint16_t;
-  using Texel = ushort4;
+  using Texel = uint2;
   static constexpr int kShift = 2;
   __device__ static Texel fetch(cudaTextureObject_t texture, Int3 at) { return fetch_quad(texture, at.x, at.y, at.z); }
   __device__ static unsigned add_difference(Voxel a, Voxel b, unsigned sum) { return __usad(a, b, sum); }

@@ -1,5 +1,5 @@
 #include "cuda/for_each.cuh"
-#include "cuda/texture.cuh"
+#include "cuda/search/texture.cuh"
 
 namespace volmatch::cuda {
 namespace {
@@ -27,7 +27,7 @@ struct WriteByteVoxels {
 }  // namespace
 
 void Texture::load(Launcher& launcher, View<const std::uint16_t> volume) {
-  reshape({divide_up(volume.size.x, 4) + 2, volume.size.y, volume.size.z}, cudaCreateChannelDesc<ushort4>());
+  reshape({divide_up(volume.size.x, 4) + 2, volume.size.y, volume.size.z}, cudaCreateChannelDesc<uint2>());
   for_each(launcher, texels_, WriteQuads{volume, surface_});
 }
 
@@ -44,10 +44,11 @@ void Texture::reset() {
 }
 
 void Texture::reshape(Int3 texels, const cudaChannelFormatDesc& format) {
-  if (texture_ != 0 && texels == texels_ && format.x == channel_bits_) return;
+  const int texel_bits = format.x + format.y + format.z + format.w;
+  if (texture_ != 0 && texels == texels_ && texel_bits == texel_bits_) return;
   reset();
   texels_ = texels;
-  channel_bits_ = format.x;
+  texel_bits_ = texel_bits;
   check(cudaMalloc3DArray(&array_, &format, make_cudaExtent(texels.x, texels.y, texels.z), cudaArraySurfaceLoadStore),
         "allocating a 3D texture");
   cudaResourceDesc resource{};

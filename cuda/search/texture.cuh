@@ -23,15 +23,15 @@ class Texture {
   void reshape(Int3 texels, const cudaChannelFormatDesc& format);
 
   Int3 texels_;
-  int channel_bits_ = 0;
+  int texel_bits_ = 0;
   cudaArray_t array_ = nullptr;
   cudaTextureObject_t texture_ = 0;
   cudaSurfaceObject_t surface_ = 0;
 };
 
-/// The four voxels from x = 4 · quad.
-__device__ inline ushort4 fetch_quad(cudaTextureObject_t texture, int quad, int y, int z) {
-  return tex3D<ushort4>(texture, float(quad + 1), float(y), float(z));
+/// The four voxels from x = 4 · quad, two a word with the first in the low half.
+__device__ inline uint2 fetch_quad(cudaTextureObject_t texture, int quad, int y, int z) {
+  return tex3D<uint2>(texture, float(quad + 1), float(y), float(z));
 }
 
 }  // namespace volmatch::cuda

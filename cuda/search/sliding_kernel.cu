@@ -1,0 +1,94 @@
+// The dense search, at a cost that hardly depends on the template. sliding_plan.cuh says how it works.
+#include <bit>
+
+#include "cuda/search/sliding_feeder.cuh"
+#include "cuda/search/sliding_summer.cuh"
+
+namespace volmatch::cuda {
+namespace sliding {
+namespace {
+
+__device__ void fill_shared_memory(const Plan& plan, const Tile& tile, Shared& shared) {
+  const View<const std::uint32_t> ranks{plan.job.ranks, plan.job.windows.search};
+  if (const int index = threadIdx.x; index < plan.summer_count() * kRun) {
+    const Int3 candidate = tile.first_candidate + Summer::own_candidate(plan, index / kRun) + Int3{0, index % kRun, 0};
+    shared.ranks[index] = ranks.contains(candidate) ? ranks(candidate) : kNoShortKey;
+  }
+
+  const Nodes& nodes = plan.job.nodes;
+  for (int index = threadIdx.x; index < kRows * kColumns; index += blockDim.x) {
+    const int row = index / kColumns, column = index % kColumns;
+    const Int3 voxel = plan.voxel_of(tile.first_quad + column / 4) + Int3{column % 4, row, 0};
+    const Int3 node = voxel / nodes.step;
+    const bool is_node =
+        column < 4 * plan.tile_quads && node * nodes.step == voxel && node.x < nodes.size.x && node.y < nodes.size.y;
+    shared.node_offsets[row][column] = is_node ? node.y * nodes.size.x + node.x : -1;
+    for (int plane = 0; plane < 2 * plan.planes; ++plane) {
+      Buffer(plan, shared, plane).planes[plane / 2].keys[row][column / 32][column % 32] = kNoShortKey;
+    }
+  }
+}
+
+__global__ void __launch_bounds__(32 * (kMostSummers + kFeeders), 1)
+    sliding_kernel(const __grid_constant__ Plan plan, std::int64_t first_block) {
+  extern __shared__ Shared shared[];
+  const Tile tile(plan, first_block + blockIdx.x);
+  fill_shared_memory(plan, tile, *shared);
+  __syncthreads();
+  // The shuffle tells the compiler that a warp's lanes take the same branch.
+  if (const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0); warp < plan.summer_count()) {
+    Summer(plan, tile, *shared, warp).run();
+  } else {
+    Feeder(plan, tile, *shared).run();
+  }
+}
+
+std::size_t shared_bytes(const Plan& plan) { return sizeof(Shared) + 2 * plan.buffer_bytes(); }
+
+/// The plan with the fewest blocks that fits shared memory. It has no summers if there is none.
+Plan make_plan(const Launcher& launcher, const SearchJob& job, TexturePair textures) {
+  constexpr int kMostSlices = 96;
+  Plan best{KernelJob(job, textures)};
+  const int width = job.windows.patch.x;
+  best.place_bits = lesser(std::countl_zero(job.largest_cost() + 1) - 32, 8);
+  if (width > kColumns / 2 || best.place_bits < int(std::bit_width(unsigned(kRun - 1)))) return best;
+  best.summers_per_plane = (1 << best.place_bits) / kRun;
+  const Int3 span = job.nodes.span();
+  // A strip starts up to three voxels into a quad, and goes on as far as its last template and dx reach.
+  best.strip_quads = Divisor(divide_up(3 + span.x + width - 1 + kMostSummers - 1, 4));
+  best.tile_quads = (kColumns + 1 - width) / 4;
+  best.tiles_in_band = divide_up(int(best.strip_quads.value) * divide_up(span.y, kRows), best.tile_quads);
+  best.tile_slices = divide_up(span.z, divide_up(span.z, kMostSlices));
+
+  const Int3 runs = divide_up(job.windows.search, Int3{1, kRun, 1});
+  const auto order = [](const Plan& plan) { return std::pair(count(plan.groups), plan.summer_count()); };
+  for (int down = 1; down <= kMostSummers; ++down) {
+    for (int across = 1; across * down <= kMostSummers; ++across) {
+      Plan plan = best;
+      plan.summers = {across, down, 1};
+      plan.groups = divide_up(runs, plan.summers);
+      plan.planes = divide_up(plan.summer_count(), plan.summers_per_plane);
+      const bool fits = shared_bytes(plan) <= launcher.most_shared_bytes();
+      if (fits && (best.summer_count() == 0 || order(plan) < order(best))) best = plan;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+}  // namespace sliding
+
+bool suits_sliding_kernel(const Launcher& launcher, const SearchJob& job) {
+  return sliding::make_plan(launcher, job, {}).summer_count() > 0;
+}
+
+void sliding_search(Launcher& launcher, const SearchJob& job, TexturePair textures) {
+  const sliding::Plan plan = sliding::make_plan(launcher, job, textures);
+  const std::int64_t tiles = std::int64_t{plan.tiles_in_band} * divide_up(job.nodes.span().z, plan.tile_slices);
+  launcher.launch(
+      sliding::sliding_kernel, plan,
+      {tiles * count(plan.groups), 32 * (plan.summer_count() + sliding::kFeeders), sliding::shared_bytes(plan),
+       shape_signature(job.windows.patch, plan.summers, plan.tile_slices), &job.progress});
+}
+
+}  // namespace volmatch::cuda
