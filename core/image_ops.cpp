@@ -19,6 +19,12 @@ Floats filter_axis(const Floats& image, int axis, int length, const Taps& taps) 
   return out;
 }
 
+Floats smooth_once(const Floats& image) {
+  Floats out(image.executor(), image.size(), image.channels());
+  image.executor().run(out.all_slices(), Smooth{image, out});
+  return out;
+}
+
 double catmull_rom(double distance) {
   const double d = std::abs(distance);
   return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
@@ -42,13 +48,12 @@ Taps spline_taps(int length) {
 
 }  // namespace
 
-Floats smooth(Floats image, int passes) {
-  for (int pass = 0; pass < passes; ++pass) {
-    Floats out(image.executor(), image.size(), image.channels());
-    image.executor().run(out.all_slices(), Smooth{image, out});
-    image = std::move(out);
-  }
-  return image;
+Floats smooth(const Floats& image, int passes) { return smooth(smooth_once(image), passes - 1); }
+
+Floats smooth(Floats&& image, int passes) {
+  Floats result = std::move(image);
+  for (int pass = 0; pass < passes; ++pass) result = smooth_once(result);
+  return result;
 }
 
 Floats halve(const Floats& image, float scale) {

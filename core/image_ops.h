@@ -17,7 +17,9 @@ Image<T> make_image(Executor& executor, Int3 size, int channels, const Members&.
 }
 
 /// Each pass adds half a voxel² to the blur's variance.
-Floats smooth(Floats image, int passes);
+Floats smooth(const Floats& image, int passes);
+/// Frees the image after the first pass.
+Floats smooth(Floats&& image, int passes);
 Floats halve(const Floats& image, float scale = 1);
 /// `size` is one whose half is the image's size.
 Floats redouble(const Floats& image, Int3 size, float scale = 1);

@@ -8,6 +8,14 @@ namespace volmatch {
 
 constexpr int kMostBlockCandidates = 4096;
 
+/// `search`, less the axes along which working images of `size` are too thin to show motion.
+inline Int3 searchable(Int3 search, Int3 size) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (size[axis] < 4) search[axis] = 1;
+  }
+  return search;
+}
+
 struct BlockLevel {
   int level;  ///< The pyramid level whose voxels are the search's steps.
   Windows windows;

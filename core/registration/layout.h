@@ -25,8 +25,9 @@ struct Layout {
 
   /// For raw voxels on their way in, and for the field on its way out.
   std::int64_t buffer_bytes() const { return lesser<std::int64_t>(memory_limit / 4, 256 << 20); }
-  /// How far tiles reach past their cores, in voxels of the shrunk fixed grid.
-  int tile_margin() const { return memory_limit < (256 << 20) ? 12 : 24; }
+  /// How far tiles reach past their cores, in voxels of the shrunk fixed grid. At 24 their faces still show in the
+  /// precision step.
+  int tile_margin() const { return memory_limit < (256 << 20) ? 12 : 32; }
   /// Whether a tile with these sizes of the shrunk grids may be refined at once.
   bool tile_fits(Int3 fixed, Int3 moving) const;
   /// The size of the tiles' cores. Throws DeviceError if none `fits`.

@@ -31,7 +31,7 @@ float sort_and_find_median(std::vector<WeightedValue>& values) {
 /// Compares intensities, after a light smoothing that keeps noise out of the gradients.
 class Comparison {
  public:
-  explicit Comparison(const ImagePair& pair) : pair_(pair), fixed_(smooth(copy(pair.fixed[0].image), 1)) {}
+  explicit Comparison(const ImagePair& pair) : pair_(pair), fixed_(smooth(pair.fixed[0].image, 1)) {}
 
   void set_warped(Floats warped) {
     warped_ = {};
@@ -40,7 +40,7 @@ class Comparison {
   }
 
   /// On the spline's grid.
-  Floats moments(int smoothing) const { return smooth(copy(moments_), smoothing); }
+  Floats moments(int smoothing) const { return smooth(moments_, smoothing); }
 
   /// Whether what a local gain and offset leave unexplained is noise. Noise is small beside the structure, and as
   /// large in quiet places as at edges (1 to 1.5 times); differences in anatomy gather at the edges (3 to 10 times).
@@ -61,7 +61,9 @@ class Comparison {
     const float unexplained = sort_and_find_median(shares);
     const float at_edges = sort_and_find_median(residuals);
     const float in_quiet = residuals[residuals.size() / 4].value;
-    return unexplained < 0.002F || (unexplained < 0.15F && at_edges < 2.3F * in_quiet);
+    // With little noise, the first field's own error stands out at the edges, but it is small.
+    const bool edges_fit = unexplained * (at_edges - in_quiet) <= 0.003F * at_edges;
+    return unexplained < 0.15F && (edges_fit || at_edges < 2.3F * in_quiet);
   }
 
   template <bool Unbiased>
@@ -105,7 +107,8 @@ void refine_precisely(const ImagePair& pair, float smoothness, Deformation& defo
   const Floats coefficients = spline_coefficients(pair.moving[0].image);
   int steps = 0;
   for (int round = 0; round < 3; ++round) {
-    comparison.set_warped(pair.warp_cubic({deformation.linear, {redouble(spline, field.size()), 1}}, coefficients));
+    comparison.set_warped(
+        pair.warp_cubic({deformation.linear, {spread_spline(spline, field.size()), 1}}, coefficients));
     const SplineFitter fitter = make_fitter();
     if (round == 0) {
       // Smoothing ties neighbouring cells' noise together, so holding out favours a few steps too many.
@@ -118,7 +121,7 @@ void refine_precisely(const ImagePair& pair, float smoothness, Deformation& defo
 
   // No spline follows a crack or a slip. There the first field stays.
   const Floats worse = make_image<MarkWorseFit>(executor, spline.size(), 1, first_moments, comparison.moments(1));
-  const Floats share = redouble(worse, field.size()), smooth_field = redouble(spline, field.size());
+  const Floats share = redouble(worse, field.size()), smooth_field = spread_spline(spline, field.size());
   Floats blended(executor, field.size(), 3);
   executor.run(blended.all_slices(), Blend{smooth_field, field, share, blended});
   field = std::move(blended);

@@ -20,9 +20,9 @@ NodeResult linear_result(Executor& executor, const Grid& fixed, const Affine& li
 
 NodeResult register_in_one_piece(Executor& executor, const Scan& fixed, const Scan& moving, const Layout& layout,
                                  const RegistrationSettings& settings, Verdict& verdict, const Progress& progress) {
+  executor.reserve(layout.plan.working_bytes);
   const auto load = [&](const Scan& scan, const Sampling& sampling) {
-    const Box all{{}, sampling.shrunk(scan.grid()).size};
-    return Pyramid(sampling.working(scan.grid()), scan.load(executor, sampling, all, layout.buffer_bytes()));
+    return scan.load(executor, sampling, {{}, sampling.shrunk(scan.grid()).size}, layout.buffer_bytes());
   };
   const ImagePair pair{load(fixed, layout.whole.fixed), load(moving, layout.whole.moving)};
   Deformation deformation = register_whole(pair, settings, layout.halvings == 0, progress);
@@ -62,7 +62,6 @@ MemoryPlan plan_registration(const Executor& executor, const Grid& fixed, const 
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
                               const RegistrationSettings& settings, const Progress& progress) {
   Layout layout = Layout::choose(executor, inputs.fixed.grid, inputs.moving.grid, settings);
-  executor.reserve(layout.plan.working_bytes);
   Registration registration;
   registration.field = Volume::field(inputs.fixed.grid.every(settings.step));
   // The host has nothing else to do while a GPU works.

@@ -104,7 +104,7 @@ void Scan::import_slab(const Box& voxels, Int3 shrink, Executor& executor, Float
                double(count(shrink)));
 }
 
-Floats Scan::load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const {
+Pyramid Scan::load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const {
   Floats image(executor, box.size);
   const std::int64_t slab_voxels = buffer_bytes / (size_of(volume_.type) + 1) / count(sampling.shrink);
   for (const Box& slab : split_into_slabs(box.size, slab_voxels)) {
@@ -114,7 +114,7 @@ Floats Scan::load(Executor& executor, const Sampling& sampling, const Box& box, 
   }
   if (!is_integer(volume_.type) || !std::isnan(map_.padding))
     image = make_image<FillLoneGaps>(executor, box.size, 1, image);
-  return subdivide(std::move(image), sampling.parts);
+  return {sampling.subdivided(sampling.shrunk(grid()).cropped(box)), subdivide(std::move(image), sampling.parts)};
 }
 
 }  // namespace volmatch

@@ -1,7 +1,7 @@
 // An input volume, and the way from its voxels to the float image that is registered.
 #pragma once
 
-#include "core/image.h"
+#include "core/registration/pyramid.h"
 #include "core/stages/image_stages.h"
 #include "core/volume.h"
 
@@ -31,7 +31,7 @@ class Scan {
   bool is_blank() const { return blank_; }
 
   /// The working image for `box` of the shrunk grid, with values of about -1 to 1. Takes `buffer_bytes` on the way.
-  Floats load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const;
+  Pyramid load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const;
 
  private:
   bool is_in_mask(Int3 voxel) const;

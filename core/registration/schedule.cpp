@@ -21,11 +21,8 @@ int coarsest_level(Int3 size) {
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
   std::vector<BlockLevel> levels;
   const auto add = [&](int level, int radius) {
-    Windows windows{settings.patch.value_or(Int3::all(6)), settings.search.value_or(Int3::all(2 * radius + 1))};
-    for (int axis = 0; axis < 3; ++axis) {
-      if (size[axis] < 4) windows.search[axis] = 1;
-    }
-    levels.push_back({level, windows, settings.smoothness});
+    const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
+    levels.push_back({level, {settings.patch.value_or(Int3::all(6)), search}, settings.smoothness});
   };
   // Organs that slide are lost at the coarsest level, so the levels below it still search widely.
   const int top = coarsest_level(size);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/image_ops.h"
+#include "core/registration/block_matching.h"
 #include "core/stages/descriptor_stages.h"
 
 namespace volmatch {
@@ -10,14 +11,6 @@ namespace {
 
 constexpr int kBlockSide = 5;
 constexpr int kMostBlocks = 400;
-
-Windows windows_for(const Grid& finest, Int3 cells, int radius) {
-  Windows windows{lesser(Int3::all(kBlockSide), cells), Int3::all(2 * radius + 1)};
-  for (int axis = 0; axis < 3; ++axis) {
-    if (finest.size[axis] < 4) windows.search[axis] = 1;
-  }
-  return windows;
-}
 
 /// Along a long axis the blocks inside find the shift. Along a short one, their matches may all lie outside.
 Int3 border_for(Int3 cells, Int3 search) {
@@ -32,7 +25,8 @@ SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
       cells_(pair.fixed.grid(level)),
       pooling_(lesser(level, 1)),
       image_level_(level - pooling_),
-      windows_(windows_for(pair.fixed.grid(0), cells_.size, radius)),
+      windows_{lesser(Int3::all(kBlockSide), cells_.size),
+               searchable(Int3::all(2 * radius + 1), pair.fixed.grid(0).size)},
       border_(border_for(cells_.size, windows_.search)),
       candidates_(windows_.search),
       ranks_(Image<std::uint32_t>::uploaded(pair.executor(), candidates_.ranks)),

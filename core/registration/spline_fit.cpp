@@ -4,14 +4,25 @@
 #include "core/registration/linear_fit.h"
 
 namespace volmatch {
+namespace {
 
-constexpr float kOverRelaxation = 1.3F;
+constexpr float kOverRelaxation = 1.5F;
+
+Floats subdivide_with(Float3 even_taps, const Floats& nodes, Int3 size) {
+  Floats out(nodes.executor(), size, nodes.channels());
+  nodes.executor().run(pairs_of(out.all_slices()), SubdivideSpline{nodes, even_taps, out});
+  return out;
+}
+
+}  // namespace
+
+Floats spread_spline(const Floats& spline, Int3 size) { return subdivide_with({0.25F, 0.75F, 0}, spline, size); }
 
 SplineFitter::SplineFitter(Floats evidence, const Grid& grid) : evidence_(std::move(evidence)), grid_(grid) {
   const std::vector<double> sums = sum_channels(evidence_);
   ridge_ = 0.1F * float((sums[0] + sums[1] + sums[2]) / double(grid.voxels())) + 1e-12F;
   for (Floats level = copy(evidence_);; level = halve(level)) {
-    curvatures_.push_back(smooth(copy(level), 1));
+    curvatures_.push_back(smooth(level, 1));
     if (greatest(level.size()) <= 3) break;
   }
 }
@@ -31,9 +42,13 @@ Floats SplineFitter::advance(const Floats& change, Cells cells, int step) const 
   for (int halving = 0; halving < level; ++halving) force = halve(force);
   force = smooth(std::move(force), 1);
   // Where evidence is weak, the ridge leaves the field to the coarser spacings.
-  Floats move = smooth(
-      make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force, std::ldexp(ridge_, -4 * level)), 1);
-  while (level > 0) move = redouble(move, curvatures_[--level].size());
+  const Floats wanted =
+      make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force, std::ldexp(ridge_, -4 * level));
+  Floats move(executor, wanted.size(), 3);
+  executor.run(move.all_slices(), SmoothSpline{wanted, move});
+  // A lower degree leaves ripples at the knots, which only far finer spacings would take out again.
+  constexpr Float3 kQuartic = Float3{5, 10, 1} / 16;
+  while (level > 0) move = subdivide_with(kQuartic, move, curvatures_[--level].size());
   return combine(change, 1, move, kOverRelaxation);
 }
 

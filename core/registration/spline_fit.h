@@ -1,4 +1,4 @@
-// Fits a smooth field to evidence, in ever finer steps: quadratic B-splines on what remains, a few steps for each
+// Fits a smooth field to evidence, in ever finer steps: quartic B-splines on what remains, a few steps for each
 // spacing (multilevel approximation; Lee, Wolberg and Shin, 1997). The earlier it stops, the stiffer the field.
 #pragma once
 
@@ -7,6 +7,9 @@
 #include "core/stages/spline_stages.h"
 
 namespace volmatch {
+
+/// A fitted field on the next finer grid, which has `size`.
+Floats spread_spline(const Floats& spline, Int3 size);
 
 class SplineFitter {
  public:

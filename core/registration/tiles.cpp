@@ -107,13 +107,10 @@ NodeResult refine_in_tiles(Executor& executor, Executor& host, const Scan& fixed
   const auto in_nodes = [&, parts = fixed_sampling.parts](const Box& box) {
     return Box{box.first * parts / 2, halved(box.size * parts)};
   };
-  const auto load = [&](const Scan& scan, const Sampling& sampling, const Box& box) {
-    return Pyramid(sampling.subdivided(sampling.shrunk(scan.grid()).cropped(box)),
-                   scan.load(executor, sampling, box, layout.buffer_bytes()));
-  };
   for (std::size_t index = 0; index < cores.size(); ++index) {
     const Box tile = with_margin(cores[index]);
-    const ImagePair pair{load(fixed, fixed_sampling, tile), load(moving, moving_sampling, reach.moving_box(tile))};
+    const ImagePair pair{fixed.load(executor, fixed_sampling, tile, layout.buffer_bytes()),
+                         moving.load(executor, moving_sampling, reach.moving_box(tile), layout.buffer_bytes())};
     const int level = layout.halvings - 1;
     Deformation deformation{
         coarse.linear, {starting_field(executor, coarse, pair.fixed.grid(level + 1)), level + 1}, coarse.stiffness};

@@ -46,7 +46,7 @@ using AnyStage = PointerToOneOf<
     struct MarkFolds, struct OpenFolds, struct EaseFolds,
     // spline_stages.h
     struct RemainingForce, struct FollowForce, struct PullToField, struct CostOfChange, struct LinearField,
-    struct PoolEvidence,
+    struct PoolEvidence, struct SmoothSpline, struct SubdivideSpline,
     // output_stages.h
     struct SampleNodes, struct WriteField, struct MeasureField>;
 

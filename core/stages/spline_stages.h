@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/stages/evidence.h"
+#include "core/stages/fine_pair.h"
 
 namespace volmatch {
 
@@ -34,6 +35,67 @@ struct FollowForce {
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
     out.set_vector(at, Evidence::load(evidence, at).curvature.inverse_with(ridge) * force.vector(at));
+  }
+};
+
+/// The three columns of nodes around one, each summed over its 3 × 3 rows. Past a face the field keeps its slope:
+/// repeating the face would bend the spline there, and the error would ring far inward.
+struct SlopedColumns {
+  Float3 sums;
+
+  /// Weights for a node and its two neighbours, with that of a node past the face handed to the two before it.
+  VM_INLINE static Float3 within(Float3 taps, int at, int size) {
+    const float before = at == 0 && size > 1 ? taps.x : 0, after = at == size - 1 && size > 1 ? taps.z : 0;
+    return taps + Float3{-before - after, 2 * (before + after), -before - after};
+  }
+
+  template <class Voxel>
+  VM_INLINE SlopedColumns(FloatsIn in, Voxel origin, Int3 node, int channel, Float3 y_taps, Float3 z_taps) {
+    const Float3 along_y = within(y_taps, node.y, in.size.y), along_z = within(z_taps, node.z, in.size.z);
+    VM_UNROLL
+    for (int row = 0; row < 9; ++row) {
+      const auto value = [&](int x) { return in.near(origin, node + Int3{x, row % 3 - 1, row / 3 - 1}, channel); };
+      sums += Float3{value(-1), value(0), value(1)} * (along_y[row % 3] * along_z[row / 3]);
+    }
+  }
+
+  template <class Voxel>
+  VM_INLINE float across(Float3 taps, Voxel origin, int size) const {
+    return dot(sums, std::is_same_v<Voxel, InnerVoxel> ? taps : within(taps, origin.x, size));
+  }
+};
+
+/// Smooths every channel with [1 2 1] along each axis.
+struct SmoothSpline {
+  FloatsIn in;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const int channel = take_channel(at, in.size);
+    const Float3 taps{0.25F, 0.5F, 0.25F};
+    out(at, channel) = SlopedColumns(in, at, at, channel, taps, taps).across(taps, at, in.size.x);
+  }
+};
+
+/// Takes every channel to the next finer grid. It runs over pairs of voxels.
+struct SubdivideSpline {
+  FloatsIn in;
+  Float3 even_taps;  ///< Odd voxels take them in reverse.
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const int channel = take_channel(pair, out.size);
+    const SlopedColumns columns(in, pair, {pair.x, pair.y >> 1, pair.z >> 1}, channel, taps(pair.y), taps(pair.z));
+    FinePair::store(out, pair, channel, columns.across(taps(0), pair, in.size.x),
+                    columns.across(taps(1), pair, in.size.x));
+  }
+  VM_INLINE Float3 taps(int voxel) const {
+    const bool odd = (voxel & 1) != 0;
+    return {odd ? even_taps.z : even_taps.x, even_taps.y, odd ? even_taps.x : even_taps.z};
   }
 };
 

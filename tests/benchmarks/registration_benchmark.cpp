@@ -1,6 +1,7 @@
 // Times the main command's computation in a warm process.
 //   volmatch_registration_benchmark cpu|cuda files FIXED MOVING   the median, then the time of each stage
 //   volmatch_registration_benchmark cpu|cuda cube SIDE [GIB ...]  a known warp: time, memory and error for each limit
+//   volmatch_registration_benchmark cpu|cuda cube SIDE profile    the same, then the time of each stage
 #include <sys/resource.h>
 
 #include "core/cpu/cpu_executor.h"
@@ -56,19 +57,23 @@ void print_errors(const WarpedPair& pair, const Registration& result) {
              counts[1] > 0 ? fmt::format(", {:.4f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
 }
 
+void print_profile(Executor& executor, const RegistrationInputs& inputs) {
+  ProfilingExecutor profile(executor);
+  register_volumes(profile, inputs, {});
+  profile.print();
+}
+
 void run(std::vector<std::string> arguments) {
   if (arguments.at(1) == "files") {
     const auto executor = make_executor(arguments[0]);
     const RegistrationInputs inputs{io::read_volume(arguments.at(2)), io::read_volume(arguments.at(3))};
     time_registration(*executor, inputs, {});
-    ProfilingExecutor profile(*executor);
-    register_volumes(profile, inputs, {});
-    profile.print();
-    return;
+    return print_profile(*executor, inputs);
   }
   const WarpedPair pair(std::stoi(arguments.at(2)));
   const RegistrationInputs inputs = pair.make();
   print_errors(pair, time_registration(*make_executor(arguments[0]), inputs, {}));
+  if (arguments.back() == "profile") return print_profile(*make_executor(arguments[0]), inputs);
   for (const std::string& limit : std::span(arguments).subspan(3)) {
     print_errors(pair, time_registration(*make_executor(arguments[0]), inputs,
                                          {.memory_limit = std::llround(std::ldexp(std::stod(limit), 30))}));

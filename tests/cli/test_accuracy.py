@@ -7,7 +7,7 @@ import pytest
 from measures import body_error, errors, jacobians, mean_error
 
 from make_samples import centred_grid
-from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, with_waves
+from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
 
 def grain_pair(mapping_about, shape=(56, 56, 56), noise=0.05):
@@ -51,6 +51,23 @@ def test_turn_strain_waves_and_noise(volmatch):
     matrix = rotation((3, 1, 2), 10) @ np.diag([1.02, 0.94, 1.02])
     fixed, moving, truth = grain_pair(lambda centre: with_waves(linear_map(matrix, centre), 1.5, 50), noise=0.15)
     assert mean_error(volmatch.field(fixed, moving), truth, 4) < 0.1
+
+
+def test_long_waves_are_followed_to_the_faces(volmatch):
+    fixed, moving, truth = grain_pair(lambda centre: with_waves(lambda points: points, 2, 150), (72, 72, 72))
+    misses = errors(volmatch.field(fixed, moving), truth)
+    assert misses.mean() < 0.015
+    assert max(np.take(misses, [0, 1, -2, -1], axis).mean() for axis in range(3)) < 0.03
+
+
+def test_a_sample_in_air_is_as_precise(volmatch):
+    solid = 0.5 + 0.5 * np.tanh(2 * smooth_noise((80, 80, 56), 1.5, 7))
+    radius = np.hypot(*(np.indices(solid.shape)[:2] - 39.5))
+    source = Volume(solid / (1 + np.exp((radius - 28) / 0.7)))
+    mapping = with_waves(linear_map(rotation((1, 2, 3), 10) @ np.diag([1.02, 1.01, 0.94]), source.centre()), 1.5, 120)
+    fixed, truth = deformed(source, source, mapping)
+    noisy = [volume.with_data(add_noise(volume.data, 0.05, seed)) for seed, volume in enumerate((fixed, source))]
+    assert errors(volmatch.field(*noisy), truth, 0)[..., 8:-8][radius[..., 8:-8] < 22].mean() < 0.012
 
 
 @pytest.mark.parametrize("axis", [(1, 0, 0), (0, -1, 0), (0, 0, 1), (1, -1, 1)])
