@@ -1,6 +1,7 @@
 // What a stage sees of an image: planes of values in an executor's memory.
 #pragma once
 
+#include <bit>
 #include <limits>
 #include <type_traits>
 
@@ -15,6 +16,19 @@ VM_INLINE bool is_known(float value) { return value == value; }  // NOLINT(misc-
 
 /// A voxel so far from both ends of its row that a stage's reads need no clamping along x, and so can be vectorised.
 struct InnerVoxel : Int3 {};
+
+/// Tells a GPU that no store changes an input, so that a thread's voxels share their loads.
+template <class T>
+VM_INLINE std::remove_const_t<T> load_input(T& value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, const float> || std::is_same_v<T, const std::uint32_t>) {
+    std::uint32_t word;
+    asm("ld.global.nc.b32 %0, [%1];" : "=r"(word) : "l"(&value));
+    return std::bit_cast<T>(word);
+  }
+#endif
+  return value;
+}
 
 /// One plane a channel. A plane has fewer than 2³¹ voxels: larger volumes are tiled.
 template <class T>
@@ -38,7 +52,7 @@ struct View {
   template <class Voxel>
   VM_INLINE Value near(Voxel /*origin*/, Int3 at, int channel = 0) const {
     if constexpr (!std::is_same_v<Voxel, InnerVoxel>) at.x = clamped(at.x, 0, size.x - 1);
-    return (*this)({at.x, clamped(at.y, 0, size.y - 1), clamped(at.z, 0, size.z - 1)}, channel);
+    return load_input((*this)({at.x, clamped(at.y, 0, size.y - 1), clamped(at.z, 0, size.z - 1)}, channel));
   }
 
   /// Three channels, from `first`, as a vector.

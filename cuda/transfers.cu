@@ -6,7 +6,8 @@
 namespace volmatch::cuda {
 namespace {
 
-constexpr std::size_t kPiece = 8 << 20;
+/// Half of this carries 30% less a second, and twice this no more.
+constexpr std::size_t kPiece = 16 << 20;
 
 }  // namespace
 

@@ -45,18 +45,21 @@ struct SlopedColumns {
 
   /// Weights for a node and its two neighbours, with that of a node past the face handed to the two before it.
   VM_INLINE static Float3 within(Float3 taps, int at, int size) {
-    const float before = at == 0 && size > 1 ? taps.x : 0, after = at == size - 1 && size > 1 ? taps.z : 0;
-    return taps + Float3{-before - after, 2 * (before + after), -before - after};
+    // Without branches, which would keep the CPU from vectorising.
+    const int inner = lesser(size - 1, 1);
+    const float past = float(greater(inner - at, 0)) * taps.x + float(greater(at + inner - (size - 1), 0)) * taps.z;
+    return taps + Float3{-1, 2, -1} * past;
   }
 
   template <class Voxel>
   VM_INLINE SlopedColumns(FloatsIn in, Voxel origin, Int3 node, int channel, Float3 y_taps, Float3 z_taps) {
     const Float3 along_y = within(y_taps, node.y, in.size.y), along_z = within(z_taps, node.z, in.size.z);
-    VM_UNROLL
-    for (int row = 0; row < 9; ++row) {
-      const auto value = [&](int x) { return in.near(origin, node + Int3{x, row % 3 - 1, row / 3 - 1}, channel); };
-      sums += Float3{value(-1), value(0), value(1)} * (along_y[row % 3] * along_z[row / 3]);
-    }
+    const auto column = [&](int x) {
+      const auto value = [&](int y, int z) { return in.near(origin, node + Int3{x, y, z}, channel); };
+      const auto slice = [&](int z) { return dot(along_y, Float3{value(-1, z), value(0, z), value(1, z)}); };
+      return dot(along_z, Float3{slice(-1), slice(0), slice(1)});
+    };
+    sums = {column(-1), column(0), column(1)};
   }
 
   template <class Voxel>
@@ -94,8 +97,7 @@ struct SubdivideSpline {
                     columns.across(taps(1), pair, in.size.x));
   }
   VM_INLINE Float3 taps(int voxel) const {
-    const bool odd = (voxel & 1) != 0;
-    return {odd ? even_taps.z : even_taps.x, even_taps.y, odd ? even_taps.x : even_taps.z};
+    return even_taps + Float3{1, 0, -1} * ((even_taps.z - even_taps.x) * float(voxel & 1));
   }
 };
 

@@ -56,27 +56,11 @@ class Summer {
 
   __device__ void run() {
     const Int3 patch = plan_.job.windows.patch;
-    int keyed_slice = tile_.first_keyed_slice;
-    swap_buffers();
-    for (int slice = 0; slice < tile_.slices; ++slice) {
-      char* base = reinterpret_cast<char*>(&shared_) + (slice & 1) * plan_.buffer_bytes();
-      if (places_[0] != kNoShortKey) {
-        with_constant<1, kLong>(patch.y, [&](auto height) {
-#pragma unroll
-          for (int column = 0; column < 4; ++column) {
-            advance<height.value>(reinterpret_cast<const unsigned*>(base + fixed_[column]),
-                                  reinterpret_cast<const unsigned*>(base + moving_[column]), sums_[column]);
-          }
-        });
-        if (slice == keyed_slice) {
-          with_constant<1, kLong + 3>(patch.x < kLong ? patch.x : kLong + patch.x % 4, [&](auto width) {
-            lower_keys<width.value % 4>(width.value < kLong ? width.value / 4 : patch.x / 4,
-                                        *reinterpret_cast<KeyPlane*>(base + keys_));
-          });
-          keyed_slice += plan_.job.nodes.step;
-        }
-      }
-      swap_buffers();
+    if (patch.x == patch.y && patch.x % 2 == 1 && patch.x < kLong) {
+      // The usual templates save 5% by choosing their code once.
+      with_constant<0, kLong / 2 - 1>(patch.x / 2, [&](auto radius) { march<2 * radius.value + 1>(); });
+    } else {
+      march<0>();
     }
   }
 
@@ -84,6 +68,36 @@ class Summer {
   /// Each shorter side of a template has its own straight code.
   static constexpr int kLong = 16;
   static constexpr int kPitch = sizeof(Row) / sizeof(unsigned);
+
+  /// Side is the template's width and height, or 0 for any.
+  template <int Side>
+  __device__ __forceinline__ void march() {
+    constexpr int kLeast = Side > 0 ? Side : 1;
+    const int width = plan_.job.windows.patch.x, height = plan_.job.windows.patch.y;
+    int keyed_slice = tile_.first_keyed_slice;
+    swap_buffers();
+    for (int slice = 0; slice < tile_.slices; ++slice) {
+      char* base = reinterpret_cast<char*>(&shared_) + (slice & 1) * plan_.buffer_bytes();
+      if (places_[0] != kNoShortKey) {
+        with_constant<kLeast, (Side > 0 ? Side : kLong)>(height, [&](auto rows) {
+#pragma unroll
+          for (int column = 0; column < 4; ++column) {
+            advance<rows.value>(reinterpret_cast<const unsigned*>(base + fixed_[column]),
+                                reinterpret_cast<const unsigned*>(base + moving_[column]), sums_[column]);
+          }
+        });
+        if (slice == keyed_slice) {
+          with_constant<kLeast, (Side > 0 ? Side : kLong + 3)>(
+              width < kLong ? width : kLong + width % 4, [&](auto columns) {
+                lower_keys<columns.value % 4>(columns.value < kLong ? columns.value / 4 : width / 4,
+                                              *reinterpret_cast<KeyPlane*>(base + keys_));
+              });
+          keyed_slice += plan_.job.nodes.step;
+        }
+      }
+      swap_buffers();
+    }
+  }
 
   /// The empty statement keeps nvcc from working the offset out again at every slice.
   __device__ int kept_offset(const unsigned* word) const {

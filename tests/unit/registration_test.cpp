@@ -1,6 +1,8 @@
 // What the command line cannot reach: each instruction set, and fields that fold badly.
 #include "core/registration/registration.h"
 
+#include <functional>
+
 #include "core/image_ops.h"
 #include "core/registration/unfold.h"
 #include "tests/support/back_ends.h"
@@ -21,6 +23,23 @@ TEST_P(RegistrationStages, GiveTheBytesOfTheBestInstructionSet) {
   EXPECT_TRUE(result.verdict.matched());
   EXPECT_TRUE(same_bytes(result.field, expected.field));
   EXPECT_TRUE(same_bytes(*result.confidence, *expected.confidence));
+}
+
+// Large enough for a GPU's threads to take several rows, and of a height that these do not divide.
+TEST_P(RegistrationStages, SmoothAndDescribeLargeImagesAlike) {
+  const Int3 size{70, 101, 75};
+  std::mt19937 random(1);
+  std::vector<float> values(count(size));
+  for (float& value : values) value = random() % 999 == 0 ? kMissing : float(random() % 1000) / 1000;
+  const auto results = [&](Executor& processor) {
+    const Level level{Grid{size}, Floats::uploaded(processor, values.data(), size), 0.01F};
+    std::vector<float> smoothed = smooth(level.image, 1).download();
+    std::ranges::replace_if(smoothed, std::not_fn(is_known), -1);
+    return std::tuple(smoothed, describe(level.image, level).download(), describe(level.image, level, 1).download());
+  };
+  const auto found = results(executor());
+  hwy::SetSupportedTargetsForTest(0);
+  EXPECT_TRUE(found == results(*make_cpu_executor()));
 }
 
 TEST_P(RegistrationStages, UnfoldAKnotAndLeaveTheRest) {
