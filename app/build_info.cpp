@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/available_memory.h"
 #include "core/cpu/cpu_executor.h"
 #include "core/errors.h"
-#include "core/host_memory.h"
 #include "cuda/cuda_executor.h"
 
 namespace volmatch::app {

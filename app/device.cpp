@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "app/console.h"
-#include "app/summary.h"
 #include "core/cpu/cpu_executor.h"
-#include "core/host_memory.h"
+#include "core/errors.h"
 #include "cuda/cuda_executor.h"
 
 namespace volmatch::app {
@@ -35,21 +34,6 @@ Executor& Device::executor() {
     console::note(fmt::format("Using {} ({}){}", executor_->id(), executor_->description(), choice.why_no_gpu));
   }
   return *executor_;
-}
-
-void report_dry_run(const CommonOptions& common, const Executor& executor, const Needs& needs) {
-  const std::int64_t on_device = executor.shares_host_memory() ? 0 : needs.plan.working_bytes;
-  if (common.json != "-") {
-    fmt::print("host memory    {}\ndevice memory  {}\noutput size    {}\ntiles          {}\n",
-               format_bytes(needs.host(executor)), format_bytes(on_device), format_bytes(needs.outputs),
-               needs.plan.tiles);
-  }
-  require_host_memory(needs.host(executor), "this job");
-  write_json(common.json, new_summary(ExitStatus::kDone, {{"device", executor.id()},
-                                                          {"host_memory_bytes", needs.host(executor)},
-                                                          {"device_memory_bytes", on_device},
-                                                          {"output_bytes", needs.outputs},
-                                                          {"tiles", needs.plan.tiles}}));
 }
 
 }  // namespace volmatch::app

@@ -11,9 +11,9 @@
 namespace volmatch::app {
 namespace {
 
-bool gives_spacing(const Path& path, const CommonOptions& common) {
+bool gives_spacing(const Path& path, const std::string& series) {
   try {
-    return io::read_header(path, {.content = io::Content::kEither, .series = common.series}).grid.unit.is_physical();
+    return io::read_header(path, {.content = io::Content::kEither, .series = series}).grid.unit.is_physical();
   } catch (const InputError&) {
     return false;  // --spacing may mend it. If not, reading it says why.
   }
@@ -21,17 +21,20 @@ bool gives_spacing(const Path& path, const CommonOptions& common) {
 
 }  // namespace
 
-CommonOptions with_spacing_rule(CommonOptions common, const std::vector<Path>& inputs) {
-  const auto lacks_spacing = [&](const Path& path) { return !path.empty() && !gives_spacing(path, common); };
-  common.keeps_stated_spacing = common.spacing && std::ranges::any_of(inputs, lacks_spacing);
-  return common;
+Reading::Reading(const CommonOptions& common, const std::vector<Path>& images)
+    : spacing_(common.spacing), series_(common.series) {
+  for (const Path& path : images) {
+    if (spacing_ && !path.empty() && !gives_spacing(path, series_)) without_spacing_.push_back(path);
+  }
 }
 
-InputVolume::InputVolume(const Path& path, const CommonOptions& common, io::Content content)
-    : path_(path),
-      options_{content, common.keeps_stated_spacing && gives_spacing(path, common) ? std::nullopt : common.spacing,
-               common.series},
-      header_(io::read_header(path, options_)) {
+io::ReadOptions Reading::options_for(const Path& path, io::Content content) const {
+  const bool takes_spacing = without_spacing_.empty() || std::ranges::count(without_spacing_, path) > 0;
+  return {content, takes_spacing ? spacing_ : std::nullopt, series_};
+}
+
+InputVolume::InputVolume(const Path& path, const Reading& reading, io::Content content)
+    : path_(path), options_(reading.options_for(path, content)), header_(io::read_header(path, options_)) {
   for (const std::string& note : header_.notes) console::note(path.string() + ": " + note);
   const Int3 size = grid().size;
   const Double3 spacing = grid().spacing();
@@ -39,9 +42,8 @@ InputVolume::InputVolume(const Path& path, const CommonOptions& common, io::Cont
                               size.z, name_of(header_.type), spacing.x, spacing.y, spacing.z, grid().unit.name()));
 }
 
-InputVolume::InputVolume(const Path& path, const CommonOptions& common, const InputVolume& reference,
-                         io::Content content)
-    : InputVolume(path, common, content) {
+InputVolume::InputVolume(const Path& path, const Reading& reading, const InputVolume& reference, io::Content content)
+    : InputVolume(path, reading, content) {
   const LengthUnit unit = reference.grid().unit;
   if (grid().unit.is_physical() != unit.is_physical() && !grid().coincides_with(reference.grid())) {
     const InputVolume& bare = unit.is_physical() ? *this : reference;

@@ -8,12 +8,26 @@
 
 namespace volmatch::app {
 
+/// How a command's volumes are read. If one of `images` gives no spacing, --spacing is meant for it, and does not
+/// replace that of the others.
+class Reading {
+ public:
+  Reading(const CommonOptions& common, const std::vector<Path>& images);
+
+  io::ReadOptions options_for(const Path& path, io::Content content) const;
+
+ private:
+  std::optional<Double3> spacing_;
+  std::string series_;
+  std::vector<Path> without_spacing_;
+};
+
 class InputVolume {
  public:
   /// Reads the header, and tells the user what had to be assumed.
-  InputVolume(const Path& path, const CommonOptions& common, io::Content content = io::Content::kImage);
+  InputVolume(const Path& path, const Reading& reading, io::Content content = io::Content::kImage);
   /// Likewise, with the grid in the unit of `reference`.
-  InputVolume(const Path& path, const CommonOptions& common, const InputVolume& reference,
+  InputVolume(const Path& path, const Reading& reading, const InputVolume& reference,
               io::Content content = io::Content::kImage);
 
   const Path& path() const { return path_; }
@@ -27,9 +41,6 @@ class InputVolume {
   io::ReadOptions options_;
   io::VolumeHeader header_;
 };
-
-/// If one of the inputs gives no spacing, --spacing is meant for it, and must not replace that of the others.
-CommonOptions with_spacing_rule(CommonOptions common, const std::vector<Path>& inputs);
 
 /// Throws if an output, or --json, is another one or an input, or if --json cannot be written. Skips empty paths.
 void check_files(std::vector<Path> inputs, std::vector<Path> outputs, const CommonOptions& common);

@@ -127,9 +127,10 @@ class InfoCommand final : public Command {
       write_json(common.json, new_summary(ExitStatus::kDone, build_as_json()));
       return ExitStatus::kDone;
     }
+    const Reading reading(common, files_);
     Json described = Json::array();
     for (const Path& path : files_) {
-      const FileFacts facts(path, {io::Content::kEither, common.spacing, common.series});
+      const FileFacts facts(path, reading.options_for(path, io::Content::kEither));
       if (common.json != "-") facts.print();
       described.push_back(facts.json());
     }

@@ -4,8 +4,10 @@
 #include "app/console.h"
 #include "app/device.h"
 #include "app/files.h"
+#include "app/needs.h"
 #include "app/stopwatch.h"
 #include "app/summary.h"
+#include "core/available_memory.h"
 #include "core/search/match.h"
 #include "io/write_volume.h"
 
@@ -37,8 +39,8 @@ class MatchCommand final : public Command {
     settings_.windows = {patch_.value_or(settings_.windows.patch), search_.value_or(settings_.windows.search)};
     settings_.with_cost = !cost_.empty();
     settings_.memory_limit = common.memory;
-    const CommonOptions reading_options = with_spacing_rule(common, {fixed_, moving_});
-    const InputVolume fixed_file(fixed_, reading_options), moving_file(moving_, reading_options, fixed_file);
+    const Reading reading(common, {fixed_, moving_});
+    const InputVolume fixed_file(fixed_, reading), moving_file(moving_, reading, fixed_file);
     const Grid grid = fixed_file.grid().every(settings_.step);
     check_files({fixed_, moving_}, {output_, cost_}, common);
     io::check_volume_output(output_, grid);
@@ -51,8 +53,8 @@ class MatchCommand final : public Command {
       return ExitStatus::kDone;
     }
     require_host_memory(needs.inputs + needs.outputs, "this search");
-    auto reading = std::async(std::launch::async, [&] { return moving_file.read(); });
-    const Volume fixed = fixed_file.read(), moving = reading.get();
+    auto pending = std::async(std::launch::async, [&] { return moving_file.read(); });
+    const Volume fixed = fixed_file.read(), moving = pending.get();
     Seconds seconds{.read = phase.lap()};
 
     Executor& executor = device_.executor();

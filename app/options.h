@@ -20,8 +20,6 @@ struct CommonOptions {
   bool dry_run = false;
 
   std::optional<Double3> spacing;
-  /// Set by `with_spacing_rule`.
-  bool keeps_stated_spacing = false;
   std::string series;
   bool compress = false;
 

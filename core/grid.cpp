@@ -45,14 +45,18 @@ Grid Grid::in_unit(LengthUnit target) const {
   return {size, {physical_from_index.linear * scale, physical_from_index.offset * scale}, target};
 }
 
-bool Grid::coincides_with(const Grid& other) const {
-  if (size != other.size) return false;
-  const Affine twin = index_in(other);
+double Grid::largest_offset(const Affine& other_physical_from_index) const {
+  const Affine twin = index_from_physical() * other_physical_from_index;
+  double largest = 0;
   for (int corner = 0; corner < 8; ++corner) {
     const Double3 index = corner_index(size, corner);
-    if (length(twin(index) - index) > 1e-3) return false;
+    largest = greater(largest, length(twin(index) - index));
   }
-  return true;
+  return largest;
+}
+
+bool Grid::coincides_with(const Grid& other) const {
+  return size == other.size && largest_offset(other.physical_from_index) <= 1e-3;
 }
 
 Double3 corner_index(Int3 size, int corner) {

@@ -47,6 +47,8 @@ struct Grid {
   Grid cropped(const Box& box) const;
   /// The same voxels with coordinates in `target`. If either unit is not physical, the numbers stay.
   Grid in_unit(LengthUnit target) const;
+  /// How far another map places any of the voxels from where this one does, in voxels.
+  double largest_offset(const Affine& other_physical_from_index) const;
   /// Whether both have the same size and no voxel is more than a thousandth of a voxel from its twin.
   bool coincides_with(const Grid& other) const;
 };

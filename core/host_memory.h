@@ -1,10 +1,8 @@
-// Large blocks of host memory, and how much of it there is.
+// Large blocks of host memory.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <string>
 #include <vector>
 
 namespace volmatch {
@@ -34,14 +32,5 @@ class HostMemory {
 void keep_for_reuse(std::vector<HostMemory> blocks);
 
 void copy_in_parallel(void* to, const void* from, std::size_t bytes);
-
-/// What this process may still take: the least of free memory, its control group's room and its address-space limit.
-std::int64_t available_host_memory();
-
-/// Throws DeviceError, naming `purpose` and both amounts, if `bytes` are not available.
-void require_host_memory(std::int64_t bytes, const std::string& purpose);
-
-/// "1.5 GiB"
-std::string format_bytes(std::int64_t bytes);
 
 }  // namespace volmatch

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "core/grid.h"
+#include "core/vector.h"
 
 namespace volmatch::io {
 
@@ -17,16 +17,5 @@ constexpr std::array<int, 10> kNiftiTypes = {2, 256, 512, 4, 768, 8, 1280, 1024,
 /// ITK rescales a NIfTI file whose unit code is not millimetres, but no other format. So that outputs overlay their
 /// inputs, other units follow this text in the description instead.
 constexpr std::string_view kNiftiUnitPrefix = "length unit: ";
-
-/// How far the two maps place any voxel of `grid` apart, in voxels.
-inline double largest_offset(const Grid& grid, const Affine& physical_from_index) {
-  const Affine twin = grid.index_from_physical() * physical_from_index;
-  double largest = 0;
-  for (int corner = 0; corner < 8; ++corner) {
-    const Double3 index = corner_index(grid.size, corner);
-    largest = greater(largest, length(twin(index) - index));
-  }
-  return largest;
-}
 
 }  // namespace volmatch::io

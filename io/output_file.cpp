@@ -57,6 +57,12 @@ void check_distinct(const std::vector<fs::path>& inputs, const std::vector<fs::p
   }
 }
 
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw OutputError(fmt::format("{}: the folder cannot be made ({}).", folder.string(), error.message()));
+}
+
 void write_text(const fs::path& path, std::string_view text) {
   PendingFile file(path);
   file.append(text);

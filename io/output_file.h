@@ -15,6 +15,9 @@ void check_writable(const std::filesystem::path& path);
 void check_distinct(const std::vector<std::filesystem::path>& inputs,
                     const std::vector<std::filesystem::path>& outputs);
 
+/// Makes it with its parents, unless it is there. Throws OutputError.
+void make_folder(const std::filesystem::path& folder);
+
 /// Replaces `path` with `text` or throws OutputError and leaves it as it was.
 void write_text(const std::filesystem::path& path, std::string_view text);
 

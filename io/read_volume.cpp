@@ -3,6 +3,7 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
+#include "core/available_memory.h"
 #include "io/file_names.h"
 #include "io/read/dicom_structure.h"
 #include "io/read/stored_volume.h"

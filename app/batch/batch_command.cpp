@@ -7,9 +7,10 @@
 #include "app/commands.h"
 #include "app/console.h"
 #include "app/files.h"
-#include "app/registration_options.h"
+#include "app/registration/registration_options.h"
 #include "app/stopwatch.h"
 #include "app/summary.h"
+#include "io/output_file.h"
 
 namespace volmatch::app {
 namespace {
@@ -74,7 +75,7 @@ class BatchCommand final : public Command {
     BatchRun batch(tasks, settings, common);
     const int faults = batch.announce_faults();
     workers.wait_until_ready();
-    if (!common.dry_run) make_folder(options_.folder);
+    if (!common.dry_run) io::make_folder(options_.folder);
     protect_inputs(tasks, summary_file, common);
     if (common.dry_run) {
       report_dry_run(common, *workers.all()[0], batch.needs(*workers.all()[0]));

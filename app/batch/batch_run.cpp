@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "app/console.h"
-#include "app/pair_job.h"
+#include "app/registration/pair_job.h"
+#include "core/available_memory.h"
 
 namespace volmatch::app {
 

@@ -6,6 +6,7 @@
 
 #include "app/batch/batch_summary.h"
 #include "app/batch/workers.h"
+#include "app/needs.h"
 #include "app/summary.h"
 
 namespace volmatch::app {

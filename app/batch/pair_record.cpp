@@ -1,14 +1,14 @@
 #include "app/batch/pair_record.h"
 
 #include <dirent.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <fstream>
 
 #include "app/console.h"
-#include "app/pair_job.h"
+#include "app/registration/pair_job.h"
 #include "io/checksum.h"
+#include "io/output_file.h"
 
 namespace volmatch::app {
 namespace {
@@ -101,7 +101,7 @@ std::optional<PairRecord> read_record(const PairTask& task) try {
 }
 
 PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start) {
-  make_folder(task.folder);
+  io::make_folder(task.folder);
   const FolderLock lock(task.folder);
   remove_remains_of_killed_runs(task.folder);
   // No reader may take the old record for that of the new field.
@@ -123,7 +123,7 @@ PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& 
 
 PairRecord write_failure(const PairTask& task, const Error& error) {
   try {
-    make_folder(task.folder);
+    io::make_folder(task.folder);
     const FolderLock lock(task.folder);
     write_json(task.result_file(), new_summary(error.status(), {{"verdict", "failed"},
                                                                 {"reason", error.what()},
@@ -135,12 +135,6 @@ PairRecord write_failure(const PairTask& task, const Error& error) {
     console::warn(unwritten.what());
   }
   return {error.status(), error.what()};
-}
-
-void make_folder(const Path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw OutputError(fmt::format("{}: the folder cannot be made ({}).", folder.string(), error.message()));
 }
 
 }  // namespace volmatch::app

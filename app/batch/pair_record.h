@@ -40,7 +40,4 @@ PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& 
 /// Records a failure, as far as the folder can be written. The outputs of an earlier run stay.
 PairRecord write_failure(const PairTask& task, const Error& error);
 
-/// Throws OutputError.
-void make_folder(const Path& folder);
-
 }  // namespace volmatch::app

@@ -3,6 +3,7 @@
 #include "app/commands.h"
 #include "app/files.h"
 #include "app/tools/tool_summary.h"
+#include "core/available_memory.h"
 #include "core/fields/difference.h"
 
 namespace volmatch::app {
@@ -10,8 +11,8 @@ namespace {
 
 enum class Statistic { kMax, kMean };
 
-io::Content content_of(const Path& path, const CommonOptions& common) {
-  const int components = io::read_header(path, {io::Content::kEither, common.spacing, common.series}).components;
+io::Content content_of(const Path& path, const Reading& reading) {
+  const int components = io::read_header(path, reading.options_for(path, io::Content::kEither)).components;
   return components == 3 ? io::Content::kField : io::Content::kEither;
 }
 
@@ -37,9 +38,9 @@ class CompareCommand final : public Command {
   }
 
   ExitStatus run(const CommonOptions& common) override {
-    const CommonOptions reading = with_spacing_rule(common, {first_, second_});
-    const InputVolume first(first_, reading, content_of(first_, common));
-    const InputVolume second(second_, reading, first, content_of(second_, common));
+    const Reading reading(common, {first_, second_});
+    const InputVolume first(first_, reading, content_of(first_, reading));
+    const InputVolume second(second_, reading, first, content_of(second_, reading));
     const int components = first.header().components;
     if (components != second.header().components || (labels_ && components != 1)) {
       throw InputError(fmt::format("{} is {} and {} is {}. Give two {}.", first_.string(), kind_of(first),

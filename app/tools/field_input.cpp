@@ -8,10 +8,10 @@
 
 namespace volmatch::app {
 
-FieldInput::FieldInput(const Path& field, const Path& like, const CommonOptions& common)
-    : like_(like.empty() ? std::nullopt : std::optional(InputVolume(like, common, io::Content::kEither))),
-      file_(like_ ? InputVolume(field, common, *like_, io::Content::kField)
-                  : InputVolume(field, common, io::Content::kField)) {}
+FieldInput::FieldInput(const Path& field, const Path& like, const Reading& reading)
+    : like_(like.empty() ? std::nullopt : std::optional(InputVolume(like, reading, io::Content::kEither))),
+      file_(like_ ? InputVolume(field, reading, *like_, io::Content::kField)
+                  : InputVolume(field, reading, io::Content::kField)) {}
 
 Volume FieldInput::read() const {
   Volume field = file_.read();

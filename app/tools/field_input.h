@@ -8,7 +8,7 @@ namespace volmatch::app {
 class FieldInput {
  public:
   /// With --like, an image or a field, the field is converted to its unit, so that the output overlays it.
-  FieldInput(const Path& field, const Path& like, const CommonOptions& common);
+  FieldInput(const Path& field, const Path& like, const Reading& reading);
 
   const InputVolume& file() const { return file_; }
   /// That of --like, or else the field's own.

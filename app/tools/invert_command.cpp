@@ -3,6 +3,7 @@
 #include "app/tools/field_input.h"
 #include "app/tools/inverse_message.h"
 #include "app/tools/tool_summary.h"
+#include "core/available_memory.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -21,7 +22,7 @@ class InvertCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const FieldInput input(field_, like_, common);
+    const FieldInput input(field_, like_, Reading(common, {like_}));
     const Grid& grid = input.output_grid();
     check_files({field_, like_}, {output_}, common);
     io::check_volume_output(output_, grid);

@@ -43,7 +43,7 @@ class PointsCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const FieldInput input(field_, {}, common);
+    const FieldInput input(field_, {}, Reading(common, {}));
     const LengthUnit unit = input.file().grid().unit;
     check_files({points_, field_, truth_}, {output_}, common);
     io::check_points_output(output_);

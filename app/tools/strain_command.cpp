@@ -4,6 +4,7 @@
 #include "app/console.h"
 #include "app/tools/field_input.h"
 #include "app/tools/tool_summary.h"
+#include "core/available_memory.h"
 #include "core/fields/strain.h"
 #include "io/write_volume.h"
 
@@ -27,7 +28,7 @@ class StrainCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const FieldInput input(field_, {}, common);
+    const FieldInput input(field_, {}, Reading(common, {}));
     const Grid& grid = input.output_grid();
     check_files({field_}, {output_}, common);
     io::check_volume_output(output_, grid);

@@ -4,8 +4,9 @@
 #include "app/console.h"
 #include "app/tools/field_input.h"
 #include "app/tools/tool_summary.h"
+#include "core/available_memory.h"
+#include "core/fields/resample.h"
 #include "core/fields/sampling.h"
-#include "core/resample.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -49,8 +50,9 @@ class WarpCommand final : public Command {
       throw UsageError("--labels has its own interpolation; leave out --interpolation");
     }
     if (labels_) options_.interpolation = Interpolation::kLabels;
-    const FieldInput field_file(field_, like_, common);
-    const InputVolume image_file(image_, common, field_file.file());
+    const Reading reading(common, {image_, like_});
+    const FieldInput field_file(field_, like_, reading);
+    const InputVolume image_file(image_, reading, field_file.file());
     const PixelType type = image_file.header().type;
     if (!can_hold(type, options_.background)) {
       throw UsageError(fmt::format("--background: {} voxels cannot hold {}", name_of(type), options_.background));

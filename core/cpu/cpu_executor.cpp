@@ -9,6 +9,7 @@
 #include <cstring>
 #include <map>
 
+#include "core/available_memory.h"
 #include "core/cpu/kernels.h"
 #include "core/host_memory.h"
 

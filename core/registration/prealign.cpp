@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/registration/linear_fit.h"
+#include "core/registration/rigid_maps.h"
 #include "core/registration/similarity.h"
 #include "core/registration/sparse_matcher.h"
 

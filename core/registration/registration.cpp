@@ -94,7 +94,8 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
     result =
         refine_in_tiles(executor, *host, fixed, moving, layout, result, settings, progress.part(coarse_share, 0.95));
     const std::int64_t bytes_to_finish = 36 * result.grid.voxels() + layout.buffer_bytes();
-    if (!executor.shares_host_memory() && bytes_to_finish <= layout.memory_limit) move_to(executor, result);
+    // A GPU finishes faster, and the CPU in memory that it has already.
+    if (bytes_to_finish <= layout.memory_limit) move_to(executor, result);
   }
 
   registration.tiles = layout.plan.tiles;

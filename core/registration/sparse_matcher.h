@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registration/image_pair.h"
-#include "core/registration/linear_fit.h"
+#include "core/registration/rigid_maps.h"
 #include "core/registration/similarity.h"
 #include "core/search/candidates.h"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/available_memory.h"
 #include "core/errors.h"
 #include "core/image.h"
 #include "core/search/candidates.h"

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+
+#include "io/unit_names.h"
 
 namespace volmatch::io {
 namespace {
@@ -12,15 +13,12 @@ using Words = std::vector<std::string>;
 
 /// The last word that is a unit, which is then taken out.
 std::optional<LengthUnit> take_unit(Words& words) {
-  static const std::map<std::string, double> kMillimetres = {
-      {"nm", 1e-6},      {"um", 1e-3}, {"\u00B5m", 1e-3}, {"\u03BCm", 1e-3}, {"\xB5m", 1e-3}, {"micron", 1e-3},
-      {"microns", 1e-3}, {"mm", 1},    {"cm", 10},        {"m", 1e3},        {"px", 0},       {"pixel", 0},
-      {"pixels", 0},     {"vox", 0},   {"voxel", 0},      {"voxels", 0},     {"index", 0}};
   for (std::size_t at = words.size(); at-- > 0;) {
-    const auto known = kMillimetres.find(words[at]);
-    if (known == kMillimetres.end()) continue;
+    // In a heading, "in" is mostly a plain word.
+    const std::optional<LengthUnit> unit = words[at] == "in" ? std::nullopt : unit_named(words[at]);
+    if (!unit) continue;
     words.erase(words.begin() + std::ptrdiff_t(at));
-    return LengthUnit{known->second};
+    return unit;
   }
   return std::nullopt;
 }

@@ -14,6 +14,7 @@
 #include "io/file_names.h"
 #include "io/read/byte_source.h"
 #include "io/read/voxel_block.h"
+#include "io/table/text_file.h"
 
 namespace volmatch::io {
 namespace {
@@ -22,10 +23,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
 
-std::string trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r");
-  return first == text.npos ? "" : std::string(text.substr(first, text.find_last_not_of(" \t\r") + 1 - first));
-}
+std::string text_of(std::string_view text) { return std::string(trimmed(text.substr(0, text.find('\r')))); }
 
 using Entries = std::map<std::string, std::string>;
 
@@ -34,7 +32,7 @@ Entries read_entries(std::istream& lines) {
   Entries entries;
   for (std::string line; !entries.contains("ElementDataFile") && std::getline(lines, line);) {
     const std::size_t separator = line.find_first_of("=:");
-    if (separator != line.npos) entries[trimmed(line.substr(0, separator))] = trimmed(line.substr(separator + 1));
+    if (separator != line.npos) entries[text_of(line.substr(0, separator))] = text_of(line.substr(separator + 1));
   }
   for (const char* key : {"NDims", "DimSize", "ElementType", "ElementDataFile"}) {
     if (entries[key].empty()) refuse_damaged(fmt::format("its MetaImage header is truncated or lacks {}", key));
@@ -107,7 +105,7 @@ std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string
   std::vector<std::string> names;
   if (entry == "LIST" || entry.starts_with("LIST ")) {
     for (std::string line; std::getline(stream, line);) {
-      if (!trimmed(line).empty()) names.push_back(trimmed(line));
+      if (!text_of(line).empty()) names.push_back(text_of(line));
     }
   } else if (entry.find('%') != entry.npos && !fs::exists(path.parent_path() / entry)) {
     std::istringstream words(entry);

@@ -105,7 +105,7 @@ void read_pose(const Header& header, StoredVolume& stored) {
   const bool has_qform = header.qform_code > 0;
   if (header.sform_code > 0 && (std::isnormal(sform.linear.determinant()) || !has_qform)) {
     grid.physical_from_index = sform;
-    if (has_qform && largest_offset(grid, qform_of(header)) > kSameWithinVoxels) {
+    if (has_qform && grid.largest_offset(qform_of(header)) > kSameWithinVoxels) {
       notes.emplace_back("Its sform and qform differ; the sform was used. ITK-based tools may use the qform.");
     } else if (length(pixdim / grid.spacing() - 1) > 1e-3) {
       notes.emplace_back("Its sform and pixdim differ; the sform was used. ITK-based tools may use pixdim.");

@@ -1,44 +1,15 @@
 #include "io/read/stored_volume.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 
 #include "io/file_names.h"
+#include "io/unit_names.h"
 
 namespace volmatch::io {
 namespace {
 
 constexpr int kMaxComponents = 4096;
-
-std::optional<LengthUnit> unit_named(const std::string& text) {
-  struct Spellings {
-    double millimetres;
-    std::vector<std::string_view> names;
-  };
-  // ImageJ writes a micro sign as an escape or in Latin-1.
-  static const Spellings kUnits[] = {
-      {0, {"voxel", "pixel", "px"}},
-      {1e-7, {"angstrom", "Å", "\\u00c5"}},
-      {1e-6, {"nm", "nanometer", "nanometre"}},
-      {1e-3, {"um", "micron", "micrometer", "micrometre", "µm", "μm", "\xb5m", "\\u00b5m", "\\u03bcm", "&#181;m"}},
-      {1, {"", "?", "unknown", "mm", "millimeter", "millimetre"}},
-      {10, {"cm", "centimeter", "centimetre"}},
-      {25.4, {"in", "inch", "inches"}},
-      {1e3, {"m", "meter", "metre"}},
-  };
-  const std::string name = lower_case(text);
-  for (const auto& [millimetres, names] : kUnits) {
-    for (const std::string_view known : names) {
-      if (name == known || (known.size() > 2 && name == std::string(known) + 's')) return LengthUnit{millimetres};
-    }
-  }
-  // As LengthUnit::name spells the rest: "25.4 mm".
-  char* rest = nullptr;
-  const double millimetres = std::strtod(name.c_str(), &rest);
-  if (std::string_view(rest) == " mm" && std::isnormal(millimetres) && millimetres > 0) return LengthUnit{millimetres};
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -60,7 +31,8 @@ void StoredVolume::set_units(const std::array<std::string, 3>& names) {
   Grid& grid = header.grid;
   Double3 scale = Double3::all(1);
   for (int axis = 0; axis < 3; ++axis) {
-    const std::optional<LengthUnit> unit = unit_named(names[axis]);
+    const bool is_unstated = names[axis].empty() || names[axis] == "?" || lower_case(names[axis]) == "unknown";
+    const std::optional<LengthUnit> unit = is_unstated ? LengthUnit{} : unit_named(names[axis]);
     if (!unit || (axis > 0 && unit->is_physical() != grid.unit.is_physical())) {
       spacing_fault = fmt::format("its length unit \"{}\" is not understood", names[axis]);
       return;

@@ -71,7 +71,7 @@ std::string nifti_header(const Volume& volume) {
 std::optional<std::string> nifti_obstacle(const Grid& grid) {
   constexpr int kMaxVoxels = std::numeric_limits<short>::max();
   if (greatest(grid.size) > kMaxVoxels) return fmt::format("NIfTI holds at most {} voxels an axis", kMaxVoxels);
-  if (largest_offset(grid, unsheared(grid)) > kNegligibleVoxels) {
+  if (grid.largest_offset(unsheared(grid)) > kNegligibleVoxels) {
     return "the grid is sheared, as by gantry tilt, and ITK-based tools drop the shear of a NIfTI file";
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 //   volmatch_registration_benchmark cpu|cuda cube SIDE profile    the same, then the time of each stage
 #include <sys/resource.h>
 
+#include "core/available_memory.h"
 #include "core/cpu/cpu_executor.h"
 #include "cuda/cuda_executor.h"
 #include "io/read_volume.h"
@@ -51,10 +52,10 @@ void print_errors(const WarpedPair& pair, const Registration& result) {
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print("  host memory {:.1f} bytes a voxel; mean error {:.4f} voxel",
+  fmt::print("  host memory {:.1f} bytes a voxel; mean error {:.5f} voxel",
              1024.0 * double(usage.ru_maxrss) / double(count(size)), sums[0] / counts[0]);
   fmt::print("{}\n",
-             counts[1] > 0 ? fmt::format(", {:.4f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
+             counts[1] > 0 ? fmt::format(", {:.5f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
 }
 
 void print_profile(Executor& executor, const RegistrationInputs& inputs) {

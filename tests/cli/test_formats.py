@@ -168,3 +168,7 @@ def test_spacing_is_for_the_volume_that_has_none(volmatch, tmp_path):
     assert "give --spacing" in volmatch(*arguments, status=3).stderr
     volmatch(*arguments, "--spacing", "3")
     np.testing.assert_allclose(volmatch.load("field.nrrd").axes, UPRIGHT.axes)
+    volmatch("warp", "bare.tif", "field.nrrd", "-o", "warped.nrrd", "--like", "fixed.nrrd", "--spacing", "3")
+    np.testing.assert_allclose(volmatch.load("warped.nrrd").axes, UPRIGHT.axes)
+    stated, bare = volmatch.json("info", "fixed.nrrd", "bare.tif", "--spacing", "3")["files"]
+    assert stated["spacing"] == list(UPRIGHT.spacing) and bare["spacing"] == [3, 3, 3]

@@ -81,7 +81,12 @@ def test_a_table_as_people_save_it_gives_the_same_points(volmatch, text):
 
 @pytest.mark.parametrize(
     "names, scale",
-    [(["X (um)", "Y (µm)", "Z [cm]"], [1000, 1000, 0.1]), ("RAS", RAS), (["pos_x", "pos_y", "pos_z"], 1)],
+    [
+        (["X (um)", "Y (µm)", "Z [cm]"], [1000, 1000, 0.1]),
+        (["x (micrometres)", "y_in", "z in metres"], [1000, 1, 0.001]),
+        ("RAS", RAS),
+        (["pos_x", "pos_y", "pos_z"], 1),
+    ],
 )
 def test_headings_give_the_axes_and_the_unit(volmatch, names, scale):
     run(volmatch, as_csv(POINTS * scale).replace("x,y,z", ",".join(names)))

@@ -1,4 +1,4 @@
-#include "app/registration_options.h"
+#include "app/registration/registration_options.h"
 
 #include <fmt/format.h>
 

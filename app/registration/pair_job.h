@@ -1,9 +1,11 @@
 // One registration from files to files, in phases, so that a batch can overlap them.
 #pragma once
 
-#include "app/device.h"
+#include <future>
+
 #include "app/files.h"
-#include "app/pair_files.h"
+#include "app/needs.h"
+#include "app/registration/pair_files.h"
 #include "app/stopwatch.h"
 #include "app/summary.h"
 #include "core/registration/registration.h"
@@ -42,7 +44,7 @@ class PairJob {
   PairFiles files_;
   RegistrationSettings settings_;
   bool compress_;
-  CommonOptions reading_;
+  Reading reading_;
   InputVolume fixed_, moving_;
   std::optional<InputVolume> fixed_mask_, moving_mask_;
   RegistrationInputs inputs_;

@@ -1,9 +1,10 @@
-#include "app/pair_job.h"
+#include "app/registration/pair_job.h"
 
-#include "app/pair_description.h"
-#include "app/registration_options.h"
+#include "app/registration/pair_description.h"
+#include "app/registration/registration_options.h"
 #include "app/tools/inverse_message.h"
-#include "core/resample.h"
+#include "core/available_memory.h"
+#include "core/fields/resample.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
 
@@ -13,7 +14,7 @@ PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const Co
     : files_(std::move(files)),
       settings_(settings),
       compress_(common.compress),
-      reading_(with_spacing_rule(common, {files_.fixed, files_.moving, files_.fixed_mask, files_.moving_mask})),
+      reading_(common, {files_.fixed, files_.moving, files_.fixed_mask, files_.moving_mask}),
       fixed_(files_.fixed, reading_),
       moving_(files_.moving, reading_, fixed_) {
   if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, reading_, fixed_);

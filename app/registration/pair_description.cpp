@@ -1,4 +1,4 @@
-#include "app/pair_description.h"
+#include "app/registration/pair_description.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/resample.h"
+#include "core/fields/resample.h"
 
 #include <array>
 #include <cstring>

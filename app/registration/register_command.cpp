@@ -2,9 +2,10 @@
 
 #include "app/commands.h"
 #include "app/console.h"
-#include "app/pair_description.h"
-#include "app/pair_job.h"
-#include "app/registration_options.h"
+#include "app/device.h"
+#include "app/registration/pair_description.h"
+#include "app/registration/pair_job.h"
+#include "app/registration/registration_options.h"
 
 namespace volmatch::app {
 namespace {
