@@ -33,24 +33,31 @@ class Feeder {
 
  private:
   static constexpr int kRowsAtOnce = 32 * kFeeders / Row::kQuads;
-  /// Rows that a thread asks for before it waits. With five the summers wait for their slices.
-  static constexpr int kInFlight = 9;
 
+  /// A second wait for texels would hold up the summers, and so would many fetches that are not needed.
+  __device__ void stage(cudaTextureObject_t texture, Int3 origin, int slice, Row* rows, int row_count) const {
+    constexpr int kUsual = 9, kMost = 12;
+    if (row_count <= kUsual * kRowsAtOnce) return stage<kUsual>(texture, origin, slice, rows, row_count);
+    stage<kMost>(texture, origin, slice, rows, row_count);
+  }
+
+  /// A thread asks for InFlight rows before it waits.
+  template <int InFlight>
   __device__ void stage(cudaTextureObject_t texture, Int3 origin, int slice, Row* rows, int row_count) const {
     const int quad = thread_ % Row::kQuads, depth = plan_.job.windows.patch.z;
     const Int3 first = origin + plan_.voxel_of(tile_.first_quad + quad) + Int3{0, 0, slice};
     const unsigned leaves = slice >= depth ? ~0U : 0;
 #pragma unroll 1
-    for (int top = thread_ / Row::kQuads; top < row_count; top += kInFlight * kRowsAtOnce) {
-      uint2 entering[kInFlight], leaving[kInFlight];
+    for (int top = thread_ / Row::kQuads; top < row_count; top += InFlight * kRowsAtOnce) {
+      uint2 entering[InFlight], leaving[InFlight];
 #pragma unroll
-      for (int turn = 0; turn < kInFlight; ++turn) {
+      for (int turn = 0; turn < InFlight; ++turn) {
         const int y = first.y + top + turn * kRowsAtOnce;
         entering[turn] = fetch_quad(texture, first.x >> 2, y, first.z);
         leaving[turn] = fetch_quad(texture, first.x >> 2, y, first.z - depth);
       }
 #pragma unroll
-      for (int turn = 0; turn < kInFlight; ++turn) {
+      for (int turn = 0; turn < InFlight; ++turn) {
         if (top + turn * kRowsAtOnce >= row_count) continue;
         auto& words = rows[top + turn * kRowsAtOnce].words;
         constexpr unsigned kLowHalves = 0x5410, kHighHalves = 0x7632;
