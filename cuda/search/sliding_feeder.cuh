@@ -16,18 +16,19 @@ class Feeder {
     SearchKey* keys = job.keys + offset_of({0, 0, tile_.first_node_z}, job.nodes.size);
     int keyed_slice = tile_.first_keyed_slice;
     // While the summers are at one slice, the other buffer takes the next and still holds the keys of the last.
-    for (int slice = 0; slice < tile_.slices + 2; ++slice) {
+    for (int slice = 0; slice < tile_.slices + plan_.buffers; ++slice) {
       const Buffer buffer(plan_, shared_, slice);
       if (slice < tile_.slices && thread_ < kRowsAtOnce * Row::kQuads) {
         stage(job.textures.fixed, tile_.fixed_origin, slice, buffer.fixed, plan_.fixed_rows());
         stage(job.textures.moving, tile_.moving_origin, slice, buffer.moving, plan_.moving_rows());
       }
-      if (slice - 2 == keyed_slice) {
+      if (slice - plan_.buffers == keyed_slice) {
         hand_on(buffer.planes, keys);
         keys += job.nodes.size.x * job.nodes.size.y;
         keyed_slice += job.nodes.step;
       }
-      if (slice <= tile_.slices) swap_buffers();
+      if (slice + 1 < tile_.slices + plan_.buffers) swap_buffers();
+      if (plan_.buffers == 1 && slice < tile_.slices) swap_buffers();
     }
   }
 

@@ -1,5 +1,6 @@
 // The dense search, at a cost that hardly depends on the template. sliding_plan.cuh says how it works.
 #include <bit>
+#include <tuple>
 
 #include "cuda/search/sliding_feeder.cuh"
 #include "cuda/search/sliding_summer.cuh"
@@ -23,8 +24,9 @@ __device__ void fill_shared_memory(const Plan& plan, const Tile& tile, Shared& s
     const bool is_node =
         column < 4 * plan.tile_quads && node * nodes.step == voxel && node.x < nodes.size.x && node.y < nodes.size.y;
     shared.node_offsets[row][column] = is_node ? node.y * nodes.size.x + node.x : -1;
-    for (int plane = 0; plane < 2 * plan.planes; ++plane) {
-      Buffer(plan, shared, plane).planes[plane / 2].keys[row][column / 32][column % 32] = kNoShortKey;
+    for (int slice = 0; slice < plan.buffers; ++slice) {
+      KeyPlane* planes = Buffer(plan, shared, slice).planes;
+      for (int plane = 0; plane < plan.planes; ++plane) planes[plane].keys[row][column / 32][column % 32] = kNoShortKey;
     }
   }
 }
@@ -43,7 +45,7 @@ __global__ void __launch_bounds__(32 * (kMostSummers + kFeeders), 1)
   }
 }
 
-std::size_t shared_bytes(const Plan& plan) { return sizeof(Shared) + 2 * plan.buffer_bytes(); }
+std::size_t shared_bytes(const Plan& plan) { return sizeof(Shared) + plan.buffers * plan.buffer_bytes(); }
 
 /// The plan with the fewest blocks that fits shared memory. It has no summers if there is none.
 Plan make_plan(const Launcher& launcher, const SearchJob& job, TexturePair textures) {
@@ -61,13 +63,17 @@ Plan make_plan(const Launcher& launcher, const SearchJob& job, TexturePair textu
   best.tile_slices = divide_up(span.z, divide_up(span.z, kMostSlices));
 
   const Int3 runs = divide_up(job.windows.search, Int3{1, kRun, 1});
-  const auto order = [](const Plan& plan) { return std::pair(count(plan.groups), plan.summer_count()); };
+  const auto order = [](const Plan& plan) {
+    return std::tuple(count(plan.groups), -plan.buffers, plan.summer_count());
+  };
   for (int down = 1; down <= kMostSummers; ++down) {
     for (int across = 1; across * down <= kMostSummers; ++across) {
       Plan plan = best;
       plan.summers = {across, down, 1};
       plan.groups = divide_up(runs, plan.summers);
       plan.planes = divide_up(plan.summer_count(), plan.summers_per_plane);
+      plan.buffers = 2;
+      if (shared_bytes(plan) > launcher.most_shared_bytes()) plan.buffers = 1;
       const bool fits = shared_bytes(plan) <= launcher.most_shared_bytes();
       if (fits && (best.summer_count() == 0 || order(plan) < order(best))) best = plan;
     }

@@ -45,6 +45,7 @@ struct Plan {
   int place_bits = 0;
   int summers_per_plane = 0;
   int planes = 0;
+  int buffers = 2;  ///< A tall template may leave room for only one, and then summers and feeders take turns.
 
   VM_INLINE int summer_count() const { return summers.x * summers.y; }
   VM_INLINE int fixed_rows() const { return kRows + job.windows.patch.y - 1; }
@@ -53,6 +54,8 @@ struct Plan {
     return (fixed_rows() + moving_rows()) * sizeof(Row) + planes * sizeof(KeyPlane);
   }
 
+  __device__ int buffer_offset(int slice) const { return (slice & (buffers - 1)) * buffer_bytes(); }
+
   /// The first voxel of a quad of the band.
   __device__ Int3 voxel_of(unsigned quad) const {
     const unsigned strip = strip_quads.divide(quad);
@@ -60,7 +63,7 @@ struct Plan {
   }
 };
 
-/// The two buffers follow it, one for even slices and one for odd ones.
+/// The buffers follow it, one for even slices and one for odd ones.
 struct Shared {
   /// Where a voxel's node is in a slice of the job's keys, or -1 if it has none.
   int node_offsets[kRows][kColumns];
@@ -74,7 +77,7 @@ struct Buffer {
   KeyPlane* planes;
 
   __device__ Buffer(const Plan& plan, Shared& shared, int slice)
-      : fixed(reinterpret_cast<Row*>(reinterpret_cast<char*>(&shared + 1) + (slice & 1) * plan.buffer_bytes())),
+      : fixed(reinterpret_cast<Row*>(reinterpret_cast<char*>(&shared + 1) + plan.buffer_offset(slice))),
         moving(fixed + plan.fixed_rows()),
         planes(reinterpret_cast<KeyPlane*>(moving + plan.moving_rows())) {}
 };

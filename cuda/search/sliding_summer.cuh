@@ -77,7 +77,7 @@ class Summer {
     int keyed_slice = tile_.first_keyed_slice;
     swap_buffers();
     for (int slice = 0; slice < tile_.slices; ++slice) {
-      char* base = reinterpret_cast<char*>(&shared_) + (slice & 1) * plan_.buffer_bytes();
+      char* base = reinterpret_cast<char*>(&shared_) + plan_.buffer_offset(slice);
       if (places_[0] != kNoShortKey) {
         with_constant<kLeast, (Side > 0 ? Side : kLong)>(height, [&](auto rows) {
 #pragma unroll
@@ -96,6 +96,7 @@ class Summer {
         }
       }
       swap_buffers();
+      if (plan_.buffers == 1 && slice + 1 < tile_.slices) swap_buffers();
     }
   }
 

@@ -70,8 +70,9 @@ TEST_P(Match, EveryTemplateWidthAndHeightAcrossTileBorders) {
     expect_naive_result_on_noise({3, 41, 2}, 65535, {{{2, side, 2}, {2, 3, 1}}});
   }
   for (const int side : {62, 63, 64, 65}) expect_naive_result_on_noise({135, 9, 1}, 65535, {{{side, 1, 1}, {9, 1, 1}}});
-  // Tall enough for more shared memory than a kernel gets unasked, and for more than any card has.
-  for (const int side : {60, 120}) expect_naive_result_on_noise({3, 41, 2}, 65535, {{{2, side, 2}, {2, 3, 1}}});
+  // Tall enough for more shared memory than a kernel gets unasked, for one buffer only, and for none.
+  for (const int side : {12, 24, 40, 60, 120, 240})
+    expect_naive_result_on_noise({3, 41, 5}, 65535, {{{2, side, 2}, {2, 3, 1}}});
   expect_naive_result_on_noise({3, 2, 211}, 65535, {{{2, 2, 5}, {2, 1, 3}}});
   expect_naive_result_on_noise({70, 19, 9}, 65535, {{{9, 9, 3}, {9, 9, 2}}, 3});
 }
@@ -101,6 +102,7 @@ TEST_P(Match, EveryPathThroughSharedMemory) {
   expect_naive_result_on_noise({12, 9, 4}, 65535, {{{9, 9, 3}, {9, 9, 2}}, 4});    // One plane of short keys.
   expect_naive_result_on_noise({5, 2, 5}, 65535, {{{15, 15, 15}, {7, 4, 1}}, 4});  // Several planes; teams of threads.
   expect_naive_result_on_noise({130, 9, 3}, 65535, {{{4, 3, 2}, {2, 4, 2}}, 2});   // Several tiles.
+  expect_naive_result_on_noise({3, 2, 5}, 65535, {{{2, 120, 2}, {2, 2, 1}}, 2});   // One buffer on sm_90.
   expect_naive_result_on_noise({2, 1, 1}, 65535, {{{30, 29, 28}, {2, 1, 1}}});     // A template staged in pieces.
 }
 
