@@ -77,6 +77,12 @@ TEST_P(Match, EveryTemplateWidthAndHeightAcrossTileBorders) {
   expect_naive_result_on_noise({70, 19, 9}, 65535, {{{9, 9, 3}, {9, 9, 2}}, 3});
 }
 
+TEST_P(Match, EverySquareTemplate) {
+  for (int side = 1; side <= 17 && !HasFailure(); ++side) {
+    expect_naive_result_on_noise({67, 11, 3}, 65535, {{{side, side, 2}, {3, 4, 1}}});
+  }
+}
+
 TEST_P(Match, SizesOfOne) {
   for (const Int3 size : {Int3{1, 1, 1}, {9, 1, 1}, {1, 9, 1}, {1, 1, 9}}) {
     expect_naive_result_on_noise(size, 999, {{{3, 4, 2}, {4, 3, 5}}});
