@@ -14,3 +14,5 @@ target_link_libraries(volmatch_cuda PUBLIC volmatch_core)
 # The static runtime opens the driver only when asked, so the program also starts where there is none.
 set_target_properties(volmatch_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(volmatch_cuda PRIVATE --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-ffp-contract=off)
+# Compiles the architectures side by side: one after the other, they take longer than all the rest.
+target_compile_options(volmatch_cuda PRIVATE --threads=0)
