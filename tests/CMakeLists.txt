@@ -1,11 +1,12 @@
 find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 include(GoogleTest)
 
 add_subdirectory(io)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(volmatch_unit_tests ${sources})
-target_link_libraries(volmatch_unit_tests PRIVATE volmatch_cuda GTest::gtest_main)
+target_link_libraries(volmatch_unit_tests PRIVATE volmatch_cuda Eigen3::Eigen GTest::gtest_main)
 gtest_discover_tests(volmatch_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(volmatch_search_benchmark benchmarks/search_benchmark.cpp)

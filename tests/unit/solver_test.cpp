@@ -1,0 +1,63 @@
+// The relaxation sweeps against a dense solve of the same equations.
+#include <Eigen/Cholesky>
+
+#include "core/image_ops.h"
+#include "core/stages/field_stages.h"
+#include "tests/support/analytic_images.h"
+#include "tests/support/back_ends.h"
+
+namespace volmatch::testing {
+namespace {
+
+using SolverTest = BackEndTest;
+
+TEST_P(SolverTest, ConvergesToTheDenseSolution) {
+  const Int3 size{19, 4, 3};
+  constexpr float kDamping = 0.005F;
+  const HostImage draws(uniform_noise(executor(), size, 7, 1, 4));
+  const auto equations_at = [&](Int3 at) {
+    return Evidence{Symmetric<float>::outer(draws.view().vector(at)), draws.view().vector(at, 3)};
+  };
+  std::vector<float> values(Evidence::kChannels * count(size));
+  for (const Int3 at : voxels_of(size)) equations_at(at).store({values.data(), size}, at);
+  const Floats evidence = Floats::uploaded(executor(), values.data(), size, Evidence::kChannels);
+  const Floats field = uniform_noise(executor(), size, 3, 0.3, 5);
+  const Floats stiffness = tabulate(executor(), size, 1, [&](Int3 at, int) { return 1 + 0.8 * draws(at, 6); });
+
+  const HostImage start(field), bonds(stiffness);
+  Eigen::MatrixXd matrix = Eigen::MatrixXd::Identity(3 * count(size), 3 * count(size)) * kDamping;
+  Eigen::VectorXd force = Eigen::VectorXd::Zero(3 * count(size));
+  for (const Int3 at : voxels_of(size)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::int64_t row = 3 * offset_of(at, size) + axis;
+      force(row) = equations_at(at).force[axis];
+      for (int other = 0; other < 3; ++other) matrix(row, row - axis + other) += draws(at, axis) * draws(at, other);
+      for (int face = 0; face < 6; ++face) {
+        const Int3 next = at + face_step(face);
+        if (!start.view().contains(next)) continue;
+        const double weight = (bonds(at) + bonds(next)) / 2;
+        matrix(row, row) += weight;
+        matrix(row, 3 * offset_of(next, size) + axis) -= weight;
+        force(row) += weight * (start(next, axis) - start(at, axis));
+      }
+    }
+  }
+  const Eigen::VectorXd expected = matrix.llt().solve(force);
+
+  const Floats system = make_image<PrepareStep>(executor(), size, 9, evidence, field, stiffness, kDamping);
+  Floats step = Floats::zeros(executor(), size, 3);
+  for (int sweep = 0; sweep < 400; ++sweep)
+    step = make_image<RelaxStep>(executor(), size, 3, system, stiffness, step, step, 1.0F);
+  const HostImage found(step);
+  double squares = 0;
+  for (const Int3 at : voxels_of(size)) {
+    for (int axis = 0; axis < 3; ++axis) squares += squared(found(at, axis) - expected(3 * offset_of(at, size) + axis));
+  }
+  // Each block's inverse is damped by a thousandth of its trace, which the smooth part of the solution feels most.
+  EXPECT_LT(std::sqrt(squares), 0.02 * expected.norm());
+}
+
+VOLMATCH_ON_ALL_BACK_ENDS(SolverTest);
+
+}  // namespace
+}  // namespace volmatch::testing
