@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(volmatch VERSION 0.2.0 DESCRIPTION "Fast deformable registration of 3D volumes" LANGUAGES C CXX)
 
 option(VOLMATCH_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(VOLMATCH_ALL_GPUS "Build for every card from sm_75 on, as a package should" OFF)
 option(VOLMATCH_TESTS "Build the tests and benchmarks" OFF)
 option(VOLMATCH_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -21,6 +22,7 @@ if(VOLMATCH_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 
+include(core/compute/stage_families.cmake)
 include(cuda/find_cuda.cmake)
 add_subdirectory(core)
 add_subdirectory(cuda)

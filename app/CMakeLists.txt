@@ -10,4 +10,14 @@ target_compile_definitions(volmatch PRIVATE VOLMATCH_VERSION="${PROJECT_VERSION}
 # Nothing here is hot, and these libraries' headers are slow to optimise.
 target_compile_options(volmatch PRIVATE $<$<CONFIG:Release>:-O1>)
 
+find_library(BASE64_LIBRARY b64 REQUIRED)
+find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
+target_link_libraries(volmatch PRIVATE ${BASE64_LIBRARY} ${TURBOJPEG_LIBRARY})
+foreach(kind html css js)
+  file(READ report/page.${kind} report_${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.${kind})
+endforeach()
+configure_file(report/report_assets.h.in generated/report_assets.h @ONLY)
+set_source_files_properties(report/report.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 include(install/install.cmake)

@@ -4,7 +4,8 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(volmatch_core STATIC ${sources})
+volmatch_stage_sources(stages core/compute/cpu/compile_stage.h cpp)
+add_library(volmatch_core STATIC ${sources} ${stages})
 target_include_directories(volmatch_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(volmatch_core PUBLIC TBB::tbb fmt::fmt hwy::hwy PRIVATE Eigen3::Eigen)
 # These two sets would be little faster than the baseline, and each set is compiled separately.

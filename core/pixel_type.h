@@ -1,7 +1,7 @@
 // The scalar types that a voxel can have.
 #pragma once
 
-#include "core/vector.h"
+#include "core/geometry/vector.h"
 
 namespace volmatch {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/grid.h"
+#include "core/geometry/grid.h"
 #include "core/host_memory.h"
 #include "core/pixel_type.h"
 

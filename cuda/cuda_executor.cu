@@ -1,6 +1,5 @@
 #include "core/search/line_search.h"
 #include "cuda/cuda_executor.h"
-#include "cuda/for_each.cuh"
 #include "cuda/search/kernels.cuh"
 #include "cuda/search/texture.cuh"
 #include "cuda/transfers.cuh"
@@ -14,12 +13,14 @@ int select_device(int index) {
   return index;
 }
 
+__global__ void do_nothing() {}
+
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(int index, double max_launch_ms)
       : index_(select_device(index)), launcher_(index, max_launch_ms), transfers_(launcher_.stream()) {
     // Before anything else, so that a card that cannot run the kernels is found out at the start.
-    launcher_.threads_for(for_each_kernel<Nothing>, 32);
+    launcher_.threads_for(do_nothing, 32);
 
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
@@ -67,6 +68,11 @@ class CudaExecutor final : public Executor {
     check(cudaMemsetAsync(to, value, bytes, launcher_.stream()), "clearing memory");
   }
 
+  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+    select_device(index_);
+    code.launch_on_gpu(launcher_, stage, extent, work);
+  }
+
   void search(const SearchJob& job) override {
     fill_bytes(job.keys, 0xFF, count(job.nodes.size) * sizeof(SearchKey));
     const bool sliding = job.kernel == SearchKernel::kSliding;
@@ -79,10 +85,6 @@ class CudaExecutor final : public Executor {
     (sliding ? sliding_search : block_search)(launcher_, job, {fixed_.object(), moving_.object()});
   }
 
-  struct Nothing {
-    __device__ void operator()(Int3) const {}
-  };
-
  private:
   void* acquire(std::size_t bytes) override {
     select_device(index_);
@@ -92,11 +94,6 @@ class CudaExecutor final : public Executor {
   }
   // A failure here is one that an earlier or later checked call reports.
   void release(void* block, std::size_t /*bytes*/) noexcept override { cudaFreeAsync(block, launcher_.stream()); }
-
-  void run_stage(AnyStage stage, Int3 extent, double work) override {
-    select_device(index_);
-    cuda::run_stage(launcher_, stage, extent, work);
-  }
 
   int index_;
   Launcher launcher_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/executor.h"
+#include "core/compute/executor.h"
 
 namespace volmatch::cuda {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "core/executor.h"
+#include "core/compute/executor.h"
 #include "cuda/check.cuh"
 
 namespace volmatch::cuda {

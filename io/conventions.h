@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "core/vector.h"
+#include "core/geometry/vector.h"
 
 namespace volmatch::io {
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/vector.h"
+#include "core/geometry/vector.h"
 
 namespace volmatch::io {
 

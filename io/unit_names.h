@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/grid.h"
+#include "core/geometry/grid.h"
 
 namespace volmatch::io {
 

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <set>
 
+#include "core/compute/view.h"
 #include "core/errors.h"
 #include "core/fields/sampling.h"
-#include "core/tiling.h"
-#include "core/view.h"
+#include "core/geometry/tiling.h"
 
 namespace volmatch {
 namespace {

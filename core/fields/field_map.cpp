@@ -1,6 +1,6 @@
 #include "core/fields/field_map.h"
 
-#include "core/view.h"
+#include "core/compute/view.h"
 
 namespace volmatch {
 namespace {

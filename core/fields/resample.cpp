@@ -4,10 +4,10 @@
 #include <cstring>
 #include <optional>
 
+#include "core/compute/view.h"
 #include "core/fields/sampling.h"
 #include "core/fields/spline.h"
-#include "core/tiling.h"
-#include "core/view.h"
+#include "core/geometry/tiling.h"
 
 namespace volmatch {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/interpolate.h"
+#include "core/geometry/interpolate.h"
 #include "core/volume.h"
 
 namespace volmatch {

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "core/fields/sampling.h"
-#include "core/tiling.h"
+#include "core/geometry/tiling.h"
 
 namespace volmatch {
 namespace {

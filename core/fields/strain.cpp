@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/fields/sampling.h"
-#include "core/stages/output_stages.h"
+#include "core/registration/output/output_stages.h"
 
 namespace volmatch {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/available_memory.h"
+#include "core/compute/filters.h"
 #include "core/errors.h"
-#include "core/image_ops.h"
+#include "core/geometry/tiling.h"
 #include "core/registration/schedule.h"
-#include "core/tiling.h"
 
 namespace volmatch {
 namespace {

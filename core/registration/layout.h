@@ -1,8 +1,8 @@
 // The resolutions at which two volumes are registered, and the memory that takes.
 #pragma once
 
-#include "core/memory_plan.h"
-#include "core/registration/scan.h"
+#include "core/compute/memory_plan.h"
+#include "core/registration/prepare/scan.h"
 #include "core/registration/settings.h"
 
 namespace volmatch {

@@ -3,11 +3,11 @@
 #include <cstring>
 #include <future>
 
-#include "core/cpu/cpu_executor.h"
-#include "core/registration/dense_output.h"
+#include "core/compute/cpu/cpu_executor.h"
 #include "core/registration/layout.h"
+#include "core/registration/output/dense_output.h"
+#include "core/registration/quality/similarity.h"
 #include "core/registration/schedule.h"
-#include "core/registration/similarity.h"
 #include "core/registration/tiles.h"
 
 namespace volmatch {

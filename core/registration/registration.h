@@ -1,10 +1,10 @@
 // The main command's work: from two volumes in host memory to a field in host memory.
 #pragma once
 
-#include "core/memory_plan.h"
+#include "core/compute/memory_plan.h"
+#include "core/registration/output/output_stages.h"
+#include "core/registration/quality/verdict.h"
 #include "core/registration/settings.h"
-#include "core/registration/verdict.h"
-#include "core/stages/output_stages.h"
 #include "core/volume.h"
 
 namespace volmatch {

@@ -1,10 +1,10 @@
 #include "core/registration/schedule.h"
 
-#include "core/image_ops.h"
-#include "core/registration/block_matching.h"
-#include "core/registration/prealign.h"
-#include "core/registration/precision.h"
-#include "core/registration/refinement.h"
+#include "core/compute/filters.h"
+#include "core/registration/blocks/block_matching.h"
+#include "core/registration/pose/prealign.h"
+#include "core/registration/precision/precision.h"
+#include "core/registration/refine/refinement.h"
 
 namespace volmatch {
 namespace {

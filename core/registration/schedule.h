@@ -1,7 +1,7 @@
 // The order of the stages, from coarse to fine.
 #pragma once
 
-#include "core/registration/image_pair.h"
+#include "core/registration/prepare/image_pair.h"
 #include "core/registration/settings.h"
 
 namespace volmatch {

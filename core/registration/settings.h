@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/registration/linear_fit.h"
+#include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/image_ops.h"
+#include "core/compute/filters.h"
+#include "core/geometry/tiling.h"
+#include "core/registration/output/output_stages.h"
+#include "core/registration/quality/similarity.h"
 #include "core/registration/schedule.h"
-#include "core/registration/similarity.h"
-#include "core/stages/output_stages.h"
-#include "core/tiling.h"
 
 namespace volmatch {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registration/layout.h"
-#include "core/registration/node_result.h"
+#include "core/registration/output/node_result.h"
 
 namespace volmatch {
 

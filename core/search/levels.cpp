@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/interpolate.h"
-#include "core/tiling.h"
+#include "core/geometry/interpolate.h"
+#include "core/geometry/tiling.h"
 #include "core/value_statistics.h"
 
 namespace volmatch {

@@ -1,7 +1,7 @@
 #include "core/search/line_search.h"
 
-#include "core/image.h"
-#include "core/stages/search_stages.h"
+#include "core/compute/image.h"
+#include "core/search/search_stages.h"
 
 namespace volmatch {
 

@@ -1,7 +1,7 @@
 // A sliding search for templates of any size: three passes of running sums for each candidate.
 #pragma once
 
-#include "core/executor.h"
+#include "core/compute/executor.h"
 
 namespace volmatch {
 

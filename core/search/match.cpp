@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/available_memory.h"
+#include "core/compute/image.h"
 #include "core/errors.h"
-#include "core/image.h"
+#include "core/geometry/tiling.h"
 #include "core/search/candidates.h"
 #include "core/search/levels.h"
-#include "core/stages/search_stages.h"
-#include "core/tiling.h"
+#include "core/search/search_stages.h"
 
 namespace volmatch {
 namespace {

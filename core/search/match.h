@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/executor.h"
-#include "core/memory_plan.h"
+#include "core/compute/executor.h"
+#include "core/compute/memory_plan.h"
 #include "core/volume.h"
 
 namespace volmatch {

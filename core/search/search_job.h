@@ -1,8 +1,8 @@
 // The exhaustive SAD search, as an executor gets it. docs/commands.md defines the result.
 #pragma once
 
+#include "core/compute/view.h"
 #include "core/progress.h"
-#include "core/view.h"
 
 namespace volmatch {
 

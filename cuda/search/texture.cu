@@ -24,16 +24,21 @@ struct WriteByteVoxels {
   }
 };
 
+template <class Writer>
+__global__ void fill_texture(const __grid_constant__ ForEach<Writer> job, std::int64_t first_block) {
+  job.run_thread(first_block);
+}
+
 }  // namespace
 
 void Texture::load(Launcher& launcher, View<const std::uint16_t> volume) {
   reshape({divide_up(volume.size.x, 4) + 2, volume.size.y, volume.size.z}, cudaCreateChannelDesc<uint2>());
-  for_each(launcher, texels_, WriteQuads{volume, surface_});
+  for_each(launcher, fill_texture<WriteQuads>, texels_, WriteQuads{volume, surface_});
 }
 
 void Texture::load(Launcher& launcher, View<const ByteVoxel> volume) {
   reshape(volume.size, cudaCreateChannelDesc<uint4>());
-  for_each(launcher, texels_, WriteByteVoxels{volume, surface_});
+  for_each(launcher, fill_texture<WriteByteVoxels>, texels_, WriteByteVoxels{volume, surface_});
 }
 
 void Texture::reset() {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/grid.h"
+#include "core/geometry/grid.h"
 #include "io/table/table.h"
 
 namespace volmatch::io {

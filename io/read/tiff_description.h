@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/vector.h"
+#include "core/geometry/vector.h"
 
 namespace volmatch::io {
 

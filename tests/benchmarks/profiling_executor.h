@@ -1,12 +1,11 @@
 // Wraps an executor and times each of its calls to the end.
 #pragma once
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <map>
 
-#include "core/image.h"
+#include "core/compute/image.h"
 #include "tests/benchmarks/timing.h"
 
 namespace volmatch::testing {
@@ -29,6 +28,9 @@ class ProfilingExecutor final : public Executor {
     record("download", std::int64_t(bytes), [&] { inner_.download(host, from, bytes); });
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
+  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+    record(code.name, count(extent), [&] { inner_.run_stage(code, stage, extent, work); });
+  }
   void search(const SearchJob& job) override {
     record("block search", count(job.nodes.size), [&] { inner_.search(job); });
   }
@@ -59,22 +61,8 @@ class ProfilingExecutor final : public Executor {
     calls.by_items[items].push_back(ms);
   }
 
-  static std::string stage_name(const std::type_info& pointer_type) {
-    const std::unique_ptr<char, void (*)(void*)> name(
-        abi::__cxa_demangle(pointer_type.name(), nullptr, nullptr, nullptr), std::free);
-    const std::string text = name.get() + std::string_view("volmatch::").size();
-    return text.substr(0, text.find(' '));
-  }
-
   void* acquire(std::size_t bytes) override { return inner_.allocate(bytes); }
   void release(void* block, std::size_t bytes) noexcept override { inner_.free(block, bytes); }
-  void run_stage(AnyStage stage, Int3 extent, double work) override {
-    std::visit(
-        [&](auto* concrete) {
-          record(stage_name(typeid(concrete)), count(extent), [&] { inner_.run(extent, *concrete, work); });
-        },
-        stage);
-  }
 
   Executor& inner_;
   Image<char> fence_;

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "core/available_memory.h"
-#include "core/cpu/cpu_executor.h"
+#include "core/compute/cpu/cpu_executor.h"
 #include "cuda/cuda_executor.h"
 #include "io/read_volume.h"
 #include "tests/benchmarks/profiling_executor.h"

@@ -3,8 +3,8 @@
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 
-#include "core/cpu/cpu_executor.h"
-#include "core/image.h"
+#include "core/compute/cpu/cpu_executor.h"
+#include "core/compute/image.h"
 #include "core/search/candidates.h"
 #include "cuda/cuda_executor.h"
 #include "tests/benchmarks/timing.h"

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "core/image.h"
+#include "core/compute/image.h"
 
 namespace volmatch::testing {
 

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "core/cpu/cpu_executor.h"
+#include "core/compute/cpu/cpu_executor.h"
 #include "core/errors.h"
 #include "cuda/cuda_executor.h"
 

@@ -4,9 +4,9 @@
 #include <numbers>
 #include <random>
 
-#include "core/interpolate.h"
+#include "core/geometry/interpolate.h"
+#include "core/geometry/tiling.h"
 #include "core/registration/registration.h"
-#include "core/tiling.h"
 
 namespace volmatch::testing {
 

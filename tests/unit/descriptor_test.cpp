@@ -3,8 +3,8 @@
 #include <array>
 #include <numeric>
 
-#include "core/image_ops.h"
-#include "core/stages/descriptor_stages.h"
+#include "core/compute/filters.h"
+#include "core/registration/prepare/descriptor_stages.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 

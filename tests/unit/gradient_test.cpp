@@ -1,11 +1,11 @@
 // Each term's force against finite differences of its cost. A node is two voxels long.
 #include <functional>
 
-#include "core/image_ops.h"
-#include "core/stages/descriptor_stages.h"
-#include "core/stages/evidence_stages.h"
-#include "core/stages/field_stages.h"
-#include "core/stages/fold_stages.h"
+#include "core/compute/filters.h"
+#include "core/registration/output/fold_stages.h"
+#include "core/registration/prepare/descriptor_stages.h"
+#include "core/registration/refine/data_term_stages.h"
+#include "core/registration/refine/solver_stages.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -24,10 +24,10 @@ Double3 downhill(const std::function<double(Double3)>& cost, double step) {
   return -Double3{slope(0), slope(1), slope(2)};
 }
 
-Evidence inner_sum(const Floats& evidence) {
-  const HostImage values(evidence);
-  Evidence sum{};
-  for (const Int3 node : voxels_of(kNodes, kMargin)) sum = sum + Evidence::load(values.view(), node);
+NormalEquations inner_sum(const Floats& equations) {
+  const HostImage values(equations);
+  NormalEquations sum{};
+  for (const Int3 node : voxels_of(kNodes, kMargin)) sum = sum + NormalEquations::load(values.view(), node);
   return sum;
 }
 
@@ -43,7 +43,7 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
   // Means of 0, variances of 1 and full correlation leave the plain squared difference.
   const Floats moments =
       tabulate(executor(), kNodes, 6, [](Int3, int channel) { return channel == 1 || channel == 2 ? 0 : 1; });
-  const Evidence sum = inner_sum(make_image<IntensityEvidence<false>>(
+  const NormalEquations sum = inner_sum(make_image<IntensityTerm<false>>(
       executor(), kNodes, 9, fixed, warped, moments, 0.0F, 0.0F, 8.0F, 1.0F, Floats::zeros(executor(), kNodes, 9)));
   const auto cost = [&](Double3 nodes) {
     double squares = 0;
@@ -65,8 +65,8 @@ TEST_P(GradientTest, OfTheDescriptorTerm) {
   const auto fixed = describe_at(kShift);
   // Far below this residual the robust norm is the square.
   constexpr float kLargeResidual = 1e4F;
-  const Evidence sum = inner_sum(make_image<DescriptorEvidence>(executor(), kNodes, 9, fixed, describe_at({}),
-                                                                8 * 12 * 127 * kLargeResidual, kLargeResidual));
+  const NormalEquations sum = inner_sum(make_image<DescriptorTerm>(executor(), kNodes, 9, fixed, describe_at({}),
+                                                                   8 * 12 * 127 * kLargeResidual, kLargeResidual));
   const HostImage own(fixed);
   const auto cost = [&](Double3 nodes) {
     const HostImage other(describe_at(nodes * 2));
@@ -114,7 +114,7 @@ TEST_P(GradientTest, OfTheRegulariser) {
       }
       return sum;
     };
-    expect_near(Evidence::load(system.view(), node).force, downhill(cost, 1e-5), 1e-3);
+    expect_near(NormalEquations::load(system.view(), node).force, downhill(cost, 1e-5), 1e-3);
   }
 }
 

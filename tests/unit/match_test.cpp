@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "core/image.h"
+#include "core/compute/image.h"
 #include "core/search/candidates.h"
 #include "tests/support/back_ends.h"
 #include "tests/support/naive_search.h"

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/image_ops.h"
-#include "core/registration/unfold.h"
+#include "core/compute/filters.h"
+#include "core/registration/output/unfold.h"
 #include "tests/support/back_ends.h"
 #include "tests/support/random_volumes.h"
 #include "tests/support/warped_pair.h"

@@ -1,8 +1,8 @@
 // The relaxation sweeps against a dense solve of the same equations.
 #include <Eigen/Cholesky>
 
-#include "core/image_ops.h"
-#include "core/stages/field_stages.h"
+#include "core/compute/filters.h"
+#include "core/registration/refine/solver_stages.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -16,11 +16,11 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
   constexpr float kDamping = 0.005F;
   const HostImage draws(uniform_noise(executor(), size, 7, 1, 4));
   const auto equations_at = [&](Int3 at) {
-    return Evidence{Symmetric<float>::outer(draws.view().vector(at)), draws.view().vector(at, 3)};
+    return NormalEquations{Symmetric<float>::outer(draws.view().vector(at)), draws.view().vector(at, 3)};
   };
-  std::vector<float> values(Evidence::kChannels * count(size));
+  std::vector<float> values(NormalEquations::kChannels * count(size));
   for (const Int3 at : voxels_of(size)) equations_at(at).store({values.data(), size}, at);
-  const Floats evidence = Floats::uploaded(executor(), values.data(), size, Evidence::kChannels);
+  const Floats equations = Floats::uploaded(executor(), values.data(), size, NormalEquations::kChannels);
   const Floats field = uniform_noise(executor(), size, 3, 0.3, 5);
   const Floats stiffness = tabulate(executor(), size, 1, [&](Int3 at, int) { return 1 + 0.8 * draws(at, 6); });
 
@@ -44,7 +44,7 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
   }
   const Eigen::VectorXd expected = matrix.llt().solve(force);
 
-  const Floats system = make_image<PrepareStep>(executor(), size, 9, evidence, field, stiffness, kDamping);
+  const Floats system = make_image<PrepareStep>(executor(), size, 9, equations, field, stiffness, kDamping);
   Floats step = Floats::zeros(executor(), size, 3);
   for (int sweep = 0; sweep < 400; ++sweep)
     step = make_image<RelaxStep>(executor(), size, 3, system, stiffness, step, step, 1.0F);

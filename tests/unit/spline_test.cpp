@@ -1,8 +1,8 @@
 // Interpolation and splines against the polynomials that they must reproduce.
-#include "core/image_ops.h"
-#include "core/interpolate.h"
-#include "core/registration/spline_fit.h"
-#include "core/stages/evidence.h"
+#include "core/compute/filters.h"
+#include "core/geometry/interpolate.h"
+#include "core/registration/precision/spline_fit.h"
+#include "core/registration/refine/normal_equations.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -36,7 +36,8 @@ TEST_P(SplineTest, CubicSamplingReproducesCubics) {
 }
 
 TEST_P(SplineTest, SubdivisionReproducesQuadratics) {
-  expect_values(subdivide(sampled(executor(), {9, 8, 7}, quadratic), {2, 1, 3}), {0.5, 1, 1.0 / 3}, quadratic, 5, 1e-6);
+  expect_values(subdivide(sampled(executor(), {9, 12, 7}, quadratic), {2, 1, 3}), {0.5, 1, 1.0 / 3}, quadratic, 5,
+                1e-6);
 }
 
 TEST_P(SplineTest, PyramidLevelsKeepSlopes) {
@@ -50,7 +51,7 @@ TEST_P(SplineTest, AFitFindsAPolynomialField) {
   const Int3 size{24, 20, 20};
   const auto fitted = [&](double (*polynomial)(Double3)) {
     // Unit curvature, and so a force that equals the wanted displacement.
-    const SplineFitter fitter(tabulate(executor(), size, Evidence::kChannels,
+    const SplineFitter fitter(tabulate(executor(), size, NormalEquations::kChannels,
                                        [&](Int3 at, int channel) {
                                          return channel < 3 ? 1 : channel < 6 ? 0 : polynomial(at.as<double>());
                                        }),

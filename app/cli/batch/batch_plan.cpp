@@ -1,0 +1,81 @@
+#include "app/cli/batch/batch_plan.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <map>
+
+#include "app/cli/console.h"
+#include "core/errors.h"
+#include "io/checksum.h"
+
+namespace volmatch::app {
+namespace {
+
+template <class T>
+std::string text_of(const std::optional<Vec3<T>>& vector) {
+  return vector ? fmt::format("{},{},{}", vector->x, vector->y, vector->z) : "";
+}
+
+/// The device and the threads are left out, since they change no byte.
+std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
+                             const CommonOptions& common) {
+  // This stops compiling when a setting is added, so that none is forgotten. The initial transform counts as an input.
+  const auto& [model, initial, smoothness, patch, search, step, with_confidence, memory_limit] = settings;
+  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
+                                 text_of(patch), text_of(search), step, memory_limit.value_or(0),
+                                 text_of(common.spacing), common.compress, options.chain, common.series);
+  for (const Path& output : options.files.outputs()) text += "\n" + output.string();
+  return text;
+}
+
+}  // namespace
+
+Shard Shard::parse(const std::string& text) {
+  int number = -1, count = 0;
+  const char* end = text.data() + text.size();
+  const char* slash = std::from_chars(text.data(), end, number).ptr;
+  const bool is_fraction = *slash == '/' && std::from_chars(slash + 1, end, count).ptr == end;
+  if (!is_fraction || count < 1 || number < 0 || number > count) {
+    throw UsageError(fmt::format("--shard: '{}' is not one of N parts, such as 2/8", text));
+  }
+  return {(number == 0 ? count : number) - 1, count};
+}
+
+std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,
+                                 const CommonOptions& common) {
+  const io::PairList list = io::read_pair_list(options.list);
+  if (!list.unused_columns.empty()) {
+    console::warn(
+        fmt::format("{}: these columns are not used: {}", options.list.string(), fmt::join(list.unused_columns, ", ")));
+  }
+  const std::string described = describe_options(options, settings, common);
+  const Path base = options.list.parent_path();
+  std::vector<PairTask> tasks;
+  std::map<Path, std::size_t> last_with_fixed;
+  std::size_t dealt = 0;
+  for (const io::ListedPair& pair : list.pairs) {
+    const std::string request = fmt::format("{}\n{}\n{}\n{}\n{}", described, pair.fixed.string(), pair.moving.string(),
+                                            pair.fixed_mask.string(), pair.moving_mask.string());
+    PairTask task{pair.name,           options.folder / pair.name, options.files,
+                  pair.fixed.string(), pair.moving.string(),       io::checksum_of_text(request)};
+    PairFiles& files = task.files;
+    files.fixed = base / pair.fixed;
+    files.moving = base / pair.moving;
+    if (!pair.fixed_mask.empty()) files.fixed_mask = base / pair.fixed_mask;
+    if (!pair.moving_mask.empty()) files.moving_mask = base / pair.moving_mask;
+    for (Path* output :
+         {&files.field, &files.warped, &files.inverse, &files.confidence, &files.transform, &files.report}) {
+      if (!output->empty()) *output = task.folder / *output;
+    }
+    if (options.chain && last_with_fixed.contains(pair.fixed)) task.previous = last_with_fixed[pair.fixed];
+    last_with_fixed[pair.fixed] = tasks.size();
+    // A series stays in one shard.
+    task.in_shard =
+        task.previous ? tasks[*task.previous].in_shard : int(dealt++ % options.shard.count) == options.shard.index;
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+}  // namespace volmatch::app

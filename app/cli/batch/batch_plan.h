@@ -1,0 +1,32 @@
+// What a batch is asked to do: each pair's files, and which pairs are this process's.
+#pragma once
+
+#include <vector>
+
+#include "app/cli/batch/pair_task.h"
+#include "io/table/pair_list.h"
+
+namespace volmatch::app {
+
+struct Shard {
+  /// From 0.
+  int index = 0;
+  int count = 1;
+
+  /// I/N, where I runs from 1 to N or from 0 to N - 1. Throws UsageError.
+  static Shard parse(const std::string& text);
+};
+
+struct BatchOptions {
+  Path list, folder;
+  /// The masks for rows that give none, --initial, and the names of the outputs within a pair's folder.
+  PairFiles files;
+  bool chain = false;
+  Shard shard;
+};
+
+/// A task for each row of the list. Throws InputError.
+std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,
+                                 const CommonOptions& common);
+
+}  // namespace volmatch::app

@@ -1,0 +1,50 @@
+// Takes a batch's pairs through reading, computing and writing, several at a time, so that the three overlap.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "app/cli/batch/batch_summary.h"
+#include "app/cli/batch/workers.h"
+#include "app/cli/needs.h"
+#include "app/cli/summary.h"
+
+namespace volmatch::app {
+
+class BatchRun {
+ public:
+  /// Reads the headers of this shard's pairs. `tasks` must outlive this.
+  BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings, const CommonOptions& common);
+  ~BatchRun();
+
+  /// Tells of the pairs whose headers cannot be used, and counts them.
+  int announce_faults() const;
+  /// The memory of the largest pair, and the outputs of all.
+  Needs needs(const Executor& executor) const;
+  void run(Workers& workers);
+
+  const Records& records() const { return records_; }
+  int skipped() const { return skipped_; }
+  /// The seconds and the launches of the pairs that were registered, summed.
+  const Json& totals() const { return totals_; }
+
+ private:
+  struct Pair;
+  void settle(std::size_t index, Workers& workers);
+  PairRecord register_unless_done(std::size_t index, Workers& workers);
+  /// Waits for the previous pair of a series.
+  std::optional<Affine> start_of(std::size_t index) const;
+  void add_to_totals(const Json& summary);
+  void announce(std::size_t index, const PairRecord& record);
+
+  const std::vector<PairTask>& tasks_;
+  std::optional<Affine> initial_;
+  std::vector<std::size_t> own_;
+  std::vector<Pair> pairs_;
+  Records records_;
+  std::atomic<int> settled_ = 0, skipped_ = 0;
+  std::mutex totals_mutex_;
+  Json totals_{{"seconds", to_json(Seconds{})}};
+};
+
+}  // namespace volmatch::app

@@ -1,0 +1,39 @@
+#include "app/cli/batch/batch_summary.h"
+
+#include <fmt/format.h>
+
+#include "io/output_file.h"
+#include "io/table/table.h"
+
+namespace volmatch::app {
+namespace {
+
+std::string summarise(const std::vector<PairTask>& tasks, const Records& records) {
+  std::string text =
+      io::csv_line({"name", "status", "similarity_before", "similarity", "seconds", "fixed", "moving", "reason"});
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const PairTask& task = tasks[index];
+    const std::optional<PairRecord> found = records[index] ? records[index] : read_record(task);
+    const PairRecord record = found.value_or(PairRecord{});
+    const auto figure = [&](double value) { return found && record.has_outputs() ? fmt::format("{:.4f}", value) : ""; };
+    text += io::csv_line({task.name, found ? record.outcome() : "pending", figure(record.similarity_before),
+                          figure(record.similarity_after), figure(record.seconds), task.listed_fixed,
+                          task.listed_moving, record.reason});
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_batch_summary(const Path& file, const std::vector<PairTask>& tasks, const Records& records, bool is_final) {
+  // Cluster file systems may have no locks. Instead, each shard looks again after it has written, so that whichever
+  // writes last has seen the results of all that finished before it.
+  for (std::string written, text = summarise(tasks, records); text != written; text = summarise(tasks, records)) {
+    io::write_text(file, text);
+    written = text;
+    // A shard that is only starting will write again.
+    if (!is_final) return;
+  }
+}
+
+}  // namespace volmatch::app

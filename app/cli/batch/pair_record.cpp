@@ -1,0 +1,140 @@
+#include "app/cli/batch/pair_record.h"
+
+#include <dirent.h>
+#include <sys/file.h>
+
+#include <fstream>
+
+#include "app/cli/console.h"
+#include "app/cli/registration/pair_job.h"
+#include "io/checksum.h"
+#include "io/output_file.h"
+
+namespace volmatch::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Keeps other processes out of a pair's folder, on file systems that have locks. It ends with the process too.
+class FolderLock {
+ public:
+  explicit FolderLock(const Path& folder) : folder_(opendir(folder.c_str())) {
+    if (folder_ != nullptr) flock(dirfd(folder_), LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
+    if (folder_ != nullptr) closedir(folder_);
+  }
+
+ private:
+  DIR* folder_;
+};
+
+void remove_remains_of_killed_runs(const Path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const Path& file = entry.path();
+    if (file.filename().string().starts_with("volmatch-") && file.extension() == ".partial") fs::remove(file, ignored);
+  }
+}
+
+std::vector<Path> outputs_of(const PairFiles& files) {
+  std::vector<Path> outputs = files.outputs();
+  std::erase(outputs, Path());
+  return outputs;
+}
+
+/// Three rows of four.
+Json rows_of(const Affine& map) {
+  Json rows;
+  for (int row = 0; row < 3; ++row)
+    rows.push_back({map.linear.x[row], map.linear.y[row], map.linear.z[row], map.offset[row]});
+  return rows;
+}
+
+PairRecord parse_record(const PairTask& task, const Json& json) {
+  PairRecord record{ExitStatus(json.at("status").get<int>()), json.value("reason", "")};
+  if (!record.has_outputs()) return record;
+  record.similarity_before = json.at("similarity").at("before");
+  record.similarity_after = json.at("similarity").at("after");
+  record.seconds = json.at("seconds").at("total");
+  for (int row = 0; row < 3; ++row) {
+    for (int column = 0; column < 3; ++column)
+      record.linear.linear[column][row] = json.at("linear_part").at(row).at(column);
+    record.linear.offset[row] = json.at("linear_part").at(row).at(3);
+  }
+  const Json& checksums = json.at("checksums");
+  record.inputs = checksums.at("inputs");
+  record.start = checksums.at("start");
+  for (const Path& output : outputs_of(task.files)) record.outputs.push_back(checksums.at(output.filename().string()));
+  return record;
+}
+
+}  // namespace
+
+std::string checksum_of_inputs(const PairFiles& files) {
+  std::string checksums;
+  for (const Path& volume : {files.fixed, files.moving, files.fixed_mask, files.moving_mask}) {
+    checksums += "\n";
+    if (volume.empty()) continue;
+    for (const Path& file : io::files_of(volume)) checksums += io::checksum_of_file(file);
+  }
+  return io::checksum_of_text(checksums);
+}
+
+std::string checksum_of_start(const std::optional<Affine>& start) {
+  return start ? io::checksum_of_text(rows_of(*start).dump()) : "none";
+}
+
+std::vector<std::string> checksums_of_outputs(const PairFiles& files) {
+  std::vector<std::string> checksums;
+  for (const Path& output : outputs_of(files)) checksums.push_back(io::checksum_of_file(output));
+  return checksums;
+}
+
+std::optional<PairRecord> read_record(const PairTask& task) try {
+  const Json json = Json::parse(std::ifstream(task.result_file()));
+  return json.at("checksums").at("request") == task.request ? std::optional(parse_record(task, json)) : std::nullopt;
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start) {
+  io::make_folder(task.folder);
+  const FolderLock lock(task.folder);
+  remove_remains_of_killed_runs(task.folder);
+  // No reader may take the old record for that of the new field.
+  std::error_code ignored;
+  fs::remove(task.result_file(), ignored);
+  job.write();
+
+  Json json = job.summary();
+  Json& seconds = json["seconds"];
+  seconds["total"] = double(seconds["read"]) + double(seconds["compute"]) + double(seconds["write"]);
+  json["name"] = task.name;
+  json["linear_part"] = rows_of(job.result().linear);
+  json["checksums"] = {{"request", task.request}, {"inputs", inputs}, {"start", start}};
+  for (const Path& output : outputs_of(task.files))
+    json["checksums"][output.filename().string()] = io::checksum_of_file(output);
+  write_json(task.result_file(), json);
+  return parse_record(task, json);
+}
+
+PairRecord write_failure(const PairTask& task, const Error& error) {
+  try {
+    io::make_folder(task.folder);
+    const FolderLock lock(task.folder);
+    write_json(task.result_file(), new_summary(error.status(), {{"verdict", "failed"},
+                                                                {"reason", error.what()},
+                                                                {"fixed", task.files.fixed.string()},
+                                                                {"moving", task.files.moving.string()},
+                                                                {"name", task.name},
+                                                                {"checksums", {{"request", task.request}}}}));
+  } catch (const OutputError& unwritten) {
+    console::warn(unwritten.what());
+  }
+  return {error.status(), error.what()};
+}
+
+}  // namespace volmatch::app

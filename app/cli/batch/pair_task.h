@@ -1,0 +1,24 @@
+// One row of a batch.
+#pragma once
+
+#include "app/cli/registration/pair_files.h"
+#include "core/registration/settings.h"
+
+namespace volmatch::app {
+
+struct PairTask {
+  std::string name;
+  Path folder;
+  PairFiles files;
+  /// As the list gives them.
+  std::string listed_fixed, listed_moving;
+  /// A checksum of the program's version, the row, and every option that changes an output.
+  std::string request;
+  bool in_shard = true;
+  /// With --chain, the row whose result this one starts from.
+  std::optional<std::size_t> previous{};
+
+  Path result_file() const { return folder / "result.json"; }
+};
+
+}  // namespace volmatch::app

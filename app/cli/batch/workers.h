@@ -1,0 +1,32 @@
+// The processors of a batch, each of which registers one pair at a time.
+#pragma once
+
+#include <tbb/concurrent_queue.h>
+
+#include <deque>
+
+#include "app/cli/device.h"
+
+namespace volmatch::app {
+
+class Workers {
+ public:
+  /// Starts the first in the background.
+  Workers(const CommonOptions& common, int per_device);
+  /// Starts the others: on every visible GPU, unless --device names one processor. Throws DeviceError.
+  void wait_until_ready();
+
+  /// These need `wait_until_ready`.
+  const std::vector<Executor*>& all() const { return all_; }
+  /// Waits for a free worker, and lends it to `work`.
+  void lend(const std::function<void(Executor&)>& work);
+
+ private:
+  CommonOptions common_;
+  int per_device_;
+  std::deque<Device> devices_;
+  std::vector<Executor*> all_;
+  tbb::concurrent_bounded_queue<Executor*> idle_;
+};
+
+}  // namespace volmatch::app

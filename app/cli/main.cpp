@@ -1,0 +1,72 @@
+#include <tbb/global_control.h>
+
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <thread>
+
+#include "app/cli/command_line.h"
+#include "app/cli/console.h"
+#include "io/output_file.h"
+
+namespace volmatch::app {
+namespace {
+
+/// One thread takes these signals, so no computation has to look for them. Call it before any other thread starts.
+void stop_cleanly_on_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // nohup asks to outlive the terminal.
+    if (std::signal(signal, SIG_DFL) == SIG_IGN && signal == SIGHUP) {
+      std::signal(signal, SIG_IGN);
+    } else {
+      sigaddset(&signals, signal);
+    }
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit is then an ordinary write error.
+  std::thread([signals] {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    io::discard_unfinished_outputs();
+    console::fail("interrupted");
+    // Dying of the signal itself also stops a shell loop around this program.
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    std::raise(signal);
+  }).detach();
+}
+
+[[noreturn]] void finish(ExitStatus status) {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    console::fail("cannot write to standard output");
+    status = ExitStatus::kOutput;
+  }
+  // The system frees gigabytes and a GPU context faster than destructors do.
+  std::_Exit(int(status));
+}
+
+ExitStatus run(int argc, char** argv) {
+  CommonOptions common;
+  const std::unique_ptr<Command> command = parse_command_line(argc, argv, common);
+  if (!command) return ExitStatus::kDone;
+  console::set_up(common.quiet, common.verbose);
+  std::optional<tbb::global_control> thread_limit;
+  if (common.threads > 0) thread_limit.emplace(tbb::global_control::max_allowed_parallelism, common.threads);
+  finish(command->run(common));
+}
+
+}  // namespace
+}  // namespace volmatch::app
+
+int main(int argc, char** argv) {
+  using namespace volmatch;
+  try {
+    app::stop_cleanly_on_signals();
+    app::finish(app::run(argc, argv));
+  } catch (...) {
+    const Error error = current_error();
+    app::console::fail(error.what());
+    app::finish(error.status());
+  }
+}

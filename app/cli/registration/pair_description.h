@@ -1,0 +1,14 @@
+// A registration's summary in words, for the console and for the report.
+#pragma once
+
+#include "app/cli/summary.h"
+#include "app/report/report.h"
+
+namespace volmatch::app {
+
+/// Similarity, displacement and Jacobian.
+report::Facts findings_of(const Json& summary);
+
+report::ReportText report_text(const Json& summary);
+
+}  // namespace volmatch::app

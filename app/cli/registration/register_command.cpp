@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/device.h"
+#include "app/cli/registration/pair_description.h"
+#include "app/cli/registration/pair_job.h"
+#include "app/cli/registration/registration_options.h"
+
+namespace volmatch::app {
+namespace {
+
+void print_summary(const Json& summary, const Path& field) {
+  const auto figure = [&](const char* group, const char* key) { return summary[group][key].get<double>(); };
+  for (const auto& [name, text] : findings_of(summary)) console::note(fmt::format("{:<14}{}", name, text));
+  console::note(fmt::format("Verdict       {}", summary["verdict"].get<std::string>()));
+  console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", field.string(),
+                            figure("seconds", "total"), figure("seconds", "compute")));
+}
+
+class RegisterCommand final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.path("FIXED", "", files_.fixed, "The volume whose grid the field has");
+    arguments.path("MOVING", "", files_.moving, "The volume that is moved onto it");
+    arguments.section("Outputs");
+    arguments.output("FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz or .mha");
+    arguments.path("--warped", "IMAGE", files_.warped, "The moving volume on the fixed grid");
+    arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
+    arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
+    arguments.path("--confidence", "IMAGE", files_.confidence, "How well each place matched, from 0 to 1");
+    arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
+    options_.declare(arguments);
+    arguments.path("--fixed-mask", "IMAGE", files_.fixed_mask, "Use only the fixed voxels where this is not zero");
+    arguments.path("--moving-mask", "IMAGE", files_.moving_mask, "Likewise for the moving volume");
+    arguments.input_options();
+    arguments.output_options();
+    arguments.device_options();
+    arguments.examples(
+        "  volmatch fixed.nrrd moving.nrrd -o field.nrrd\n"
+        "  volmatch ct.nii.gz mr.nii.gz -o field.nii.gz --warped mr_on_ct.nii.gz");
+  }
+
+  ExitStatus run(const CommonOptions& common) override {
+    device_.start(common);
+    files_.initial = options_.initial_file();
+    PairJob& job = job_.emplace(files_, options_.settings(common), common);
+    job.check_outputs();
+    check_files(files_.inputs(), files_.outputs(), common);
+    if (common.dry_run) {
+      report_dry_run(common, device_.executor(), job.needs(device_.executor()));
+      return ExitStatus::kDone;
+    }
+    job.read();
+    Executor& executor = device_.executor();
+    job.compute(executor, console::progress("Registering"));
+    job.write();
+    const Json summary = job.summary();
+    write_json(common.json, summary);
+    print_summary(summary, files_.field);
+    if (job.status() == ExitStatus::kNoMatch)
+      console::fail("the volumes did not match: " + job.result().verdict.failure);
+    return job.status();
+  }
+
+ private:
+  PairFiles files_;
+  RegistrationOptions options_;
+  Device device_;
+  std::optional<PairJob> job_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_register_command() { return std::make_unique<RegisterCommand>(); }
+
+}  // namespace volmatch::app

@@ -1,0 +1,24 @@
+// The options that steer a registration, shared by the main command and by batches.
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/registration/settings.h"
+
+namespace volmatch::app {
+
+class RegistrationOptions {
+ public:
+  void declare(Arguments& arguments);
+  /// Reads --initial. Throws UsageError or InputError.
+  RegistrationSettings settings(const CommonOptions& common) const;
+  const Path& initial_file() const { return initial_; }
+
+ private:
+  RegistrationSettings settings_;
+  double smoothness_ = 1;
+  Path initial_;
+};
+
+inline const std::vector<std::string> kModelNames{"rigid", "affine", "deformable"};
+
+}  // namespace volmatch::app

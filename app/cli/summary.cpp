@@ -1,0 +1,44 @@
+#include "app/cli/summary.h"
+
+#include <iostream>
+
+#include "io/output_file.h"
+
+namespace volmatch::app {
+
+Json new_summary(ExitStatus status, const Json& rest) {
+  Json summary{{"format", 1}, {"version", VOLMATCH_VERSION}, {"status", int(status)}};
+  summary.update(rest);
+  return summary;
+}
+
+Json describe_run(Executor& executor) {
+  Json run{{"device", executor.id()},
+           {"device_name", executor.description()},
+           {"working_memory_bytes", executor.peak_memory()}};
+  if (const auto record = executor.take_launch_record()) {
+    run["launches"] = record->launches;
+    run["longest_launch_ms"] = record->longest_ms;
+  }
+  return run;
+}
+
+Json to_json(const Seconds& seconds) {
+  return {{"read", seconds.read}, {"compute", seconds.compute}, {"write", seconds.write}, {"total", seconds.total}};
+}
+
+Json to_json(const Tally& tally) {
+  return {{"min", tally.min}, {"mean", tally.mean()}, {"rms", tally.rms()}, {"max", tally.max}};
+}
+
+void write_json(const Path& path, const Json& json) {
+  if (path.empty()) return;
+  const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  if (path == "-") {
+    std::cout << text;
+  } else {
+    io::write_text(path, text);
+  }
+}
+
+}  // namespace volmatch::app

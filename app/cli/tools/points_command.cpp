@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/tools/field_input.h"
+#include "app/cli/tools/tool_summary.h"
+#include "core/fields/field_map.h"
+#include "io/points/point_file.h"
+
+namespace volmatch::app {
+namespace {
+
+/// Adds the statistics of some distances to the summary, and returns them as a line.
+std::string describe_errors(const std::string& key, std::vector<double> errors, ToolSummary& summary) {
+  Tally tally;
+  for (const double error : errors) tally.add(error);
+  std::ranges::sort(errors);
+  const auto quantile = [&](double share) {
+    const double place = share * double(errors.size() - 1);
+    return mix(errors[std::size_t(place)], errors[std::size_t(std::ceil(place))], place - std::floor(place));
+  };
+  summary.set(key, tally);
+  summary.set(key + "/median", quantile(0.5));
+  summary.set(key + "/p95", quantile(0.95));
+  return fmt::format("mean {:.4g}, median {:.4g}, rms {:.4g}, 95% {:.4g}, max {:.4g}", tally.mean(), quantile(0.5),
+                     tally.rms(), quantile(0.95), tally.max);
+}
+
+class PointsCommand final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.path("POINTS", "", points_, "Fixed points: a table with x, y, z in LPS, or Slicer's .mrk.json");
+    arguments.path("FIELD", "", field_, "A displacement field");
+    arguments.output("OUT", output_, "The same points in the moving volume: .csv or .mrk.json");
+    arguments.flag("--inverse", inverse_, "Map moving points to the fixed volume instead");
+    arguments.path("--truth", "POINTS", truth_, "Where they should arrive, in the same order; prints the errors");
+    arguments.examples(
+        "  volmatch points on_fixed.csv field.nrrd -o on_moving.csv --truth marked_on_moving.csv\n"
+        "  volmatch points on_moving.mrk.json field.nrrd -o on_fixed.mrk.json --inverse");
+  }
+
+  ExitStatus run(const CommonOptions& common) override {
+    ToolSummary summary;
+    const FieldInput input(field_, {}, Reading(common, {}));
+    const LengthUnit unit = input.file().grid().unit;
+    check_files({points_, field_, truth_}, {output_}, common);
+    io::check_points_output(output_);
+    io::PointFile file = io::read_points(points_, unit);
+    const std::vector<Double3> truth = truth_.empty() ? std::vector<Double3>() : io::read_points(truth_, unit).points;
+    if (!truth.empty() && truth.size() != file.points.size()) {
+      throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
+                                   points_.string(), file.points.size(), truth_.string(), truth.size()));
+    }
+    const Volume field = input.read();
+    summary.reading_done();
+
+    const FieldMap map(field);
+    io::Cells flags, distances;
+    std::vector<double> errors_before, errors;
+    for (std::size_t index = 0; index < file.points.size(); ++index) {
+      const Double3 start = file.points[index];
+      const MappedPoint mapped = inverse_ ? map.backward(start) : map.forward(start);
+      file.points[index] = mapped.place;
+      flags.emplace_back(mapped.inside ? "0" : "1");
+      if (truth.empty()) continue;
+      distances.push_back(fmt::format("{:.6g}", length(mapped.place - truth[index])));
+      if (!mapped.inside) continue;
+      errors_before.push_back(length(start - truth[index]));
+      errors.push_back(length(mapped.place - truth[index]));
+    }
+    file.set_column(io::kOutsideColumn, flags);
+    if (!truth.empty()) file.set_column("distance_to_truth", distances);
+    summary.computing_done();
+
+    io::write_points(output_, file, unit);
+    const std::int64_t outside = std::ranges::count(flags, "1");
+    summary.set("unit", unit.name());
+    summary.set("points", std::ssize(flags));
+    summary.set("outside", outside);
+    if (outside > 0) {
+      console::warn(
+          fmt::format("{} of {} points are outside the field, so they are extrapolated and flagged. Points are {} "
+                      "coordinates in LPS, unit {}.",
+                      outside, flags.size(), inverse_ ? "moving" : "fixed", unit.name()));
+    }
+    if (!errors.empty()) {
+      const std::string before = describe_errors("error_before", errors_before, summary);
+      print_result(common, fmt::format("Error of the {} points inside the field, in {}\nbefore  {}\nafter   {}\n",
+                                       errors.size(), unit.name(), before, describe_errors("error", errors, summary)));
+    }
+    console::note(fmt::format("Wrote {} points to {}", flags.size(), output_.string()));
+    return summary.finish(common);
+  }
+
+ private:
+  Path points_, field_, output_, truth_;
+  bool inverse_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_points_command() { return std::make_unique<PointsCommand>(); }
+
+}  // namespace volmatch::app

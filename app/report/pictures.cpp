@@ -1,0 +1,84 @@
+#include "app/report/pictures.h"
+
+#include <tbb/parallel_for.h>
+#include <turbojpeg.h>
+
+#include <nlohmann/json.hpp>
+
+extern "C" {
+#include <b64/cencode.h>
+}
+
+#include "app/report/sections.h"
+#include "core/errors.h"
+
+namespace volmatch::report {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kMostPlanes = 63;
+constexpr int kJpegQuality = 85;
+
+std::string jpeg_in_base64(const std::vector<std::uint8_t>& pixels, int width) {
+  const int height = int(pixels.size()) / width;
+  const std::unique_ptr<void, decltype(&tjDestroy)> encoder(tjInitCompress(), tjDestroy);
+  std::vector<unsigned char> jpeg(tjBufSize(width, height, TJSAMP_GRAY));
+  unsigned char* start = jpeg.data();
+  unsigned long size = jpeg.size();
+  if (tjCompress2(encoder.get(), pixels.data(), width, 0, height, TJPF_GRAY, &start, &size, TJSAMP_GRAY, kJpegQuality,
+                  TJFLAG_NOREALLOC) != 0) {
+    throw OutputError(std::string("the report's pictures cannot be made: ") + tjGetErrorStr2(encoder.get()));
+  }
+  std::string text(2 * size + 8, '\0');
+  base64_encodestate state;
+  base64_init_encodestate(&state);
+  const int written = base64_encode_block(reinterpret_cast<const char*>(start), int(size), text.data(), &state);
+  text.resize(written + base64_encode_blockend(&text[written], &state));
+  return text;
+}
+
+Json stack_as_json(const Sectioner& sectioner, int normal, int most_planes) {
+  const Stack stack = sectioner.stack(normal);
+  const int planes = lesser(stack.most_planes, most_planes);
+  std::vector<Json> sections(planes);
+  tbb::parallel_for(0, planes, [&](int plane) {
+    const Section section = sectioner.cut(stack, (plane + 0.5) / planes);
+    sections[plane] = {{"position", section.position},
+                       {"jpeg", jpeg_in_base64(section.pixels, stack.width)},
+                       {"vectors", section.vectors}};
+  });
+  const Double3 mean = sectioner.mean_displacement() / stack.pixel;
+  return {{"width", stack.width},
+          {"height", stack.height},
+          {"layerHeight", stack.layer_height()},
+          {"pitch", stack.node_pitch},
+          {"columns", stack.columns},
+          {"rows", stack.rows},
+          {"meanShift", {dot(mean, stack.right), dot(mean, stack.down)}},
+          {"sections", std::move(sections)}};
+}
+
+}  // namespace
+
+std::string pictures_as_json(const RegistrationInputs& inputs, const Registration& result, std::size_t most_bytes) {
+  const Sectioner sectioner(inputs, result);
+  const auto with_planes = [&](int planes) {
+    Json pictures{{"unit", inputs.fixed.grid.unit.name()},
+                  {"displacement", {sectioner.displacement_range().low, sectioner.displacement_range().high}},
+                  {"jacobianLimit", sectioner.jacobian_limit()}};
+    for (const int normal : {2, 1, 0}) pictures["stacks"].push_back(stack_as_json(sectioner, normal, planes));
+    return pictures.dump();
+  };
+  // The middle planes tell how many will fit. An odd number keeps them.
+  const auto odd_within = [](double planes) { return clamped((int(planes) - 1) | 1, 1, kMostPlanes); };
+  int planes = odd_within(double(most_bytes) / double(with_planes(1).size()));
+  std::string text = with_planes(planes);
+  while (text.size() > most_bytes && planes > 1) {
+    planes = odd_within(planes * double(most_bytes) / double(text.size()));
+    text = with_planes(planes);
+  }
+  return text;
+}
+
+}  // namespace volmatch::report

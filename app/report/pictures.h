@@ -1,0 +1,13 @@
+// The data that the report's script draws.
+#pragma once
+
+#include <string>
+
+#include "core/registration/registration.h"
+
+namespace volmatch::report {
+
+/// JSON with as many sections as fit in `most_bytes`. It holds no text of the user's.
+std::string pictures_as_json(const RegistrationInputs& inputs, const Registration& result, std::size_t most_bytes);
+
+}  // namespace volmatch::report

@@ -1,0 +1,71 @@
+// A processor with its memory. The algorithms are written once against this; core/cpu and cuda implement it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/compute/stage.h"
+#include "core/search/search_job.h"
+
+namespace volmatch {
+
+struct LaunchRecord {
+  std::int64_t launches = 0;
+  double longest_ms = 0;
+};
+
+/// One thread at a time uses an executor. Its calls take effect in order.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// "cpu" or "cuda:N".
+  virtual std::string id() const = 0;
+  /// The hardware, for people.
+  virtual std::string description() const = 0;
+  virtual bool shares_host_memory() const = 0;
+  /// What a job may take, with a margin left for others.
+  virtual std::int64_t usable_memory() const = 0;
+  /// The launches since the last call, if the processor has launches.
+  virtual std::optional<LaunchRecord> take_launch_record() { return std::nullopt; }
+
+  /// Announces how much the next job allocates at once, which makes its allocations cheaper.
+  virtual void reserve(std::int64_t bytes) = 0;
+  void* allocate(std::size_t bytes) {
+    void* block = acquire(bytes);
+    held_ += std::int64_t(bytes);
+    peak_ = greater(peak_, held_);
+    return block;
+  }
+  void free(void* block, std::size_t bytes) noexcept {
+    held_ -= std::int64_t(bytes);
+    release(block, bytes);
+  }
+  /// The most bytes that were allocated at once.
+  std::int64_t peak_memory() const { return peak_; }
+
+  virtual void upload(void* to, const void* host, std::size_t bytes) = 0;
+  virtual void download(void* host, const void* from, std::size_t bytes) = 0;
+  virtual void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) = 0;
+
+  /// Calls `stage` for each voxel of `extent`. A stage whose time a voxel depends on its parameters gives that
+  /// time, in any unit, as `work`.
+  template <class Stage>
+  void run(Int3 extent, const Stage& stage, double work = 1) {
+    run_stage(code_of<Stage>(), &stage, extent, work);
+  }
+
+  virtual void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) = 0;
+
+  virtual void search(const SearchJob& job) = 0;
+
+ private:
+  virtual void* acquire(std::size_t bytes) = 0;
+  virtual void release(void* block, std::size_t bytes) noexcept = 0;
+
+  std::int64_t held_ = 0;
+  std::int64_t peak_ = 0;
+};
+
+}  // namespace volmatch

@@ -1,0 +1,36 @@
+// Whole-image operations on float images of any number of channels.
+#pragma once
+
+#include "core/compute/image.h"
+
+namespace volmatch {
+
+/// The size of the next coarser grid.
+inline Int3 halved(Int3 size) { return (size + 1) / 2; }
+
+/// Runs a stage, whose last member is its output, into a new image.
+template <class Stage, class T = float, class... Members>
+Image<T> make_image(Executor& executor, Int3 size, int channels, const Members&... members) {
+  Image<T> image(executor, size, channels);
+  executor.run(size, Stage{members..., image});
+  return image;
+}
+
+/// Each pass adds half a voxel² to the blur's variance.
+Floats smooth(const Floats& image, int passes);
+/// Frees the image after the first pass.
+Floats smooth(Floats&& image, int passes);
+Floats halve(const Floats& image, float scale = 1);
+/// `size` is one whose half is the image's size.
+Floats redouble(const Floats& image, Int3 size, float scale = 1);
+Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
+inline Floats copy(const Floats& image) { return combine(image, 1, image, 0); }
+/// One sum a channel.
+std::vector<double> sum_channels(const Floats& image);
+
+/// Divides each voxel into `parts`, by cubic interpolation.
+Floats subdivide(Floats image, Int3 parts);
+/// The cubic B-spline that passes through the voxels.
+Floats spline_coefficients(const Floats& image);
+
+}  // namespace volmatch

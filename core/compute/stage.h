@@ -1,0 +1,39 @@
+// A stage is a function object over views, compiled for both processors, that writes only its own voxel's output.
+// It uses only +, -, *, / and sqrt, in a fixed order, so every processor and thread count gives the same bytes.
+//
+// A stage that has `reach()` promises that its output is none of its inputs, and that `View::near` is asked for
+// nothing outside the row when the stage runs at least that far from both ends. The CPU then vectorises it.
+// One that also has `kGpuRows` gives a GPU thread that many voxels down y, which then share their loads.
+//
+// A family of stages is a header named *_stages.h, which names each with VM_STAGE and includes no other family. The
+// build compiles each family by itself, once for the CPU and once for the GPU.
+#pragma once
+
+#include "core/compute/view.h"
+
+namespace volmatch {
+
+namespace cuda {
+class Launcher;
+}
+
+struct StageCode {
+  const char* name;
+  void (*run_rows_on_cpu)(const void* stage, Int3 extent, int first_row, int end_row);
+  /// Set when a program with the CUDA back end starts.
+  void (*launch_on_gpu)(cuda::Launcher& launcher, const void* stage, Int3 extent, double work) = nullptr;
+};
+
+template <class Stage>
+StageCode& code_of() = delete;
+
+}  // namespace volmatch
+
+#define VM_DECLARE_STAGE(Stage) \
+  template <>                   \
+  StageCode& code_of<Stage>()
+
+// core/compute/cpu/compile_stage.h and cuda/compile_stage.cuh define it to make the code.
+#ifndef VM_STAGE
+#define VM_STAGE(Stage) VM_DECLARE_STAGE(Stage)
+#endif

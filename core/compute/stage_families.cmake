@@ -1,0 +1,11 @@
+# Sets `result` to one generated source file for each family of stages, which includes `compiler` and then the family.
+function(volmatch_stage_sources result compiler extension)
+  file(GLOB_RECURSE families CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/*_stages.h)
+  foreach(family ${families})
+    get_filename_component(name ${family} NAME_WE)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/stages/${name}.${extension})
+    file(CONFIGURE OUTPUT ${source} CONTENT "#include \"${compiler}\"\n#include \"${family}\"\n")
+    list(APPEND generated ${source})
+  endforeach()
+  set(${result} ${generated} PARENT_SCOPE)
+endfunction()

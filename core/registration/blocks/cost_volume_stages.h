@@ -1,0 +1,136 @@
+// Block matching that keeps every node's whole SAD cost volume. A node is a cell of 2×2×2 pooled descriptors.
+// Cost volumes have the size (candidates, nodes along x, nodes along y and z).
+#pragma once
+
+#include "core/compute/stage.h"
+#include "core/geometry/interpolate.h"
+#include "core/registration/prepare/descriptor.h"
+
+namespace volmatch {
+
+constexpr std::uint16_t kUnknownCost = 0xFFFF;
+constexpr int kCandidateBits = 12;
+
+struct CellCosts {
+  View<const ByteVoxel> fixed, moving;  ///< Both have even sizes, and `moving` has the search's border.
+  const int* offsets;                   ///< In `moving`, for each candidate.
+  View<std::uint16_t> costs;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int rows = fixed.size.y / 2;
+    const Int3 cell{at.y, at.z % rows, at.z / rows};
+    const int offset = offsets[at.x];
+    int sum = 0;
+    std::uint32_t missing = 0;
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) {
+      const ByteVoxel a = fixed(cell_member(cell, member));
+      const ByteVoxel b = (&moving(cell_member(cell, member)))[offset];
+      sum += sum_of_differences(a, b);
+      missing |= a.words[3] | b.words[3];
+    }
+    costs(at) = missing == 0 ? std::uint16_t(sum) : kUnknownCost;
+  }
+};
+
+/// An unknown candidate costs a little less than the mean of the node's others, so that the field neither flees the
+/// overlap nor is drawn into it. A node that is itself unknown has no say. The first candidate is the node's own place.
+struct SettleUnknownCosts {
+  View<std::uint16_t> costs;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const int candidates = costs.size.x;
+    std::uint16_t* own = &costs({0, node.x, node.y});
+    int sum = 0, known = 0, lowest = kUnknownCost;
+    for (int index = 0; index < candidates; ++index) {
+      sum += own[index] == kUnknownCost ? 0 : own[index];
+      known += own[index] == kUnknownCost ? 0 : 1;
+      lowest = lesser<int>(lowest, own[index]);
+    }
+    if (known == candidates) return;
+    const bool has_say = own[0] != kUnknownCost;
+    const auto neutral = std::uint16_t(has_say ? lowest + (sum / known - lowest) * 7 / 10 : 0);
+    for (int index = 0; index < candidates; ++index) {
+      own[index] = has_say && own[index] != kUnknownCost ? own[index] : neutral;
+    }
+  }
+};
+
+/// Widens the template: smooths the costs with [1 2 1] across the nodes along one axis.
+struct SmoothCosts {
+  View<const std::uint16_t> in;
+  Int3 nodes;
+  Int3 step;
+  View<std::uint16_t> out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Int3 node{at.y, at.z % nodes.y, at.z / nodes.y};
+    const auto cost = [&](Int3 other) { return in({at.x, other.x, other.z * nodes.y + other.y}); };
+    const auto sum =
+        std::uint16_t(cost(greater(node - step, Int3{})) + cost(lesser(node + step, nodes - 1)) + 2 * in(at) + 2);
+    out(at) = sum >> 2;
+  }
+};
+
+/// How far a node's best cost lies below its mean: nothing in flat places.
+struct RateCosts {
+  View<const std::uint16_t> costs;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const std::uint16_t* own = &costs({0, node.x, node.z * out.size.y + node.y});
+    int sum = 0, lowest = kUnknownCost;
+    for (int index = 0; index < costs.size.x; ++index) {
+      sum += own[index];
+      lowest = lesser<int>(lowest, own[index]);
+    }
+    out(node) = float(sum) / float(costs.size.x) - float(lowest);
+  }
+};
+
+/// Picks the candidate with the least cost + coupling · (its distance from the neighbours' choice)². Choices are
+/// stored as (weight · displacement, weight), so that smoothing them gives a weighted mean.
+struct ChooseCandidate {
+  View<const std::uint16_t> costs;
+  FloatsIn candidates;  ///< Three channels, shortest first.
+  FloatsIn ratings;
+  float least_weight;
+  FloatsIn smoothed;
+  float coupling;
+  FloatsOut choices;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const std::uint16_t* own = &costs({0, node.x, node.z * choices.size.y + node.y});
+    const Float3 pull = coupling > 0 ? smoothed.vector(node) / smoothed(node, 3) : Float3{};
+    int best = std::numeric_limits<int>::max();
+    for (int index = 0; index < costs.size.x; ++index) {
+      const Float3 apart = candidates.vector({index, 0, 0}) - pull;
+      const float total = lesser(4 * (float(own[index]) + coupling * dot(apart, apart)), 500'000.0F);
+      best = lesser(best, int(total) << kCandidateBits | index);
+    }
+    const float weight = ratings(node) + least_weight;
+    choices.set_vector(node, candidates.vector({best & ((1 << kCandidateBits) - 1), 0, 0}) * weight);
+    choices(node, 3) = weight;
+  }
+};
+
+/// Follows the smoothed choices, then the field that the moving image was warped with.
+struct ComposeChoices {
+  FloatsIn smoothed, field;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const Float3 step = smoothed.vector(node) / (2 * smoothed(node, 3));
+    const auto before = [&](Int3 corner) { return field.vector(corner); };
+    out.set_vector(node, step + interpolate_linear(node.as<float>() + step, field.size, before));
+  }
+};
+
+VM_STAGE(CellCosts);
+VM_STAGE(SettleUnknownCosts);
+VM_STAGE(SmoothCosts);
+VM_STAGE(RateCosts);
+VM_STAGE(ChooseCandidate);
+VM_STAGE(ComposeChoices);
+
+}  // namespace volmatch

@@ -1,0 +1,85 @@
+#include "core/registration/pose/rigid_maps.h"
+
+#include <Eigen/Geometry>
+#include <Eigen/SVD>
+#include <random>
+
+namespace volmatch {
+namespace {
+
+Eigen::Vector3d to_eigen(Double3 v) { return {v.x, v.y, v.z}; }
+Double3 to_vector(const Eigen::Vector3d& v) { return {v.x(), v.y(), v.z()}; }
+Mat3<double> to_matrix(const Eigen::Matrix3d& m) {
+  return {to_vector(m.col(0)), to_vector(m.col(1)), to_vector(m.col(2))};
+}
+
+double agreement(const Affine& map, const PointMatch& match, double tolerance) {
+  const Double3 miss = map(match.from) - match.to;
+  return greater(0.0, 1 - dot(miss, miss) / squared(tolerance));
+}
+
+RobustFit rate(const Affine& map, const std::vector<PointMatch>& matches, double tolerance) {
+  RobustFit fit{map};
+  for (const PointMatch& match : matches) fit.support += agreement(map, match, tolerance);
+  return fit;
+}
+
+Mat3<double> frame_of(Double3 a, Double3 b, Double3 c) {
+  const Double3 along = (b - a) / length(b - a);
+  const Double3 normal = cross(along, c - a) / length(cross(along, c - a));
+  return {along, cross(normal, along), normal};
+}
+
+/// NaN for points on a line, which no match agrees with.
+Affine through_three(const PointMatch& a, const PointMatch& b, const PointMatch& c) {
+  const Mat3<double> turn = frame_of(a.to, b.to, c.to) * frame_of(a.from, b.from, c.from).transposed();
+  return {turn, (a.to + b.to + c.to - turn * (a.from + b.from + c.from)) / 3};
+}
+
+/// Kabsch's fit, with each match weighted by its agreement with `guess`.
+Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, double tolerance) {
+  double total = 0;
+  PointMatch mean;
+  for (const PointMatch& match : matches) {
+    const double weight = agreement(guess, match, tolerance);
+    total += weight;
+    mean = {mean.from + match.from * weight, mean.to + match.to * weight};
+  }
+  if (total == 0) return guess;
+  mean = {mean.from / total, mean.to / total};
+  // The identity settles turns that the matches leave open.
+  Eigen::Matrix3d covariance = Eigen::Matrix3d::Identity() * squared(tolerance);
+  for (const PointMatch& match : matches) {
+    covariance += agreement(guess, match, tolerance) * to_eigen(match.to - mean.to) *
+                  to_eigen(match.from - mean.from).transpose();
+  }
+  const Eigen::JacobiSVD<Eigen::Matrix3d> svd(covariance, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  const Mat3<double> u = to_matrix(svd.matrixU()), v = to_matrix(svd.matrixV());
+  const Mat3<double> turn =
+      u * Mat3<double>::diagonal({1, 1, u.determinant() * v.determinant() < 0 ? -1.0 : 1.0}) * v.transposed();
+  return {turn, mean.to - turn * mean.from};
+}
+
+}  // namespace
+
+RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance) {
+  if (matches.empty()) return {};
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat.
+  const auto any = [&] { return matches[random() % matches.size()]; };
+  RobustFit best = rate({}, matches, tolerance);
+  for (int trial = 0; trial < 400; ++trial) {
+    const PointMatch a = any(), b = any(), c = any();
+    const RobustFit fit = rate(trial % 8 == 0 ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
+    if (fit.support > best.support) best = fit;
+  }
+  for (int round = 0; round < 6; ++round) best.map = reweighted(best.map, matches, tolerance);
+  return rate(best.map, matches, tolerance);
+}
+
+Affine rotation_about(Double3 centre, Double3 axis, double angle) {
+  if (angle == 0) return {};
+  const Mat3<double> turn = to_matrix(Eigen::AngleAxisd(angle, to_eigen(axis).normalized()).toRotationMatrix());
+  return {turn, centre - turn * centre};
+}
+
+}  // namespace volmatch

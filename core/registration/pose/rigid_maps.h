@@ -1,0 +1,26 @@
+// Rigid maps from point matches, or from an axis and an angle.
+#pragma once
+
+#include <vector>
+
+#include "core/geometry/vector.h"
+
+namespace volmatch {
+
+struct PointMatch {
+  Double3 from, to;
+};
+
+struct RobustFit {
+  Affine map;
+  /// The number of matches that agree with it, counting near misses in part.
+  double support = 0;
+};
+
+/// The rigid map that most matches agree with to within `tolerance` (RANSAC, then reweighted least squares).
+RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance);
+
+/// By `angle` radians about `axis` through `centre`.
+Affine rotation_about(Double3 centre, Double3 axis, double angle);
+
+}  // namespace volmatch

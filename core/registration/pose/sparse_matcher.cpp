@@ -1,0 +1,91 @@
+#include "core/registration/pose/sparse_matcher.h"
+
+#include <algorithm>
+
+#include "core/compute/filters.h"
+#include "core/registration/blocks/block_matching.h"
+#include "core/registration/prepare/descriptor_stages.h"
+
+namespace volmatch {
+namespace {
+
+constexpr int kBlockSide = 5;
+constexpr int kMostBlocks = 400;
+
+/// Along a long axis the blocks inside find the shift. Along a short one, their matches may all lie outside.
+Int3 border_for(Int3 cells, Int3 search) {
+  const auto border = [](int side, int window) { return side < window ? window / 2 : 0; };
+  return {border(cells.x, search.x), border(cells.y, search.y), border(cells.z, search.z)};
+}
+
+}  // namespace
+
+SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
+    : pair_(pair),
+      cells_(pair.fixed.grid(level)),
+      pooling_(lesser(level, 1)),
+      image_level_(level - pooling_),
+      windows_{lesser(Int3::all(kBlockSide), cells_.size),
+               searchable(Int3::all(2 * radius + 1), pair.fixed.grid(0).size)},
+      border_(border_for(cells_.size, windows_.search)),
+      candidates_(windows_.search),
+      ranks_(Image<std::uint32_t>::uploaded(pair.executor(), candidates_.ranks)),
+      fixed_(pair.describe_fixed(image_level_, pooling_)),
+      fixed_voxels_(make_image<InterleaveDescriptors, ByteVoxel>(pair.executor(), cells_.size + border_ * 2, 1, fixed_,
+                                                                 border_, fixed_)) {
+  choose_blocks();
+}
+
+double SparseMatcher::cell_size() const { return least(cells_.spacing()); }
+
+void SparseMatcher::choose_blocks() {
+  const std::vector<float> values = smooth(compare_descriptors(fixed_, fixed_, 1), 1).download();
+  const FloatsIn texture = FloatsIn{values.data(), cells_.size}.plane(1);
+  const float faint = 0.3F * *std::max_element(texture.data, texture.data + cells_.voxels());
+  Int3 low = cells_.size, high;
+  for (std::int64_t index = 0; index < cells_.voxels(); ++index) {
+    if (texture.data[index] < faint) continue;
+    low = lesser(low, voxel_at(index, cells_.size));
+    high = greater(high, voxel_at(index, cells_.size));
+  }
+  // Blocks stay inside the volume, where they can.
+  const Int3 first_inside = windows_.patch / 2, last_inside = cells_.size - 1 - (windows_.patch - 1) / 2;
+  low = lesser(greater(low, first_inside), last_inside);
+  high = greater(lesser(high, last_inside), low);
+  const Int3 span = high - low;
+  while (count(span / nodes_.step + 1) > kMostBlocks) ++nodes_.step;
+  nodes_.size = span / nodes_.step + 1;
+  nodes_.first = low + (span + 1 - nodes_.span()) / 2;
+  for (int node = 0; node < count(nodes_.size); ++node) {
+    if (texture(nodes_.voxel(voxel_at(node, nodes_.size))) > faint) textured_nodes_.push_back(node);
+  }
+}
+
+std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
+  Executor& executor = pair_.executor();
+  const Descriptors moving = pair_.describe_moving({pose}, image_level_, pooling_, border_ * (1 << pooling_));
+  const auto moving_voxels =
+      make_image<InterleaveDescriptors, ByteVoxel>(executor, moving.size(), 1, moving, Int3{}, fixed_);
+  const Image<SearchKey> keys(executor, nodes_.size);
+  executor.search({.size = moving.size(),
+                   .fixed_bytes = fixed_voxels_.data(),
+                   .moving_bytes = moving_voxels.data(),
+                   .windows = windows_,
+                   .nodes = {nodes_.first + border_, nodes_.size, nodes_.step},
+                   .ranks = ranks_.data(),
+                   .keys = keys.data()});
+  const std::vector<SearchKey> found = keys.download();
+  std::vector<PointMatch> matches;
+  for (const int node : textured_nodes_) {
+    const Int3 cell = nodes_.voxel(voxel_at(node, nodes_.size));
+    const Int3 target = cell + candidates_.by_rank[rank_of(found[node])];
+    matches.push_back({cells_.physical_from_index(cell.as<double>()), cells_.physical_from_index(target.as<double>())});
+  }
+  return matches;
+}
+
+Agreement SparseMatcher::compare(const Affine& pose) const {
+  return Agreement::of(compare_descriptors(fixed_, pair_.describe_moving({pose}, image_level_, pooling_), 3));
+}
+
+}  // namespace volmatch

@@ -1,0 +1,38 @@
+// Matches a few hundred blocks of pooled descriptors with the block kernel.
+#pragma once
+
+#include "core/registration/pose/rigid_maps.h"
+#include "core/registration/prepare/image_pair.h"
+#include "core/registration/quality/similarity.h"
+#include "core/search/candidates.h"
+
+namespace volmatch {
+
+class SparseMatcher {
+ public:
+  /// Cells are the voxels of pyramid level `level`, and the search reaches `radius` of them.
+  SparseMatcher(const ImagePair& pair, int level, int radius);
+
+  double cell_size() const;
+  /// Pairs (x, y) of fixed points such that x looks like the moving point pose(y).
+  std::vector<PointMatch> match(const Affine& pose) const;
+  Agreement compare(const Affine& pose) const;
+
+ private:
+  void choose_blocks();
+
+  const ImagePair& pair_;
+  Grid cells_;
+  int pooling_;
+  int image_level_;
+  Windows windows_;
+  Int3 border_;  ///< Cells around the fixed volume in which the moving one is searched too.
+  Candidates candidates_;
+  Image<std::uint32_t> ranks_;
+  Descriptors fixed_;
+  Image<ByteVoxel> fixed_voxels_;
+  Nodes nodes_;
+  std::vector<int> textured_nodes_;
+};
+
+}  // namespace volmatch

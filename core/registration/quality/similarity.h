@@ -1,0 +1,24 @@
+// How well two images agree: how much less their descriptors differ as they lie than a few voxels apart.
+#pragma once
+
+#include "core/registration/prepare/image_pair.h"
+
+namespace volmatch {
+
+/// Two channels: the differences as they lie, and `offset` voxels apart.
+Floats compare_descriptors(const Descriptors& fixed, const Descriptors& moving, int offset);
+
+struct Agreement {
+  double aligned = 0, apart = 0;
+
+  static Agreement of(const Floats& differences);
+  /// Grows with the overlap too.
+  double gain() const { return apart - aligned; }
+  /// About 0 for unrelated images, 1 for equal ones.
+  double similarity() const { return apart > 0 ? gain() / apart : 0; }
+};
+
+/// From 0 to 1, on the nodes of level 1.
+Floats measure_confidence(const ImagePair& pair, const Deformation& deformation);
+
+}  // namespace volmatch

@@ -1,0 +1,185 @@
+// Linearises the difference between the fixed and the warped image, for each cell of 2×2×2 voxels. Gradients are
+// the mean of both images', and a central difference is a gradient per node.
+#pragma once
+
+#include "core/compute/stage.h"
+#include "core/registration/prepare/descriptor.h"
+#include "core/registration/refine/normal_equations.h"
+
+namespace volmatch {
+
+struct DescriptorTerm {
+  struct Sums {
+    Symmetric<int> curvature;
+    Int3 force;
+    int residuals;
+  };
+
+  DescriptorsIn fixed, warped;
+  float weight;
+  float small_residual;  ///< Above this the cost grows like the residual, not like its square.
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    Sums sums{};
+    int known = 0;
+    VM_UNROLL
+    for (int member = 0; member < 4; ++member) {
+      // Descriptors are smooth, so two opposite rows of the cell say as much as all four.
+      const Int3 at = cell * 2 + Int3{member % 2, member / 2, member / 2};
+      std::uint32_t flags = fixed.near(cell, at) | warped.near(cell, at);
+      VM_UNROLL
+      for (int face = 0; face < 6; ++face) {
+        flags |= fixed.near(cell, at + face_step(face)) | warped.near(cell, at + face_step(face));
+      }
+      const std::uint32_t keep = ((flags & kMissingBit) >> 7) - 1;
+      known += int(keep & 1);
+      add_word(cell, at, 0, keep, sums);
+      add_word(cell, at, 1, keep, sums);
+      add_word(cell, at, 2, keep, sums);
+    }
+    const float spread = std::sqrt(float(sums.residuals) / float(12 * greater(known, 1)) + squared(small_residual));
+    const NormalEquations all{{sums.curvature.diagonal.as<float>(), sums.curvature.mixed.as<float>()},
+                              sums.force.as<float>()};
+    (all * (weight / (4 * 12 * 127) / spread)).store(out, cell);
+  }
+
+  template <class Voxel>
+  VM_INLINE std::uint32_t slope(Voxel cell, Int3 at, Int3 step, int word) const {
+    return channel_differences(channel_means(fixed.near(cell, at + step, word), warped.near(cell, at + step, word)),
+                               channel_means(fixed.near(cell, at - step, word), warped.near(cell, at - step, word)));
+  }
+
+  template <class Voxel>
+  VM_INLINE void add_word(Voxel cell, Int3 at, int word, std::uint32_t keep, Sums& sums) const {
+    const std::uint32_t x = slope(cell, at, {1, 0, 0}, word) & keep;
+    const std::uint32_t y = slope(cell, at, {0, 1, 0}, word) & keep;
+    const std::uint32_t z = slope(cell, at, {0, 0, 1}, word) & keep;
+    const std::uint32_t residual = channel_differences(fixed.near(cell, at, word), warped.near(cell, at, word)) & keep;
+    add_products(x, y, z, x, y, z, sums.curvature.diagonal);
+    add_products(y, z, x, z, x, y, sums.curvature.mixed);
+    add_products(x, y, z, residual, residual, residual, sums.force);
+    sums.residuals = add_dot_product(residual, residual, sums.residuals);
+  }
+
+  VM_INLINE static void add_products(std::uint32_t ax, std::uint32_t ay, std::uint32_t az, std::uint32_t bx,
+                                     std::uint32_t by, std::uint32_t bz, Int3& sums) {
+    sums = {add_dot_product(ax, bx, sums.x), add_dot_product(ay, by, sums.y), add_dot_product(az, bz, sums.z)};
+  }
+};
+
+/// Sums of 1, f, w, f², w² and f·w over the voxels that are known in both images.
+struct CellMoments {
+  static constexpr int kChannels = 6;
+  FloatsIn fixed, warped;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    Float3 first, second;
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) {
+      const float raw_f = fixed.near(cell, cell_member(cell, member));
+      const float raw_w = warped.near(cell, cell_member(cell, member));
+      const bool known = is_known(raw_f + raw_w);
+      const float f = known ? raw_f : 0, w = known ? raw_w : 0;
+      first += {known ? 1.0F : 0.0F, f, w};
+      second += {f * f, w * w, f * w};
+    }
+    out.set_vector(cell, first, 0);
+    out.set_vector(cell, second, 3);
+  }
+};
+
+/// What smoothed CellMoments say about a window.
+struct LocalStatistics {
+  float known, fixed_mean, warped_mean, fixed_variance, warped_variance, covariance;
+
+  VM_INLINE LocalStatistics(FloatsIn moments, Int3 at) : known(greater(moments(at, 0), 1e-6F)) {
+    const float share = 1 / known;
+    fixed_mean = moments(at, 1) * share;
+    warped_mean = moments(at, 2) * share;
+    fixed_variance = greater(moments(at, 3) * share - squared(fixed_mean), 0.0F);
+    warped_variance = greater(moments(at, 4) * share - squared(warped_mean), 0.0F);
+    covariance = moments(at, 5) * share - fixed_mean * warped_mean;
+  }
+
+  /// The part of the fixed variance that no gain and offset explain.
+  VM_INLINE float residual() const {
+    return greater(fixed_variance - squared(covariance) / (warped_variance + 1e-9F), 0.0F);
+  }
+};
+
+/// Fits fixed ≈ gain · warped + offset around each cell, and weighs the residual by how well that holds. So it is
+/// strong where intensities correspond, of either sign, and silent where they do not.
+///
+/// Noise adds to the curvature. With Unbiased, the curvature comes from products of one image's gradient with the
+/// other's, where noise averages out, but a single cell's may be indefinite.
+template <bool Unbiased>
+struct IntensityTerm {
+  FloatsIn fixed, warped;
+  FloatsIn moments;                 ///< CellMoments, smoothed.
+  float fixed_noise, warped_noise;  ///< Variances well below these count as no structure.
+  float weight;
+  float least_mismatch;  ///< Caps the weight where the correlation is near 1.
+  FloatsIn others;       ///< NormalEquations to add to.
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    const LocalStatistics local(moments, cell);
+    const float variance_f = local.fixed_variance + fixed_noise;
+    const float variance_w = local.warped_variance + warped_noise;
+    const float correlation = lesser(std::fabs(local.covariance) / std::sqrt(variance_f * variance_w), 1.0F);
+    const float ratio = std::sqrt(variance_f / variance_w);
+    const float gain = local.covariance < 0 ? -ratio : ratio;
+
+    NormalEquations sums{};
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) {
+      const Int3 at = cell_member(cell, member);
+      const auto half_gradient = [&](FloatsIn image, float scale) {
+        const auto slope = [&](Int3 step) { return image.near(cell, at + step) - image.near(cell, at - step); };
+        return Float3{slope({1, 0, 0}), slope({0, 1, 0}), slope({0, 0, 1})} * (0.5F * scale);
+      };
+      const Float3 of_fixed = half_gradient(fixed, 1), of_warped = half_gradient(warped, gain);
+      const Float3 raw = of_fixed + of_warped;
+      const float residual =
+          fixed.near(cell, at) - local.fixed_mean - gain * (warped.near(cell, at) - local.warped_mean);
+      const bool known = is_known(raw.x + raw.y + raw.z + residual);
+      const auto if_known = [&](Float3 v) { return Float3{known ? v.x : 0, known ? v.y : 0, known ? v.z : 0}; };
+      const Float3 gradient = if_known(raw);
+      sums = sums + NormalEquations{Symmetric<float>::outer(gradient), gradient * (known ? residual : 0)};
+      if constexpr (Unbiased)
+        sums.curvature = sums.curvature + Symmetric<float>::outer(if_known(of_fixed - of_warped)) * -1;
+    }
+    const float trust = squared(correlation) / (variance_f * (1 - correlation + least_mismatch));
+    (NormalEquations::load(others, cell) + sums * (weight / 8 * trust)).store(out, cell);
+  }
+};
+
+/// From the moments under two fields: 1 where the second fits far worse than the first, 0 where it fits about as well.
+struct MarkWorseFit {
+  FloatsIn first, second;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const LocalStatistics before(first, at), after(second, at);
+    const float negligible = 2e-3F * before.fixed_variance + 1e-6F;
+    out(at) = clamped(after.residual() / (before.residual() + negligible) - 1.5F, 0.0F, 1.0F);
+  }
+};
+
+VM_STAGE(DescriptorTerm);
+VM_STAGE(CellMoments);
+using PlainIntensityTerm = IntensityTerm<false>;
+VM_STAGE(PlainIntensityTerm);
+using UnbiasedIntensityTerm = IntensityTerm<true>;
+VM_STAGE(UnbiasedIntensityTerm);
+VM_STAGE(MarkWorseFit);
+
+}  // namespace volmatch

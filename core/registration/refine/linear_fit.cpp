@@ -1,0 +1,73 @@
+#include "core/registration/refine/linear_fit.h"
+
+#include <Eigen/Cholesky>
+
+#include "core/compute/filters.h"
+#include "core/registration/pose/rigid_maps.h"
+#include "core/registration/precision/spline_stages.h"
+
+namespace volmatch {
+
+Floats pool_equations(const Floats& equations) {
+  Floats pooled(equations.executor(), halved(equations.size()), NormalEquations::kChannels);
+  equations.executor().run(pooled.all_slices(), PoolEquations{equations, pooled});
+  return pooled;
+}
+
+Affine fit_linear(const Floats& equations, const Grid& grid, Model model) {
+  Floats pooled;
+  Grid cells = grid;
+  while (cells.voxels() > 2048) {
+    cells = cells.scaled(Double3::all(2));
+    pooled = pool_equations(pooled ? pooled : equations);
+  }
+  const std::vector<float> values = (pooled ? pooled : equations).download();
+
+  // The unknowns are the 3×4 matrix that takes (position / radius, 1) to a physical displacement.
+  const Double3 centre = grid.centre();
+  const double radius = length(grid.size.as<double>() * grid.spacing()) / 2;
+  const Mat3<double> nodes_from_physical = grid.index_from_physical().linear;
+  Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(12, 12);
+  Eigen::VectorXd force = Eigen::VectorXd::Zero(12);
+  for (std::int64_t index = 0; index < cells.voxels(); ++index) {
+    const Int3 at = voxel_at(index, cells.size);
+    const NormalEquations own = NormalEquations::load({values.data(), cells.size}, at);
+    const Symmetric<double> in_nodes{own.curvature.diagonal.as<double>(), own.curvature.mixed.as<double>()};
+    const Mat3<double> curvature = nodes_from_physical.transposed() * Mat3<double>{in_nodes * nodes_from_physical.x,
+                                                                                   in_nodes * nodes_from_physical.y,
+                                                                                   in_nodes * nodes_from_physical.z};
+    const Double3 pull = nodes_from_physical.transposed() * own.force.as<double>();
+    const Double3 position = (cells.physical_from_index(at.as<double>()) - centre) / radius;
+    const double basis[4] = {position.x, position.y, position.z, 1};
+    for (int row = 0; row < 12; ++row) {
+      force(row) += basis[row / 3] * pull[row % 3];
+      for (int column = 0; column < 12; ++column)
+        normal(row, column) += basis[row / 3] * basis[column / 3] * curvature[column % 3][row % 3];
+    }
+  }
+  if (!(normal.trace() > 0)) return {};
+  normal.diagonal().array() += 1e-5 * normal.trace();
+
+  Eigen::MatrixXd freedoms = Eigen::MatrixXd::Identity(12, 12);
+  if (model == Model::kRigid) {
+    freedoms = freedoms.rightCols(6).eval();
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int row = 0; row < 9; ++row)
+        freedoms(row, axis) = cross(Double3::unit(axis), Double3::unit(row / 3))[row % 3];
+    }
+  }
+  const Eigen::MatrixXd reduced = freedoms.transpose().lazyProduct(normal.lazyProduct(freedoms).eval());
+  const Eigen::VectorXd solution = reduced.ldlt().solve(freedoms.transpose().lazyProduct(force).eval());
+  const auto triple = [&](Eigen::Index first) {
+    return Double3{solution(first), solution(first + 1), solution(first + 2)};
+  };
+  if (model == Model::kRigid) {
+    return Affine{{}, triple(3)} * rotation_about(centre, triple(0), length(triple(0)) / radius);
+  }
+  const Mat3<double> change = Mat3<double>{triple(0), triple(3), triple(6)} * (1 / radius);
+  // Images that do not match can ask for anything, even a mirror image.
+  if (length(change.x) + length(change.y) + length(change.z) > 0.9) return {};
+  return {Mat3<double>{} + change, triple(9) - change * centre};
+}
+
+}  // namespace volmatch

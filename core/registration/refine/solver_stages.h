@@ -1,0 +1,109 @@
+// The regularised solve for a field's next step. Displacements count nodes.
+#pragma once
+
+#include "core/compute/stage.h"
+#include "core/geometry/interpolate.h"
+#include "core/registration/refine/neighbourhood.h"
+#include "core/registration/refine/normal_equations.h"
+
+namespace volmatch {
+
+/// Writes how much equations a node has, and that times the size of the field's gradient.
+struct WeighRoughness {
+  FloatsIn field, equations;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
+    out(at, 0) = weight;
+    out(at, 1) = weight * std::sqrt(Neighbourhood(field, at).squared_gradient());
+  }
+};
+
+/// How strongly a node holds to its neighbours. It gives way where the field already shears, so that organs can
+/// slide, and hardens where the field is about to fold.
+struct NodeStiffness {
+  FloatsIn field;
+  float diffusion_weight;        ///< The weight of the squared gradient.
+  float total_variation_weight;  ///< The weight of the gradient's size (total variation).
+  float small_strain;            ///< Below this the total variation is quadratic too.
+  float crushed, hardening;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const Neighbourhood around(field, at);
+    const float excess = clamped(crushed - around.least_determinant(), 0.0F, 1.0F);
+    out(at) =
+        (diffusion_weight + total_variation_weight / std::sqrt(around.squared_gradient() + squared(small_strain))) *
+        (1 + hardening * excess);
+  }
+};
+
+template <class Voxel>
+VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
+  return 0.5F * (stiffness(at) + stiffness.near(at, at + face_step(face)));
+}
+
+/// Sets up the equations for the step δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
+/// as NormalEquations, the inverse of each node's own block and the right-hand side.
+struct PrepareStep {
+  FloatsIn equations, field, stiffness;
+  float damping;
+  FloatsOut system;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const Neighbourhood around(field, at);
+    NormalEquations own = NormalEquations::load(equations, at);
+    float bonds = damping;
+    VM_UNROLL
+    for (int face = 0; face < 6; ++face) {
+      bonds += bond(stiffness, at, face);
+      own.force += around.steps[face] * bond(stiffness, at, face);
+    }
+    NormalEquations{own.curvature.inverse_with(bonds), own.force}.store(system, at);
+  }
+};
+
+/// One block-Jacobi sweep with Chebyshev's acceleration, which needs no sums over the volume.
+struct RelaxStep {
+  FloatsIn system, stiffness, step, earlier_step;
+  float extrapolation;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    NormalEquations own = NormalEquations::load(system, at);
+    VM_UNROLL
+    for (int face = 0; face < 6; ++face)
+      own.force += step.vector_near(at, at + face_step(face)) * bond(stiffness, at, face);
+    out.set_vector(at, mix(earlier_step.vector(at), own.curvature * own.force, extrapolation));
+  }
+};
+
+/// Adds a step, shortened to where the linearisation holds.
+struct TakeStep {
+  FloatsIn field, step;
+  float longest;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const Float3 wanted = step.vector(at);
+    out.set_vector(at, field.vector(at) + wanted * (longest / greater(length(wanted), longest)));
+  }
+};
+
+VM_STAGE(WeighRoughness);
+VM_STAGE(NodeStiffness);
+VM_STAGE(PrepareStep);
+VM_STAGE(RelaxStep);
+VM_STAGE(TakeStep);
+
+}  // namespace volmatch
