@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/compute/filter_stages.h"
+#include "core/compute/spline_filter_stages.h"
 
 namespace volmatch {
 namespace {
@@ -30,20 +31,17 @@ double catmull_rom(double distance) {
   return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
 }
 
-/// The inverse of the B-spline's [1 4 1] / 6 falls off by 2 - √3 a voxel, so a short filter matches it to 1e-4.
-Taps spline_taps(int length) {
-  constexpr int kRadius = 7;
-  const double pole = std::sqrt(3.0) - 2;
-  const double sum = 1 + 2 * pole * (1 - std::pow(pole, kRadius)) / (1 - pole);
-  const int period = greater(1, 2 * length - 2);
-  Taps taps;
-  for (int at = 0; at < length; ++at) {
-    for (int offset = -kRadius; offset <= kRadius; ++offset) {
-      const int wrapped = std::abs(at + offset) % period;
-      taps.push_back({lesser(wrapped, period - wrapped), float(std::pow(pole, std::abs(offset)) / sum)});
-    }
-  }
-  return taps;
+Floats filter_for_spline(const Floats& image, int axis) {
+  const Int3 size = image.size();
+  const int period = greater(1, 2 * size[axis] - 2);
+  std::vector<int> mirrored;
+  for (int at = -kSplineFilterRadius; at < size[axis] + kSplineFilterRadius; ++at)
+    mirrored.push_back(lesser(std::abs(at) % period, period - std::abs(at) % period));
+  const auto table = Image<int>::uploaded(image.executor(), mirrored);
+  const int* from_zero = table.data() + kSplineFilterRadius;
+  return axis == 0   ? make_image<SplineFilterX>(image.executor(), size, 1, image, from_zero)
+         : axis == 1 ? make_image<SplineFilterY>(image.executor(), size, 1, image, from_zero)
+                     : make_image<SplineFilterZ>(image.executor(), size, 1, image, from_zero);
 }
 
 }  // namespace
@@ -103,9 +101,13 @@ Floats subdivide(Floats image, Int3 parts) {
 
 Floats spline_coefficients(const Floats& image) {
   Floats out;
-  for (int axis = 0; axis < 3; ++axis) {
-    out = filter_axis(out ? out : image, axis, image.size()[axis], spline_taps(image.size()[axis]));
-  }
+  for (int axis = 0; axis < 3; ++axis) out = filter_for_spline(out ? out : image, axis);
+  return out;
+}
+
+Floats spline_coefficients(Floats&& image) {
+  Floats out = std::move(image);
+  for (int axis = 0; axis < 3; ++axis) out = filter_for_spline(out, axis);
   return out;
 }
 

@@ -30,7 +30,12 @@ std::vector<double> sum_channels(const Floats& image);
 
 /// Divides each voxel into `parts`, by cubic interpolation.
 Floats subdivide(Floats image, Int3 parts);
-/// The cubic B-spline that passes through the voxels.
+
+/// How far a voxel changes the coefficients. What lies further weighs 1e-7, which is a float's rounding.
+constexpr int kSplineFilterRadius = 12;
+/// The cubic B-spline that passes through the voxels, mirrored at the faces as in ITK. Missing voxels do not spread.
 Floats spline_coefficients(const Floats& image);
+/// Frees the image after the first axis.
+Floats spline_coefficients(Floats&& image);
 
 }  // namespace volmatch
