@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/fields/gradient.h"
 #include "core/geometry/interpolate.h"
 
 namespace volmatch {
@@ -36,17 +37,6 @@ struct WriteField {
               physical_from_nodes * interpolate_linear(node_from_voxel(voxel), field.size, node) + 0.0F;
   }
 };
-
-/// The derivative of a displacement field by position: central differences, one-sided at the faces.
-template <class Source>
-VM_INLINE Mat3<float> displacement_gradient(const Source& value_at, Int3 at, Int3 size,
-                                            const Mat3<float>& index_from_physical) {
-  const auto along = [&](Int3 step) {
-    const Int3 before = greater(at - step, Int3{}), after = lesser(at + step, size - 1);
-    return (value_at(after) - value_at(before)) * (dot(after - before, step) == 2 ? 0.5F : 1.0F);
-  };
-  return Mat3<float>{along({1, 0, 0}), along({0, 1, 0}), along({0, 0, 1})} * index_from_physical;
-}
 
 struct FieldStatistics {
   float least_jacobian = std::numeric_limits<float>::max();
