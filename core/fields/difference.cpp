@@ -13,16 +13,13 @@
 namespace volmatch {
 namespace {
 
-/// This type holds every 64-bit integer.
-using Row = std::vector<long double>;
+using Row = std::vector<Label>;
 
 Row row_of(const Volume& volume, std::int64_t first_voxel) {
   Row row(std::size_t(volume.grid.size.x) * volume.components);
   read_values(volume, first_voxel * volume.components, std::span(row));
   return row;
 }
-
-bool is_label(long double value) { return std::isfinite(value) && value == std::floor(value); }
 
 }  // namespace
 

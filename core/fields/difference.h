@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "core/fields/regions.h"
 #include "core/fields/tally.h"
-#include "core/volume.h"
 
 namespace volmatch {
 
@@ -20,8 +20,6 @@ Difference difference(const Volume& a, const Volume& b);
 
 /// The field at the voxels of `grid`, and NaN where it does not reach.
 Volume field_on_grid(const Volume& field, const Grid& grid);
-
-constexpr std::size_t kMostLabels = 32768;
 
 /// Dice's coefficient for each value but 0. Both images have the same size. Throws InputError if a value is not a
 /// whole number, or if there are more than kMostLabels.

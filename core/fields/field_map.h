@@ -1,48 +1,125 @@
-// A field as a map of points, x to x + u(x), in both directions.
+// A field as a map of points, x to x + u(x), and the search for the point that it takes to another.
 #pragma once
 
+#include "core/compute/view.h"
 #include "core/fields/sampling.h"
 
 namespace volmatch {
 
-struct MappedPoint {
-  Double3 place;
-  /// Whether the field holds the fixed one of the two points. Otherwise `place` is an extrapolation.
-  bool inside = false;
-};
-
 /// Past its faces the field continues with the slope of its affine fit, so that a turned volume stays turned.
-/// The field must outlive this.
-class FieldMap {
- public:
+struct FieldMap {
+  /// The field must outlive this.
   explicit FieldMap(const Volume& field);
 
-  MappedPoint forward(Double3 fixed_point) const;
-  /// A point that `forward` takes to `moving_point`. It is not `inside` if there is none.
-  MappedPoint backward(Double3 moving_point) const;
+  FieldVoxels vectors;
+  Affine physical_from_index;
+  Mat3<double> slope;
+  /// The field's index for a moving point, by the affine fit, and about how far that misses, in voxels.
+  Affine rough_inverse;
+  double rough_error = 0;
+  double tolerance;
 
+  /// Where a place in the field moves, and the derivative of that by the index.
+  struct Local {
+    Double3 place;
+    Mat3<double> derivative;
+  };
+
+  VM_INLINE Int3 cell_of(Double3 index) const {
+    return lesser(nearest_inside(index, vectors.size).as<int>(), greater(vectors.size - 2, Int3{}));
+  }
+  VM_INLINE Int3 far_corner(Int3 cell) const { return lesser(cell + 1, vectors.size - 1); }
+
+  /// Within `margin` voxels of the outer nodes, their vectors repeat.
+  VM_INLINE Local at(Double3 index, double margin) const {
+    const Double3 held = nearest_inside(index, vectors.size);
+    const Int3 a = cell_of(index), b = far_corner(a);
+    const Double3 share = held - a.as<double>();
+    // Trilinear interpolation, whose differences are also the derivative.
+    Double3 faces[2], along_x[2], along_y[2];
+    VM_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const auto node = [&](int x, int y) { return vectors({x, y, side == 0 ? a.z : b.z}).as<double>(); };
+      const Double3 near_edge = node(b.x, a.y) - node(a.x, a.y), far_edge = node(b.x, b.y) - node(a.x, b.y);
+      const Double3 near = node(a.x, a.y) + near_edge * share.x;
+      along_x[side] = mix(near_edge, far_edge, share.y);
+      along_y[side] = node(a.x, b.y) + far_edge * share.x - near;
+      faces[side] = near + along_y[side] * share.y;
+    }
+    Local local{physical_from_index(index) + mix(faces[0], faces[1], share.z),
+                {mix(along_x[0], along_x[1], share.z), mix(along_y[0], along_y[1], share.z), faces[1] - faces[0]}};
+    if (index != held) {
+      VM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        const double beyond = index[axis] - held[axis], sloped = beyond - clamped(beyond, -margin, margin);
+        local.place += slope[axis] * sloped;
+        if (beyond != 0) local.derivative[axis] = sloped != 0 ? slope[axis] : Double3{};
+      }
+    }
+    local.derivative = local.derivative + physical_from_index.linear;
+    return local;
+  }
+};
+
+class SourceSearch {
+ public:
   struct Source {
     Double3 index;
     /// How far from the target the field takes it.
     double residual;
     bool found;
+    Mat3<double> derivative;
   };
+
+  /// It gives up after so many looks at the field in all, or if it needs a node that the map's window lacks.
+  VM_INLINE explicit SourceSearch(const FieldMap& map, std::int64_t looks = std::numeric_limits<std::int64_t>::max())
+      : map_(map), looks_left_(looks) {}
+  VM_INLINE bool gave_up() const { return looks_left_ < 0; }
+
+  /// Newton's method. A step is halved until it helps; if none does, the affine fit gives another direction.
+  VM_INLINE Source solve(Double3 target, Double3 start, double margin) {
+    constexpr int kMostSteps = 40, kHalvings = 10;
+    Source best{start, 0, false, {}};
+    Double3 miss, step;
+    double least_square = std::numeric_limits<double>::infinity();
+    for (int steps = 0, failures = 0; steps <= kMostSteps && failures < 2 * kHalvings;) {
+      const Double3 index = best.index + step;
+      const Int3 cell = map_.cell_of(index);
+      looks_left_ = map_.vectors.holds(cell, map_.far_corner(cell)) ? looks_left_ - 1 : -1;
+      if (gave_up()) break;
+      const FieldMap::Local local = map_.at(index, margin);
+      const double square = dot(target - local.place, target - local.place);
+      if (square < 0.999 * least_square) {
+        best.index = index, best.derivative = local.derivative;
+        miss = target - local.place, least_square = square;
+        if (square <= squared(map_.tolerance)) break;
+        step = local.derivative.inverse() * miss;
+        ++steps, failures = 0;
+      } else {
+        step = ++failures == kHalvings ? map_.rough_inverse.linear * miss : step / 2;
+      }
+    }
+    best.residual = std::sqrt(least_square);
+    best.found = best.residual <= 100 * map_.tolerance;
+    return best;
+  }
+
   /// The place in the field that moves to `target`, or as near to it as any was found to. Tries `guess` first.
-  Source source_of(Double3 target, Double3 guess) const;
-  /// The field's index for a moving point, by the affine fit.
-  const Affine& rough_inverse() const { return rough_inverse_; }
+  VM_INLINE Source source_of(Double3 target, Double3 guess) {
+    Source best{};
+    // A fold, or the crease where the field ends, can trap the search. Other starts lie ever further around it.
+    for (int attempt = 0; attempt < 20; ++attempt) {
+      if (const Source other = solve(target, guess, 0); attempt == 0 || other.residual < best.residual) best = other;
+      if (best.found || gave_up()) break;
+      guess = attempt == 0 ? map_.rough_inverse(target)
+                           : best.index + (face_step(attempt % 6) * (1 << (attempt - 1) / 6 * 2)).as<double>();
+    }
+    return best;
+  }
 
  private:
-  /// Within `margin` voxels of the outer nodes, their vectors repeat.
-  Double3 moved(Double3 index, double margin) const;
-  Mat3<double> derivative(Double3 index, double margin) const;
-  Source solve(Double3 target, Double3 index, double margin = 0) const;
-
-  FieldVoxels vectors_;
-  Affine physical_from_index_, index_from_physical_;
-  Mat3<double> slope_;
-  Affine rough_inverse_;
-  double tolerance_;
+  const FieldMap& map_;
+  std::int64_t looks_left_;
 };
 
 }  // namespace volmatch

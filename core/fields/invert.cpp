@@ -1,30 +1,78 @@
 #include "core/fields/invert.h"
 
-#include <atomic>
-
-#include "core/fields/field_map.h"
+#include "core/fields/compose.h"
+#include "core/fields/invert_stages.h"
+#include "core/geometry/tiling.h"
 
 namespace volmatch {
+namespace {
 
-Inverse invert(const Volume& field, const Grid& grid) {
-  const FieldMap map(field);
-  Volume inverse = Volume::field(grid);
-  std::atomic<std::int64_t> unsolved = 0;
-  const std::vector<Tally> residual = tally_rows(grid.size, 1, [&](Int3 at, std::span<Tally> tallies) {
-    const Double3 rough_step = map.rough_inverse().linear * grid.physical_from_index.linear.x;
-    Double3 guess = map.rough_inverse()(grid.physical_from_index(at.as<double>()));
-    for (; at.x < grid.size.x; ++at.x) {
-      const Double3 target = grid.physical_from_index(at.as<double>());
-      const FieldMap::Source source = map.source_of(target, guess);
-      inverse.as<Float3>()[offset_of(at, grid.size)] =
-          (field.grid.physical_from_index(source.index) - target).as<float>();
-      guess = source.index + rough_step;
-      if (!is_inside(source.index, field.grid.size)) continue;
-      tallies[0].add(source.residual);
-      if (!source.found) ++unsolved;
+constexpr Int3 kRunSize{InvertRuns::kRun, 1, 1};
+
+/// The nodes that a search from these voxels will most likely look at.
+Box likely_sources(const FieldMap& map, const Grid& voxels) {
+  const Int3 size = map.vectors.size;
+  const double margin = 1.25 * map.rough_error + 3;
+  Int3 low = size, high;
+  for (int corner = 0; corner < 8; ++corner) {
+    const Double3 index = map.rough_inverse(voxels.physical_from_index(corner_index(voxels.size, corner)));
+    low = lesser(low, map.cell_of(index - margin));
+    high = greater(high, map.far_corner(map.cell_of(index + margin)));
+  }
+  return {low, high - low + 1};
+}
+
+Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid& grid) {
+  Executor& executor = workspace.executor;
+  Inverse inverse{Volume::field(grid), {}};
+  const Int3 runs = divide_up(grid.size, kRunSize);
+  std::vector<RunAccount> accounts(count(runs));
+  const HostArray account_array(accounts.data(), runs, sizeof(RunAccount));
+  const InvertRuns on_host{FieldMap(field),
+                           grid.physical_from_index,
+                           {},
+                           std::numeric_limits<std::int64_t>::max(),
+                           {inverse.field.as<Float3>().data(), {{}, grid.size}, grid.size},
+                           {accounts.data(), {{}, runs}, runs}};
+
+  for_each_tile(workspace, runs, [&](const Box& tile, TileBudget& budget) {
+    const Box voxels = Box{tile.first * kRunSize, tile.size * kRunSize}.grown({}, grid.size);
+    const Box nodes = likely_sources(on_host.map, grid.cropped(voxels));
+    if (!budget.take(account_array, tile) || !budget.take(inverse.field, voxels)) return false;
+    // If the field strays far from its affine fit, smaller tiles need no fewer nodes. They are left undone.
+    if (!budget.take(field, nodes)) return count(tile.size) <= 256;
+    const StagedBox in = StagedBox::uploaded(executor, field, nodes);
+    const StagedBox out(executor, inverse.field, voxels), out_accounts(executor, account_array, tile);
+    InvertRuns stage = on_host;
+    stage.map.vectors = in.window<const Float3>();
+    stage.first_run = tile.first;
+    if (!executor.shares_host_memory()) stage.most_looks = 16 * InvertRuns::kRun;
+    stage.out = out.window<Float3>();
+    stage.accounts = out_accounts.window<RunAccount>();
+    executor.run(tile.size, stage, InvertRuns::kRun * 10);
+    out.download();
+    out_accounts.download();
+    return true;
+  });
+
+  // The same search with all the nodes and all the time that it needs.
+  for_each_row(runs, [&](Int3 run) {
+    for (; run.x < runs.x; ++run.x) {
+      if (!on_host.accounts(run).is_done) on_host(run);
     }
   });
-  return {std::move(inverse), residual[0], unsolved};
+  for (const RunAccount& account : accounts) {
+    inverse.residual.add(account.residual);
+    inverse.unsolved += account.unsolved;
+  }
+  return inverse;
+}
+
+}  // namespace
+
+Inverse invert(const Workspace& workspace, const Transform& transform, const Grid& grid) {
+  if (transform.is_one_field()) return invert_field(workspace, *transform.links()[0].field, grid);
+  return invert_field(workspace, compose(workspace, transform, transform.first_nodes()), grid);
 }
 
 }  // namespace volmatch

@@ -1,16 +1,26 @@
-// The values of images and fields in host memory, at their voxels and between them.
+// The values of images and fields, at their voxels and between them.
 #pragma once
 
 #include <algorithm>
 
+#include "core/fields/window.h"
 #include "core/geometry/interpolate.h"
 #include "core/volume.h"
 
 namespace volmatch {
 
+/// From half a voxel before the first voxel's centre to just before `end`.
+VM_INLINE bool is_before(Double3 index, Double3 end) {
+  return index.x >= -0.5 && index.y >= -0.5 && index.z >= -0.5 && index.x < end.x && index.y < end.y && index.z < end.z;
+}
+
 /// Whether `index` lies in one of the voxels, which reach half a voxel past their centres. This is ITK's rule.
-inline bool is_inside(Double3 index, Int3 size) {
-  return least(index + 0.5) >= 0 && least(size.as<double>() - 0.5 - index) > 0;
+VM_INLINE bool is_inside(Double3 index, Int3 size) { return is_before(index, size.as<double>() - 0.5); }
+
+/// All of a volume in host memory.
+template <class T>
+Window<const T> whole(const Volume& volume) {
+  return {reinterpret_cast<const T*>(volume.memory.data()), {{}, volume.grid.size}, volume.grid.size};
 }
 
 /// Converts as many values as `out` holds, from the one at `first` on.
@@ -19,23 +29,38 @@ void read_values(const Volume& volume, std::int64_t first, std::span<Out> out) {
   volume.visit([&](auto values) { std::copy_n(values.begin() + first, out.size(), out.begin()); });
 }
 
-/// Linear interpolation in an image of any voxel type. Past the faces, the voxels repeat.
-double value_between(const Volume& image, Double3 index);
+/// An image of any voxel type.
+struct ImageVoxels {
+  Window<const std::byte> voxels;
+  PixelType type;
+
+  VM_INLINE double operator()(Int3 at) const {
+    return visit_type(type, [&](auto zero) { return double(voxels.as<const decltype(zero)>()(at)); });
+  }
+  /// Linear interpolation. Past the faces, the voxels repeat.
+  VM_INLINE double between(Double3 index) const {
+    return visit_type(type, [&](auto zero) {
+      const auto values = voxels.as<const decltype(zero)>();
+      return interpolate_linear(index, values.size, [&](Int3 at) { return double(values(at)); });
+    });
+  }
+};
+
+inline double value_between(const Volume& image, Double3 index) {
+  return ImageVoxels{whole<std::byte>(image), image.type}.between(index);
+}
 
 /// A field's vector at a voxel.
-struct FieldVoxels {
-  const Float3* vectors;
-  Int3 size;
-
-  explicit FieldVoxels(const Volume& field) : vectors(field.as<Float3>().data()), size(field.grid.size) {}
-  Float3 operator()(Int3 at) const { return vectors[offset_of(at, size)]; }
+struct FieldVoxels : Window<const Float3> {
+  FieldVoxels(const Window& window) : Window(window) {}
+  explicit FieldVoxels(const Volume& field) : Window(whole<Float3>(field)) {}
 
   /// Linear interpolation. Past the faces, the vectors repeat.
-  Double3 between(Double3 index) const {
+  VM_INLINE Double3 between(Double3 index) const {
     return interpolate_linear(index, size, [this](Int3 at) { return (*this)(at).as<double>(); });
   }
   /// Unlike `is_inside`, this includes the fixed voxels past the last node of a field that was written with a step.
-  bool reaches(Double3 index) const { return least(index + 0.5) >= 0 && least(size.as<double>() - index) > 1e-6; }
+  VM_INLINE bool reaches(Double3 index) const { return is_before(index, size.as<double>() - 1e-6); }
 };
 
 }  // namespace volmatch

@@ -1,42 +1,83 @@
 #include "core/fields/strain.h"
 
-#include <array>
-
 #include "core/fields/sampling.h"
-#include "core/registration/output/output_stages.h"
+#include "core/fields/strain_stages.h"
 
 namespace volmatch {
 namespace {
 
-std::array<double, 6> strain_from(const Mat3<double>& gradient, StrainMeasure measure) {
-  if (measure == StrainMeasure::kJacobian) return {(Mat3<double>{} + gradient).determinant()};
-  Mat3<double> strain = (gradient + gradient.transposed()) * 0.5;
-  if (measure != StrainMeasure::kSmall) strain = strain + gradient.transposed() * gradient * 0.5;
-  const auto [x, y, z] = strain;
-  if (measure != StrainMeasure::kEquivalent) return {x.x, x.y, x.z, y.y, y.z, z.z};
-  const Mat3<double> deviator = strain - Mat3<double>{} * ((x.x + y.y + z.z) / 3);
-  return {std::sqrt((dot(deviator.x, deviator.x) + dot(deviator.y, deviator.y) + dot(deviator.z, deviator.z)) * 2 / 3)};
+using Gradients = Image<Mat3<float>>;
+
+/// The result is right in `box` less half the window, and up to the faces of the field.
+Gradients average_gradient(Executor& executor, const FieldGradient& gradient, const Box& box, int window) {
+  const auto window_on = [&](const Gradients& image) {
+    return Window<Mat3<float>>{image.data(), box, gradient.field.size};
+  };
+  Gradients done(executor, box.size), next(executor, box.size);
+  executor.run(box.size, TabulateGradient{gradient, window_on(done)});
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto in = window_on(done).as<const Mat3<float>>();
+    executor.run(box.size, AverageGradient{in, gradient.region_at, Int3::unit(axis), window, window_on(next)}, window);
+    std::swap(done, next);
+  }
+  return done;
+}
+
+void add_statistics(Strain& strain, const Regions* regions) {
+  const Volume& volume = strain.volume;
+  const int components = volume.components, parts = regions != nullptr ? int(regions->labels.size()) : 1;
+  const RegionVoxels region_at{regions != nullptr ? whole<std::uint16_t>(regions->numbers)
+                                                  : Window<const std::uint16_t>()};
+  const Int3 size = volume.grid.size;
+  const std::vector<Tally> tallies = tally_rows(size, parts * components, [&](Int3 at, std::span<Tally> sums) {
+    const float* values = &volume.as<float>()[offset_of(at, size) * components];
+    for (; at.x < size.x; ++at.x, values += components) {
+      const int region = region_at(at);
+      for (int index = 0; index < components && region != 0; ++index)
+        sums[(region - 1) * components + index].add(values[index]);
+    }
+  });
+  strain.components.resize(components);
+  for (auto first = tallies.begin(); first != tallies.end(); first += components) {
+    strain.by_region.emplace_back(first, first + components);
+    for (int index = 0; index < components; ++index) strain.components[index].add(first[index]);
+  }
 }
 
 }  // namespace
 
-Strain measure_strain(const Volume& field, StrainMeasure measure) {
+Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options) {
+  Executor& executor = workspace.executor;
   const Int3 size = field.grid.size;
-  const int components = components_of(measure);
-  const FieldVoxels vectors(field);
-  const Mat3<float> index_from_physical = field.grid.index_from_physical().linear.as<float>();
-  Volume volume(field.grid, PixelType::kFloat32, components);
-  std::vector<Tally> tallies = tally_rows(size, components, [&](Int3 at, std::span<Tally> sums) {
-    for (float* out = &volume.as<float>()[offset_of(at, size) * components]; at.x < size.x; ++at.x) {
-      const auto values =
-          strain_from(displacement_gradient(vectors, at, size, index_from_physical).as<double>(), measure);
-      for (int component = 0; component < components; ++component) {
-        *out++ = float(values[component]);
-        sums[component].add(values[component]);
-      }
+  const Regions* regions = options.regions;
+  // Tiles of eight windows a side waste little on their halos, and fresh memory costs more than that.
+  const std::int64_t most_averaged = count(Int3::all(greater(128, 8 * options.window)));
+  Strain strain{Volume(field.grid, PixelType::kFloat32, components_of(options.measure)), {}, {}};
+  for_each_tile(workspace, size, [&](const Box& tile, TileBudget& budget) {
+    const Box averaged = tile.grown(Int3::all(options.window / 2), size), nodes = averaged.grown(Int3::all(1), size);
+    if (!budget.take(strain.volume, tile) || !budget.take(field, nodes)) return false;
+    if (regions != nullptr && !budget.take(regions->numbers, nodes)) return false;
+    if (options.window > 1 && (count(averaged.size) > lesser(most_averaged, kMostTileVoxels) ||
+                               !budget.take(2 * count(averaged.size) * std::int64_t{sizeof(Mat3<float>)}))) {
+      return false;
     }
+    const StagedBox in = StagedBox::uploaded(executor, field, nodes), out(executor, strain.volume, tile);
+    std::optional<StagedBox> numbers;
+    if (regions != nullptr) numbers = StagedBox::uploaded(executor, regions->numbers, nodes);
+    const FieldGradient gradient{in.window<const Float3>(),
+                                 {numbers ? numbers->window<const std::uint16_t>() : Window<const std::uint16_t>()},
+                                 field.grid.index_from_physical().linear.as<float>()};
+    const Gradients means =
+        options.window > 1 ? average_gradient(executor, gradient, averaged, options.window) : Gradients();
+    executor.run(
+        tile.size,
+        MeasureStrain{gradient, {means.data(), averaged, size}, options.measure, tile.first, out.window<float>()},
+        options.measure >= StrainMeasure::kHencky ? 10 : 1);
+    out.download();
+    return true;
   });
-  return {std::move(volume), std::move(tallies)};
+  add_statistics(strain, regions);
+  return strain;
 }
 
 }  // namespace volmatch

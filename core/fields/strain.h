@@ -1,27 +1,29 @@
 // How a field stretches and shears, in physical axes.
 #pragma once
 
+#include "core/fields/regions.h"
+#include "core/fields/strain_measure.h"
 #include "core/fields/tally.h"
-#include "core/volume.h"
+#include "core/fields/workspace.h"
 
 namespace volmatch {
 
-enum class StrainMeasure {
-  kGreen,       ///< (FᵀF - I) / 2, where F = I + ∇u.
-  kSmall,       ///< (∇u + ∇uᵀ) / 2.
-  kJacobian,    ///< det F.
-  kEquivalent,  ///< Von Mises: the root of 2/3 E':E', where E' is the deviator of the Green strain.
+struct StrainOptions {
+  StrainMeasure measure = StrainMeasure::kGreen;
+  /// The gauge length: the gradient is averaged over a cube of so many voxels a side.
+  int window = 1;
+  /// On the field's grid. Each is a body of its own, and outside them the strain is NaN.
+  const Regions* regions = nullptr;
 };
-
-/// A tensor has xx, xy, xz, yy, yz, zz.
-inline int components_of(StrainMeasure measure) { return measure <= StrainMeasure::kSmall ? 6 : 1; }
 
 struct Strain {
   /// float32, on the field's grid.
   Volume volume;
+  /// Over all regions together, and for each of them.
   std::vector<Tally> components;
+  std::vector<std::vector<Tally>> by_region;
 };
 
-Strain measure_strain(const Volume& field, StrainMeasure measure);
+Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options = {});
 
 }  // namespace volmatch

@@ -15,8 +15,10 @@ std::vector<Tally> tally_rows(Int3 size, int tallies, const std::function<void(I
     for (std::size_t index = 0; index < sums.size(); ++index) sums[index].add(others[index]);
     return sums;
   };
-  return tbb::parallel_deterministic_reduce(Rows(0, count(size) / size.x, 32), std::vector<Tally>(tallies), visit_rows,
-                                            join);
+  // Each part has tallies of its own, and many of those need many voxels to pay.
+  const int grain = greater(32, 16 * tallies / size.x);
+  return tbb::parallel_deterministic_reduce(Rows(0, count(size) / size.x, grain), std::vector<Tally>(tallies),
+                                            visit_rows, join);
 }
 
 }  // namespace volmatch

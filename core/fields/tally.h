@@ -16,8 +16,8 @@ struct Tally {
   double min = std::numeric_limits<double>::infinity();
   double max = -std::numeric_limits<double>::infinity();
 
-  void add(double value) { add({1, value, value * value, value, value}); }
-  void add(const Tally& other) {
+  VM_INLINE void add(double value) { add({1, value, value * value, value, value}); }
+  VM_INLINE void add(const Tally& other) {
     *this = {count + other.count, sum + other.sum, sum_of_squares + other.sum_of_squares, lesser(min, other.min),
              greater(max, other.max)};
   }

@@ -4,7 +4,7 @@
 #include "app/cli/registration/registration_options.h"
 #include "app/cli/tools/inverse_message.h"
 #include "core/available_memory.h"
-#include "core/fields/resample.h"
+#include "core/fields/warp.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
 
@@ -65,6 +65,10 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   require_host_memory(planned.host(executor) - planned.inputs, "this registration, beside its inputs,");
   const Stopwatch clock;
   result_ = register_volumes(executor, inputs_, settings_, progress);
+  const Workspace workspace(executor, settings_.memory_limit);
+  const Transform field = Transform::borrowing(result_.field);
+  if (!files_.warped.empty()) warped_ = warp(workspace, inputs_.moving, field, fixed_.grid());
+  if (!files_.inverse.empty()) inverted_ = invert(workspace, field, inverse_grid());
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
 }
@@ -72,8 +76,7 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
 void PairJob::write() {
   const Stopwatch clock;
   io::write_volume(files_.field, result_.field, {compress_});
-  if (!files_.warped.empty())
-    io::write_volume(files_.warped, resample(inputs_.moving, result_.field, fixed_.grid()), {compress_});
+  if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {compress_});
   if (!files_.inverse.empty()) write_inverse();
   if (!files_.confidence.empty()) io::write_volume(files_.confidence, *result_.confidence, {compress_});
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear);
@@ -84,7 +87,7 @@ void PairJob::write() {
 }
 
 void PairJob::write_inverse() {
-  const Inverse inverse = invert(result_.field, inverse_grid());
+  const Inverse& inverse = inverted_;
   io::write_volume(files_.inverse, inverse.field, {compress_});
   print_inverse_quality(inverse);
   inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};

@@ -8,6 +8,7 @@
 #include "app/cli/registration/pair_files.h"
 #include "app/cli/stopwatch.h"
 #include "app/cli/summary.h"
+#include "core/fields/invert.h"
 #include "core/registration/registration.h"
 
 namespace volmatch::app {
@@ -49,6 +50,8 @@ class PairJob {
   std::optional<InputVolume> fixed_mask_, moving_mask_;
   RegistrationInputs inputs_;
   Registration result_;
+  Volume warped_;
+  Inverse inverted_;
   Json run_;
   Json inverse_;
   Seconds seconds_;

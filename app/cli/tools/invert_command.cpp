@@ -4,6 +4,7 @@
 #include "app/cli/tools/inverse_message.h"
 #include "app/cli/tools/tool_summary.h"
 #include "core/available_memory.h"
+#include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -27,10 +28,10 @@ class InvertCommand final : public Command {
     check_files({field_, like_}, {output_}, common);
     io::check_volume_output(output_, grid);
     require_host_memory(input.file().bytes() + 12 * grid.voxels(), "inverting");
-    const Volume field = input.read();
+    const Transform field(input.read());
     summary.reading_done();
 
-    const Inverse inverse = invert(field, grid);
+    const Inverse inverse = invert(*make_cpu_executor(), field, grid);
     summary.computing_done();
 
     io::write_volume(output_, inverse.field, {common.compress});

@@ -6,7 +6,7 @@
 #include "app/cli/console.h"
 #include "app/cli/tools/field_input.h"
 #include "app/cli/tools/tool_summary.h"
-#include "core/fields/field_map.h"
+#include "core/fields/point_map.h"
 #include "io/points/point_file.h"
 
 namespace volmatch::app {
@@ -53,10 +53,10 @@ class PointsCommand final : public Command {
       throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
                                    points_.string(), file.points.size(), truth_.string(), truth.size()));
     }
-    const Volume field = input.read();
+    const Transform field(input.read());
     summary.reading_done();
 
-    const FieldMap map(field);
+    const PointMap map(field);
     io::Cells flags, distances;
     std::vector<double> errors_before, errors;
     for (std::size_t index = 0; index < file.points.size(); ++index) {

@@ -5,6 +5,7 @@
 #include "app/cli/tools/field_input.h"
 #include "app/cli/tools/tool_summary.h"
 #include "core/available_memory.h"
+#include "core/compute/cpu/cpu_executor.h"
 #include "core/fields/strain.h"
 #include "io/write_volume.h"
 
@@ -36,7 +37,7 @@ class StrainCommand final : public Command {
     const Volume field = input.read();
     summary.reading_done();
 
-    const Strain strain = measure_strain(field, measure_);
+    const Strain strain = measure_strain(*make_cpu_executor(), field, {measure_});
     summary.computing_done();
 
     io::write_volume(output_, strain.volume, {common.compress});

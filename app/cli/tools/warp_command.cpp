@@ -5,19 +5,13 @@
 #include "app/cli/tools/field_input.h"
 #include "app/cli/tools/tool_summary.h"
 #include "core/available_memory.h"
-#include "core/fields/resample.h"
-#include "core/fields/sampling.h"
+#include "core/compute/cpu/cpu_executor.h"
+#include "core/fields/staged_chain.h"
+#include "core/fields/warp.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
 namespace {
-
-bool field_reaches(const Volume& field, const Grid& grid) {
-  for (int corner = 0; corner < 8; ++corner) {
-    if (!FieldVoxels(field).reaches(grid.index_in(field.grid)(corner_index(grid.size, corner)))) return false;
-  }
-  return true;
-}
 
 bool can_hold(PixelType type, double value) {
   return visit_type(type, [value]<class T>(T) {
@@ -63,14 +57,16 @@ class WarpCommand final : public Command {
     require_host_memory(field_file.file().bytes() + image_file.bytes() + grid.voxels() * size_of(type) +
                             (options_.interpolation == Interpolation::kCubic ? 4 * image_file.grid().voxels() : 0),
                         "warping");
-    const Volume field = field_file.read(), image = image_file.read();
+    const Transform field(field_file.read());
+    const Volume image = image_file.read();
     summary.reading_done();
 
-    if (!field_reaches(field, grid)) console::warn("--like reaches beyond the field, and nothing is moved there");
+    if (share_beyond_fields(field, grid) > 0)
+      console::warn("--like reaches beyond the field, and nothing is moved there");
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image.grid.spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    const Volume warped = resample(image, field, grid, options_);
+    const Volume warped = warp(*make_cpu_executor(), image, field, grid, options_);
     summary.computing_done();
 
     io::write_volume(output_, warped, {common.compress});
@@ -80,7 +76,7 @@ class WarpCommand final : public Command {
 
  private:
   Path image_, field_, like_, output_;
-  ResampleOptions options_;
+  WarpOptions options_;
   bool labels_ = false;
 };
 

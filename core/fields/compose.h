@@ -1,0 +1,12 @@
+// Turns any transform into one field.
+#pragma once
+
+#include "core/fields/transform.h"
+#include "core/fields/workspace.h"
+
+namespace volmatch {
+
+/// transform(x) - x at the voxels x of `grid`. Beyond one of its fields, that field moves nothing, as in ITK.
+Volume compose(const Workspace& workspace, const Transform& transform, const Grid& grid);
+
+}  // namespace volmatch

@@ -1,0 +1,25 @@
+#include "core/fields/transform.h"
+
+namespace volmatch {
+
+Transform Transform::borrowing(const Volume& field) {
+  Transform transform;
+  transform.links_.push_back({{&field, [](const Volume*) {}}});
+  return transform;
+}
+
+Transform Transform::then(const Transform& next) const {
+  Transform both = *this;
+  Affine& last = is_linear() ? both.start_ : both.links_.back().then;
+  last = next.start_ * last;
+  both.links_.insert(both.links_.end(), next.links_.begin(), next.links_.end());
+  return both;
+}
+
+Grid Transform::first_nodes() const {
+  Grid grid = links_.front().field->grid;
+  grid.physical_from_index = start_.inverse() * grid.physical_from_index;
+  return grid;
+}
+
+}  // namespace volmatch

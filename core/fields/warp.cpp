@@ -1,0 +1,56 @@
+#include "core/fields/warp.h"
+
+#include "core/compute/filters.h"
+#include "core/fields/staged_chain.h"
+#include "core/fields/warp_stages.h"
+
+namespace volmatch {
+namespace {
+
+/// The prefilter's input and output.
+constexpr int kSplineBytes = 2 * sizeof(float);
+
+void run_warp(Executor& executor, const WarpJob& job, const Box& tile, const Box& source, Interpolation interpolation) {
+  const double work = 1 + job.index_from_voxel.length;
+  if (interpolation == Interpolation::kLinear) return executor.run(tile.size, WarpLinear{job}, work);
+  if (interpolation == Interpolation::kLabels)
+    return executor.run(tile.size, WarpLabels{job, size_of(job.image.type)}, work);
+  const Floats coefficients =
+      spline_coefficients(make_image<ConvertToFloats>(executor, source.size, 1, job.image, source.first));
+  executor.run(tile.size, WarpCubic{job, {coefficients.data(), source, job.image.voxels.size}}, work + 3);
+}
+
+}  // namespace
+
+Volume warp(const Workspace& workspace, const Volume& image, const Transform& transform, const Grid& grid,
+            const WarpOptions& options) {
+  Executor& executor = workspace.executor;
+  const bool is_cubic = options.interpolation == Interpolation::kCubic;
+  const HostArray voxels = image;
+  const auto bytes_for = [&](const Box& source) {
+    if (is_cubic && count(source.size) > kMostTileVoxels) return std::numeric_limits<std::int64_t>::max() / 2;
+    return StagedBox::bytes(executor, voxels, source) + (is_cubic ? kSplineBytes * count(source.size) : 0);
+  };
+  Volume warped(grid, image.type);
+  for_each_tile(workspace, grid.size, [&](const Box& tile, TileBudget& budget) {
+    StagedChain staged(executor, transform, grid, tile);
+    Box source = voxels.all();
+    if (!budget.take(warped, tile) || !staged.load(budget, bytes_for(source))) return false;
+    if (!TileBudget(budget).take(bytes_for(source)))
+      source = staged.reach(image.grid).grown(Int3::all(is_cubic ? kSplineFilterRadius : 0), voxels.size);
+    if (!budget.take(bytes_for(source))) return false;
+
+    const StagedBox in = StagedBox::uploaded(executor, voxels, source), out(executor, warped, tile);
+    const WarpJob job{staged.chain(image.grid.index_from_physical()),
+                      {in.window<const std::byte>(), image.type},
+                      options.background,
+                      tile.first,
+                      out.window<std::byte>()};
+    run_warp(executor, job, tile, source, options.interpolation);
+    out.download();
+    return true;
+  });
+  return warped;
+}
+
+}  // namespace volmatch

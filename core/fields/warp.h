@@ -1,0 +1,26 @@
+// Applies a transform to an image.
+#pragma once
+
+#include "core/fields/transform.h"
+#include "core/fields/workspace.h"
+
+namespace volmatch {
+
+enum class Interpolation {
+  kLinear,
+  kCubic,   ///< A B-spline through the voxels. Linear near missing voxels.
+  kLabels,  ///< The value that has the most linear weight, so that no new value arises.
+};
+
+struct WarpOptions {
+  Interpolation interpolation = Interpolation::kLinear;
+  /// The value outside the image.
+  double background = 0;
+};
+
+/// image(transform(x)) at the voxels x of `grid`, in the image's voxel type. The image is interpolated once, however
+/// long the chain. Beyond one of its fields, that field moves nothing, as in ITK. All have the same unit.
+Volume warp(const Workspace& workspace, const Volume& image, const Transform& transform, const Grid& grid,
+            const WarpOptions& options = {});
+
+}  // namespace volmatch

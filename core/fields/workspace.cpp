@@ -1,0 +1,70 @@
+#include "core/fields/workspace.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "core/available_memory.h"
+#include "core/errors.h"
+#include "core/geometry/tiling.h"
+
+namespace volmatch {
+
+std::int64_t StagedBox::bytes(const Executor& executor, const HostArray& array, const Box& box) {
+  return executor.shares_host_memory() ? 0 : count(box.size) * array.voxel_bytes;
+}
+
+StagedBox::StagedBox(Executor& executor, const HostArray& array, const Box& box) : array_(array), box_(array.all()) {
+  if (executor.shares_host_memory()) return;
+  box_ = box;
+  copy_ = Image<std::byte>(executor, box.size, array.voxel_bytes);
+}
+
+StagedBox StagedBox::uploaded(Executor& executor, const HostArray& array, const Box& box) {
+  StagedBox staged(executor, array, box);
+  staged.transfer(Way::kUp);
+  return staged;
+}
+
+void StagedBox::download() const { transfer(Way::kDown); }
+
+void StagedBox::transfer(Way way) const {
+  if (!copy_) return;
+  const auto in_array = [&](Int3 at) {
+    return array_.data + offset_of(box_.first + at, array_.size) * array_.voxel_bytes;
+  };
+  const bool is_slab = box_.size.x == array_.size.x && box_.size.y == array_.size.y;
+  const HostMemory packed = is_slab ? HostMemory() : HostMemory(copy_.values());
+  std::byte* host = is_slab ? in_array({}) : packed.data();
+  if (way == Way::kDown) copy_.download_to(host);
+  if (!is_slab) {
+    for_each_row(box_.size, [&](Int3 at) {
+      std::byte *to = host + offset_of(at, box_.size) * array_.voxel_bytes, *from = in_array(at);
+      if (way == Way::kDown) std::swap(to, from);
+      std::memcpy(to, from, std::size_t(box_.size.x) * array_.voxel_bytes);
+    });
+  }
+  if (way == Way::kUp) copy_.executor().upload(copy_.data(), host, copy_.values());
+}
+
+void for_each_tile(const Workspace& workspace, Int3 size, const std::function<bool(const Box&, TileBudget&)>& attempt) {
+  // Smaller tiles would take for ever.
+  constexpr std::int64_t kLeastBytes = 256 << 10;
+  for (std::vector<Box> waiting{{{}, size}}; !waiting.empty();) {
+    const Box tile = waiting.back();
+    waiting.pop_back();
+    TileBudget budget(workspace);
+    if (workspace.memory_limit >= kLeastBytes && count(tile.size) <= kMostTileVoxels && attempt(tile, budget)) continue;
+    if (count(tile.size) == 1) {
+      throw DeviceError(fmt::format("too little memory: {} is not enough even for the smallest tiles",
+                                    format_bytes(workspace.memory_limit)));
+    }
+    const int axis = tile.size.z == greatest(tile.size) ? 2 : tile.size.y == greatest(tile.size) ? 1 : 0;
+    const Int3 cut = Int3::unit(axis) * (tile.size[axis] / 2);
+    waiting.push_back(
+        {tile.first + tile.size * Int3::unit(axis) - cut, tile.size - tile.size * Int3::unit(axis) + cut});
+    waiting.push_back({tile.first, tile.size - cut});
+  }
+}
+
+}  // namespace volmatch

@@ -1,0 +1,32 @@
+// Lets the CPU stand in for a processor that has memory of its own, so that tiles and transfers are tested without one.
+#pragma once
+
+#include "core/compute/executor.h"
+
+namespace volmatch::testing {
+
+class SeparateMemory final : public Executor {
+ public:
+  explicit SeparateMemory(Executor& inner) : inner_(inner) {}
+
+  std::string id() const override { return inner_.id(); }
+  std::string description() const override { return inner_.description(); }
+  bool shares_host_memory() const override { return false; }
+  std::int64_t usable_memory() const override { return inner_.usable_memory(); }
+  void reserve(std::int64_t bytes) override { inner_.reserve(bytes); }
+  void upload(void* to, const void* host, std::size_t bytes) override { inner_.upload(to, host, bytes); }
+  void download(void* host, const void* from, std::size_t bytes) override { inner_.download(host, from, bytes); }
+  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
+  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+    inner_.run_stage(code, stage, extent, work);
+  }
+  void search(const SearchJob& job) override { inner_.search(job); }
+
+ private:
+  void* acquire(std::size_t bytes) override { return inner_.allocate(bytes); }
+  void release(void* block, std::size_t bytes) noexcept override { inner_.free(block, bytes); }
+
+  Executor& inner_;
+};
+
+}  // namespace volmatch::testing
