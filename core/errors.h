@@ -1,40 +1,39 @@
-// Failures that the user can act on. `main` prints the message, one or two lines, and exits with the status.
+// Failures that the user can act on. Each has a kind, and a line or two that name the cause and the remedy.
 #pragma once
 
 #include <stdexcept>
-#include <string>
+
+#include "core/message.h"
 
 namespace volmatch {
 
-enum class ExitStatus {
-  kDone = 0,
-  kDifferent = 1,
-  kUsage = 2,
-  kInput = 3,
-  kOutput = 4,
-  kDevice = 5,
-  kNoMatch = 6,
-};
+enum class ErrorKind { kUsage, kInput, kOutput, kDevice };
 
+/// `what` names settings in plain words. A client words `message` its own way.
 class Error : public std::runtime_error {
  public:
-  Error(ExitStatus status, const std::string& message) : std::runtime_error(message), status_(status) {}
-  ExitStatus status() const { return status_; }
+  Error(ErrorKind kind, Message message)
+      : std::runtime_error(message.text()), kind_(kind), message_(std::move(message)) {}
+  ErrorKind kind() const { return kind_; }
+  const Message& message() const { return message_; }
 
  private:
-  ExitStatus status_;
+  ErrorKind kind_;
+  Message message_;
 };
 
-template <ExitStatus Status>
-struct ErrorWith : Error {
-  explicit ErrorWith(const std::string& message) : Error(Status, message) {}
+template <ErrorKind Kind>
+struct ErrorOf : Error {
+  /// Takes the parts of a Message.
+  template <class... Parts>
+  explicit ErrorOf(const Parts&... parts) : Error(Kind, Message(parts...)) {}
 };
 
-using UsageError = ErrorWith<ExitStatus::kUsage>;
-using InputError = ErrorWith<ExitStatus::kInput>;
-using OutputError = ErrorWith<ExitStatus::kOutput>;
+using UsageError = ErrorOf<ErrorKind::kUsage>;
+using InputError = ErrorOf<ErrorKind::kInput>;
+using OutputError = ErrorOf<ErrorKind::kOutput>;
 /// No such device, a device fault, or too little memory on the device or the host.
-using DeviceError = ErrorWith<ExitStatus::kDevice>;
+using DeviceError = ErrorOf<ErrorKind::kDevice>;
 
 /// The exception that is being handled, as an Error.
 inline Error current_error() {
@@ -43,9 +42,9 @@ inline Error current_error() {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ExitStatus::kDevice, "out of host memory"};
+    return {ErrorKind::kDevice, "out of host memory"};
   } catch (const std::exception& error) {
-    return {ExitStatus::kDevice, std::string("the system failed: ") + error.what()};
+    return {ErrorKind::kDevice, {"the system failed: ", error.what()}};
   }
 }
 

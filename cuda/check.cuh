@@ -17,11 +17,12 @@ inline void check(cudaError_t status, const char* doing) {
   const std::string during = std::string(" while ") + doing;
   switch (status) {
     case cudaErrorLaunchTimeout:
-      throw DeviceError("the display watchdog stopped the GPU" + during + "; lower --max-launch-ms");
+      throw DeviceError("the display watchdog stopped the GPU" + during + "; lower ", Setting::kLaunchLimit);
     case cudaErrorMemoryAllocation:
-      throw DeviceError("the GPU ran out of memory" + during + "; set a lower --memory, or use --device cpu");
+      throw DeviceError("the GPU ran out of memory" + during + "; set a lower ", Setting::kMemoryLimit, ", or use ",
+                        Setting::kCpuDevice);
     case cudaErrorNoKernelImageForDevice:
-      throw DeviceError("this build has no code for this GPU, which must be sm_75 or newer; use --device cpu");
+      throw DeviceError("this build has no code for this GPU, which must be sm_75 or newer; use ", Setting::kCpuDevice);
     default:
       throw DeviceError("CUDA failed" + during + ": " + cudaGetErrorString(status));
   }

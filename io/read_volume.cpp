@@ -81,19 +81,19 @@ void check_geometry(const Grid& grid) {
 
 void settle_spacing(StoredVolume& stored, const ReadOptions& options) {
   Grid& grid = stored.header.grid;
-  std::vector<std::string>& notes = stored.header.notes;
+  std::vector<Message>& notes = stored.header.notes;
   // A field may be coarser than the images, so their spacing is not its own.
   if (!options.spacing || options.content == Content::kField) {
     if (!stored.spacing_fault.empty())
-      refuse("{}. Correct the header, or give an image --spacing.", stored.spacing_fault);
+      throw InputError(stored.spacing_fault, ". Correct the header, or give an image ", Setting::kSpacing, ".");
     if (!grid.unit.is_physical())
-      notes.emplace_back("It gives no spacing, so lengths are in voxels; --spacing sets one.");
+      notes.emplace_back("It gives no spacing, so lengths are in voxels; ", Setting::kSpacing, " sets one.");
     return;
   }
   const Double3 stated = grid.spacing();
   if (grid.unit.is_physical() && stored.spacing_fault.empty()) {
-    notes.push_back(fmt::format("--spacing replaces its spacing of {:g} x {:g} x {:g} {}.", stated.x, stated.y,
-                                stated.z, grid.unit.name()));
+    notes.emplace_back(Setting::kSpacing, fmt::format(" replaces its spacing of {:g} x {:g} x {:g} {}.", stated.x,
+                                                      stated.y, stated.z, grid.unit.name()));
   }
   grid = grid.in_unit(LengthUnit{});
   const Double3 scale = *options.spacing / grid.spacing();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/message.h"
 #include "core/volume.h"
 
 namespace volmatch::io {
@@ -18,8 +19,8 @@ enum class Content {
 
 struct ReadOptions {
   Content content = Content::kImage;
-  std::optional<Double3> spacing{};  ///< --spacing, in millimetres.
-  std::string series{};              ///< --series: which DICOM series of a folder.
+  std::optional<Double3> spacing{};  ///< In millimetres.
+  std::string series{};              ///< Which DICOM series of a folder.
 };
 
 struct VolumeHeader {
@@ -28,7 +29,7 @@ struct VolumeHeader {
   int components = 1;
   std::string format{};
   /// What had to be assumed or chosen, a sentence each, for the user.
-  std::vector<std::string> notes{};
+  std::vector<Message> notes{};
 };
 
 /// What `read_volume` would return, without decoding the voxels. Safe to call from several threads.

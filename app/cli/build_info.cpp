@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/cli/wording.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/errors.h"
@@ -25,7 +26,7 @@ nlohmann::ordered_json build_as_json() {
                                   {"watchdog", gpu.has_watchdog}});
     }
   } catch (const DeviceError& error) {
-    build["no_gpu"] = error.what();
+    build["no_gpu"] = worded(error.message());
   }
   return build;
 }

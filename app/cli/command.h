@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "app/cli/exit_status.h"
 #include "app/cli/options.h"
-#include "core/errors.h"
 
 namespace CLI {
 class App;

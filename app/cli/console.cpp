@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "app/cli/stopwatch.h"
+#include "app/cli/wording.h"
 
 namespace volmatch::app::console {
 namespace {
@@ -30,7 +31,8 @@ Screen& screen() {
   return instance;
 }
 
-void print(spdlog::level::level_enum level, std::string message) {
+void print(spdlog::level::level_enum level, const Message& unworded) {
+  std::string message = worded(unworded);
   // File names and headers must not steer the terminal.
   std::ranges::replace_if(
       message, [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; }, '?');
@@ -55,10 +57,10 @@ void set_up(bool quiet, bool verbose) {
   screen().log.set_level(quiet ? spdlog::level::warn : verbose ? spdlog::level::debug : spdlog::level::info);
 }
 
-void detail(const std::string& message) { print(spdlog::level::debug, message); }
-void note(const std::string& message) { print(spdlog::level::info, message); }
-void warn(const std::string& message) { print(spdlog::level::warn, "volmatch: warning: " + message); }
-void fail(const std::string& message) { print(spdlog::level::err, "volmatch: " + message); }
+void detail(const Message& message) { print(spdlog::level::debug, message); }
+void note(const Message& message) { print(spdlog::level::info, message); }
+void warn(const Message& message) { print(spdlog::level::warn, {"volmatch: warning: ", message}); }
+void fail(const Message& message) { print(spdlog::level::err, {"volmatch: ", message}); }
 
 Progress progress(const std::string& activity) {
   if (!screen().log.should_log(spdlog::level::info)) return {};

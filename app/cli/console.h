@@ -3,16 +3,17 @@
 
 #include <string>
 
+#include "core/message.h"
 #include "core/progress.h"
 
 namespace volmatch::app::console {
 
 void set_up(bool quiet, bool verbose);
 
-void detail(const std::string& message);
-void note(const std::string& message);
-void warn(const std::string& message);
-void fail(const std::string& message);
+void detail(const Message& message);
+void note(const Message& message);
+void warn(const Message& message);
+void fail(const Message& message);
 
 /// A bar with the time left on a terminal, and a plain line every few seconds elsewhere.
 Progress progress(const std::string& activity);

@@ -21,8 +21,8 @@ void Device::start(const CommonOptions& common) {
       const int index = common.device.starts_with("cuda:") ? std::stoi(common.device.substr(5)) : 0;
       return Choice{cuda::make_executor(index, common.max_launch_ms), ""};
     } catch (const DeviceError& error) {
-      if (common.device != "auto") throw DeviceError(fmt::format("--device {}: {}", common.device, error.what()));
-      return Choice{std::move(cpu), fmt::format(", because {}", error.what())};
+      if (common.device != "auto") throw DeviceError("--device ", common.device, ": ", error.message());
+      return Choice{std::move(cpu), {", because ", error.message()}};
     }
   });
 }
@@ -31,7 +31,7 @@ Executor& Device::executor() {
   if (!executor_) {
     Choice choice = starting_.get();
     executor_ = std::move(choice.executor);
-    console::note(fmt::format("Using {} ({}){}", executor_->id(), executor_->description(), choice.why_no_gpu));
+    console::note({fmt::format("Using {} ({})", executor_->id(), executor_->description()), choice.why_no_gpu});
   }
   return *executor_;
 }

@@ -5,6 +5,7 @@
 
 #include "app/cli/options.h"
 #include "core/compute/executor.h"
+#include "core/message.h"
 
 namespace volmatch::app {
 
@@ -19,7 +20,7 @@ class Device {
  private:
   struct Choice {
     std::unique_ptr<Executor> executor;
-    std::string why_no_gpu;
+    Message why_no_gpu;
   };
   std::future<Choice> starting_;
   std::unique_ptr<Executor> executor_;

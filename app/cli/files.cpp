@@ -35,7 +35,7 @@ io::ReadOptions Reading::options_for(const Path& path, io::Content content) cons
 
 InputVolume::InputVolume(const Path& path, const Reading& reading, io::Content content)
     : path_(path), options_(reading.options_for(path, content)), header_(io::read_header(path, options_)) {
-  for (const std::string& note : header_.notes) console::note(path.string() + ": " + note);
+  for (const Message& note : header_.notes) console::note({path.string(), ": ", note});
   const Int3 size = grid().size;
   const Double3 spacing = grid().spacing();
   console::detail(fmt::format("{}: {} x {} x {} {}, spacing {:g} x {:g} x {:g} {}", path.string(), size.x, size.y,

@@ -7,6 +7,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/files.h"
 #include "app/cli/summary.h"
+#include "app/cli/wording.h"
 #include "core/value_statistics.h"
 
 namespace volmatch::app {
@@ -60,12 +61,14 @@ struct FileFacts {
   Orientation orientation;
   ValueRange range;
   std::int64_t missing = 0;
+  std::vector<std::string> notes;
 
   FileFacts(const Path& file, const io::ReadOptions& options)
       : path(file), header(io::read_header(file, options)), orientation(orientation_of(header.grid)) {
     const Volume volume = io::read_volume(file, options);
     range = value_range(volume);
     missing = missing_voxels(volume);
+    for (const Message& note : header.notes) notes.push_back(worded(note));
   }
 
   void print() const {
@@ -88,7 +91,7 @@ struct FileFacts {
     for (int axis = 0; axis < 3; ++axis) line("", fmt::format("{} ({})", "xyz"[axis], joined(directions[axis], ", ")));
     line("value range", range.low > range.high ? "none" : fmt::format("{:.10g} to {:.10g}", range.low, range.high));
     line("missing", fmt::format("{} voxels are NaN or infinite", missing));
-    for (const std::string& note : header.notes) line("note", note);
+    for (const std::string& note : notes) line("note", note);
   }
 
   Json json() const {
@@ -108,7 +111,7 @@ struct FileFacts {
             {"min", range.low},
             {"max", range.high},
             {"missing_voxels", missing},
-            {"notes", header.notes}};
+            {"notes", notes}};
   }
 };
 

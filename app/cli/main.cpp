@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
     app::finish(app::run(argc, argv));
   } catch (...) {
     const Error error = current_error();
-    app::console::fail(error.what());
-    app::finish(error.status());
+    app::console::fail(error.message());
+    app::finish(app::status_of(error));
   }
 }

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/cli/exit_status.h"
 #include "app/cli/options.h"
 #include "core/compute/executor.h"
-#include "core/errors.h"
 #include "core/fields/tally.h"
 
 namespace volmatch::app {

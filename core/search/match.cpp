@@ -151,9 +151,9 @@ class TileMatcher {
 
 }  // namespace
 
-void check_window(Int3 window, const std::string& option) {
+void check_window(Int3 window, const std::string& name) {
   if (least(window) >= 1 && greatest(window) <= kMaxWindowSide && count(window) <= kMaxWindowVoxels) return;
-  throw UsageError(fmt::format("{} {},{},{}: each size must be from 1 to {}, and their product at most {}", option,
+  throw UsageError(fmt::format("{} {},{},{}: each size must be from 1 to {}, and their product at most {}", name,
                                window.x, window.y, window.z, kMaxWindowSide, kMaxWindowVoxels));
 }
 
@@ -171,9 +171,9 @@ MemoryPlan plan_match(const Executor& executor, const Grid& fixed, const MatchSe
   });
   if (count(tile) == 0) {
     throw DeviceError(
-        fmt::format("too little memory on {}: these windows need {}, and {} may be used; raise --memory "
-                    "or use smaller windows",
-                    executor.id(), format_bytes(working_bytes(Int3::all(1), fixed, settings)), format_bytes(limit)));
+        fmt::format("too little memory on {}: these windows need {}, and {} may be used; raise ", executor.id(),
+                    format_bytes(working_bytes(Int3::all(1), fixed, settings)), format_bytes(limit)),
+        Setting::kMemoryLimit, " or use smaller windows");
   }
   const std::int64_t buffers =
       2 * count(voxels_for(tile, fixed, settings)) + (settings.subvoxel ? 20 : 8) * count(tile);

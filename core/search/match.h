@@ -29,7 +29,7 @@ struct MatchResult {
 };
 
 /// Throws UsageError for a size that is not positive or is past the limits.
-void check_window(Int3 window, const std::string& option);
+void check_window(Int3 window, const std::string& name);
 
 std::int64_t match_result_bytes(const Grid& fixed, const MatchSettings& settings);
 

@@ -39,7 +39,7 @@ std::vector<Series> series_among(const std::vector<fs::path>& paths) {
   return all;
 }
 
-/// Each series under a name that --series accepts.
+/// Each series under a name that picks it.
 std::string listing(const std::vector<Series>& all) {
   std::vector<std::string> entries;
   for (const Series& series : all) {
@@ -52,7 +52,7 @@ std::string listing(const std::vector<Series>& all) {
   return fmt::format("{}", fmt::join(entries, "; "));
 }
 
-Series choose_series(const std::vector<Series>& all, const std::string& wanted, std::vector<std::string>& notes) {
+Series choose_series(const std::vector<Series>& all, const std::string& wanted, std::vector<Message>& notes) {
   if (all.empty()) refuse("it holds DICOM data, but no image. Give the folder with the slices.");
   const auto is_wanted = [&](const Series& series) {
     const DicomFile& file = series[0];
@@ -61,10 +61,10 @@ Series choose_series(const std::vector<Series>& all, const std::string& wanted, 
   };
   if (std::ranges::count_if(all, is_wanted) == 1) return *std::ranges::find_if(all, is_wanted);
   if (all.size() > 1) {
-    refuse("it holds {} DICOM series: {}.\nChoose one with --series{}.", all.size(), listing(all),
-           wanted.empty() ? "" : fmt::format("; \"{}\" does not single one out", wanted));
+    throw InputError(fmt::format("it holds {} DICOM series: {}.\nChoose one with ", all.size(), listing(all)),
+                     Setting::kSeries, wanted.empty() ? "." : fmt::format("; \"{}\" does not single one out.", wanted));
   }
-  // The option may be meant for the other volume.
+  // The setting may be meant for the other volume.
   if (!wanted.empty()) notes.push_back(fmt::format("Its only series, {}, was read.", listing(all)));
   return all[0];
 }

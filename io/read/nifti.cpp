@@ -99,7 +99,7 @@ Affine qform_of(const Header& header) {
 
 void read_pose(const Header& header, StoredVolume& stored) {
   Grid& grid = stored.header.grid;
-  std::vector<std::string>& notes = stored.header.notes;
+  std::vector<Message>& notes = stored.header.notes;
   const Double3 pixdim{std::abs(header.pixdim[1]), std::abs(header.pixdim[2]), std::abs(header.pixdim[3])};
   const Affine sform = lps_from_ras_rows(header.srow_x, header.srow_y, header.srow_z);
   const bool has_qform = header.qform_code > 0;

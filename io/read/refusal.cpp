@@ -13,22 +13,24 @@ void require_file(const fs::path& path) {
 }
 
 void rethrow_naming(const fs::path& path) {
-  std::string cause;
+  Message cause;
   try {
     throw;
   } catch (const InputError& error) {
-    cause = error.what();
+    cause = error.message();
   } catch (const fs::filesystem_error& error) {
     const bool is_itself = error.path1().empty() || error.path1() == path;
     cause = fmt::format("{} cannot be read ({}). Check the path and its permissions.",
                         is_itself ? "it" : error.path1().string(), error.code().message());
   }
-  // A lone DICOM file is also named as the slice at fault.
-  if (const std::string name = path.filename().string() + ": "; cause.starts_with(name)) cause.erase(0, name.size());
-  // A cause may quote a damaged header.
-  const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
-  std::ranges::replace_if(cause, is_control, '?');
-  refuse("{}: {}", path.string(), cause);
+  const auto tidy = [name = path.filename().string() + ": "](std::string& text) {
+    // A lone DICOM file is also named as the slice at fault.
+    if (text.starts_with(name)) text.erase(0, name.size());
+    // A cause may quote a damaged header.
+    const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
+    std::ranges::replace_if(text, is_control, '?');
+  };
+  throw InputError(path.string(), ": ", cause.edited(tidy));
 }
 
 }  // namespace volmatch::io

@@ -11,16 +11,16 @@ namespace volmatch::io {
 
 void for_each_slice_file(const std::vector<std::filesystem::path>& files,
                          const std::function<void(std::size_t)>& action) {
-  std::vector<std::string> causes(files.size());
+  std::vector<Message> causes(files.size());
   tbb::parallel_for(std::size_t{0}, files.size(), [&](std::size_t index) {
     try {
       action(index);
     } catch (const InputError& error) {
-      causes[index] = error.what();
+      causes[index] = error.message();
     }
   });
   for (std::size_t index = 0; index < files.size(); ++index) {
-    if (!causes[index].empty()) refuse("{}: {}", files[index].filename().string(), causes[index]);
+    if (!causes[index].empty()) throw InputError(files[index].filename().string(), ": ", causes[index]);
   }
 }
 

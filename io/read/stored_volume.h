@@ -20,7 +20,7 @@ struct StoredVolume {
   Meaning meaning = Meaning::kValues;
   /// The axes in which three components are stored.
   Mat3<double> lps_from_vector{};
-  /// Why the stated spacing cannot be used, if so. Only --spacing then makes the file readable.
+  /// Why the stated spacing cannot be used, if so. Only a given spacing then makes the file readable.
   std::string spacing_fault{};
   /// Why the three components are no displacement, if so.
   std::string field_fault{};

@@ -165,7 +165,8 @@ TEST_F(VolumeFile, SpacingOptionKeepsThePoseAndLeavesFieldsAlone) {
   const auto& [axes, origin] = microns.physical_from_index;
   EXPECT_TRUE(header.grid.coincides_with({microns.size, {axes * 2, origin / 1000}}));
   EXPECT_EQ(header.grid.unit.name(), "mm");
-  EXPECT_THAT(header.notes, ElementsAre(testing::HasSubstr("--spacing replaces")));
+  EXPECT_THAT(header.notes,
+              ElementsAre(testing::Property(&Message::text, testing::HasSubstr("spacing setting replaces"))));
 
   write_volume(folder / "f.nrrd", random_bits(microns, PixelType::kFloat32, 3));
   EXPECT_TRUE(read_header(folder / "f.nrrd", {Content::kField, Double3{9, 9, 9}}).grid.coincides_with(microns));

@@ -49,7 +49,7 @@ int BatchRun::announce_faults() const {
   int faults = 0;
   for (const std::size_t index : own_) {
     if (const std::optional<Error>& fault = pairs_[index].fault) {
-      console::fail(fmt::format("{} failed: {}", tasks_[index].name, fault->what()));
+      console::fail({tasks_[index].name, " failed: ", fault->message()});
       ++faults;
     }
   }

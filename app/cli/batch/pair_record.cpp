@@ -7,6 +7,7 @@
 
 #include "app/cli/console.h"
 #include "app/cli/registration/pair_job.h"
+#include "app/cli/wording.h"
 #include "io/checksum.h"
 #include "io/output_file.h"
 
@@ -125,16 +126,16 @@ PairRecord write_failure(const PairTask& task, const Error& error) {
   try {
     io::make_folder(task.folder);
     const FolderLock lock(task.folder);
-    write_json(task.result_file(), new_summary(error.status(), {{"verdict", "failed"},
-                                                                {"reason", error.what()},
-                                                                {"fixed", task.files.fixed.string()},
-                                                                {"moving", task.files.moving.string()},
-                                                                {"name", task.name},
-                                                                {"checksums", {{"request", task.request}}}}));
+    write_json(task.result_file(), new_summary(status_of(error), {{"verdict", "failed"},
+                                                                  {"reason", worded(error.message())},
+                                                                  {"fixed", task.files.fixed.string()},
+                                                                  {"moving", task.files.moving.string()},
+                                                                  {"name", task.name},
+                                                                  {"checksums", {{"request", task.request}}}}));
   } catch (const OutputError& unwritten) {
-    console::warn(unwritten.what());
+    console::warn(unwritten.message());
   }
-  return {error.status(), error.what()};
+  return {status_of(error), worded(error.message())};
 }
 
 }  // namespace volmatch::app

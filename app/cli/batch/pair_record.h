@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/batch/pair_task.h"
-#include "core/errors.h"
+#include "app/cli/exit_status.h"
 
 namespace volmatch::app {
 

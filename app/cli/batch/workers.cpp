@@ -24,7 +24,7 @@ void Workers::wait_until_ready() {
       all_.push_back(&device.executor());
       idle_.push(all_.back());
     } catch (const DeviceError& error) {
-      console::warn(std::string("going on with one worker less: ") + error.what());
+      console::warn({"going on with one worker less: ", error.message()});
     }
   }
 }

@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "app/cli/exit_status.h"
 #include "app/cli/options.h"
 #include "app/cli/stopwatch.h"
-#include "core/errors.h"
 #include "core/fields/tally.h"
 
 namespace volmatch::app {

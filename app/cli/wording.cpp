@@ -1,0 +1,29 @@
+#include "app/cli/wording.h"
+
+namespace volmatch::app {
+namespace {
+
+const char* option_of(Setting setting) {
+  // clang-format off
+  switch (setting) {
+    case Setting::kSpacing: return "--spacing";
+    case Setting::kSeries: return "--series";
+    case Setting::kFrame: return "--frame";
+    case Setting::kChannel: return "--channel";
+    case Setting::kCompression: return "--compress";
+    case Setting::kMemoryLimit: return "--memory";
+    case Setting::kDevice: return "--device";
+    case Setting::kCpuDevice: return "--device cpu";
+    case Setting::kLaunchLimit: return "--max-launch-ms";
+    case Setting::kInitialTransform: return "--initial";
+    case Setting::kStep: return "--step";
+  }
+  // clang-format on
+  return "an option";
+}
+
+}  // namespace
+
+std::string worded(const Message& message) { return message.worded(option_of); }
+
+}  // namespace volmatch::app
