@@ -9,6 +9,7 @@ std::unique_ptr<Command> make_register_command();
 std::unique_ptr<Command> make_match_command();
 std::unique_ptr<Command> make_warp_command();
 std::unique_ptr<Command> make_points_command();
+std::unique_ptr<Command> make_compose_command();
 std::unique_ptr<Command> make_invert_command();
 std::unique_ptr<Command> make_strain_command();
 std::unique_ptr<Command> make_compare_command();
@@ -25,9 +26,10 @@ struct CommandEntry {
 inline constexpr CommandEntry kCommands[] = {
     {"", "Registers two 3D volumes, and writes the field u with moving(x + u(x)) = fixed(x).", make_register_command},
     {"match", "Runs the plain exhaustive SAD search.", make_match_command},
-    {"warp", "Applies a field to an image or a label map.", make_warp_command},
-    {"points", "Applies a field to points, and measures their error.", make_points_command},
-    {"invert", "Writes the field that leads back.", make_invert_command},
+    {"warp", "Applies transforms to an image or a label map.", make_warp_command},
+    {"points", "Applies transforms to points, and measures their error.", make_points_command},
+    {"compose", "Writes a list of transforms as one.", make_compose_command},
+    {"invert", "Writes the transform that leads back.", make_invert_command},
     {"strain", "Writes a field's strain or Jacobian determinant.", make_strain_command},
     {"compare", "Measures how two fields, images or label maps differ.", make_compare_command},
     {"batch", "Registers a list of pairs, on all GPUs, and resumes where it stopped.", make_batch_command},

@@ -3,7 +3,17 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_reduce.h>
 
+#include <algorithm>
+
 namespace volmatch {
+
+double quantile(std::span<double> values, double share) {
+  const double place = share * double(values.size() - 1);
+  const auto below = values.begin() + std::ptrdiff_t(place);
+  std::nth_element(values.begin(), below, values.end());
+  const double above = below + 1 == values.end() ? *below : *std::min_element(below + 1, values.end());
+  return std::lerp(*below, above, place - std::floor(place));
+}
 
 std::vector<Tally> tally_rows(Int3 size, int tallies, const std::function<void(Int3, std::span<Tally>)>& visit) {
   using Rows = tbb::blocked_range<std::int64_t>;

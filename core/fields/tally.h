@@ -23,7 +23,11 @@ struct Tally {
   }
   double mean() const { return sum / double(count); }
   double rms() const { return std::sqrt(sum_of_squares / double(count)); }
+  double deviation() const { return std::sqrt(greater(0.0, sum_of_squares / double(count) - squared(mean()))); }
 };
+
+/// Interpolates between the two values nearest to that share of the way up. Reorders them. There is at least one.
+double quantile(std::span<double> values, double share);
 
 /// Calls `visit(first voxel of the row, tallies)` for each row of a volume, on all threads, and joins the tallies.
 std::vector<Tally> tally_rows(Int3 size, int tallies, const std::function<void(Int3, std::span<Tally>)>& visit);

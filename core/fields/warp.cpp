@@ -3,6 +3,7 @@
 #include "core/compute/filters.h"
 #include "core/fields/staged_chain.h"
 #include "core/fields/warp_stages.h"
+#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
@@ -51,6 +52,17 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
     return true;
   });
   return warped;
+}
+
+double likely_background(const Volume& image) {
+  constexpr double kAir = -1000, kFat = -50, kNoisyAir = -1200;
+  const std::vector<double> sample = sorted_sample(image);
+  if (sample.empty() || sample.front() > kFat) return 0;
+  // Scanners pad their field of view with one value of any depth.
+  const auto rest = std::ranges::upper_bound(sample, sample.front());
+  const bool is_ct = rest == sample.end() || rest[(sample.end() - rest) / 200] >= kNoisyAir;
+  // A crop may hold no air, and its type may not.
+  return is_ct ? greater(kAir, sample.front()) : 0;
 }
 
 }  // namespace volmatch

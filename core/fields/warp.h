@@ -23,4 +23,7 @@ struct WarpOptions {
 Volume warp(const Workspace& workspace, const Volume& image, const Transform& transform, const Grid& grid,
             const WarpOptions& options = {});
 
+/// What most likely surrounds the image: air for a CT, since 0 is water there, and otherwise 0.
+double likely_background(const Volume& image);
+
 }  // namespace volmatch

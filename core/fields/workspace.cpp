@@ -1,7 +1,5 @@
 #include "core/fields/workspace.h"
 
-#include <fmt/format.h>
-
 #include <cstring>
 
 #include "core/available_memory.h"
@@ -56,8 +54,8 @@ void for_each_tile(const Workspace& workspace, Int3 size, const std::function<bo
     TileBudget budget(workspace);
     if (workspace.memory_limit >= kLeastBytes && count(tile.size) <= kMostTileVoxels && attempt(tile, budget)) continue;
     if (count(tile.size) == 1) {
-      throw DeviceError(fmt::format("too little memory: {} is not enough even for the smallest tiles",
-                                    format_bytes(workspace.memory_limit)));
+      throw DeviceError("too little memory: ", format_bytes(workspace.memory_limit),
+                        " is not enough even for the smallest tiles; raise ", Setting::kMemoryLimit);
     }
     const int axis = tile.size.z == greatest(tile.size) ? 2 : tile.size.y == greatest(tile.size) ? 1 : 0;
     const Int3 cut = Int3::unit(axis) * (tile.size[axis] / 2);

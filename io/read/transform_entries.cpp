@@ -1,32 +1,57 @@
 #include "io/read/transform_entries.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cstring>
-#include <iterator>
-#include <sstream>
 
-#include "io/file_names.h"
+#include "core/available_memory.h"
 #include "io/read/byte_source.h"
+#include "io/read/refusal.h"
+#include "io/read/transform_elastix.h"
+#include "io/read/transform_hdf5.h"
 
 namespace volmatch::io {
 namespace {
 
-/// Far more than linear transforms take, and enough to name any other.
-constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
+/// Enough to tell the kind of file, and far more than linear transforms take.
+constexpr std::size_t kHeadBytes = std::size_t{1} << 20;
+constexpr std::string_view kBlanks = " \t\r\n";
 
-std::vector<TransformEntry> text_entries(const std::string& text) {
-  std::vector<TransformEntry> entries;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream words(line);
-    std::string key;
-    std::getline(words >> std::ws, key, ':');
-    if (key == "Transform") words >> entries.emplace_back().kind;
-    if (entries.empty()) continue;
-    const std::vector<double> numbers{std::istream_iterator<double>(words), {}};
-    if (key == "Parameters") entries.back().parameters = numbers;
-    if (key == "FixedParameters") entries.back().fixed_parameters = numbers;
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(std::min(line.find_first_not_of(kBlanks), line.size()));
+}
+
+std::string trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+}
+
+TransformEntries text_entries(std::string_view text) {
+  TransformEntries file;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text), value = line.substr(line.find(':') + 1);
+    if (line.starts_with(kUnitComment)) file.unit = trimmed(value);
+    if (line.starts_with("Transform:")) file.entries.push_back({trimmed(value)});
+    if (file.entries.empty()) continue;
+    if (line.starts_with("Parameters:")) file.entries.back().parameters = leading_numbers(value);
+    if (line.starts_with("FixedParameters:")) file.entries.back().fixed_parameters = leading_numbers(value);
   }
-  return entries;
+  return file;
+}
+
+/// As FSL, NiftyReg, greedy, MRtrix and AFNI write them, each in a convention of its own.
+bool is_bare_matrix(std::string_view text) {
+  std::size_t numbers = 0;
+  while (!text.empty()) {
+    std::string line(take_line(text));
+    std::ranges::replace(line, ',', ' ');
+    const std::size_t in_line = leading_numbers(line).size();
+    if (in_line % 4 != 0) return false;
+    numbers += in_line;
+  }
+  return numbers == 12 || numbers == 16;
 }
 
 template <class T>
@@ -68,9 +93,36 @@ std::vector<TransformEntry> matlab_entries(std::string_view bytes) {
 
 }  // namespace
 
-std::vector<TransformEntry> read_transform_entries(const std::filesystem::path& path) {
-  const std::string bytes = first_bytes(path, kMaxBytes);
-  return has_extension(path, {".mat"}) ? matlab_entries(bytes) : text_entries(bytes);
+std::vector<double> leading_numbers(std::string_view text) {
+  std::vector<double> numbers;
+  for (std::size_t at = 0; (at = text.find_first_not_of(" \t\r+", at)) != text.npos;) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), number);
+    if (error != std::errc()) break;
+    numbers.push_back(number);
+    at = end - text.data();
+  }
+  return numbers;
+}
+
+TransformEntries read_transform_entries(const std::filesystem::path& path) {
+  const std::string head = first_bytes(path, kHeadBytes);
+  const auto all_bytes = [&] {
+    const std::size_t size = std::filesystem::file_size(path);
+    require_host_memory(4 * std::int64_t(size), "reading it");
+    return first_bytes(path, size);
+  };
+  if (head.starts_with("\x89HDF")) return {hdf5_entries(path)};
+  if (head.find('\0') != head.npos)
+    return {head.find("Transform") != head.npos ? matlab_entries(all_bytes()) : std::vector<TransformEntry>()};
+  if (looks_like_elastix(head)) return {elastix_entries(path)};
+  if (is_bare_matrix(head)) {
+    refuse(
+        "a bare matrix does not state its axes or its direction, and programs differ in both. Make it an ITK "
+        "transform: 'c3d_affine_tool FILE -oitk OUT.tfm' for NiftyReg's and greedy's, and 'c3d_affine_tool -ref FIXED "
+        "-src MOVING FILE -fsl2ras -oitk OUT.tfm' for FSL's.");
+  }
+  return head.find("Transform:") != head.npos ? text_entries(all_bytes()) : TransformEntries();
 }
 
 }  // namespace volmatch::io

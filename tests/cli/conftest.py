@@ -12,7 +12,7 @@ from synthetic import Volume
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("VOLMATCH", str(ROOT / "build" / "volmatch"))
 DEVICE = os.environ.get("VOLMATCH_DEVICE", "cpu")
-COMMANDS_WITHOUT_DEVICE = {"info", "warp", "points", "invert", "strain", "compare"}
+COMMANDS_WITHOUT_DEVICE = {"info", "warp", "points", "compose", "invert", "strain", "compare"}
 
 
 class Runner:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from field_cases import field_of, grid, save_in_microns, textured, wavy
+from scipy import ndimage
 
-from synthetic import Volume, linear_map, rotation
+from synthetic import Volume, linear_map, rotation, smooth_noise
 
 
 def test_fields_differ_by_the_length_of_the_difference(volmatch):
@@ -56,3 +57,20 @@ def test_label_maps_get_dice(volmatch):
     volmatch("compare", "a.nrrd", "b.nrrd", "--labels", "--tolerance", 0.15, "--by", "mean")
     volmatch.save("b.nrrd", Volume(b / 7))
     assert "not both label maps" in volmatch("compare", "a.nrrd", "b.nrrd", "--labels", status=3).stderr
+
+
+def test_surface_distances_are_those_of_a_distance_map(volmatch):
+    spacing, shape = np.array([0.8, 1.1, 2.0]), (30, 26, 18)
+    a, b = (np.digitize(smooth_noise(shape, 3, seed), [-0.5, 0.8]).astype("i2") * 5 for seed in (1, 2))
+    a[3, 3, 3] = 9
+    volmatch.save("a.nrrd", grid().with_data(a))
+    volmatch.save("b.nrrd", grid().with_data(b))
+    summary = volmatch.json("compare", "a.nrrd", "b.nrrd", "--labels", status=1)
+    assert list(summary["hausdorff_by_label"]) == ["5", "10"] and summary["dice_by_label"]["9"] == 0
+    for label in 5, 10:
+        one, other = ((image == label) & ~ndimage.binary_erosion(image == label) for image in (a, b))
+        distances = np.concatenate(
+            [ndimage.distance_transform_edt(~to, spacing)[start] for start, to in ((one, other), (other, one))]
+        )
+        found = [summary[f"{key}_by_label"][str(label)] for key in ("mean_surface_distance", "hausdorff_95", "hausdorff")]
+        assert found == pytest.approx([distances.mean(), np.percentile(distances, 95), distances.max()], abs=1e-9)

@@ -41,7 +41,7 @@ def test_the_man_page_has_every_option_of_every_command(prefix):
         ("st", ["strain", "stack.tif"]),
         ("a b --smo", ["--smoothness"]),
         ("warp a b --l", ["--labels", "--like"]),
-        ("strain a --measure ", ["green", "small", "jacobian", "equivalent"]),
+        ("strain a --measure ", ["green", "small", "jacobian", "equivalent", "hencky", "principal"]),
         ("batch a --device c", ["cpu", "cuda"]),
         ("warp st", []),
     ],

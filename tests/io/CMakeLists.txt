@@ -1,4 +1,5 @@
-find_package(ITK REQUIRED COMPONENTS ITKDisplacementField ITKImageGrid ITKIONRRD ITKIONIFTI ITKIOMeta)
+find_package(ITK REQUIRED COMPONENTS ITKDisplacementField ITKImageGrid ITKIONRRD ITKIONIFTI ITKIOMeta
+  ITKIOTransformInsightLegacy ITKIOTransformMatlab ITKIOTransformHDF5)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(io_tests ${sources})

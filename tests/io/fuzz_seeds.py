@@ -23,4 +23,6 @@ for number, case in enumerate(VALID + BROKEN):
         if seed.is_file():
             put(READER_OF.get(seed.suffix.lower(), seed.suffix.lower()[1:]), str(number), seed.read_bytes())
 put("tfm", "shift", b"Transform: TranslationTransform_double_3_3\nParameters: 1 2 3\nFixedParameters:\n")
-put("mat", "column", struct.pack("<5i2s3d", 0, 3, 1, 0, 2, b"T", 1, 2, 3) * 2)
+put("tfm", "elastix", b'(Transform "EulerTransform")\n(NumberOfParameters 6)\n(TransformParameters 0 0 1 2 3 4)\n')
+put("tfm", "matrix", b"1 0 0 0\n0 1 0 0\n0 0 1 0\n")
+put("mat", "column", struct.pack("<5i10s3d", 0, 3, 1, 0, 10, b"Transform", 1, 2, 3) * 2)

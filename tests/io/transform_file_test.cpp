@@ -21,7 +21,10 @@ std::string matlab_vector(const std::string& name, const std::vector<double>& va
          std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
 }
 
-void expect_maps(const Affine& map, Double3 from, Double3 to) { EXPECT_LT(length(map(from) - to), 1e-9); }
+void expect_maps(const StoredTransform& stored, Double3 from, Double3 to) {
+  for (const TransformPart& part : stored.parts) from = std::get<Affine>(part)(from);
+  EXPECT_LT(length(from - to), 1e-9);
+}
 
 TEST_F(TransformFile, ReadsBackWhatItWrote) {
   const Affine written{{{1.1, 0.2, -0.3}, {0.05, 0.9, 1.0 / 3}, {0, -0.4, 1.2}}, {10, -20.5, 3e-7}};
@@ -36,6 +39,11 @@ TEST_F(TransformFile, TurnsAboutTheStatedCentre) {
     const std::string quarter_turn = entry(kind, "0 0 1.5707963267948966 0 0 5", "10 0 0 0");
     expect_maps(read_transform(put("t.txt", kStart + quarter_turn)), {11, 0, 0}, {10, 1, 5});
   }
+}
+
+TEST_F(TransformFile, TakesTheBaseOfAffineTransformsAsOne) {
+  const std::string text = kStart + entry("MatrixOffsetTransformBase_double_3_3", "2 0 0 0 1 0 0 0 1 +1 2 3", "10 0 0");
+  expect_maps(read_transform(put("t.tfm", text)), {11, 0, 0}, {13, 2, 3});
 }
 
 TEST_F(TransformFile, AppliesACompositeLastFirst) {
@@ -59,7 +67,12 @@ TEST_F(TransformFile, RefusesWhatIsNoLinear3dTransform) {
   const std::string affine = "AffineTransform_double_3_3";
   const std::pair<std::string, std::string> cases[] = {
       {"", "empty"},
-      {"1 0 0\n", "ITK transform"},
+      {"1 0 0\n", "holds no transform"},
+      {"1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n", "bare matrix"},
+      {"# AFNI\n1 0 0 0 0 1 0 0 0 0 1 0\n", "bare matrix"},
+      {kStart + entry("DisplacementFieldTransform_double_3_3", "1 2 3", "2 1 1 0 0 0 1 1 1 1 0 0 0 1 0 0 0 1"),
+       "damaged"},
+      {kStart + entry("DisplacementFieldTransform_double_3_3", "1 2 3", "1 1 1 0 0 0 1 1 0 1 0 0 0 1 0 0 0 1"), "grid"},
       {kStart + entry("AffineTransform_double_2_2", "1 0 0 1 0 0", "0 0"), "AffineTransform_double_2_2"},
       {kStart + entry(affine, "1 0 0 0 1 0 0 0 0 0 0 0", "0 0 0"), "cannot be inverted"},
       {kStart + entry(affine, "1 0 0 0 1", "0 0 0"), "damaged"},

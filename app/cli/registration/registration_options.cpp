@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "app/cli/tools/transform_input.h"
 #include "core/registration/blocks/block_matching.h"
 #include "core/volume.h"
-#include "io/transform_file.h"
 
 namespace volmatch::app {
 
@@ -28,7 +28,9 @@ RegistrationSettings RegistrationOptions::settings(const CommonOptions& common) 
                     kMostBlockCandidates));
   }
   if (!initial_.empty()) {
-    settings.initial = io::read_transform(initial_);
+    TransformInput input({initial_}, Path(), Reading(common, {}));
+    if (!input.is_linear()) throw InputError(initial_.string(), ": it is not linear.");
+    settings.initial = input.read().start();
     if (!(settings.initial->linear.determinant() > 1e-6)) {
       throw InputError(initial_.string() +
                        ": the transform mirrors or flattens space, so every field from it would fold");

@@ -5,6 +5,7 @@
 #include "app/cli/tools/tool_summary.h"
 #include "core/available_memory.h"
 #include "core/fields/difference.h"
+#include "core/fields/surface_distance.h"
 
 namespace volmatch::app {
 namespace {
@@ -30,7 +31,8 @@ class CompareCommand final : public Command {
     arguments.path("B", "", second_, "Another of the same kind");
     arguments.number("--tolerance", "T", tolerance_, 0, 1e30, "Exit with 1 if they differ by more than this (0)");
     arguments.choice("--by", statistic_, {"max", "mean"}, "What the tolerance limits; the first is the default");
-    arguments.flag("--labels", labels_, "Take the difference to be 1 - Dice of each label");
+    arguments.flag("--labels", labels_,
+                   "Measure surface distances, and take the difference to be 1 - Dice of each label");
     arguments.input_options();
     arguments.examples(
         "  volmatch compare field.nrrd expected.nrrd --tolerance 0.01\n"
@@ -69,6 +71,7 @@ class CompareCommand final : public Command {
       const Tally shortfall = describe_dice(a, b);
       if (labels_) judged = shortfall;
     }
+    if (labels_) describe_surfaces(a, b);
     summary_.computing_done();
 
     const double amount = judged.count == 0 ? 0 : statistic_ == Statistic::kMax ? judged.max : judged.mean();
@@ -110,6 +113,24 @@ class CompareCommand final : public Command {
   } catch (const InputError& error) {
     throw InputError(
         fmt::format("{} and {} are not both label maps: {}.", first_.string(), second_.string(), error.what()));
+  }
+
+  void describe_surfaces(const Volume& a, const Volume& b) {
+    const std::string unit = a.grid.unit.name();
+    summary_.set("unit", unit);
+    std::map<std::string, Tally> over_labels;
+    for (const auto& [label, found] : surface_distances(a, b)) {
+      for (const auto& [key, value] : {std::pair{"mean_surface_distance", found.mean},
+                                       {"hausdorff_95", found.hausdorff_95},
+                                       {"hausdorff", found.hausdorff}}) {
+        summary_.set(fmt::format("{}_by_label/{:.0f}", key, label), value);
+        over_labels[key].add(value);
+      }
+      lines_ +=
+          fmt::format("Surface distance of label {:.0f}, in {}: mean {:.4g}, 95% Hausdorff {:.4g}, Hausdorff {:.4g}\n",
+                      label, unit, found.mean, found.hausdorff_95, found.hausdorff);
+    }
+    for (const auto& [key, tally] : over_labels) summary_.set(key, tally);
   }
 
   Path first_, second_;

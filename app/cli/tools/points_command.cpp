@@ -4,8 +4,8 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/tools/field_input.h"
 #include "app/cli/tools/tool_summary.h"
+#include "app/cli/tools/transform_input.h"
 #include "core/fields/point_map.h"
 #include "io/points/point_file.h"
 
@@ -16,23 +16,19 @@ namespace {
 std::string describe_errors(const std::string& key, std::vector<double> errors, ToolSummary& summary) {
   Tally tally;
   for (const double error : errors) tally.add(error);
-  std::ranges::sort(errors);
-  const auto quantile = [&](double share) {
-    const double place = share * double(errors.size() - 1);
-    return mix(errors[std::size_t(place)], errors[std::size_t(std::ceil(place))], place - std::floor(place));
-  };
+  const double median = quantile(errors, 0.5), p95 = quantile(errors, 0.95);
   summary.set(key, tally);
-  summary.set(key + "/median", quantile(0.5));
-  summary.set(key + "/p95", quantile(0.95));
-  return fmt::format("mean {:.4g}, median {:.4g}, rms {:.4g}, 95% {:.4g}, max {:.4g}", tally.mean(), quantile(0.5),
-                     tally.rms(), quantile(0.95), tally.max);
+  summary.set(key + "/median", median);
+  summary.set(key + "/p95", p95);
+  return fmt::format("mean {:.4g}, median {:.4g}, rms {:.4g}, 95% {:.4g}, max {:.4g}", tally.mean(), median,
+                     tally.rms(), p95, tally.max);
 }
 
 class PointsCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.path("POINTS", "", points_, "Fixed points: a table with x, y, z in LPS, or Slicer's .mrk.json");
-    arguments.path("FIELD", "", field_, "A displacement field");
+    arguments.paths("TRANSFORM", transforms_, "Fields and linear transforms, which act from left to right");
     arguments.output("OUT", output_, "The same points in the moving volume: .csv or .mrk.json");
     arguments.flag("--inverse", inverse_, "Map moving points to the fixed volume instead");
     arguments.path("--truth", "POINTS", truth_, "Where they should arrive, in the same order; prints the errors");
@@ -43,9 +39,9 @@ class PointsCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const FieldInput input(field_, {}, Reading(common, {}));
-    const LengthUnit unit = input.file().grid().unit;
-    check_files({points_, field_, truth_}, {output_}, common);
+    TransformInput input(transforms_, Path(), Reading(common, {}));
+    const LengthUnit unit = input.unit();
+    check_files(with_transforms({points_, truth_}, transforms_), {output_}, common);
     io::check_points_output(output_);
     io::PointFile file = io::read_points(points_, unit);
     const std::vector<Double3> truth = truth_.empty() ? std::vector<Double3>() : io::read_points(truth_, unit).points;
@@ -53,10 +49,9 @@ class PointsCommand final : public Command {
       throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
                                    points_.string(), file.points.size(), truth_.string(), truth.size()));
     }
-    const Transform field(input.read());
+    const PointMap map(input.read());
     summary.reading_done();
 
-    const PointMap map(field);
     io::Cells flags, distances;
     std::vector<double> errors_before, errors;
     for (std::size_t index = 0; index < file.points.size(); ++index) {
@@ -95,7 +90,8 @@ class PointsCommand final : public Command {
   }
 
  private:
-  Path points_, field_, output_, truth_;
+  std::vector<Path> transforms_;
+  Path points_, output_, truth_;
   bool inverse_ = false;
 };
 

@@ -2,61 +2,103 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/tools/field_input.h"
 #include "app/cli/tools/tool_summary.h"
+#include "app/cli/tools/transform_input.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
+#include "core/fields/compose.h"
 #include "core/fields/strain.h"
+#include "core/fields/warp.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
 namespace {
 
-const std::vector<std::string> kMeasureNames{"green", "small", "jacobian", "equivalent"};
+const std::vector<std::string> kMeasureNames{"green", "small", "jacobian", "equivalent", "hencky", "principal"};
 const std::vector<std::string> kTensorNames{"xx", "xy", "xz", "yy", "yz", "zz"};
+const std::vector<std::string> kPrincipalNames{"first", "second", "third"};
 
 class StrainCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.path("FIELD", "", field_, "A displacement field");
     arguments.output("OUT", output_, "One value a voxel, or a tensor's xx, xy, xz, yy, yz, zz");
-    arguments.choice("--measure", measure_, kMeasureNames, "The first is the default");
+    arguments.choice("--measure", options_.measure, kMeasureNames, "The first is the default");
+    arguments.path("--mask", "IMAGE", mask_, "Measure only where this is not zero, and each label by itself");
+    arguments.number("--window", options_.window, 1, 255, "The gauge length, in voxels of the field (1)");
+    arguments.input_options();
     arguments.output_options();
     arguments.examples(
         "  volmatch strain field.nrrd -o strain.nrrd\n"
-        "  volmatch strain field.nrrd -o volume_change.nii.gz --measure jacobian");
+        "  volmatch strain field.nrrd -o volume_change.nii.gz --measure jacobian --mask organs.nii.gz");
   }
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const FieldInput input(field_, {}, Reading(common, {}));
-    const Grid& grid = input.output_grid();
-    check_files({field_}, {output_}, common);
+    const Reading reading(common, {mask_});
+    TransformInput input({field_}, Path(), reading);
+    if (!input.has_output_grid())
+      throw UsageError(field_.string(), " has no grid. Make a field of it with 'volmatch compose' and --like IMAGE.");
+    const std::optional<InputVolume> mask = mask_.empty() ? std::nullopt : std::optional(input.open(mask_, reading));
+    const Grid grid = input.output_grid();
+    check_files({field_, mask_}, {output_}, common);
     io::check_volume_output(output_, grid);
-    require_host_memory(input.file().bytes() + grid.voxels() * 4 * components_of(measure_), "the strain");
-    const Volume field = input.read();
+    require_host_memory(input.bytes() + grid.voxels() * 4 * components_of(options_.measure) +
+                            (mask ? mask->bytes() + 2 * grid.voxels() : 0),
+                        "the strain");
+    const auto cpu = make_cpu_executor();
+    Transform transform = input.read();
+    if (!transform.is_one_field()) transform = Transform(compose(*cpu, transform, grid));
+    Regions regions;
+    if (mask) {
+      regions = number_regions(mask->read());
+      if (!mask->grid().coincides_with(grid))
+        regions.numbers = warp(*cpu, regions.numbers, {}, grid, {Interpolation::kLabels});
+      options_.regions = &regions;
+    }
     summary.reading_done();
 
-    const Strain strain = measure_strain(*make_cpu_executor(), field, {measure_});
+    const Strain strain = measure_strain(*cpu, *transform.links()[0].field, options_);
+    if (strain.components[0].count == 0) throw InputError(mask_.string(), ": it marks none of the field's voxels.");
     summary.computing_done();
 
     io::write_volume(output_, strain.volume, {common.compress});
     if (least(grid.size) == 1) console::warn("the field is one voxel thick, so nothing counts as changing across it");
-    const std::string& measure = kMeasureNames[int(measure_)];
-    summary.set("measure", measure);
-    for (std::size_t index = 0; index < strain.components.size(); ++index) {
-      const std::string& name = strain.components.size() == 1 ? measure : kTensorNames[index];
-      const Tally& tally = strain.components[index];
-      summary.set("strain/" + name, tally);
-      console::note(fmt::format("{}  mean {: .5f}, from {: .5f} to {: .5f}", name, tally.mean(), tally.min, tally.max));
+    summary.set("measure", kMeasureNames[int(options_.measure)]);
+    summary.set("window", std::int64_t{options_.window});
+    summary.set("voxels", strain.components[0].count);
+    describe(strain.components, "strain/", "", summary);
+    for (std::size_t region = 0; region < regions.labels.size(); ++region) {
+      const std::vector<Tally>& tallies = strain.by_region[region];
+      if (tallies[0].count == 0) continue;
+      const std::string label = fmt::format("{:.0f}", regions.labels[region]), key = "strain_by_label/" + label + "/";
+      summary.set(key + "voxels", tallies[0].count);
+      describe(tallies, key, regions.labels.size() > 1 ? std::optional("Label " + label + "  ") : std::nullopt,
+               summary);
     }
     console::note("Wrote " + output_.string());
     return summary.finish(common);
   }
 
  private:
-  Path field_, output_;
-  StrainMeasure measure_ = StrainMeasure::kGreen;
+  /// Prints them too, if there is a heading.
+  void describe(const std::vector<Tally>& tallies, const std::string& key, const std::optional<std::string>& heading,
+                ToolSummary& summary) const {
+    for (std::size_t index = 0; index < tallies.size(); ++index) {
+      const std::string& name = tallies.size() == 1   ? kMeasureNames[int(options_.measure)]
+                                : tallies.size() == 3 ? kPrincipalNames[index]
+                                                      : kTensorNames[index];
+      const Tally& tally = tallies[index];
+      summary.set(key + name, tally);
+      summary.set(key + name + "/sd", tally.deviation());
+      if (!heading) continue;
+      console::note(fmt::format("{}{}  mean {: .5f}, sd {:.5f}, from {: .5f} to {: .5f}", *heading, name, tally.mean(),
+                                tally.deviation(), tally.min, tally.max));
+    }
+  }
+
+  Path field_, mask_, output_;
+  StrainOptions options_;
 };
 
 }  // namespace

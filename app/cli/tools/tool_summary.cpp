@@ -13,7 +13,9 @@ struct ToolSummary::Contents {
   Json& at(std::string_view key) {
     Json* place = &figures;
     for (std::size_t slash = key.find('/'); slash != key.npos; key.remove_prefix(slash + 1), slash = key.find('/')) {
-      place = &(*place)[std::string(key.substr(0, slash))];
+      // Members are searched one by one, and of thousands of labels the newest is the one that is asked for.
+      const std::string name(key.substr(0, slash));
+      place = !place->empty() && std::prev(place->end()).key() == name ? &place->back() : &(*place)[name];
     }
     return (*place)[std::string(key)];
   }

@@ -2,40 +2,33 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/tools/field_input.h"
+#include "app/cli/tools/background.h"
 #include "app/cli/tools/tool_summary.h"
+#include "app/cli/tools/transform_input.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
-#include "core/fields/staged_chain.h"
 #include "core/fields/warp.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
 namespace {
 
-bool can_hold(PixelType type, double value) {
-  return visit_type(type, [value]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    return value >= double(Limits::lowest()) && value <= double(Limits::max()) &&
-           (!Limits::is_integer || value == std::round(value));
-  });
-}
-
 class WarpCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.path("IMAGE", "", image_, "The moving volume, or anything that overlays it");
-    arguments.path("FIELD", "", field_, "A displacement field");
+    arguments.paths("TRANSFORM", transforms_, "Fields and linear transforms, from the one at the output's end on");
     arguments.output("OUT", output_, "The image in the fixed volume's place, in its own voxel type");
     arguments.choice("--interpolation", options_.interpolation, {"linear", "cubic"}, "Between voxels");
     arguments.flag("--labels", labels_, "Keep exactly the values of a label map or a mask");
-    arguments.path("--like", "IMAGE", like_, "Write on this volume's grid (the field's)");
-    arguments.number("--background", "V", options_.background, -1e30, 1e30, "The value outside the image (0)");
+    arguments.path("--like", "IMAGE", like_, "Write on this volume's grid (the first field's)");
+    background_.declare(arguments, "The value outside the image (0)");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
         "  volmatch warp moving.nrrd field.nrrd -o warped.nrrd\n"
-        "  volmatch warp organs.nii.gz coarse_field.nrrd -o organs_on_fixed.nii.gz --labels --like fixed.nrrd");
+        "  volmatch warp organs.nii.gz coarse_field.nrrd -o organs_on_fixed.nii.gz --labels --like fixed.nrrd\n"
+        "  volmatch warp epi.nii.gz template_to_t1.nrrd t1_to_epi.tfm -o epi_on_template.nii.gz");
   }
 
   ExitStatus run(const CommonOptions& common) override {
@@ -45,28 +38,26 @@ class WarpCommand final : public Command {
     }
     if (labels_) options_.interpolation = Interpolation::kLabels;
     const Reading reading(common, {image_, like_});
-    const FieldInput field_file(field_, like_, reading);
-    const InputVolume image_file(image_, reading, field_file.file());
+    TransformInput input(transforms_, like_, reading);
+    const InputVolume image_file = input.open(image_, reading);
     const PixelType type = image_file.header().type;
-    if (!can_hold(type, options_.background)) {
-      throw UsageError(fmt::format("--background: {} voxels cannot hold {}", name_of(type), options_.background));
-    }
-    const Grid& grid = field_file.output_grid();
-    check_files({image_, field_, like_}, {output_}, common);
+    background_.check(type);
+    const Grid grid = input.output_grid();
+    check_files(with_transforms({image_, like_}, transforms_), {output_}, common);
     io::check_volume_output(output_, grid);
-    require_host_memory(field_file.file().bytes() + image_file.bytes() + grid.voxels() * size_of(type) +
-                            (options_.interpolation == Interpolation::kCubic ? 4 * image_file.grid().voxels() : 0),
-                        "warping");
-    const Transform field(field_file.read());
+    require_host_memory(input.bytes() + image_file.bytes() + grid.voxels() * size_of(type), "warping");
+    const Transform transform = input.read();
     const Volume image = image_file.read();
     summary.reading_done();
 
-    if (share_beyond_fields(field, grid) > 0)
-      console::warn("--like reaches beyond the field, and nothing is moved there");
+    warn_beyond_fields(transform, grid);
+    options_.background = background_.value().value_or(0);
+    if (!background_.value() && !labels_ && likely_background(image) != 0)
+      console::note("What lies outside the image becomes 0, which is water in a CT; --background -1000 makes it air");
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image.grid.spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    const Volume warped = warp(*make_cpu_executor(), image, field, grid, options_);
+    const Volume warped = warp(*make_cpu_executor(), image, transform, grid, options_);
     summary.computing_done();
 
     io::write_volume(output_, warped, {common.compress});
@@ -75,7 +66,9 @@ class WarpCommand final : public Command {
   }
 
  private:
-  Path image_, field_, like_, output_;
+  std::vector<Path> transforms_;
+  Path image_, like_, output_;
+  BackgroundOption background_;
   WarpOptions options_;
   bool labels_ = false;
 };

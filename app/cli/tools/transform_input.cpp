@@ -1,0 +1,122 @@
+#include "app/cli/tools/transform_input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/cli/console.h"
+#include "core/errors.h"
+#include "core/fields/staged_chain.h"
+#include "core/geometry/tiling.h"
+
+namespace volmatch::app {
+namespace {
+
+/// Other programs write lists in ways that would pass for the name of a missing file.
+void check_spelling(const Path& file) {
+  std::error_code ignored;
+  if (std::filesystem::exists(file, ignored)) return;
+  const std::string name = file.string();
+  // The parser has split ANTs's [FILE,1] in two.
+  if (name == "0" || name == "1")
+    throw UsageError("[FILE,", name, "] has no meaning here. Give the file, or what 'volmatch invert' makes of it.");
+  if (const std::size_t mark = name.find_first_of(",; ");
+      mark != name.npos && std::filesystem::is_regular_file(name.substr(0, mark), ignored)) {
+    throw UsageError(name, ": give each transform as an argument of its own, in the order in which they act.");
+  }
+}
+
+void check_finite(const Volume& field, const Path& file) {
+  const Int3 size = field.grid.size;
+  for_each_row(size, [&](Int3 at) {
+    const std::span<const float> row = field.as<float>().subspan(3 * offset_of(at, size), std::size_t{3} * size.x);
+    const auto is_fault = [](float value) { return !std::isfinite(value); };
+    if (std::ranges::count_if(row, is_fault) == 0) return;
+    throw InputError(fmt::format("{}: the vector at voxel {}, {}, {} is NaN or infinite. Fill the field's gaps first.",
+                                 file.string(), (std::ranges::find_if(row, is_fault) - row.begin()) / 3, at.y, at.z));
+  });
+}
+
+}  // namespace
+
+TransformInput::TransformInput(const std::vector<Path>& files, const Path& like, const Reading& reading)
+    : TransformInput(files,
+                     like.empty() ? std::nullopt : std::optional(InputVolume(like, reading, io::Content::kEither)),
+                     reading) {}
+
+TransformInput::TransformInput(const std::vector<Path>& files, std::optional<InputVolume> like, const Reading& reading)
+    : like_(std::move(like)), unit_giver_(like_) {
+  if (files.empty()) throw UsageError("TRANSFORM is required: a field or a linear transform");
+  for (const Path& file : files) {
+    check_spelling(file);
+    if (!io::is_transform_file(file)) {
+      parts_.push_back({file, open(file, reading, io::Content::kField)});
+      continue;
+    }
+    io::StoredTransform stored = io::read_transform(file);
+    for (io::TransformPart& part : stored.parts) parts_.push_back({file, {}, std::move(part), stored.unit});
+  }
+}
+
+InputVolume TransformInput::open(const Path& path, const Reading& reading, io::Content content) {
+  return unit_giver_ ? InputVolume(path, reading, *unit_giver_, content) : unit_giver_.emplace(path, reading, content);
+}
+
+bool TransformInput::is_linear() const { return std::ranges::all_of(parts_, &Part::is_linear); }
+
+LengthUnit TransformInput::unit() const {
+  if (unit_giver_) return unit_giver_->grid().unit;
+  const auto stating = std::ranges::find_if(parts_, [](const Part& part) { return part.unit.has_value(); });
+  return stating != parts_.end() ? *stating->unit : LengthUnit{};
+}
+
+bool TransformInput::has_output_grid() const { return like_ || !parts_[0].is_linear(); }
+
+Grid TransformInput::output_grid() const {
+  const Part& first = parts_[0];
+  if (!has_output_grid()) {
+    throw UsageError(first.file.string(), is_linear() ? " is linear" : " acts first and starts with a linear part",
+                     ", so it has no grid for the output; give --like IMAGE");
+  }
+  if (like_ || first.field) return (like_ ? like_ : first.field)->grid();
+  Grid grid = std::get<Volume>(first.stored).grid;
+  grid.unit = first.unit.value_or(unit());
+  return grid.in_unit(unit());
+}
+
+std::int64_t TransformInput::bytes() const {
+  std::int64_t bytes = 0;
+  for (const Part& part : parts_) bytes += part.field ? part.field->bytes() : 0;
+  return bytes;
+}
+
+Transform TransformInput::read() {
+  Transform transform;
+  for (Part& part : parts_) transform = transform.then(read(part));
+  return transform;
+}
+
+Transform TransformInput::read(Part& part) const {
+  const double scale = Grid{{}, {}, part.unit.value_or(unit())}.in_unit(unit()).spacing().x;
+  if (part.is_linear()) {
+    const Affine& linear = std::get<Affine>(part.stored);
+    return Affine{linear.linear, linear.offset * scale};
+  }
+  Volume field = part.field ? part.field->read() : std::get<Volume>(std::move(part.stored));
+  check_finite(field, part.file);
+  field.grid.unit = part.unit.value_or(unit());
+  field.grid = field.grid.in_unit(unit());
+  if (scale != 1) {
+    for (float& component : field.as<float>()) component = float(component * scale);
+  }
+  return Transform(std::move(field));
+}
+
+void warn_beyond_fields(const Transform& transform, const Grid& grid) {
+  if (const double share = share_beyond_fields(transform, grid); share > 0) {
+    console::warn(fmt::format("about {:.0f}% of the output lies beyond a field, which moves nothing there",
+                              std::ceil(100 * share)));
+  }
+}
+
+}  // namespace volmatch::app

@@ -1,0 +1,55 @@
+// The list of transforms that a command applies, and the grid of that command's output.
+#pragma once
+
+#include "app/cli/files.h"
+#include "core/fields/transform.h"
+#include "io/transform_file.h"
+
+namespace volmatch::app {
+
+/// All is converted to one unit: that of --like, so that the output overlays it, or else that of the first field.
+class TransformInput {
+ public:
+  /// Reads the fields' headers, and the other files whole. `like` is an image, a field, or empty.
+  TransformInput(const std::vector<Path>& files, const Path& like, const Reading& reading);
+  TransformInput(const std::vector<Path>& files, std::optional<InputVolume> like, const Reading& reading);
+
+  /// Opens a volume that goes with the transforms. If no volume has set the unit yet, this one does.
+  InputVolume open(const Path& path, const Reading& reading, io::Content content = io::Content::kImage);
+
+  bool is_linear() const;
+  LengthUnit unit() const;
+  bool has_output_grid() const;
+  /// That of --like, or else of the field that acts first. Throws UsageError if there is neither.
+  Grid output_grid() const;
+  /// What `read` will take.
+  std::int64_t bytes() const;
+  /// Once. Throws InputError if a vector is not finite, as happens in fields from other tools.
+  Transform read();
+
+ private:
+  struct Part {
+    Path file;
+    /// A field that has yet to be read, or else `stored`, which may state a unit.
+    std::optional<InputVolume> field{};
+    io::TransformPart stored{};
+    std::optional<LengthUnit> unit{};
+
+    bool is_linear() const { return !field && std::holds_alternative<Affine>(stored); }
+  };
+  Transform read(Part& part) const;
+
+  std::optional<InputVolume> like_, unit_giver_;
+  std::vector<Part> parts_;
+};
+
+/// `files` and then `transforms`, for `check_files`.
+inline std::vector<Path> with_transforms(std::vector<Path> files, const std::vector<Path>& transforms) {
+  files.insert(files.end(), transforms.begin(), transforms.end());
+  return files;
+}
+
+/// Warns if the transform moves part of the grid by less than all of its fields.
+void warn_beyond_fields(const Transform& transform, const Grid& grid);
+
+}  // namespace volmatch::app
