@@ -40,8 +40,12 @@ VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z)
     // The last chunk overlaps the one before it, which costs less than a scalar remainder.
     for (; first < end; first += kChunk) {
       const int start = lesser(first, end - kChunk);
-      VM_INDEPENDENT_ITERATIONS
-      _Pragma("GCC unroll 1") for (int lane = 0; lane < kChunk; ++lane) stage(InnerVoxel{{start + lane, y, z}});
+      if constexpr (requires { stage.template run<kChunk>(Int3{}); }) {
+        stage.template run<kChunk>({start, y, z});
+      } else {
+        VM_INDEPENDENT_ITERATIONS
+        _Pragma("GCC unroll 1") for (int lane = 0; lane < kChunk; ++lane) stage(InnerVoxel{{start + lane, y, z}});
+      }
     }
   } else {
     VM_INDEPENDENT_ITERATIONS
