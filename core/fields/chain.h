@@ -1,6 +1,7 @@
 // A transform as a stage follows it.
 #pragma once
 
+#include "core/fields/lanes.h"
 #include "core/fields/sampling.h"
 
 namespace volmatch {
@@ -18,23 +19,35 @@ struct Chain {
   /// Only a field that acts first can be a thinned copy of the grid, or have the very same nodes.
   enum class Start { kLinear, kBetweenNodes, kOnNodes } start = Start::kLinear;
 
-  VM_INLINE bool is_moved_by(int link, Double3 node) const {
-    const FieldVoxels& field = links[link].field;
-    return link == 0 && start != Start::kLinear ? field.reaches(node) : is_inside(node, field.size);
+  /// Where a field's nodes stop counting.
+  VM_INLINE Double3 end_of(int link) const {
+    return links[link].field.size.as<double>() - (link == 0 && start != Start::kLinear ? kShortOfStep : 0.5);
   }
 
-  VM_INLINE Double3 operator()(Int3 voxel) const {
-    Double3 point = point_from_voxel(voxel.as<double>());
-    const bool is_on_nodes = start == Start::kOnNodes && length > 0;
-    if (is_on_nodes) point = links[0].next_from_moved(point + links[0].field(voxel).as<double>());
-    for (int index = int(is_on_nodes); index < length; ++index) {
-      const Link& link = links[index];
-      const Double3 node = link.node_from_point(point);
-      if (is_moved_by(index, node)) point += link.field.between(node);
-      point = link.next_from_moved(point);
+  /// From the voxel `first` on along x.
+  template <int Lanes>
+  VM_INLINE Points<Lanes> follow(Int3 first) const {
+    Points<Lanes> points, nodes, shifts;
+    points.set([&](int lane) { return point_from_voxel((first + Int3{lane, 0, 0}).as<double>()); });
+    for (int index = 0; index < length; ++index) {
+      const Link link = links[index];
+      if (index == 0 && start == Start::kOnNodes) {
+        const Float3* vectors = &link.field(first);
+        shifts.set([&](int lane) { return vectors[lane].as<double>(); });
+      } else {
+        const Double3 end = end_of(index);
+        nodes.set([&](int lane) { return link.node_from_point(points[lane]); });
+        const CellsAround<Lanes> cells(nodes, link.field);
+        cells.interpolate(&link.field.data->x, 3, shifts.x);
+        cells.interpolate(&link.field.data->y, 3, shifts.y);
+        cells.interpolate(&link.field.data->z, 3, shifts.z);
+        shifts.set([&](int lane) { return shifts[lane] * (is_before(nodes[lane], end) ? 1.0 : 0.0); });
+      }
+      points.set([&](int lane) { return link.next_from_moved(points[lane] + shifts[lane]); });
     }
-    return point;
+    return points;
   }
+  VM_INLINE Double3 operator()(Int3 voxel) const { return follow<1>(voxel)[0]; }
 };
 
 }  // namespace volmatch

@@ -15,7 +15,7 @@ struct IndexRange {
   }
 };
 
-/// Which voxels of a volume the chain leads to, a column along y at a time.
+/// Which voxels of a volume are nearest to where the chain leads, a column along y at a time.
 struct FindReach {
   Chain index_from_voxel;
   Box tile;
@@ -25,8 +25,8 @@ struct FindReach {
   VM_INLINE void operator()(Int3 column) const {
     IndexRange range;
     for (Int3 at = column; at.y < tile.size.y; ++at.y) {
-      const Double3 index = index_from_voxel(tile.first + at);
-      if (is_inside(index + 1, size + 2)) range = range.joined({index.as<int>(), index.as<int>()});
+      const Int3 voxel = nearest_inside(index_from_voxel(tile.first + at), size).as<int>();
+      range = range.joined({voxel, voxel});
     }
     out(column) = range;
   }
@@ -39,9 +39,15 @@ struct ComposeChain {
   Int3 first;
   Window<Float3> out;
 
-  VM_INLINE void operator()(Int3 at) const {
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
     at += first;
-    out(at) = (moved_from_voxel(at) - point_from_voxel(at.as<double>())).as<float>();
+    const Points<Lanes> moved = moved_from_voxel.follow<Lanes>(at);
+    Float3* vectors = &out(at);
+    for (int lane = 0; lane < Lanes; ++lane)
+      vectors[lane] = (moved[lane] - point_from_voxel((at + Int3{lane, 0, 0}).as<double>())).template as<float>();
   }
 };
 

@@ -11,7 +11,8 @@ namespace volmatch {
 
 /// From half a voxel before the first voxel's centre to just before `end`.
 VM_INLINE bool is_before(Double3 index, Double3 end) {
-  return index.x >= -0.5 && index.y >= -0.5 && index.z >= -0.5 && index.x < end.x && index.y < end.y && index.z < end.z;
+  return (index.x >= -0.5) & (index.y >= -0.5) & (index.z >= -0.5) & (index.x < end.x) & (index.y < end.y) &
+         (index.z < end.z);
 }
 
 /// Whether `index` lies in one of the voxels, which reach half a voxel past their centres. This is ITK's rule.
@@ -29,26 +30,17 @@ void read_values(const Volume& volume, std::int64_t first, std::span<Out> out) {
   volume.visit([&](auto values) { std::copy_n(values.begin() + first, out.size(), out.begin()); });
 }
 
-/// An image of any voxel type.
-struct ImageVoxels {
-  Window<const std::byte> voxels;
-  PixelType type;
-
-  VM_INLINE double operator()(Int3 at) const {
-    return visit_type(type, [&](auto zero) { return double(voxels.as<const decltype(zero)>()(at)); });
-  }
-  /// Linear interpolation. Past the faces, the voxels repeat.
-  VM_INLINE double between(Double3 index) const {
-    return visit_type(type, [&](auto zero) {
-      const auto values = voxels.as<const decltype(zero)>();
-      return interpolate_linear(index, values.size, [&](Int3 at) { return double(values(at)); });
-    });
-  }
-};
+/// Linear interpolation. Past the faces, the voxels repeat.
+template <class T>
+VM_INLINE double value_between(const Window<const T>& image, Double3 index) {
+  return interpolate_linear(index, image.size, [&](Int3 at) { return double(image(at)); });
+}
 
 inline double value_between(const Volume& image, Double3 index) {
-  return ImageVoxels{whole<std::byte>(image), image.type}.between(index);
+  return visit_type(image.type, [&]<class T>(T) { return value_between(whole<T>(image), index); });
 }
+
+constexpr double kShortOfStep = 1e-6;
 
 /// A field's vector at a voxel.
 struct FieldVoxels : Window<const Float3> {
@@ -60,7 +52,7 @@ struct FieldVoxels : Window<const Float3> {
     return interpolate_linear(index, size, [this](Int3 at) { return (*this)(at).as<double>(); });
   }
   /// Unlike `is_inside`, this includes the fixed voxels past the last node of a field that was written with a step.
-  VM_INLINE bool reaches(Double3 index) const { return is_before(index, size.as<double>() - 1e-6); }
+  VM_INLINE bool reaches(Double3 index) const { return is_before(index, size.as<double>() - kShortOfStep); }
 };
 
 }  // namespace volmatch

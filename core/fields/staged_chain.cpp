@@ -61,7 +61,6 @@ Box StagedChain::reach(const Grid& target) {
                 tile_.size.y * (1.0 + double(fields_.size())));
   IndexRange range;
   for (const IndexRange& column : columns.download()) range = range.joined(column);
-  if (range.low.x > range.high.x) return {{}, Int3::all(1)};
   // A cubic spline reads two voxels each way, and rounding may move a place to the next voxel.
   return Box{range.low, range.high - range.low + 1}.grown(Int3::all(3), target.size);
 }
@@ -77,7 +76,7 @@ double share_beyond_fields(const Transform& transform, const Grid& grid) {
     const Int3 voxel = voxel_at(probe, kProbes) * (grid.size - 1) / (kProbes - 1);
     chain.length = 0;
     while (chain.length < std::ssize(links) &&
-           chain.is_moved_by(chain.length, links[chain.length].node_from_point(chain(voxel)))) {
+           is_before(links[chain.length].node_from_point(chain(voxel)), chain.end_of(chain.length))) {
       ++chain.length;
     }
     beyond += int(chain.length < std::ssize(links));

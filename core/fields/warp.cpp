@@ -1,5 +1,7 @@
 #include "core/fields/warp.h"
 
+#include <cstring>
+
 #include "core/compute/filters.h"
 #include "core/fields/staged_chain.h"
 #include "core/fields/warp_stages.h"
@@ -11,11 +13,21 @@ namespace {
 /// The prefilter's input and output.
 constexpr int kSplineBytes = 2 * sizeof(float);
 
+std::uint64_t bits_of(double value, PixelType type) {
+  std::uint64_t bits = 0;
+  visit_type(type, [&]<class T>(T) {
+    const T voxel = to_voxel_type<T>(value);
+    std::memcpy(&bits, &voxel, sizeof(T));
+  });
+  return bits;
+}
+
 void run_warp(Executor& executor, const WarpJob& job, const Box& tile, const Box& source, Interpolation interpolation) {
   const double work = 1 + job.index_from_voxel.length;
   if (interpolation == Interpolation::kLinear) return executor.run(tile.size, WarpLinear{job}, work);
   if (interpolation == Interpolation::kLabels)
-    return executor.run(tile.size, WarpLabels{job, size_of(job.image.type)}, work);
+    return executor.run(tile.size, WarpLabels{job, size_of(job.image.type), bits_of(job.background, job.image.type)},
+                        work);
   const Floats coefficients =
       spline_coefficients(make_image<ConvertToFloats>(executor, source.size, 1, job.image, source.first));
   executor.run(tile.size, WarpCubic{job, {coefficients.data(), source, job.image.voxels.size}}, work + 3);

@@ -20,6 +20,12 @@ VM_INLINE T to_voxel_type(double value) {
   }
 }
 
+/// An image of any voxel type.
+struct ImageVoxels {
+  Window<const std::byte> voxels;
+  PixelType type;
+};
+
 /// What all interpolations share.
 struct WarpJob {
   Chain index_from_voxel;
@@ -28,24 +34,37 @@ struct WarpJob {
   Int3 first;
   Window<std::byte> out;
 
-  /// Whether the image reaches there. If not, the voxel is done.
-  VM_INLINE bool locate(Int3 at, Double3& index) const {
-    index = index_from_voxel(first + at);
-    if (is_inside(index, image.voxels.size)) return true;
-    store(at, background);
-    return false;
-  }
-  VM_INLINE void store(Int3 at, double value) const {
+  template <int Lanes>
+  VM_INLINE void interpolate(const Points<Lanes>& indices, double (&values)[Lanes]) const {
+    const CellsAround<Lanes> cells(indices, image.voxels);
     visit_type(image.type,
-               [&](auto zero) { out.as<decltype(zero)>()(first + at) = to_voxel_type<decltype(zero)>(value); });
+               [&](auto zero) { cells.interpolate(image.voxels.as<const decltype(zero)>().data, 1, values); });
+  }
+
+  /// With the background where the image does not reach.
+  template <int Lanes>
+  VM_INLINE void store(Int3 at, const Points<Lanes>& indices, double (&values)[Lanes]) const {
+    for (int lane = 0; lane < Lanes; ++lane)
+      values[lane] = is_inside(indices[lane], image.voxels.size) ? values[lane] : background;
+    visit_type(image.type, [&](auto zero) {
+      using T = decltype(zero);
+      T* voxels = &out.as<T>()(first + at);
+      for (int lane = 0; lane < Lanes; ++lane) voxels[lane] = to_voxel_type<T>(values[lane]);
+    });
   }
 };
 
 struct WarpLinear {
   WarpJob job;
 
-  VM_INLINE void operator()(Int3 at) const {
-    if (Double3 index; job.locate(at, index)) job.store(at, job.image.between(index));
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    double values[Lanes];
+    job.interpolate(indices, values);
+    job.store(at, indices, values);
   }
 };
 
@@ -53,12 +72,59 @@ struct WarpCubic {
   WarpJob job;
   Window<const float> coefficients;
 
-  VM_INLINE void operator()(Int3 at) const {
-    Double3 index;
-    if (!job.locate(at, index)) return;
-    const Double3 mirrored = nearest_inside(index, coefficients.size) * 2 - index;
-    const double value = interpolate_cubic(mirrored, coefficients.size, coefficients);
-    job.store(at, is_known(float(value)) ? value : job.image.between(index));
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    double values[Lanes];
+    sum_splines(indices, values);
+    for (int lane = 0; lane < Lanes; ++lane) {
+      if (is_known(float(values[lane]))) continue;
+      const Points<1> index{{indices.x[lane]}, {indices.y[lane]}, {indices.z[lane]}};
+      double linear[1];
+      job.interpolate(index, linear);
+      values[lane] = linear[0];
+    }
+    job.store(at, indices, values);
+  }
+
+  template <int Lanes>
+  VM_INLINE void sum_splines(const Points<Lanes>& indices, double (&values)[Lanes]) const {
+    const Int3 size = coefficients.size;
+    const CellsAround<Lanes> cells(indices, coefficients);
+    double weights[3][4][Lanes];
+    for (int lane = 0; lane < Lanes; ++lane) {
+      VM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        const SplineTaps<double> taps(cells.shares[lane][axis], 0, 4);
+        VM_UNROLL
+        for (int tap = 0; tap < 4; ++tap) weights[axis][tap][lane] = taps.weight[tap];
+      }
+    }
+    const std::int64_t row = coefficients.box.size.x, slice = row * coefficients.box.size.y;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      const Double3 index = indices[lane];
+      if (!is_before(index - 1.5, (size - 4).as<double>() + 0.5)) {
+        const Double3 mirrored = nearest_inside(index, size) * 2 - index;
+        values[lane] = is_inside(index, size) ? interpolate_cubic(mirrored, size, coefficients) : 0;
+        continue;
+      }
+      // Away from the faces, the four taps along x lie together and are summed as one vector.
+      const float* corner = coefficients.data + cells.first[lane] - 1 - row - slice;
+      double columns[4] = {};
+      VM_UNROLL
+      for (int z = 0; z < 4; ++z) {
+        double plane[4] = {};
+        VM_UNROLL
+        for (int y = 0; y < 4; ++y) {
+          for (int x = 0; x < 4; ++x) plane[x] += weights[1][y][lane] * corner[z * slice + y * row + x];
+        }
+        for (int x = 0; x < 4; ++x) columns[x] += weights[2][z][lane] * plane[x];
+      }
+      values[lane] = 0;
+      for (int x = 0; x < 4; ++x) values[lane] += weights[0][x][lane] * columns[x];
+    }
   }
 };
 
@@ -66,29 +132,37 @@ struct WarpCubic {
 struct WarpLabels {
   WarpJob job;
   int voxel_bytes;
+  std::uint64_t background_bits;
 
-  VM_INLINE void operator()(Int3 at) const {
-    Double3 index;
-    if (!job.locate(at, index)) return;
-    if (voxel_bytes == 1) return copy_heaviest<std::uint8_t>(at, index);
-    if (voxel_bytes == 2) return copy_heaviest<std::uint16_t>(at, index);
-    if (voxel_bytes == 4) return copy_heaviest<std::uint32_t>(at, index);
-    copy_heaviest<std::uint64_t>(at, index);
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    const CellsAround<Lanes> cells(indices, job.image.voxels);
+    if (voxel_bytes == 1) return copy_heaviest<std::uint8_t>(at, indices, cells);
+    if (voxel_bytes == 2) return copy_heaviest<std::uint16_t>(at, indices, cells);
+    if (voxel_bytes == 4) return copy_heaviest<std::uint32_t>(at, indices, cells);
+    copy_heaviest<std::uint64_t>(at, indices, cells);
   }
 
-  template <class Bits>
-  VM_INLINE void copy_heaviest(Int3 at, Double3 index) const {
-    const auto image = job.image.voxels.as<const Bits>();
-    index = nearest_inside(index, image.size);
-    const Int3 cell = index.as<int>();
-    Bits labels[8];
-    bool is_flat = true;
-    VM_UNROLL
-    for (int corner = 0; corner < 8; ++corner) {
-      labels[corner] = image(lesser(cell + cell_member({}, corner), image.size - 1));
-      is_flat &= labels[corner] == labels[0];
+  template <class Bits, int Lanes>
+  VM_INLINE void copy_heaviest(Int3 at, const Points<Lanes>& indices, const CellsAround<Lanes>& cells) const {
+    Bits corners[8][Lanes];
+    cells.gather(job.image.voxels.as<const Bits>().data, 1, corners);
+    Bits* voxels = &job.out.as<Bits>()(job.first + at);
+    for (int lane = 0; lane < Lanes; ++lane) {
+      Bits labels[8];
+      bool is_flat = true;
+      VM_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        labels[corner] = corners[corner][lane];
+        is_flat &= labels[corner] == labels[0];
+      }
+      voxels[lane] = !is_inside(indices[lane], job.image.voxels.size) ? Bits(background_bits)
+                     : is_flat                                        ? labels[0]
+                                                                      : heaviest(labels, cells.shares[lane]);
     }
-    job.out.as<Bits>()(job.first + at) = is_flat ? labels[0] : heaviest(labels, index - cell.as<double>());
   }
 
   template <class Bits>
@@ -117,7 +191,8 @@ struct ConvertToFloats {
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 at) const {
-    const auto value = float(image(first + at));
+    const float value =
+        visit_type(image.type, [&](auto zero) { return float(image.voxels.as<const decltype(zero)>()(first + at)); });
     out(at) = is_known(value * 0) ? value : kMissing;
   }
 };
