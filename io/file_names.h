@@ -14,6 +14,10 @@ std::string lower_case(std::string_view text);
 /// `extensions` are in lower case, with their dots.
 bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions);
 
+inline bool has_tiff_extension(const std::filesystem::path& path) {
+  return has_extension(path, {".tif", ".tiff", ".btf", ".tf8"});
+}
+
 /// "s12_c3" is the pattern "s0_c0" with the numbers 12 and 3.
 struct NumberedName {
   std::string pattern;

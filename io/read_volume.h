@@ -1,4 +1,4 @@
-// Reads volumes and fields. Every failure is an InputError that names the file, the cause and the remedy.
+// Reads volumes, series and fields. Every failure is an InputError that names the file, the cause and the remedy.
 #pragma once
 
 #include <filesystem>
@@ -7,36 +7,49 @@
 #include <vector>
 
 #include "core/message.h"
-#include "core/volume.h"
+#include "io/series.h"
 
 namespace volmatch::io {
 
 enum class Content {
-  kImage,   ///< One component.
+  kImage,   ///< One channel of one frame.
   kField,   ///< Three components, returned as float32 in LPS.
-  kEither,  ///< Whatever the file holds, with any number of components.
+  kSeries,  ///< An image with any number of frames and channels, for `read_series`.
+  kEither,  ///< Whatever the file holds, with a component for each channel of each frame.
 };
 
 struct ReadOptions {
   Content content = Content::kImage;
   std::optional<Double3> spacing{};  ///< In millimetres.
   std::string series{};              ///< Which DICOM series of a folder.
+  /// From 0. These leave out the other frames or channels of anything but a field. Files often mislabel the two, so if
+  /// only one is given and the file has only the other kind, it picks from those.
+  std::optional<int> frame{};
+  std::optional<int> channel{};
 };
 
 struct VolumeHeader {
   Grid grid;
   PixelType type = PixelType::kFloat32;
+  /// Of each volume that is returned.
   int components = 1;
+  /// The frames and channels that are read. A field's components count as channels.
+  SeriesShape series{};
   std::string format{};
   /// What had to be assumed or chosen, a sentence each, for the user.
   std::vector<Message> notes{};
+
+  /// Of all frames and channels.
+  std::int64_t bytes() const { return grid.voxels() * series.volumes() * size_of(type); }
 };
 
-/// What `read_volume` would return, without decoding the voxels. Safe to call from several threads.
+/// What reading would return, without decoding the voxels. All of these are safe to call from several threads.
 VolumeHeader read_header(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// Safe to call from several threads.
 Volume read_volume(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// Reads as Content::kSeries, in one pass. A plain volume is a series of one.
+Series read_series(const std::filesystem::path& path, ReadOptions options = {});
 
 /// Every file that reading `path` opens: itself, a detached data file, or a folder's slices.
 std::vector<std::filesystem::path> files_of(const std::filesystem::path& path);

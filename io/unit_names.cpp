@@ -1,6 +1,7 @@
 #include "io/unit_names.h"
 
 #include <cstdlib>
+#include <map>
 #include <vector>
 
 #include "io/file_names.h"
@@ -34,6 +35,15 @@ std::optional<LengthUnit> unit_named(const std::string& text) {
   const double millimetres = std::strtod(name.c_str(), &rest);
   if (std::string_view(rest) == " mm" && std::isnormal(millimetres) && millimetres > 0) return LengthUnit{millimetres};
   return std::nullopt;
+}
+
+double in_seconds(double step, const std::string& unit) {
+  static const std::map<std::string, double> kSeconds = {
+      {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6},   {"ms", 1e-3},   {"msec", 1e-3}, {"s", 1},
+      {"sec", 1},   {"second", 1},  {"seconds", 1}, {"min", 60},    {"minute", 60}, {"minutes", 60},
+      {"h", 3600},  {"hr", 3600},   {"hour", 3600}, {"hours", 3600}};
+  const auto known = kSeconds.find(unit.empty() && step != 1 ? "s" : lower_case(unit));
+  return known != kSeconds.end() && std::isnormal(float(step)) && step > 0 ? step * known->second : 0;
 }
 
 }  // namespace volmatch::io

@@ -1,4 +1,4 @@
-// Units of length as headers and headings spell them.
+// Units of length and of time as headers and headings spell them.
 #pragma once
 
 #include <optional>
@@ -10,5 +10,8 @@ namespace volmatch::io {
 
 /// In any letter case, and also in the plural.
 std::optional<LengthUnit> unit_named(const std::string& text);
+
+/// 0 for what is no time step. With no unit it is in seconds, unless it is the 1 that writers put for want of any.
+double in_seconds(double step, const std::string& unit);
 
 }  // namespace volmatch::io

@@ -1,9 +1,9 @@
-// Writes volumes and fields as NRRD, NIfTI or MetaImage, by the name's extension.
+// Writes volumes, series and fields as NRRD, NIfTI or MetaImage, by the name's extension.
 #pragma once
 
 #include <filesystem>
 
-#include "core/volume.h"
+#include "io/series.h"
 
 namespace volmatch::io {
 
@@ -17,5 +17,9 @@ void check_volume_output(const std::filesystem::path& path, const Grid& grid);
 
 /// Replaces `path` with a complete file or throws OutputError and leaves it as it was. Safe on several threads.
 void write_volume(const std::filesystem::path& path, const Volume& volume, const WriteOptions& options = {});
+
+/// Likewise for an image with any number of frames and channels, which may also be an ImageJ TIFF.
+void check_series_output(const std::filesystem::path& path, const Grid& grid, PixelType type, const SeriesShape& shape);
+void write_series(const std::filesystem::path& path, const Series& series, const WriteOptions& options = {});
 
 }  // namespace volmatch::io

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <climits>
 
 #include "core/search/match.h"
 
@@ -129,6 +130,10 @@ void Arguments::input_options() {
         [&common](const std::string& text) { common.spacing = parse_triple(text, "--spacing", 1e-9, 1e9); });
   value("--series", "ID", "Which series of a DICOM folder",
         [&common](const std::string& text) { common.series = text; });
+  value("--frame", "N", "Which frame or phase, from 0, of inputs that have several",
+        [&common](const std::string& text) { common.frame = parse_number(text, "--frame", 0, INT_MAX); });
+  value("--channel", "N", "Which channel or echo, likewise",
+        [&common](const std::string& text) { common.channel = parse_number(text, "--channel", 0, INT_MAX); });
 }
 
 void Arguments::output_options() {

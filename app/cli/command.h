@@ -44,7 +44,7 @@ class Arguments {
 
   /// --device, --max-launch-ms, --memory and --dry-run.
   void device_options();
-  /// --spacing and --series.
+  /// --spacing, --series, --frame and --channel.
   void input_options();
   /// --compress.
   void output_options();

@@ -11,26 +11,42 @@
 namespace volmatch::app {
 namespace {
 
-bool gives_spacing(const Path& path, const std::string& series) {
+std::optional<io::VolumeHeader> header_as_stored(const Path& path, io::ReadOptions options) {
+  options.content = io::Content::kEither;
   try {
-    return io::read_header(path, {.content = io::Content::kEither, .series = series}).grid.unit.is_physical();
+    return io::read_header(path, options);
   } catch (const InputError&) {
-    return false;  // --spacing may mend it. If not, reading it says why.
+    return std::nullopt;  // --spacing may mend it. If not, reading it says why.
   }
 }
 
 }  // namespace
 
 Reading::Reading(const CommonOptions& common, const std::vector<Path>& images)
-    : spacing_(common.spacing), series_(common.series) {
+    : given_{.spacing = common.spacing, .series = common.series, .frame = common.frame, .channel = common.channel} {
+  if (!given_.spacing && !given_.frame && !given_.channel) return;
   for (const Path& path : images) {
-    if (spacing_ && !path.empty() && !gives_spacing(path, series_)) without_spacing_.push_back(path);
+    if (path.empty()) continue;
+    std::optional<io::VolumeHeader> header = header_as_stored(path, {.series = given_.series});
+    if (!header || !header->grid.unit.is_physical()) without_spacing_.push_back(path);
+    if (!header && given_.spacing)
+      header = header_as_stored(path, {.spacing = given_.spacing, .series = given_.series});
+    if (header && header->series.frames > 1) with_frames_.push_back(path);
+    if (header && header->series.channels > 1) with_channels_.push_back(path);
   }
 }
 
 io::ReadOptions Reading::options_for(const Path& path, io::Content content) const {
-  const bool takes_spacing = without_spacing_.empty() || std::ranges::count(without_spacing_, path) > 0;
-  return {content, takes_spacing ? spacing_ : std::nullopt, series_};
+  const auto is_among = [&](const std::vector<Path>& paths) {
+    return paths.empty() || std::ranges::count(paths, path) > 0;
+  };
+  // An image that has only the other kind of axis takes the option if no image has this kind.
+  const auto picks_from = [&](const std::vector<Path>& own, const std::vector<Path>& other) {
+    return is_among(own.empty() ? other : own);
+  };
+  return {content, is_among(without_spacing_) ? given_.spacing : std::nullopt, given_.series,
+          picks_from(with_frames_, with_channels_) ? given_.frame : std::nullopt,
+          picks_from(with_channels_, with_frames_) ? given_.channel : std::nullopt};
 }
 
 InputVolume::InputVolume(const Path& path, const Reading& reading, io::Content content)
@@ -62,6 +78,12 @@ Volume InputVolume::read() const {
     for (float& component : volume.as<float>()) component = float(component * scale);
   }
   return volume;
+}
+
+io::Series InputVolume::read_series() const {
+  io::Series series = io::read_series(path_, options_);
+  for (Volume& volume : series.volumes) volume.grid = volume.grid.in_unit(grid().unit);
+  return series;
 }
 
 void check_files(std::vector<Path> inputs, std::vector<Path> outputs, const CommonOptions& common) {

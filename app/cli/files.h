@@ -9,7 +9,7 @@
 namespace volmatch::app {
 
 /// How a command's volumes are read. If one of `images` gives no spacing, --spacing is meant for it, and does not
-/// replace that of the others.
+/// replace that of the others. Likewise, --frame and --channel are meant for the images that have several.
 class Reading {
  public:
   Reading(const CommonOptions& common, const std::vector<Path>& images);
@@ -17,9 +17,8 @@ class Reading {
   io::ReadOptions options_for(const Path& path, io::Content content) const;
 
  private:
-  std::optional<Double3> spacing_;
-  std::string series_;
-  std::vector<Path> without_spacing_;
+  io::ReadOptions given_;
+  std::vector<Path> without_spacing_, with_frames_, with_channels_;
 };
 
 class InputVolume {
@@ -33,8 +32,10 @@ class InputVolume {
   const Path& path() const { return path_; }
   const io::VolumeHeader& header() const { return header_; }
   const Grid& grid() const { return header_.grid; }
-  std::int64_t bytes() const { return grid().voxels() * header_.components * size_of(header_.type); }
+  std::int64_t bytes() const { return header_.bytes(); }
   Volume read() const;
+  /// For Content::kSeries.
+  io::Series read_series() const;
 
  private:
   Path path_;

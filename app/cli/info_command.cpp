@@ -82,8 +82,11 @@ struct FileFacts {
     fmt::print("{}\n", path.string());
     line("format", header.format);
     line("size", joined(grid.size.as<double>(), " x "));
-    line("type",
-         name_of(header.type) + (header.components > 1 ? fmt::format(", {} components", header.components) : ""));
+    const auto& [frames, channels, frame_seconds] = header.series;
+    line("type", name_of(header.type) + (channels > 1 ? fmt::format(", {} components", channels) : ""));
+    if (frames > 1) {
+      line("frames", std::to_string(frames) + (frame_seconds > 0 ? fmt::format(", {:g} s apart", frame_seconds) : ""));
+    }
     line("spacing", joined(grid.spacing(), " x "));
     line("unit", grid.unit.name());
     line("origin", fmt::format("({}) in LPS", joined(grid.physical_from_index.offset, ", ")));
@@ -102,6 +105,10 @@ struct FileFacts {
             {"size", to_json(grid.size)},
             {"type", name_of(header.type)},
             {"components", header.components},
+            {"frames", header.series.frames},
+            {"channels", header.series.channels},
+            {"frame_seconds",
+             header.series.frames > 1 && header.series.frame_seconds > 0 ? Json(header.series.frame_seconds) : Json()},
             {"spacing", to_json(grid.spacing())},
             {"unit", grid.unit.name()},
             {"origin", to_json(grid.physical_from_index.offset)},

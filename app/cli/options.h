@@ -21,6 +21,8 @@ struct CommonOptions {
 
   std::optional<Double3> spacing;
   std::string series;
+  std::optional<int> frame;
+  std::optional<int> channel;
   bool compress = false;
 
   Path json;

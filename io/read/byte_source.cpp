@@ -1,11 +1,13 @@
 #include "io/read/byte_source.h"
 
+#include <isa-l/igzip_lib.h>
 #include <tbb/parallel_for.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
 
+#include "core/available_memory.h"
 #include "io/read/refusal.h"
 
 namespace volmatch::io {
@@ -13,7 +15,7 @@ namespace {
 
 constexpr std::size_t kPlainPiece = std::size_t{4} << 20;
 constexpr std::size_t kDeflatedPiece = std::size_t{256} << 10;
-constexpr int kGzipOrZlib = MAX_WBITS + 32;
+constexpr std::byte kGzipStart{0x1f};
 
 [[noreturn]] void refuse_truncated() { refuse_damaged("it is truncated: the data end early"); }
 
@@ -35,15 +37,38 @@ std::string first_bytes(const std::filesystem::path& path, std::size_t count) {
   return bytes;
 }
 
-ByteSource::ByteSource(const std::filesystem::path& path, std::int64_t offset, bool deflated)
-    : file_(open_file(path)), offset_(offset), file_size_(std::filesystem::file_size(path)), deflated_(deflated) {
-  if (deflated_ && inflateInit2(&stream_, kGzipOrZlib) != Z_OK) throw std::bad_alloc();
+std::string inflate_bare_stream(const std::filesystem::path& path, std::int64_t offset) {
+  ByteSource source(path, offset, true);
+  source.stream_->crc_flag = ISAL_DEFLATE;
+  std::string bytes;
+  std::size_t size = 0;
+  while (!source.is_at_stream_end()) {
+    if (size == bytes.size()) {
+      require_host_memory(std::int64_t(2 * size), "inflating " + path.string());
+      bytes.resize(std::max(2 * size, kDeflatedPiece));
+    }
+    size += source.inflate_some(std::as_writable_bytes(std::span(bytes)).subspan(size));
+  }
+  bytes.resize(size);
+  return bytes;
 }
 
-ByteSource::~ByteSource() { inflateEnd(&stream_); }
+ByteSource::ByteSource(const std::filesystem::path& path, std::int64_t offset, bool deflated)
+    : file_(open_file(path)), offset_(offset), file_size_(std::filesystem::file_size(path)) {
+  if (!deflated) return;
+  std::byte first{};
+  read_plain({&first, 1}, offset);
+  stream_ = std::make_unique<inflate_state>();
+  isal_inflate_init(stream_.get());
+  stream_->crc_flag = first == kGzipStart ? ISAL_GZIP : ISAL_ZLIB;
+}
+
+ByteSource::~ByteSource() = default;
+
+bool ByteSource::is_at_stream_end() const { return stream_->block_state == ISAL_BLOCK_FINISH; }
 
 void ByteSource::read(std::span<std::byte> target) {
-  if (deflated_) {
+  if (stream_) {
     while (!target.empty()) target = target.subspan(inflate_some(target));
     return;
   }
@@ -54,13 +79,17 @@ void ByteSource::read(std::span<std::byte> target) {
 }
 
 void ByteSource::skip(std::int64_t bytes) {
+  if (!stream_) {
+    offset_ += bytes;
+    return;
+  }
   std::vector<std::byte> unused(std::min<std::size_t>(bytes, kDeflatedPiece));
   for (; bytes > 0; bytes -= std::ssize(unused)) read(std::span(unused).first(std::min(bytes, std::ssize(unused))));
 }
 
 void ByteSource::verify() {
-  std::byte unused[4096];
-  while (deflated_ && !at_stream_end_) inflate_some(unused);
+  std::vector<std::byte> unused(stream_ ? kDeflatedPiece : 0);
+  while (stream_ && !is_at_stream_end()) inflate_some(unused);
 }
 
 void ByteSource::read_plain(std::span<std::byte> target, std::int64_t offset) const {
@@ -74,26 +103,25 @@ void ByteSource::read_plain(std::span<std::byte> target, std::int64_t offset) co
 }
 
 std::size_t ByteSource::inflate_some(std::span<std::byte> target) {
+  inflate_state& stream = *stream_;
   // Parallel compressors write several gzip members in a row.
-  if (at_stream_end_) inflateReset(&stream_);
-  if (stream_.avail_in == 0) {
-    input_.resize(std::clamp<std::int64_t>(file_size_ - offset_, 0, kDeflatedPiece));
+  if (is_at_stream_end()) isal_inflate_reset(&stream);
+  // A member's header must come in one piece, so the input is topped up before it runs out.
+  if (stream.avail_in < kDeflatedPiece / 2 && offset_ < file_size_) {
+    offset_ -= stream.avail_in;
+    input_.resize(std::min<std::int64_t>(file_size_ - offset_, kDeflatedPiece));
     read_plain(input_, offset_);
     offset_ += std::ssize(input_);
-    stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
-    stream_.avail_in = uInt(input_.size());
+    stream.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
+    stream.avail_in = input_.size();
   }
-  const auto room = uInt(std::min(target.size(), std::size_t{1} << 30));
-  stream_.next_out = reinterpret_cast<Bytef*>(target.data());
-  stream_.avail_out = room;
-  const int status = inflate(&stream_, Z_NO_FLUSH);
-  if (status == Z_BUF_ERROR) refuse_truncated();
-  at_stream_end_ = status == Z_STREAM_END;
-  if (status != Z_OK && !at_stream_end_) {
-    refuse_damaged(fmt::format("its compressed data are corrupt or fail their checksum ({})",
-                               stream_.msg ? stream_.msg : zError(status)));
-  }
-  return room - stream_.avail_out;
+  const std::uint32_t given = stream.avail_in;
+  const std::uint32_t room = std::min(target.size(), std::size_t{1} << 30);
+  stream.next_out = reinterpret_cast<std::uint8_t*>(target.data());
+  stream.avail_out = room;
+  if (isal_inflate(&stream) != ISAL_DECOMP_OK) refuse_damaged("its compressed data are corrupt or fail their checksum");
+  if (stream.avail_out == room && stream.avail_in == given && !is_at_stream_end()) refuse_truncated();
+  return room - stream.avail_out;
 }
 
 }  // namespace volmatch::io

@@ -1,14 +1,14 @@
 // Bytes from a file, plain or deflated, that never come up short in silence.
 #pragma once
 
-#include <zlib.h>
-
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+struct inflate_state;
 
 namespace volmatch::io {
 
@@ -18,12 +18,13 @@ constexpr std::int64_t kMaxDeflateRatio = 1032;
 /// Up to `count` bytes from the start of a file, as stored.
 std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 
+/// All of the deflate stream at `offset`, which has neither a header nor a checksum.
+std::string inflate_bare_stream(const std::filesystem::path& path, std::int64_t offset);
+
 class ByteSource {
  public:
   /// If `deflated`, a gzip or zlib stream starts at `offset`.
   ByteSource(const std::filesystem::path& path, std::int64_t offset, bool deflated);
-  ByteSource(const ByteSource&) = delete;
-  ByteSource& operator=(const ByteSource&) = delete;
   ~ByteSource();
 
   void read(std::span<std::byte> target);
@@ -32,15 +33,17 @@ class ByteSource {
   void verify();
 
  private:
+  friend std::string inflate_bare_stream(const std::filesystem::path& path, std::int64_t offset);
+
   void read_plain(std::span<std::byte> target, std::int64_t offset) const;
   std::size_t inflate_some(std::span<std::byte> target);
+  bool is_at_stream_end() const;
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::int64_t offset_;
   std::int64_t file_size_;
-  bool deflated_;
-  bool at_stream_end_ = false;
-  z_stream stream_{};
+  /// Null for plain bytes. ISA-L inflates about three times as fast as zlib.
+  std::unique_ptr<inflate_state> stream_;
   std::vector<std::byte> input_;
 };
 

@@ -13,8 +13,10 @@
 
 #include "io/file_names.h"
 #include "io/read/byte_source.h"
+#include "io/read/formats.h"
 #include "io/read/voxel_block.h"
 #include "io/table/text_file.h"
+#include "io/unit_names.h"
 
 namespace volmatch::io {
 namespace {
@@ -94,6 +96,8 @@ PixelType pixel_type(MET_ValueEnumType type) {
   return kTypes[index];
 }
 
+int frames_of(const MetaImage& image) { return image.NDims() > 3 ? image.DimSize(3) : 1; }
+
 /// `stream` stands after the header.
 std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string& entry, const MetaImage& image,
                                          std::istream& stream) {
@@ -102,6 +106,8 @@ std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string
     if (stream.eof()) refuse_damaged("it is truncated after its header");
     return {{path, offset != 0 ? offset : std::int64_t(stream.tellg())}};
   }
+  const std::int64_t frames = frames_of(image);
+  const std::int64_t slices = frames * image.DimSize(2);
   std::vector<std::string> names;
   if (entry == "LIST" || entry.starts_with("LIST ")) {
     for (std::string line; std::getline(stream, line);) {
@@ -113,13 +119,13 @@ std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string
     words >> pattern;
     const std::vector<int> numbers{std::istream_iterator<int>(words), {}};
     const int first = numbers.empty() ? 1 : numbers[0];
-    const int last = numbers.size() > 1 ? numbers[1] : int(std::int64_t{first} + image.DimSize(2) - 1);
+    const int last = numbers.size() > 1 ? numbers[1] : int(first + (frames > 1 ? frames : slices) - 1);
     names = numbered_names(pattern, first, last, numbers.size() > 2 ? numbers[2] : 1);
   } else {
     names = {entry};
   }
-  if (names.size() > 1 && std::ssize(names) != image.DimSize(2)) {
-    refuse("it names {} data files for {} slices. Correct the header.", names.size(), image.DimSize(2));
+  if (names.size() > 1 && std::ssize(names) != slices && std::ssize(names) != frames) {
+    refuse("it names {} data files for {} slices. Correct the header.", names.size(), slices);
   }
   std::vector<VoxelBlock::Part> parts;
   parts.reserve(names.size());
@@ -137,6 +143,7 @@ void read_geometry(const MetaImage& image, Entries& entries, StoredVolume& store
   const bool has_spacing = entries.contains("ElementSpacing") || entries.contains("ElementSize");
   const std::string unit = has_spacing ? entries["DistanceUnits"] : "voxel";
   stored.set_units({unit, unit, unit});
+  if (frames_of(image) > 1) stored.header.series.frame_seconds = in_seconds(image.ElementSpacing(3), "");
 }
 
 }  // namespace
@@ -146,20 +153,24 @@ StoredVolume open_metaimage(const fs::path& path) {
   Entries entries = read_entries(lines);
   MetaImage image;
   parse(checked_header(entries), image);
-  for (int axis = 3; axis < image.NDims(); ++axis) {
+  for (int axis = 4; axis < image.NDims(); ++axis) {
     if (image.DimSize(axis) != 1) refuse_dimensions(image.NDims());
   }
   if (!image.BinaryData()) refuse("its voxels are stored as text. Save it as a binary MetaImage.");
 
   StoredVolume stored{.header = {.grid = {}, .format = "MetaImage"}};
-  stored.set_size({image.DimSize(0), image.DimSize(1), image.DimSize(2)}, image.ElementNumberOfChannels());
+  stored.set_size({image.DimSize(0), image.DimSize(1), image.DimSize(2)}, image.ElementNumberOfChannels(),
+                  frames_of(image));
   read_geometry(image, entries, stored);
   const PixelType type = pixel_type(image.ElementType());
-  if (type == PixelType::kUint8 && stored.header.components == 3) stored.meaning = Meaning::kColour;
-  attach_block(stored, {.parts = data_parts(path, entries["ElementDataFile"], image, lines),
-                        .deflated = image.CompressedData(),
-                        .type = type,
-                        .swap_bytes = image.BinaryDataByteOrderMSB() != MET_SystemByteOrderMSB()});
+  if (type == PixelType::kUint8 && image.ElementNumberOfChannels() == 3) stored.meaning = Meaning::kColour;
+  VoxelBlock block;
+  block.parts = data_parts(path, entries["ElementDataFile"], image, lines);
+  block.deflated = image.CompressedData();
+  block.type = type;
+  block.swap_bytes = image.BinaryDataByteOrderMSB() != MET_SystemByteOrderMSB();
+  block.interleaved = image.ElementNumberOfChannels();
+  attach_block(stored, std::move(block));
   return stored;
 }
 

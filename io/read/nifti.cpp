@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "io/conventions.h"
 #include "io/file_names.h"
 #include "io/read/byte_source.h"
+#include "io/read/formats.h"
 #include "io/read/voxel_block.h"
+#include "io/unit_names.h"
 
 namespace volmatch::io {
 namespace {
@@ -60,12 +61,14 @@ void read_layout(const Header& header, StoredVolume& stored, VoxelBlock& block) 
   if (header.dim[0] < 3) refuse_dimensions(header.dim[0]);
   const auto extra = [&](int axis) { return axis <= header.dim[0] ? std::max<int>(header.dim[axis], 1) : 1; };
   const int colours = header.datatype == DT_RGB24 ? 3 : header.datatype == DT_RGBA32 ? 4 : 1;
-  if (extra(6) * extra(7) > 1 || (extra(4) > 1) + (extra(5) > 1) + (colours > 1) > 1) refuse_dimensions(header.dim[0]);
-  stored.set_size({header.dim[1], header.dim[2], header.dim[3]}, std::int64_t{extra(4)} * extra(5) * colours);
+  if (extra(6) * extra(7) > 1 || (extra(5) > 1 && colours > 1)) refuse_dimensions(header.dim[0]);
+  stored.set_size({header.dim[1], header.dim[2], header.dim[3]}, std::int64_t{extra(5)} * colours, extra(4));
   if (colours > 1) {
     stored.meaning = Meaning::kColour;
+    block.interleaved = colours;
     return;
   }
+  block.frames_vary_first = true;
   const auto* type = std::ranges::find(kNiftiTypes, header.datatype);
   if (type == kNiftiTypes.end()) {
     refuse("its voxel type, {}, is not supported. Save it as integers or as float32.",
@@ -73,16 +76,15 @@ void read_layout(const Header& header, StoredVolume& stored, VoxelBlock& block) 
   }
   block.type = PixelType(type - kNiftiTypes.begin());
   if (std::isnormal(header.scl_slope)) {
-    block.rescale = {header.scl_slope, std::isfinite(header.scl_inter) ? header.scl_inter : 0};
+    block.values = {header.scl_slope, std::isfinite(header.scl_inter) ? header.scl_inter : 0};
   }
-  if (extra(4) > 1) stored.meaning = Meaning::kTimeSeries;
-  if (header.intent_code == NIFTI_INTENT_SYMMATRIX && extra(5) == 6) {
-    // NIfTI stores the lower triangle, and volmatch the upper.
-    block.planes = {0, 1, 3, 2, 4, 5};
-  } else if (stored.header.components > 1) {
-    block.planes.resize(stored.header.components);
-    std::iota(block.planes.begin(), block.planes.end(), 0);
-  }
+  // NIfTI stores the lower triangle, and volmatch the upper.
+  if (header.intent_code == NIFTI_INTENT_SYMMATRIX && extra(5) == 6) block.channel_order = {0, 1, 3, 2, 4, 5};
+}
+
+double frame_seconds_of(const Header& header) {
+  const int code = XYZT_TO_TIME(header.xyzt_units);
+  return in_seconds(header.pixdim[4], code == NIFTI_UNITS_UNKNOWN ? "" : nifti_units_string(code));
 }
 
 Affine lps_from_ras_rows(const float* x, const float* y, const float* z) {
@@ -129,13 +131,39 @@ void read_pose(const Header& header, StoredVolume& stored) {
 
 std::string_view text_of(std::span<const char> field) { return {field.data(), strnlen(field.data(), field.size())}; }
 
+void read_intent(const Header& header, StoredVolume& stored) {
+  if (header.intent_code == NIFTI_INTENT_DISPVECT) {
+    stored.meaning = Meaning::kDisplacement;
+    stored.lps_from_vector = kLpsFromRas;
+  }
+  if (text_of(header.intent_name) == "NREG_TRANS") {
+    stored.field_fault = "it is a NiftyReg transformation. Convert it to an ITK displacement field.";
+  }
+  // SPM's segmentation states no intent, and marks its files only by their description.
+  const std::string description = lower_case(text_of(header.descrip));
+  const bool is_described_as_spm = description.starts_with("deformation") || description == "inverse deformation";
+  if (text_of(header.intent_name) == "Mapping" || (header.intent_code == NIFTI_INTENT_NONE && is_described_as_spm)) {
+    stored.field_fault =
+        "it is an SPM deformation, which holds positions and not displacements. Convert it:\n"
+        "python3 -c \"import nibabel as n, numpy as p; y = n.load('IN'); "
+        "d = y.get_fdata() - n.affines.apply_affine(y.affine, p.moveaxis(p.indices(y.shape[:3]), 0, 3))[:, :, :, "
+        "None]; "
+        "f = n.Nifti1Image(d.astype('f4'), y.affine); f.header.set_intent(1006); n.save(f, 'OUT.nii')\"";
+  } else if (header.intent_code == NIFTI_INTENT_NONE &&
+             (description == "flow field" || description.starts_with("velocity"))) {
+    stored.field_fault = "it is an SPM velocity field, not a displacement. Write its deformation with SPM first.";
+  }
+}
+
 void read_unit(const Header& header, StoredVolume& stored) {
   Grid& grid = stored.header.grid;
   if (!grid.unit.is_physical()) return;
   const int code = XYZT_TO_SPACE(header.xyzt_units);
   if (code == NIFTI_UNITS_METER || code == NIFTI_UNITS_MICRON) {
     grid.unit.millimetres = code == NIFTI_UNITS_METER ? 1e3 : 1e-3;
-    stored.header.notes.push_back(fmt::format("Its lengths in {} were converted to mm, as in ITK.", grid.unit.name()));
+    stored.header.notes.emplace_back(
+        fmt::format("Its lengths in {} were converted to mm, as in ITK.", grid.unit.name()));
+    stored.lps_from_vector = stored.lps_from_vector * grid.unit.millimetres;
     grid = grid.in_unit(LengthUnit{});
   } else if (code != NIFTI_UNITS_MM && text_of(header.descrip).starts_with(kNiftiUnitPrefix)) {
     const std::string name(text_of(header.descrip).substr(kNiftiUnitPrefix.size()));
@@ -156,11 +184,9 @@ StoredVolume open_nifti(const fs::path& path) {
   VoxelBlock block{.deflated = is_pair ? has_extension(path, {".gz"}) : is_gzip(path), .swap_bytes = header.swapped};
   read_layout(header, stored, block);
   read_pose(header, stored);
+  read_intent(header, stored);
   read_unit(header, stored);
-  if (header.intent_code == NIFTI_INTENT_DISPVECT) stored.lps_from_vector = kLpsFromRas;
-  if (text_of(header.intent_name) == "NREG_TRANS") {
-    stored.field_fault = "it is a NiftyReg transformation. Convert it to an ITK displacement field.";
-  }
+  stored.header.series.frame_seconds = frame_seconds_of(header);
 
   if (!(header.vox_offset >= 0 && header.vox_offset < 1e15)) refuse_damaged("its header gives an invalid data offset");
   const std::int64_t offset = std::max(std::int64_t(header.vox_offset), is_pair ? 0 : kFirstDataOffset);

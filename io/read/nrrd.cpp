@@ -1,18 +1,18 @@
 // NRRD and NHDR, through ITK's NrrdIO.
-#include <NrrdIO.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <mutex>
-#include <numeric>
 #include <sstream>
 
 #include "io/conventions.h"
 #include "io/file_names.h"
 #include "io/read/byte_source.h"
+#include "io/read/formats.h"
+#include "io/read/nrrd_axes.h"
 #include "io/read/voxel_block.h"
+#include "io/unit_names.h"
 
 namespace volmatch::io {
 namespace {
@@ -100,41 +100,11 @@ PixelType pixel_type(int type) {
   return PixelType(found - kTypes);
 }
 
-struct Axes {
-  std::vector<unsigned> spatial;
-  std::optional<unsigned> component;
-};
-
-bool has_direction(const NrrdAxisInfo& axis) { return !std::isnan(axis.spaceDirection[0]); }
-
-Axes classify_axes(const Nrrd& nrrd) {
-  const bool is_oriented = std::any_of(nrrd.axis, nrrd.axis + nrrd.dim, has_direction);
-  Axes axes;
-  for (unsigned index = 0; index < nrrd.dim; ++index) {
-    const NrrdAxisInfo& axis = nrrd.axis[index];
-    if (is_oriented ? has_direction(axis) : axis.kind == nrrdKindUnknown || nrrdKindIsDomain(axis.kind)) {
-      axes.spatial.push_back(index);
-    } else if (axis.size > 1) {
-      if (axes.component) refuse_dimensions(int(nrrd.dim));
-      axes.component = index;
-    }
-  }
-  for (auto at = std::ssize(axes.spatial) - 1; at >= 0 && axes.spatial.size() > 3; --at) {
-    if (nrrd.axis[axes.spatial[at]].size == 1) axes.spatial.erase(axes.spatial.begin() + at);
-  }
-  if (axes.spatial.size() != 3) refuse_dimensions(int(axes.spatial.size()));
-  if (axes.component > axes.spatial.front() && axes.component < axes.spatial.back()) {
-    refuse("its components lie between its spatial axes. Make them the first axis with teem-unu permute.");
-  }
-  return axes;
-}
-
-Meaning meaning_of(int kind, bool is_first_axis) {
+Meaning meaning_of(const Nrrd& nrrd, int kind) {
   constexpr int kColours[] = {nrrdKind3Color,   nrrdKindRGBColor, nrrdKindHSVColor,
                               nrrdKindXYZColor, nrrdKind4Color,   nrrdKindRGBAColor};
   if (std::ranges::count(kColours, kind) > 0) return Meaning::kColour;
-  const bool is_sequence = kind == nrrdKindUnknown || kind == nrrdKindList || nrrdKindIsDomain(kind);
-  return kind == nrrdKindTime || (is_sequence && !is_first_axis) ? Meaning::kTimeSeries : Meaning::kValues;
+  return value_of_key(nrrd, "intent_code") == "1006" ? Meaning::kDisplacement : Meaning::kUnstated;
 }
 
 Double3 vector_of(const double* values) { return {values[0], values[1], values[2]}; }
@@ -146,7 +116,7 @@ Mat3<double> lps_from(int space) {
   return Mat3<double>::diagonal({1, is_las ? -1.0 : 1.0, 1});
 }
 
-void read_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
+void read_geometry(const Nrrd& nrrd, const NrrdAxes& axes, StoredVolume& stored) {
   if (nrrd.spaceDim == 1 || nrrd.spaceDim == 2) refuse_dimensions(int(nrrd.spaceDim));
   Affine space_from_index;
   Mat3<double> space_from_vector;
@@ -172,6 +142,11 @@ void read_geometry(const Nrrd& nrrd, const Axes& axes, StoredVolume& stored) {
   stored.set_units(units);
 }
 
+double frame_seconds_of(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
+  if (nrrd.spaceDim > 3 && has_direction(axis)) return in_seconds(axis.spaceDirection[3], text_of(nrrd.spaceUnits[3]));
+  return in_seconds(axis.spacing, text_of(axis.units));
+}
+
 /// Text, and layouts whose data offset is known only to NrrdIO: it decodes these into its own memory.
 void attach_library_decoder(StoredVolume& stored, const std::filesystem::path& path, const VoxelBlock& block) {
   std::int64_t capacity = 0;
@@ -179,18 +154,17 @@ void attach_library_decoder(StoredVolume& stored, const std::filesystem::path& p
     capacity += std::int64_t(std::filesystem::file_size(part.file)) * (block.deflated ? kMaxDeflateRatio : 1);
     stored.data_files.push_back(part.file);
   }
-  require_capacity(stored.header.grid.voxels() * stored.header.components, capacity);
+  require_capacity(stored.header.grid.voxels() * stored.header.series.volumes(), capacity);
   stored.header.type = block.type;
-  stored.decode = [path, block](Volume& volume) {
+  stored.decode = [path, block, header = stored.header](const Destinations& destinations) {
     const NrrdFile file = load(path, false);
-    const std::int64_t planes = std::max<std::int64_t>(std::ssize(block.planes), 1);
-    const std::size_t plane_bytes = volume.grid.voxels() * volume.components / planes * size_of(block.type);
-    if (nrrdElementNumber(file.nrrd.get()) * nrrdElementSize(file.nrrd.get()) != plane_bytes * planes) {
-      refuse_damaged("it changed while it was read");
-    }
-    for (int plane = 0; plane < planes; ++plane) {
-      const std::byte* data = static_cast<const std::byte*>(file.nrrd->data) + plane * plane_bytes;
-      convert_values({data, plane_bytes}, block.type, {}, volume, plane, int(planes));
+    const std::span data(static_cast<const std::byte*>(file.nrrd->data),
+                         nrrdElementNumber(file.nrrd.get()) * nrrdElementSize(file.nrrd.get()));
+    if (std::ssize(data) != header.bytes()) refuse_damaged("it changed while it was read");
+    const std::int64_t runs = header.series.volumes() / block.interleaved;
+    const std::int64_t run_bytes = header.bytes() / runs;
+    for (std::int64_t run = 0; run < runs; ++run) {
+      block.deliver(data.subspan(run * run_bytes, run_bytes), run, 0, header.series, destinations);
     }
   };
 }
@@ -205,22 +179,27 @@ StoredVolume open_nrrd(const std::filesystem::path& path) {
   if (state.encoding == nrrdEncodingBzip2) {
     refuse("bzip2 NRRD is not supported. Convert it: teem-unu save -f nrrd -e gzip -i IN.nrrd -o OUT.nrrd");
   }
-  const Axes axes = classify_axes(nrrd);
-  const auto size = [&](unsigned axis) { return std::int64_t(nrrd.axis[axis].size); };
+  const NrrdAxes axes = classify_axes(nrrd);
+  const auto size = [&](std::optional<unsigned> axis) { return axis ? std::int64_t(nrrd.axis[*axis].size) : 1; };
 
   StoredVolume stored{.header = {.grid = {}, .format = "NRRD"}};
-  stored.set_size({size(axes.spatial[0]), size(axes.spatial[1]), size(axes.spatial[2])},
-                  axes.component ? size(*axes.component) : 1);
+  stored.set_size({size(axes.spatial[0]), size(axes.spatial[1]), size(axes.spatial[2])}, size(axes.channels),
+                  size(axes.frames));
   read_geometry(nrrd, axes, stored);
+  if (axes.channels) stored.meaning = meaning_of(nrrd, nrrd.axis[*axes.channels].kind);
+  if (axes.frames) stored.header.series.frame_seconds = frame_seconds_of(nrrd, nrrd.axis[*axes.frames]);
+  if (lower_case(value_of_key(nrrd, "displacement field type")) == "modeling") {
+    stored.field_fault =
+        "it is a 3D Slicer field of the modeling type, which leads from the moving volume to the fixed one.\n"
+        "Remove its \"displacement field type\" line, and then invert it.";
+  }
 
   VoxelBlock block{.deflated = state.encoding == nrrdEncodingGzip,
                    .type = pixel_type(nrrd.type),
-                   .swap_bytes = state.endian != airEndianUnknown && state.endian != airMyEndian()};
-  if (axes.component) {
-    const bool interleaved = axes.component < axes.spatial.front();
-    stored.meaning = meaning_of(nrrd.axis[*axes.component].kind, interleaved);
-    if (!interleaved) block.planes.resize(stored.header.components);
-    std::iota(block.planes.begin(), block.planes.end(), 0);
+                   .swap_bytes = state.endian != airEndianUnknown && state.endian != airMyEndian(),
+                   .frames_vary_first = axes.frames < axes.channels};
+  for (const std::optional<unsigned> axis : {axes.channels, axes.frames}) {
+    if (axis < axes.spatial.front()) block.interleaved *= int(size(axis));
   }
   for (const auto& data : data_files(path, state)) block.parts.push_back({data, file.data_offset});
   const bool is_binary = block.deflated || state.encoding == nrrdEncodingRaw;

@@ -9,6 +9,17 @@
 
 namespace volmatch::io {
 
+std::vector<std::string> short_names(const std::vector<std::filesystem::path>& files) {
+  std::string shared = files.empty() ? "" : files[0].string();
+  for (const std::filesystem::path& file : files) {
+    shared.erase(std::ranges::mismatch(shared, file.native()).in1, shared.end());
+  }
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const std::filesystem::path& file : files) names.push_back(file.native().substr(shared.rfind('/') + 1));
+  return names;
+}
+
 void for_each_slice_file(const std::vector<std::filesystem::path>& files,
                          const std::function<void(std::size_t)>& action) {
   std::vector<Message> causes(files.size());
@@ -20,7 +31,7 @@ void for_each_slice_file(const std::vector<std::filesystem::path>& files,
     }
   });
   for (std::size_t index = 0; index < files.size(); ++index) {
-    if (!causes[index].empty()) throw InputError(files[index].filename().string(), ": ", causes[index]);
+    if (!causes[index].empty()) throw InputError(short_names(files)[index], ": ", causes[index]);
   }
 }
 

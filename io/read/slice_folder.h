@@ -3,9 +3,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace volmatch::io {
+
+/// Without the folders that all of them share.
+std::vector<std::string> short_names(const std::vector<std::filesystem::path>& files);
 
 /// Calls `action` with each index on all cores. The refusal of the first file that fails is passed on with its name.
 void for_each_slice_file(const std::vector<std::filesystem::path>& files,

@@ -7,18 +7,19 @@
 #include <string>
 #include <vector>
 
+#include "io/read/destination.h"
 #include "io/read/refusal.h"
 #include "io/read_volume.h"
 
 namespace volmatch::io {
 
-/// What a voxel's components stand for.
-enum class Meaning { kValues, kColour, kTimeSeries };
+/// What the file says of its channels.
+enum class Meaning { kUnstated, kChannels, kColour, kDisplacement };
 
 struct StoredVolume {
   VolumeHeader header;
-  Meaning meaning = Meaning::kValues;
-  /// The axes in which three components are stored.
+  Meaning meaning = Meaning::kUnstated;
+  /// The axes and the unit in which three components are stored.
   Mat3<double> lps_from_vector{};
   /// Why the stated spacing cannot be used, if so. Only a given spacing then makes the file readable.
   std::string spacing_fault{};
@@ -26,22 +27,19 @@ struct StoredVolume {
   std::string field_fault{};
   /// Data files other than the named one.
   std::vector<std::filesystem::path> data_files{};
-  /// Fills a volume of the header's type. With three components, float32 is allowed too.
-  std::function<void(Volume&)> decode{};
+  /// Fills volumes of the header's type. With three components, float32 is allowed too.
+  std::function<void(const Destinations&)> decode{};
 
   /// Refuses a size past the limits. Until then, arithmetic on a header's numbers may overflow.
-  void set_size(const std::array<std::int64_t, 3>& size, std::int64_t components = 1);
+  void set_size(const std::array<std::int64_t, 3>& size, std::int64_t channels = 1, std::int64_t frames = 1);
   /// Takes the unit of each of the grid's coordinates by name. An empty name is millimetres.
   void set_units(const std::array<std::string, 3>& names);
+  bool may_be_field() const;
 };
 
-[[noreturn]] void refuse_dimensions(int dimensions);
+/// For `set_size`, which refuses what is not a count.
+inline std::int64_t as_count(double number) { return number >= 0 && number < 1e15 ? std::int64_t(number) : 0; }
 
-StoredVolume open_nrrd(const std::filesystem::path& path);
-StoredVolume open_nifti(const std::filesystem::path& path);
-StoredVolume open_metaimage(const std::filesystem::path& path);
-StoredVolume open_tiff_stack(const std::filesystem::path& path);
-StoredVolume open_tiff_slices(const std::vector<std::filesystem::path>& files);
-StoredVolume open_dicom(const std::vector<std::filesystem::path>& files, const std::string& wanted_series);
+[[noreturn]] void refuse_dimensions(int dimensions);
 
 }  // namespace volmatch::io

@@ -4,7 +4,6 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "io/read/byte_source.h"
 
@@ -13,53 +12,81 @@ namespace {
 
 constexpr std::int64_t kPieceValues = 1 << 18;
 
-void swap_bytes(std::span<std::byte> bytes, PixelType type) {
-  visit_type(type, [&](auto zero) {
-    for (auto at = bytes.begin(); at != bytes.end(); at += sizeof(zero)) std::reverse(at, at + sizeof(zero));
-  });
+Destination destination_of(const VoxelBlock& block, const SeriesShape& shape, const Destinations& destinations,
+                           std::int64_t run, int place) {
+  const int index = int(run * block.interleaved + place);
+  const int frame = block.frames_vary_first ? index % shape.frames : index / shape.channels;
+  const int channel = block.frames_vary_first ? index / shape.frames : index % shape.channels;
+  return destinations(frame, block.channel_order.empty() ? channel : block.channel_order[channel]);
 }
 
-void decode_part(const VoxelBlock& block, std::int64_t part, Volume& volume) {
-  ByteSource source(block.parts[part].file, block.parts[part].offset, block.deflated);
-  source.skip(block.inflated_offset);
-  const auto read = [&](std::span<std::byte> target) {
-    source.read(target);
-    if (block.swap_bytes) swap_bytes(target, block.type);
-  };
-  const std::int64_t voxels = volume.grid.voxels();
-  const std::int64_t share = voxels * volume.components / std::ssize(block.parts);
-  const std::int64_t value_size = size_of(block.type);
-  const bool planar = !block.planes.empty();
-  if (block.type == volume.type && block.rescale == Rescale{} && !planar) {
-    read(volume.as<std::byte>().subspan(part * share * value_size, share * value_size));
-  } else {
+/// Counts voxels through all runs.
+struct Decoder {
+  const VoxelBlock& block;
+  const VolumeHeader& header;
+  const Destinations& destinations;
+  std::int64_t voxels = header.grid.voxels();
+  std::int64_t voxel_bytes = std::int64_t{block.interleaved} * size_of(block.type);
+  std::int64_t total = voxels * (header.series.volumes() / block.interleaved);
+  std::int64_t share = total / std::ssize(block.parts);
+
+  void decode() const {
+    // Plain runs are read side by side.
+    const std::int64_t step = !block.deflated && share % voxels == 0 ? voxels : share;
+    tbb::parallel_for(std::int64_t{0}, total, step, [&](std::int64_t begin) { decode_stretch(begin, begin + step); });
+  }
+
+  void decode_stretch(std::int64_t begin, std::int64_t end) const {
+    const auto& [file, offset] = block.parts[begin / share];
+    ByteSource source(file, offset, block.deflated);
+    source.skip(block.inflated_offset + begin % share * voxel_bytes);
+    for (std::int64_t at = begin, count = 0; at < end; at += count) {
+      count = std::min(end - at, voxels - at % voxels);
+      decode_within_run(source, at / voxels, at % voxels, count);
+    }
+    source.verify();
+  }
+
+  void decode_within_run(ByteSource& source, std::int64_t run, std::int64_t first, std::int64_t count) const {
+    Volume* const volume = destination_of(block, header.series, destinations, run, 0).volume;
+    bool is_wanted = false;
+    bool is_as_stored =
+        volume && volume->type == block.type && volume->components == block.interleaved && block.values == ValueMap{};
+    for (int place = 0; place < block.interleaved; ++place) {
+      const Destination destination = destination_of(block, header.series, destinations, run, place);
+      is_wanted = is_wanted || destination;
+      is_as_stored = is_as_stored && destination == Destination{volume, place};
+    }
+    const auto read = [&](std::span<std::byte> target) {
+      source.read(target);
+      if (block.swap_bytes) swap_bytes(target, block.type);
+    };
+    if (!is_wanted) return source.skip(count * voxel_bytes);
+    if (is_as_stored) return read(volume->as<std::byte>().subspan(first * voxel_bytes, count * voxel_bytes));
+    const std::int64_t piece_voxels = divide_up(kPieceValues, std::int64_t{block.interleaved});
     std::vector<std::byte> piece;
-    const std::int64_t end = (part + 1) * share;
-    for (std::int64_t at = part * share; at < end; at += std::ssize(piece) / value_size) {
-      piece.resize(std::min({kPieceValues, end - at, voxels - at % voxels}) * value_size);
+    for (std::int64_t at = first; at < first + count; at += piece_voxels) {
+      piece.resize(std::min(piece_voxels, first + count - at) * voxel_bytes);
       read(piece);
-      const std::int64_t first = planar ? at % voxels * volume.components + block.planes[at / voxels] : at;
-      convert_values(piece, block.type, block.rescale, volume, first, planar ? volume.components : 1);
+      block.deliver(piece, run, at, header.series, destinations);
     }
   }
-  source.verify();
-}
+};
 
 }  // namespace
 
-void convert_values(std::span<const std::byte> stored, PixelType type, Rescale rescale, Volume& volume,
-                    std::int64_t first, int stride) {
-  visit_type(type, [&](auto value) {
-    const auto write_as = [&]<class Target>(auto&& convert, Target) {
-      Target* target = volume.as<Target>().data() + first;
-      for (std::size_t at = 0; at < stored.size() / sizeof(value); ++at) {
-        std::memcpy(&value, stored.data() + at * sizeof(value), sizeof(value));
-        target[at * stride] = Target(convert(value));
-      }
-    };
-    if (type == volume.type && rescale == Rescale{}) return write_as(std::identity{}, value);
-    const auto rescaled = [rescale](auto number) { return double(number) * rescale.slope + rescale.intercept; };
-    visit_type(volume.type, [&](auto zero) { write_as(rescaled, zero); });
+void VoxelBlock::deliver(std::span<const std::byte> stored, std::int64_t run, std::int64_t first_voxel,
+                         const SeriesShape& shape, const Destinations& destinations) const {
+  for (int place = 0; place < interleaved; ++place) {
+    if (const Destination destination = destination_of(*this, shape, destinations, run, place)) {
+      destination.put(stored.subspan(std::size_t(place) * size_of(type)), type, values, first_voxel, interleaved);
+    }
+  }
+}
+
+void swap_bytes(std::span<std::byte> bytes, PixelType type) {
+  visit_type(type, [&](auto zero) {
+    for (auto at = bytes.begin(); at != bytes.end(); at += sizeof(zero)) std::reverse(at, at + sizeof(zero));
   });
 }
 
@@ -89,8 +116,8 @@ void require_capacity(std::int64_t claimed, std::int64_t capacity) {
 
 void attach_block(StoredVolume& stored, VoxelBlock block) {
   VolumeHeader& header = stored.header;
-  const std::int64_t values = header.grid.voxels() * header.components;
-  if (block.parts.empty() || values % std::ssize(block.parts) != 0) {
+  const std::int64_t values = header.grid.voxels() * header.series.volumes();
+  if (block.parts.empty() || values / block.interleaved % std::ssize(block.parts) != 0) {
     refuse("its {} data files do not match its size. Correct the header.", block.parts.size());
   }
   const std::int64_t bytes = values / std::ssize(block.parts) * size_of(block.type);
@@ -100,16 +127,16 @@ void attach_block(StoredVolume& stored, VoxelBlock block) {
     if (offset == VoxelBlock::kAtEnd) offset = block.deflated ? 0 : std::max<std::int64_t>(file_size - bytes, 0);
     const std::int64_t held = std::max<std::int64_t>(file_size - offset, 0);
     require_capacity(bytes, block.deflated ? held * kMaxDeflateRatio - block.inflated_offset : held);
-    if (!block.deflated && block.parts.size() == 1 && held - bytes >= bytes / header.grid.size.z) {
-      header.notes.push_back(
+    if (!block.deflated && block.parts.size() == 1 &&
+        held - bytes >= bytes / header.grid.size.z / header.series.frames) {
+      header.notes.emplace_back(
           fmt::format("The last {} bytes lie beyond the size in its header and were not read.", held - bytes));
     }
     stored.data_files.push_back(file);
   }
-  header.type = block.rescale == Rescale{} || !is_integer(block.type) ? block.type : PixelType::kFloat32;
-  stored.decode = [block = std::move(block)](Volume& volume) {
-    tbb::parallel_for(std::int64_t{0}, std::ssize(block.parts),
-                      [&](std::int64_t part) { decode_part(block, part, volume); });
+  header.type = block.values == ValueMap{} || !is_integer(block.type) ? block.type : PixelType::kFloat32;
+  stored.decode = [block = std::move(block), header](const Destinations& destinations) {
+    Decoder{block, header, destinations}.decode();
   };
 }
 

@@ -1,4 +1,4 @@
-// Voxels that lie one after another in a file, as in NRRD, NIfTI, MetaImage and ImageJ's large stacks.
+// Voxels that lie one after another in a file, as in NRRD, NIfTI, MetaImage and raw data.
 #pragma once
 
 #include <span>
@@ -7,18 +7,6 @@
 #include "io/read/stored_volume.h"
 
 namespace volmatch::io {
-
-/// value = slope · stored + intercept
-struct Rescale {
-  double slope = 1;
-  double intercept = 0;
-
-  bool operator==(const Rescale&) const = default;
-};
-
-/// Writes each value of `stored`, rescaled, to every `stride`th value of `volume` from value `first`.
-void convert_values(std::span<const std::byte> stored, PixelType type, Rescale rescale, Volume& volume,
-                    std::int64_t first, int stride = 1);
 
 struct VoxelBlock {
   /// The data are the last bytes of the file.
@@ -36,10 +24,22 @@ struct VoxelBlock {
   std::int64_t inflated_offset = 0;
   PixelType type = PixelType::kUint8;
   bool swap_bytes = false;
-  Rescale rescale{};
-  /// If not empty, each component is a whole volume, and these are the components in the file's order.
-  std::vector<int> planes{};
+  ValueMap values{};
+
+  /// The volumes of all frames and channels come in runs of this many, whose values lie together in each voxel.
+  int interleaved = 1;
+  /// Whether the first volumes are all frames of one channel, and not all channels of one frame.
+  bool frames_vary_first = false;
+  /// The channels in the file's order, if that is not their own.
+  std::vector<int> channel_order{};
+
+  /// Hands the `stored` values of some voxels of one run to the volumes that they belong to.
+  void deliver(std::span<const std::byte> stored, std::int64_t run, std::int64_t first_voxel, const SeriesShape& shape,
+               const Destinations& destinations) const;
 };
+
+/// Reverses the bytes of each value.
+void swap_bytes(std::span<std::byte> bytes, PixelType type);
 
 /// The names that a pattern such as "slice%03d.raw" gives for the numbers from `first` to `last`.
 std::vector<std::string> numbered_names(const std::string& pattern, int first, int last, int step);

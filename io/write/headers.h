@@ -5,18 +5,18 @@
 #include <optional>
 #include <string>
 
-#include "core/volume.h"
+#include "io/write/output_voxels.h"
 
 namespace volmatch::io {
 
-std::string nrrd_header(const Volume& volume, bool deflated);
+std::string nrrd_header(const OutputVoxels& voxels, bool deflated);
 
 /// Its length is the same for every `deflated_bytes`, which are known only at the end.
-std::string metaimage_header(const Volume& volume, std::optional<std::int64_t> deflated_bytes);
+std::string metaimage_header(const OutputVoxels& voxels, std::optional<std::int64_t> deflated_bytes);
 
-std::string nifti_header(const Volume& volume);
+std::string nifti_header(const OutputVoxels& voxels);
 
-/// Why NIfTI cannot hold this grid, if so.
-std::optional<std::string> nifti_obstacle(const Grid& grid);
+/// Why NIfTI cannot hold this, if so.
+std::optional<std::string> nifti_obstacle(const Grid& grid, const SeriesShape& shape);
 
 }  // namespace volmatch::io

@@ -47,30 +47,37 @@ void set_geometry(nifti_1_header& header, const Grid& grid) {
 
 }  // namespace
 
-std::string nifti_header(const Volume& volume) {
+std::string nifti_header(const OutputVoxels& voxels) {
   constexpr std::size_t kWithNoExtensions = sizeof(nifti_1_header) + 4;
   nifti_1_header header{};
   header.sizeof_hdr = sizeof(header);
   std::ranges::copy("n+1", header.magic);
   header.vox_offset = kWithNoExtensions;
   std::ranges::fill(header.dim, 1);
-  header.dim[0] = volume.components == 1 ? 3 : 5;
-  for (int axis = 0; axis < 3; ++axis) header.dim[axis + 1] = short(volume.grid.size[axis]);
-  header.dim[5] = short(volume.components);
-  header.datatype = short(kNiftiTypes[int(volume.type)]);
-  header.bitpix = short(8 * size_of(volume.type));
+  const auto& [frames, channels, frame_seconds] = voxels.shape();
+  header.dim[0] = short(channels > 1 ? 5 : frames > 1 ? 4 : 3);
+  for (int axis = 0; axis < 3; ++axis) header.dim[axis + 1] = short(voxels.grid().size[axis]);
+  header.dim[4] = short(frames);
+  header.dim[5] = short(channels);
+  header.datatype = short(kNiftiTypes[int(voxels.type())]);
+  header.bitpix = short(8 * size_of(voxels.type()));
   header.scl_slope = 1;
   // Not DISPVECT, whose vectors are RAS to some ITK versions and LPS to others.
-  if (volume.components > 1) header.intent_code = NIFTI_INTENT_VECTOR;
-  set_geometry(header, volume.grid);
+  if (channels > 1) header.intent_code = NIFTI_INTENT_VECTOR;
+  set_geometry(header, voxels.grid());
+  if (frames > 1 && frame_seconds > 0) {
+    header.pixdim[4] = float(frame_seconds);
+    header.xyzt_units |= NIFTI_UNITS_SEC;
+  }
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof(header));
   bytes.resize(kWithNoExtensions);
   return bytes;
 }
 
-std::optional<std::string> nifti_obstacle(const Grid& grid) {
+std::optional<std::string> nifti_obstacle(const Grid& grid, const SeriesShape& shape) {
   constexpr int kMaxVoxels = std::numeric_limits<short>::max();
-  if (greatest(grid.size) > kMaxVoxels) return fmt::format("NIfTI holds at most {} voxels an axis", kMaxVoxels);
+  if (std::max(greatest(grid.size), shape.frames) > kMaxVoxels)
+    return fmt::format("NIfTI holds at most {} voxels an axis", kMaxVoxels);
   if (grid.largest_offset(unsheared(grid)) > kNegligibleVoxels) {
     return "the grid is sheared, as by gantry tilt, and ITK-based tools drop the shear of a NIfTI file";
   }

@@ -195,26 +195,35 @@ def write_dicom(folder: Path, scan: Scan, **changes: Any) -> None:
         write_dicom_file(folder / name, pixels, **(dicom_pose(scan, z) | {"SliceThickness": 7} | changes))
 
 
-def write_enhanced_dicom(path: Path, scan: Scan) -> None:
-    """One file with its frames from the top down, each with its own intercept."""
-    order = range(len(scan.voxels))[::-1]
+def plane_groups(scan: Scan, z: int, **groups: Any) -> Any:
+    position = dataset(ImagePositionPatient=dicom_pose(scan, z)["ImagePositionPatient"])
+    return dataset(PlanePositionSequence=[position], **{name: [item] for name, item in groups.items()})
+
+
+def write_multiframe_dicom(
+    path: Path, scan: Scan, pixels: Array, planes: list[Any], measures: Entries | None = None, **changes: Any
+) -> None:
     pose = dicom_pose(scan, 0)
     shared = dataset(
         PlaneOrientationSequence=[dataset(ImageOrientationPatient=pose["ImageOrientationPatient"])],
-        PixelMeasuresSequence=[dataset(PixelSpacing=pose["PixelSpacing"])],
+        PixelMeasuresSequence=[dataset(PixelSpacing=pose["PixelSpacing"], **(measures or {}))],
     )
-    frames = [
-        dataset(
-            PlanePositionSequence=[dataset(ImagePositionPatient=dicom_pose(scan, z)["ImagePositionPatient"])],
-            PixelValueTransformationSequence=[dataset(RescaleSlope=1, RescaleIntercept=-z)],
+    groups = {"SharedFunctionalGroupsSequence": [shared], "PerFrameFunctionalGroupsSequence": planes}
+    attributes = {"SOPClassUID": uid.EnhancedMRImageStorage, "NumberOfFrames": len(planes)} | groups | changes
+    write_dicom_file(path, pixels, **attributes)
+
+
+def write_enhanced_dicom(path: Path, scan: Scan, echoes: Array | None = None) -> None:
+    """One file with its planes from the top down and from the last echo on, each with its own intercept."""
+    stack = scan.voxels[None] if echoes is None else echoes
+    order = list(np.ndindex(stack.shape[:2]))[::-1]
+    planes = [
+        plane_groups(
+            scan,
+            z,
+            PixelValueTransformationSequence=dataset(RescaleSlope=1, RescaleIntercept=-z),
+            MREchoSequence=dataset(EffectiveEchoTime=4.5 * (echo + 1)),
         )
-        for z in order
+        for echo, z in order
     ]
-    write_dicom_file(
-        path,
-        np.stack([scan.voxels[z] + z for z in order]),
-        SOPClassUID=uid.EnhancedMRImageStorage,
-        NumberOfFrames=len(frames),
-        SharedFunctionalGroupsSequence=[shared],
-        PerFrameFunctionalGroupsSequence=frames,
-    )
+    write_multiframe_dicom(path, scan, np.stack([stack[echo, z] + z for echo, z in order]), planes)

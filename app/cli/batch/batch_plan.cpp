@@ -25,6 +25,8 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
+  if (common.frame || common.channel)
+    text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
   for (const Path& output : options.files.outputs()) text += "\n" + output.string();
   return text;
 }

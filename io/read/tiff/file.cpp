@@ -1,6 +1,7 @@
-#include "io/read/tiff_file.h"
+#include "io/read/tiff/file.h"
 
 #include <tiffio.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
@@ -68,21 +69,21 @@ T TiffFile::tag(std::uint32_t number, T otherwise) const {
   return otherwise;
 }
 
-std::string TiffFile::description() const { return tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
-
-std::array<double, 2> TiffFile::resolution() const {
-  return {tag(TIFFTAG_XRESOLUTION, 0.0F), tag(TIFFTAG_YRESOLUTION, 0.0F)};
-}
-
-std::optional<std::int64_t> TiffFile::plain_data_offset() const {
+TiffTags TiffFile::tags() const {
+  TIFF* handle = handle_.get();
   const bool is_plain = tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE &&
-                        !TIFFIsTiled(handle_.get()) && tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1;
-  return is_plain ? std::optional(TIFFGetStrileOffset(handle_.get(), 0)) : std::nullopt;
+                        !TIFFIsTiled(handle) && tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1;
+  const bool is_thumbnail = (tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
+  return {.description = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+          .resolution = {tag(TIFFTAG_XRESOLUTION, 0.0F), tag(TIFFTAG_YRESOLUTION, 0.0F)},
+          .is_per_centimetre = tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE) == RESUNIT_CENTIMETER,
+          .type = is_thumbnail ? PixelType::kFloat32 : current_page(0).type,
+          .white_is_zero = tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) == PHOTOMETRIC_MINISWHITE,
+          .plain_data_offset = is_plain ? std::optional<std::int64_t>(TIFFGetStrileOffset(handle, 0)) : std::nullopt,
+          .is_byte_swapped = TIFFIsByteSwapped(handle) != 0};
 }
 
-bool TiffFile::is_byte_swapped() const { return TIFFIsByteSwapped(handle_.get()); }
-
-TiffPage TiffFile::current_page() const {
+TiffPage TiffFile::current_page(std::int64_t number) const {
   if (const int samples = tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1); samples != 1) {
     refuse("it has RGB colour or other multi-sample pixels ({} samples). Convert it to grey values.", samples);
   }
@@ -91,7 +92,7 @@ TiffPage TiffFile::current_page() const {
   if (orientation != ORIENTATION_TOPLEFT && orientation != ORIENTATION_BOTLEFT) {
     refuse("its orientation tag turns or mirrors the pages. Save it upright.");
   }
-  const TiffPage page{TIFFCurrentDirOffset(handle_.get()), tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
+  const TiffPage page{number, TIFFCurrentDirOffset(handle_.get()), tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
                       tag<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0),
                       pixel_type(tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT),
                                  tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1))};
@@ -103,9 +104,9 @@ std::vector<TiffPage> TiffFile::pages() {
   TIFF* handle = handle_.get();
   std::vector<TiffPage> pages;
   std::int64_t least_stored = 0;
-  for (;;) {
+  for (std::int64_t number = 0;; ++number) {
     if (!(tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE)) {
-      pages.push_back(current_page());
+      pages.push_back(current_page(number));
       const int compression = tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
       if (!TIFFIsCODECConfigured(compression)) {
         refuse("its compression (TIFF code {}) is not supported. Save it with deflate or none.", compression);

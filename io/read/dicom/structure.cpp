@@ -1,7 +1,8 @@
-#include "io/read/dicom_structure.h"
+#include "io/read/dicom/structure.h"
 
 #include <algorithm>
 #include <fstream>
+#include <sstream>
 
 #include "io/read/byte_source.h"
 #include "io/read/refusal.h"
@@ -13,14 +14,19 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kPreamble = 128;
 constexpr std::string_view kMagic = "DICM";
+constexpr std::uint32_t kSopClass = 0x00020002;
 constexpr std::uint32_t kTransferSyntax = 0x00020010;
+constexpr std::uint32_t kFloatPixelData = 0x7FE00008;
+constexpr std::uint32_t kDoublePixelData = 0x7FE00009;
 constexpr std::uint32_t kPixelData = 0x7FE00010;
 constexpr std::uint32_t kItem = 0xFFFEE000;
 constexpr std::uint32_t kItemEnd = 0xFFFEE00D;
 constexpr std::uint32_t kSequenceEnd = 0xFFFEE0DD;
 constexpr int kMaxDepth = 64;
 
-bool has_preamble(std::string_view start) { return start.size() > kPreamble && start.substr(kPreamble) == kMagic; }
+bool has_preamble(std::string_view start) {
+  return start.size() > kPreamble && start.substr(kPreamble).starts_with(kMagic);
+}
 
 bool is_among(std::string_view pairs, std::string_view vr) {
   for (std::size_t at = 0; at < pairs.size(); at += 3) {
@@ -37,24 +43,35 @@ bool is_vr(std::string_view vr) {
 
 class Walker {
  public:
-  explicit Walker(const std::filesystem::path& path)
-      : file_(path, std::ios::binary), size_(std::filesystem::file_size(path)) {
-    if (has_preamble(first_bytes(path, kPreamble + kMagic.size()))) skip(kPreamble + kMagic.size());
+  explicit Walker(std::istream& file) : file_(file), size_(file.seekg(0, std::ios::end).tellg()) {
+    if (has_preamble(peek(std::min<std::int64_t>(size_, kPreamble + kMagic.size())))) skip(kPreamble + kMagic.size());
+  }
+
+  DicomMeta walk_meta() {
+    constexpr std::uint32_t kMaxUid = 64;
+    DicomMeta meta;
+    while (peek(2) == "\2\0"sv) {
+      const Element element = next_element(is_vr(peek(6).substr(4)));
+      std::string* uid = element.tag == kTransferSyntax ? &meta.syntax
+                         : element.tag == kSopClass     ? &meta.sop_class
+                                                        : nullptr;
+      if (uid && element.length <= kMaxUid) {
+        *uid = peek(element.length);
+        std::erase_if(*uid, [](char letter) { return letter == '\0' || letter == ' '; });
+      }
+      skip(element.length);
+    }
+    meta.end = at_;
+    return meta;
   }
 
   std::optional<DicomPixelData> walk_file() {
-    std::string syntax;
-    while (peek(2) == "\2\0"sv) {
-      const Element element = next_element(is_vr(peek(6).substr(4)));
-      if (element.tag == kTransferSyntax && element.length <= 64) syntax = peek(element.length);
-      skip(element.length);
-    }
-    std::erase(syntax, '\0');
+    const std::string syntax = walk_meta().syntax;
     // GDCM would guess a byte order, and allocate whatever lengths that gives.
     if (syntax.empty() && peek(2) != "\x08\0"sv) refuse_framing();
-    if (syntax == "1.2.840.10008.1.2.1.99") refuse("deflated DICOM is not supported. Convert it with gdcmconv --raw.");
     big_endian_ = syntax == "1.2.840.10008.1.2.2";
     walk_elements(size_, false, 0);
+    file_.seekg(0);
     return pixels_;
   }
 
@@ -72,7 +89,7 @@ class Walker {
 
   std::string peek(std::int64_t count) {
     constexpr std::int64_t kWindow = 8192;
-    if (count > size_ - at_) refuse_framing();
+    if (size_ <= 0 || count > size_ - at_) refuse_framing();
     if (at_ + count > window_start_ + std::ssize(window_)) {
       window_start_ = at_;
       window_.resize(std::min(kWindow, size_ - at_));
@@ -115,8 +132,9 @@ class Walker {
         skip(element.length);
       }
       // Some writers pad the file after the pixels.
-      if (depth == 0 && element.tag == kPixelData) {
-        pixels_ = {element.length, at_};
+      if (depth == 0 &&
+          (element.tag == kPixelData || element.tag == kFloatPixelData || element.tag == kDoublePixelData)) {
+        pixels_ = {std::uint16_t(element.tag), element.length, at_};
         return;
       }
     }
@@ -139,7 +157,7 @@ class Walker {
     if (at_ != end) refuse_framing();
   }
 
-  std::ifstream file_;
+  std::istream& file_;
   std::int64_t size_;
   std::int64_t at_ = 0;
   std::string window_;
@@ -152,14 +170,32 @@ class Walker {
 
 bool looks_like_dicom(const std::filesystem::path& path) {
   const std::string start = first_bytes(path, kPreamble + kMagic.size());
-  // With no preamble, a file starts with a low element of group 2 or 8.
-  return has_preamble(start) ||
-         (start.size() > kPreamble && (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[3] == 0);
+  if (has_preamble(start) || start.size() <= kPreamble) return has_preamble(start);
+  // With no preamble, a file starts with a low and short element of group 2 or 8.
+  const bool is_low = (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[3] == 0;
+  return is_low && (is_vr(start.substr(4, 2)) || (start[4] != 0 && start.substr(5, 3) == "\0\0\0"sv));
 }
 
-std::optional<DicomPixelData> require_whole_dicom(const std::filesystem::path& path) {
+DicomMeta read_dicom_meta(const std::filesystem::path& path) {
   if (!looks_like_dicom(path)) refuse_framing();
-  return Walker(path).walk_file();
+  std::ifstream file(path, std::ios::binary);
+  return Walker(file).walk_meta();
 }
+
+std::unique_ptr<std::istream> open_dicom_stream(const std::filesystem::path& path, const DicomMeta& meta,
+                                                bool is_relabelled) {
+  const bool is_deflated = meta.syntax == "1.2.840.10008.1.2.1.99";
+  if (!is_deflated && !is_relabelled) return std::make_unique<std::ifstream>(path, std::ios::binary);
+  // The group's length, and the transfer syntax.
+  constexpr std::string_view kMeta =
+      "\2\0\0\0UL\4\0\x1c\0\0\0\2\0\x10\0UI\x14\0"
+      "1.2.840.10008.1.2.1\0"sv;
+  std::string bytes = std::string(kPreamble, '\0').append(kMagic).append(kMeta);
+  bytes += is_deflated ? inflate_bare_stream(path, meta.end)
+                       : first_bytes(path, std::filesystem::file_size(path)).substr(meta.end);
+  return std::make_unique<std::istringstream>(std::move(bytes));
+}
+
+std::optional<DicomPixelData> require_whole_dicom(std::istream& stream) { return Walker(stream).walk_file(); }
 
 }  // namespace volmatch::io

@@ -16,6 +16,8 @@ struct tiff;
 namespace volmatch::io {
 
 struct TiffPage {
+  /// Its place in the file, thumbnails counted, and its offset.
+  std::int64_t number = 0;
   std::uint64_t directory = 0;
   std::uint32_t width = 0;
   std::uint32_t height = 0;
@@ -24,17 +26,26 @@ struct TiffPage {
   std::int64_t bytes() const { return std::int64_t{width} * height * size_of(type); }
 };
 
+/// What the first page says beside its size.
+struct TiffTags {
+  std::string description;
+  /// Pixels a unit, or 0.
+  std::array<double, 2> resolution{};
+  bool is_per_centimetre = false;
+  PixelType type = PixelType::kUint8;
+  bool white_is_zero = false;
+  /// Where its pixels start, if they are not compressed or tiled.
+  std::optional<std::int64_t> plain_data_offset{};
+  bool is_byte_swapped = false;
+};
+
 /// Refuses what it cannot read. One object serves one thread.
 class TiffFile {
  public:
   explicit TiffFile(const std::filesystem::path& path);
 
-  /// These describe the first page, until `pages` or `decode` moves on.
-  std::string description() const;
-  std::array<double, 2> resolution() const;
-  /// Where its pixels start, if they are not compressed or tiled.
-  std::optional<std::int64_t> plain_data_offset() const;
-  bool is_byte_swapped() const;
+  /// Call it before `pages` or `decode` moves on.
+  TiffTags tags() const;
 
   /// Every page but thumbnails, checked against the size of the file.
   std::vector<TiffPage> pages();
@@ -43,7 +54,7 @@ class TiffFile {
  private:
   template <class T>
   T tag(std::uint32_t number, T otherwise) const;
-  TiffPage current_page() const;
+  TiffPage current_page(std::int64_t number) const;
   void verify_checksums();
   void decode_blocks(const TiffPage& page, std::span<std::byte> target);
 

@@ -1,0 +1,55 @@
+#include "io/read/formats.h"
+
+#include <algorithm>
+
+#include "io/file_names.h"
+#include "io/read/dicom/search.h"
+
+namespace volmatch::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The folder itself, or the one that a DICOMDIR indexes.
+std::optional<fs::path> folder_meant_by(const fs::path& path) {
+  if (fs::is_directory(path)) return path;
+  if (lower_case(path.filename().string()) != "dicomdir" || !fs::exists(path)) return std::nullopt;
+  return fs::absolute(path).parent_path();
+}
+
+/// None if DICOM files lie beside them.
+std::vector<fs::path> tiff_slices_in(const fs::path& folder) {
+  std::vector<fs::path> files = files_in(folder);
+  std::erase_if(files, std::not_fn(has_tiff_extension));
+  return files.empty() || dicom_files_in(folder).empty() ? files : std::vector<fs::path>();
+}
+
+}  // namespace
+
+StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
+  if (const std::optional<fs::path> folder = folder_meant_by(path)) {
+    const std::vector<fs::path> slices = tiff_slices_in(*folder);
+    return slices.empty() ? open_dicom(*folder, wanted_series) : open_tiff_slices(slices);
+  }
+  require_file(path);
+  if (has_extension(path, {".nrrd", ".nhdr"})) return open_nrrd(path);
+  if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
+  if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
+  if (has_tiff_extension(path)) return open_tiff_stack(path);
+  if (has_extension(path, {".hdr", ".hdr.gz", ".img", ".img.gz"})) return open_nifti(path);
+  if (is_dicom(path)) return open_dicom(path, wanted_series);
+  refuse("its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, or a folder of DICOM or TIFF slices.");
+}
+
+std::vector<fs::path> files_behind(const fs::path& path) {
+  if (const std::optional<fs::path> folder = folder_meant_by(path)) {
+    const std::vector<fs::path> slices = tiff_slices_in(*folder);
+    return slices.empty() ? dicom_files_under(*folder) : slices;
+  }
+  std::vector<fs::path> files = open_any(path, "").data_files;
+  std::erase(files, path);
+  files.insert(files.begin(), path);
+  return files;
+}
+
+}  // namespace volmatch::io

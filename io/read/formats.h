@@ -1,0 +1,21 @@
+// The reader of each format, and which one a path calls for.
+#pragma once
+
+#include "io/read/stored_volume.h"
+
+namespace volmatch::io {
+
+StoredVolume open_any(const std::filesystem::path& path, const std::string& wanted_series);
+
+/// Every file that `open_any` may read.
+std::vector<std::filesystem::path> files_behind(const std::filesystem::path& path);
+
+StoredVolume open_nrrd(const std::filesystem::path& path);
+StoredVolume open_nifti(const std::filesystem::path& path);
+StoredVolume open_metaimage(const std::filesystem::path& path);
+StoredVolume open_tiff_stack(const std::filesystem::path& path);
+StoredVolume open_tiff_slices(const std::vector<std::filesystem::path>& files);
+/// A file, or a folder.
+StoredVolume open_dicom(const std::filesystem::path& path, const std::string& wanted_series);
+
+}  // namespace volmatch::io

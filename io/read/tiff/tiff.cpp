@@ -1,0 +1,152 @@
+// TIFF stacks, and folders of TIFF slices.
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
+#include "io/read/byte_source.h"
+#include "io/read/formats.h"
+#include "io/read/slice_folder.h"
+#include "io/read/tiff/planes.h"
+#include "io/read/voxel_block.h"
+
+namespace volmatch::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_alike(const TiffPage& page, const std::string& name, const TiffPage& first) {
+  if (page.width == first.width && page.height == first.height && page.type == first.type) return;
+  refuse("its slices differ in size or type: {} is {} x {} {}, and the first is {} x {} {}. Remove the odd one.", name,
+         page.width, page.height, name_of(page.type), first.width, first.height, name_of(first.type));
+}
+
+/// All but the type and the decoder.
+StoredVolume stack_of(const TiffPage& first, TiffDescription& description, std::string format) {
+  StoredVolume stored{.header = {.grid = {}, .format = std::move(format)}, .meaning = Meaning::kChannels};
+  std::vector<Message>& notes = stored.header.notes;
+  settle_axes(description, notes);
+  const auto count = [&](char kind) { return as_count(description.size_along(kind)); };
+  stored.set_size({first.width, first.height, count('Z')}, count('C'), count('T'));
+  stored.header.series.frame_seconds = description.frame_seconds;
+  Grid& grid = stored.header.grid;
+  if (!description.spacing) {
+    grid.unit = LengthUnit::voxel();
+    return stored;
+  }
+  grid.physical_from_index.linear = Mat3<double>::diagonal(*description.spacing);
+  stored.set_units(description.units);
+  if (!description.note.empty()) notes.emplace_back(description.note);
+  if (!description.slice_spacing_is_stated && grid.unit.is_physical()) {
+    notes.emplace_back(fmt::format("It states no slice spacing, which to ImageJ means 1 {}.", description.units[2]));
+  }
+  return stored;
+}
+
+PixelType type_of_values(const std::vector<TiffPlanes>& files, PixelType stored) {
+  if (size_of(stored) > 2) return stored;
+  PossibleValues values;
+  for (const TiffPlanes& file : files) values.include(file.values, stored, 8 * size_of(stored));
+  // These are as exact, and ImageJ can open them again.
+  return values.type(stored) == PixelType::kInt32 ? PixelType::kFloat32 : values.type(stored);
+}
+
+/// `decode` fills a span with the page's numbers.
+void put_plane(const TiffPage& page, PlanePlace place, const ValueMap& values, const Destinations& destinations,
+               const std::function<void(std::span<std::byte>)>& decode) {
+  const Destination destination = destinations(place.frame, place.channel);
+  if (!destination) return;
+  Volume& volume = *destination.volume;
+  if (volume.components == 1 && volume.type == page.type && values == ValueMap{}) {
+    return decode(volume.as<std::byte>().subspan(place.slice * page.bytes(), page.bytes()));
+  }
+  std::vector<std::byte> numbers(page.bytes());
+  decode(numbers);
+  destination.put(numbers, page.type, values, place.slice * page.width * page.height);
+}
+
+void attach_pages(StoredVolume& stored, const TiffPage& first, const std::vector<TiffPlanes>& files,
+                  const TiffDescription& description) {
+  for (const auto& [file, planes, values] : files) {
+    stored.data_files.push_back(file);
+    for (const auto& [page, index] : planes) {
+      require_alike(page, files.size() > 1 ? file.filename().string() : fmt::format("page {}", page.number + 1), first);
+    }
+  }
+  stored.header.type = type_of_values(files, first.type);
+  stored.decode = [files, description, paths = stored.data_files](const Destinations& destinations) {
+    for_each_slice_file(paths, [&](std::size_t at) {
+      const TiffPlanes& source = files[at];
+      tbb::parallel_for(tbb::blocked_range(source.planes.begin(), source.planes.end()), [&](const auto& range) {
+        TiffFile file(source.file);
+        for (const TiffPlanes::Plane& plane : range) {
+          put_plane(plane.page, place_of(plane.index, description), source.values, destinations,
+                    [&](std::span<std::byte> target) { file.decode(plane.page, target); });
+        }
+      });
+    });
+  };
+}
+
+/// Past 4 GB, ImageJ describes only the first page and stores the others straight after it.
+void attach_one_block(StoredVolume& stored, const fs::path& path, const TiffPage& page, const TiffTags& tags,
+                      const TiffDescription& description) {
+  const std::int64_t planes = as_count(description.planes());
+  const std::int64_t offset = std::max<std::int64_t>(*tags.plain_data_offset, 0);
+  require_capacity(planes * page.bytes(), std::int64_t(fs::file_size(path)) - offset);
+  stored.header.type = type_of_values({{path, {}, description.values}}, page.type);
+  stored.decode = [=, is_swapped = tags.is_byte_swapped](const Destinations& destinations) {
+    tbb::parallel_for(std::int64_t{0}, planes, [&](std::int64_t plane) {
+      put_plane(page, place_of(plane, description), description.values, destinations, [&](std::span<std::byte> target) {
+        ByteSource(path, offset + plane * page.bytes(), false).read(target);
+        if (is_swapped) swap_bytes(target, page.type);
+      });
+    });
+  };
+}
+
+}  // namespace
+
+StoredVolume open_tiff_stack(const fs::path& path) {
+  TiffFile file(path);
+  const TiffTags tags = file.tags();
+  const std::vector<TiffPage> pages = file.pages();
+  TiffDescription description = parse_tiff_description(tags);
+  if (description.axes.empty()) description.axes = {{'Z', double(pages.size())}};
+  StoredVolume stored =
+      stack_of(pages[0], description, description.dialect.empty() ? "TIFF" : description.dialect + " TIFF");
+  if (description.may_be_one_block && pages.size() == 1 && tags.plain_data_offset) {
+    attach_one_block(stored, path, pages[0], tags, description);
+  } else {
+    attach_pages(stored, pages[0], find_planes(path, pages, description), description);
+  }
+  return stored;
+}
+
+StoredVolume open_tiff_slices(const std::vector<fs::path>& files) {
+  TiffDescription description;
+  for_each_slice_file({files[0]},
+                      [&](std::size_t) { description = parse_tiff_description(TiffFile(files[0]).tags()); });
+  if (describes_whole_set(files[0], description)) return open_tiff_stack(files[0]);
+  require_unbroken_numbering(files);
+  if (description.dialect == "OME" && description.planes() > description.size_along('Z')) {
+    refuse("its OME-XML tells of channels or frames, and names files that are not there. Restore their names.");
+  }
+  std::vector<TiffPlanes> slices(files.size());
+  for_each_slice_file(files, [&](std::size_t z) {
+    TiffFile file(files[z]);
+    const TiffTags tags = file.tags();
+    const std::vector<TiffPage> pages = file.pages();
+    if (pages.size() > 1) refuse("it is a stack, not a slice. Give that file in place of the folder.");
+    slices[z] = {files[z],
+                 {{pages[0], std::int64_t(z)}},
+                 description.dialect == "ImageJ" ? parse_imagej(tags).values : ValueMap{}};
+  });
+  // A lone slice has no depth of which ImageJ could have left out the default.
+  if (!description.slice_spacing_is_stated) description.spacing.reset();
+  description.axes = {{'Z', double(files.size())}};
+  const TiffPage& first = slices[0].planes[0].page;
+  StoredVolume stored = stack_of(first, description, "TIFF slices");
+  attach_pages(stored, first, slices, description);
+  return stored;
+}
+
+}  // namespace volmatch::io
