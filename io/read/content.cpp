@@ -64,9 +64,8 @@ Pick narrow_to_content(StoredVolume& stored, const ReadOptions& options) {
   if (options.content == Content::kField) require_field(stored);
   if (options.content == Content::kImage) require_image(stored);
   // Resampling its components one by one would leave the vectors unturned.
-  if (options.content == Content::kSeries && stored.meaning == Meaning::kDisplacement && stored.may_be_field()) {
-    refuse_field();
-  }
+  const bool holds_vectors = stored.meaning == Meaning::kDisplacement || !is_integer(header.type);
+  if (options.content == Content::kSeries && holds_vectors && stored.may_be_field()) require_image(stored);
   header.components = options.content == Content::kSeries ? 1 : header.series.volumes();
   return pick;
 }
