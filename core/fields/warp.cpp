@@ -53,6 +53,8 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
       source = staged.reach(image.grid).grown(Int3::all(is_cubic ? kSplineFilterRadius : 0), voxels.size);
     if (!budget.take(bytes_for(source))) return false;
 
+    // A series then reuses one block for the splines of all its frames.
+    if (is_cubic && tile.size == grid.size) executor.reserve(bytes_for(source) + (1 << 20));
     const StagedBox in = StagedBox::uploaded(executor, voxels, source), out(executor, warped, tile);
     const WarpJob job{staged.chain(image.grid.index_from_physical()),
                       {in.window<const std::byte>(), image.type},

@@ -1,7 +1,9 @@
 import subprocess
 
+import nibabel
 import numpy as np
 import pytest
+import tifffile
 from field_cases import field_of, grid, is_inside, save_in_microns, textured, wavy
 
 from synthetic import Volume
@@ -66,6 +68,28 @@ def test_a_missing_voxel_spreads_no_further_under_cubic_than_under_linear(volmat
     volmatch.save("field.nrrd", field_of(lambda points: points + 0.3, image))
     volmatch("warp", "image.nrrd", "field.nrrd", "-o", "out.nrrd", "--interpolation", "cubic")
     assert np.isnan(volmatch.load("out.nrrd").data).sum() == 8
+
+
+@pytest.mark.parametrize("output", ["out.tif", "out.nii.gz", "out.nrrd"])
+def test_every_frame_and_channel_of_a_hyperstack_is_moved(volmatch, output):
+    stack = np.random.default_rng(0).integers(0, 60000, (4, 9, 2, 10, 20), "u2")
+    metadata = {"axes": "TZCYX", "unit": "um", "spacing": 2, "finterval": 1.5}
+    tifffile.imwrite(volmatch.folder / "in.tif", stack, imagej=True, resolution=(2, 2), metadata=metadata)
+    shift = "Transform: TranslationTransform_double_3_3\nParameters: 1.5 0 2\nFixedParameters:\n"
+    (volmatch.folder / "shift.tfm").write_text(shift)
+    volmatch("warp", "in.tif", "shift.tfm", "--like", "in.tif", "-o", output, "--background", 7)
+    expected = np.full_like(stack, 7)
+    expected[:, :-1, ..., :-3] = stack[:, 1:, ..., 3:]
+    if output == "out.tif":
+        assert np.array_equal(tifffile.imread(volmatch.folder / output), expected)
+    if output == "out.nii.gz":
+        image = nibabel.load(volmatch.folder / output)
+        assert np.array_equal(image.dataobj, expected.transpose(4, 3, 1, 0, 2)) and image.header.get_zooms()[3] == 1.5
+    (volmatch.folder / "none.tfm").write_text(shift.replace("1.5 0 2", "0 0 0"))
+    volmatch("warp", output, "none.tfm", "--like", output, "-o", "one.nrrd", "--frame", 3, "--channel", 1)
+    assert np.array_equal(volmatch.load("one.nrrd").data, expected[3, :, 1].T)
+    refusal = volmatch("warp", output, "none.tfm", "--like", output, "-o", "no.nrrd", "--frame", 4, status=3)
+    assert "frames 0 to 3" in refusal.stderr
 
 
 @pytest.mark.parametrize(

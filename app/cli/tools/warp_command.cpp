@@ -16,7 +16,8 @@ namespace {
 class WarpCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.path("IMAGE", "", image_, "The moving volume, or anything that overlays it");
+    arguments.path("IMAGE", "", image_,
+                   "The moving volume, or anything that overlays it, with any frames and channels");
     arguments.paths("TRANSFORM", transforms_, "Fields and linear transforms, from the one at the output's end on");
     arguments.output("OUT", output_, "The image in the fixed volume's place, in its own voxel type");
     arguments.choice("--interpolation", options_.interpolation, {"linear", "cubic"}, "Between voxels");
@@ -39,28 +40,32 @@ class WarpCommand final : public Command {
     if (labels_) options_.interpolation = Interpolation::kLabels;
     const Reading reading(common, {image_, like_});
     TransformInput input(transforms_, like_, reading);
-    const InputVolume image_file = input.open(image_, reading);
+    const InputVolume image_file = input.open(image_, reading, io::Content::kSeries);
     const PixelType type = image_file.header().type;
+    const io::SeriesShape& shape = image_file.header().series;
     background_.check(type);
     const Grid grid = input.output_grid();
     check_files(with_transforms({image_, like_}, transforms_), {output_}, common);
-    io::check_volume_output(output_, grid);
-    require_host_memory(input.bytes() + image_file.bytes() + grid.voxels() * size_of(type), "warping");
+    io::check_series_output(output_, grid, type, shape);
+    // Each result replaces its image.
+    const auto [smaller, larger] = std::minmax({grid.voxels(), image_file.grid().voxels()});
+    require_host_memory(input.bytes() + (larger * shape.volumes() + smaller) * size_of(type), "warping");
     const Transform transform = input.read();
-    const Volume image = image_file.read();
+    io::Series series = image_file.read_series();
     summary.reading_done();
 
     warn_beyond_fields(transform, grid);
     options_.background = background_.value().value_or(0);
-    if (!background_.value() && !labels_ && likely_background(image) != 0)
+    if (!background_.value() && !labels_ && likely_background(series.at(0)) != 0)
       console::note("What lies outside the image becomes 0, which is water in a CT; --background -1000 makes it air");
-    if (like_.empty() && least(grid.spacing()) > 1.9 * least(image.grid.spacing())) {
+    if (like_.empty() && least(grid.spacing()) > 1.9 * least(image_file.grid().spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    const Volume warped = warp(*make_cpu_executor(), image, transform, grid, options_);
+    const auto cpu = make_cpu_executor();
+    for (Volume& volume : series.volumes) volume = warp(*cpu, volume, transform, grid, options_);
     summary.computing_done();
 
-    io::write_volume(output_, warped, {common.compress});
+    io::write_series(output_, series, {common.compress});
     console::note("Wrote " + output_.string());
     return summary.finish(common);
   }
