@@ -3,9 +3,13 @@ find_package(ITK REQUIRED COMPONENTS ITKCommon)  # Only for its version.
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(volmatch_library STATIC ${sources})
+target_link_libraries(volmatch_library PUBLIC volmatch_cuda)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp report/*.cpp)
 add_executable(volmatch ${sources})
-target_link_libraries(volmatch PRIVATE volmatch_io volmatch_cuda CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+target_link_libraries(volmatch PRIVATE volmatch_library volmatch_io CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
 target_compile_definitions(volmatch PRIVATE VOLMATCH_VERSION="${PROJECT_VERSION}" VOLMATCH_ITK_VERSION="${ITK_VERSION}")
 # Nothing here is hot, and these libraries' headers are slow to optimise.
 target_compile_options(volmatch PRIVATE $<$<CONFIG:Release>:-O1>)

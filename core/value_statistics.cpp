@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "core/array_ref.h"
+
 namespace volmatch {
 
 ValueRange value_range(const Volume& volume) {
@@ -24,22 +26,25 @@ ValueRange value_range(const Volume& volume) {
   });
 }
 
-std::vector<double> sorted_sample(const Volume& volume, const std::function<bool(Int3)>& counts) {
+Int3 scattered_voxel(std::int64_t index, Int3 size) {
+  const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
+  return ((turns - turns.as<int>().as<double>()) * size.as<double>()).as<int>();
+}
+
+std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& value_at) {
   constexpr std::size_t kWanted = 8192;
   // A small mask, or a volume that is mostly NaN, needs many tries.
-  const std::int64_t tries = std::min<std::int64_t>(volume.grid.voxels(), 128 * kWanted);
+  const std::int64_t tries = std::min<std::int64_t>(count(size), 128 * kWanted);
   std::vector<double> sample;
-  volume.visit([&](auto values) {
-    for (std::int64_t index = 0; index < tries && sample.size() < kWanted; ++index) {
-      // Roberts' additive sequence spreads any number of points evenly, and beats with no pattern in the volume.
-      const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
-      const Int3 at = ((turns - turns.as<int>().as<double>()) * volume.grid.size.as<double>()).as<int>();
-      const auto value = double(values[offset_of(at, volume.grid.size)]);
-      if (std::isfinite(value) && (!counts || counts(at))) sample.push_back(value);
-    }
-  });
+  for (std::int64_t index = 0; index < tries && sample.size() < kWanted; ++index) {
+    if (const double value = value_at(scattered_voxel(index, size)); std::isfinite(value)) sample.push_back(value);
+  }
   std::sort(sample.begin(), sample.end());
   return sample;
+}
+
+std::vector<double> sorted_sample(const Volume& volume) {
+  return sorted_sample(volume.grid.size, ArrayRef::packed(volume.memory.data(), volume.type, volume.grid.size));
 }
 
 ValueRange usual_range(std::vector<double> sample) {

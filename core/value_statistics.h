@@ -20,8 +20,12 @@ struct ValueRange {
 /// The least and the greatest value.
 ValueRange value_range(const Volume& volume);
 
-/// The values of some thousands of evenly scattered voxels for which `counts` holds, in rising order.
-std::vector<double> sorted_sample(const Volume& volume, const std::function<bool(Int3)>& counts = {});
+/// Roberts' additive sequence: it spreads any number of points evenly, and beats with no pattern in the volume.
+Int3 scattered_voxel(std::int64_t index, Int3 size);
+
+/// The values of some thousands of scattered voxels, in rising order.
+std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& value_at);
+std::vector<double> sorted_sample(const Volume& volume);
 
 /// The range of a sorted sample without its outer 2% on each side. A flat background counts as one voxel.
 ValueRange usual_range(std::vector<double> sample);

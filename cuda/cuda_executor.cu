@@ -55,13 +55,13 @@ class CudaExecutor final : public Executor {
     reserved_ = bytes;
   }
 
-  void upload(void* to, const void* host, std::size_t bytes) override {
+  void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
     select_device(index_);
-    transfers_.upload(to, host, bytes);
+    transfers_.upload(to, bytes, fill);
   }
-  void download(void* host, const void* from, std::size_t bytes) override {
+  void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
     select_device(index_);
-    transfers_.download(host, from, bytes);
+    transfers_.download(from, bytes, empty);
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
     select_device(index_);

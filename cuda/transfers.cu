@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/host_memory.h"
 #include "cuda/transfers.cuh"
 
 namespace volmatch::cuda {
@@ -21,19 +20,19 @@ std::byte* Transfers::buffer(std::size_t turn) const {
   return static_cast<std::byte*>(pinned_.get()) + turn % 2 * kPiece;
 }
 
-void Transfers::upload(void* to, const void* host, std::size_t bytes) {
+void Transfers::upload(void* to, std::size_t bytes, const Executor::PieceCopier& fill) {
   for (std::size_t first = 0; first < bytes; first += kPiece) {
     const std::size_t turn = uploads_++;
     const std::size_t size = std::min(kPiece, bytes - first);
     check(cudaEventSynchronize(carried_[turn % 2].get()), "copying to the GPU");
-    copy_in_parallel(buffer(turn), static_cast<const std::byte*>(host) + first, size);
+    fill(buffer(turn), first, size);
     check(cudaMemcpyAsync(static_cast<std::byte*>(to) + first, buffer(turn), size, cudaMemcpyHostToDevice, stream_),
           "copying to the GPU");
     check(cudaEventRecord(carried_[turn % 2].get(), stream_), "copying to the GPU");
   }
 }
 
-void Transfers::download(void* host, const void* from, std::size_t bytes) {
+void Transfers::download(const void* from, std::size_t bytes, const Executor::PieceCopier& empty) {
   const auto size_of = [&](std::size_t turn) { return std::min(kPiece, bytes - turn * kPiece); };
   const auto request = [&](std::size_t turn) {
     if (turn * kPiece >= bytes) return;
@@ -46,7 +45,7 @@ void Transfers::download(void* host, const void* from, std::size_t bytes) {
   for (std::size_t turn = 0; turn * kPiece < bytes; ++turn) {
     request(turn + 1);
     check(cudaEventSynchronize(carried_[turn % 2].get()), "waiting for the GPU");
-    copy_in_parallel(static_cast<std::byte*>(host) + turn * kPiece, buffer(turn), size_of(turn));
+    empty(buffer(turn), turn * kPiece, size_of(turn));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/compute/executor.h"
 #include "cuda/check.cuh"
 
 namespace volmatch::cuda {
@@ -12,10 +13,8 @@ class Transfers {
  public:
   explicit Transfers(cudaStream_t stream);
 
-  /// `host` may be reused on return.
-  void upload(void* to, const void* host, std::size_t bytes);
-  /// Returns when `host` is complete.
-  void download(void* host, const void* from, std::size_t bytes);
+  void upload(void* to, std::size_t bytes, const Executor::PieceCopier& fill);
+  void download(const void* from, std::size_t bytes, const Executor::PieceCopier& empty);
 
  private:
   std::byte* buffer(std::size_t turn) const;

@@ -6,13 +6,14 @@ add_subdirectory(io)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(volmatch_unit_tests ${sources})
-target_link_libraries(volmatch_unit_tests PRIVATE volmatch_cuda Eigen3::Eigen GTest::gtest_main)
+target_link_libraries(volmatch_unit_tests PRIVATE volmatch_library Eigen3::Eigen GTest::gtest_main)
 gtest_discover_tests(volmatch_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(volmatch_search_benchmark benchmarks/search_benchmark.cpp)
 target_link_libraries(volmatch_search_benchmark PRIVATE volmatch_cuda)
 add_executable(volmatch_registration_benchmark benchmarks/registration_benchmark.cpp)
-target_link_libraries(volmatch_registration_benchmark PRIVATE volmatch_cuda volmatch_io)
+target_link_libraries(volmatch_registration_benchmark PRIVATE volmatch_library volmatch_io)
+add_subdirectory(sweep)
 
 # The distribution's Python has the packages that scripts/install-dependencies brings.
 find_program(VOLMATCH_PYTHON python3 HINTS /usr/bin REQUIRED)

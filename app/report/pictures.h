@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/registration/registration.h"
+#include "app/library/registration.h"
 
 namespace volmatch::report {
 

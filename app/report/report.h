@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/registration/registration.h"
+#include "app/library/registration.h"
 
 namespace volmatch::report {
 

@@ -1,5 +1,6 @@
 #include "app/report/sections.h"
 
+#include "core/fields/gradient.h"
 #include "core/fields/sampling.h"
 
 namespace volmatch::report {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/registration/registration.h"
+#include "app/library/registration.h"
 #include "core/value_statistics.h"
 
 namespace volmatch::report {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/array_ref.h"
 #include "core/compute/stage.h"
 #include "core/search/search_job.h"
 
@@ -45,8 +46,15 @@ class Executor {
   /// The most bytes that were allocated at once.
   std::int64_t peak_memory() const { return peak_; }
 
-  virtual void upload(void* to, const void* host, std::size_t bytes) = 0;
-  virtual void download(void* host, const void* from, std::size_t bytes) = 0;
+  /// Gets a piece of a transfer in host memory, its offset and its size, to fill or to empty.
+  using PieceCopier = std::function<void(std::byte*, std::size_t, std::size_t)>;
+  virtual void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) = 0;
+  virtual void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) = 0;
+  void upload(void* to, const void* host, std::size_t bytes);
+  void download(void* host, const void* from, std::size_t bytes);
+  /// The array is packed on the executor's side.
+  void upload(void* to, const ArrayRef& host);
+  void download(const ArrayRef& host, const void* from);
   virtual void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) = 0;
 
   /// Calls `stage` for each voxel of `extent`. A stage whose time a voxel depends on its parameters gives that

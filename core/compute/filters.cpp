@@ -1,7 +1,10 @@
 #include "core/compute/filters.h"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
+#include "core/compute/copy_stages.h"
 #include "core/compute/filter_stages.h"
 #include "core/compute/spline_filter_stages.h"
 
@@ -26,10 +29,22 @@ Floats smooth_once(const Floats& image) {
   return out;
 }
 
-double catmull_rom(double distance) {
-  const double d = std::abs(distance);
-  return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
-}
+/// The original voxels that resampled voxel `at` takes, along one axis.
+struct CubicKernel {
+  double width, centre;
+  int first, taps;
+
+  CubicKernel(int at, double stretch)
+      : width(greater(stretch, 1.0)),
+        centre((at + 0.5) * stretch - 0.5),
+        first(int(std::floor(centre - 2 * width)) + 1),
+        taps(int(std::ceil(4 * width))) {}
+
+  double weight(int tap) const {
+    const double d = lesser(std::abs(first + tap - centre) / width, 2.0);
+    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
+  }
+};
 
 Floats filter_for_spline(const Floats& image, int axis) {
   const Int3 size = image.size();
@@ -83,18 +98,36 @@ std::vector<double> sum_channels(const Floats& image) {
   return sums;
 }
 
-Floats subdivide(Floats image, Int3 parts) {
+void paste(const Floats& part, const Floats& whole, Int3 first) {
+  part.executor().run(part.all_slices(), CopyFloats{part, {}, first, part.size(), whole});
+}
+
+Resampling::Resampling(Int3 size, Double3 stretch, const Box& box)
+    : size_(size), stretch_(stretch), box_(box), needed_(box) {
   for (int axis = 0; axis < 3; ++axis) {
-    if (parts[axis] == 1) continue;
-    const int length = image.size()[axis];
+    if (stretch[axis] == 1) continue;
+    const CubicKernel first(box.first[axis], stretch[axis]), last(box.end()[axis] - 1, stretch[axis]);
+    needed_.first[axis] = clamped(first.first, 0, size[axis] - 1);
+    needed_.size[axis] = clamped(last.first + last.taps, 1, size[axis]) - needed_.first[axis];
+  }
+}
+
+Floats Resampling::operator()(Floats image) const {
+  // The axes that shrink go first.
+  std::array axes{0, 1, 2};
+  std::ranges::stable_sort(axes, {}, [&](int axis) { return stretch_[axis] < 1; });
+  for (const int axis : axes) {
+    if (stretch_[axis] == 1) continue;
     Taps taps;
-    for (int at = 0; at < length * parts[axis]; ++at) {
-      const double position = (at + 0.5) / parts[axis] - 0.5;
-      for (int tap = 0, index = int(std::floor(position)) - 1; tap < 4; ++tap, ++index) {
-        taps.push_back({clamped(index, 0, length - 1), float(catmull_rom(position - index))});
-      }
+    for (int at = box_.first[axis]; at < box_.end()[axis]; ++at) {
+      const CubicKernel kernel(at, stretch_[axis]);
+      double sum = 0;
+      for (int tap = 0; tap < kernel.taps; ++tap) sum += kernel.weight(tap);
+      for (int tap = 0; tap < kernel.taps; ++tap)
+        taps.push_back(
+            {clamped(kernel.first + tap, 0, size_[axis] - 1) - needed_.first[axis], float(kernel.weight(tap) / sum)});
     }
-    image = filter_axis(image, axis, length * parts[axis], taps);
+    image = filter_axis(image, axis, box_.size[axis], taps);
   }
   return image;
 }

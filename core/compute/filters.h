@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/image.h"
+#include "core/geometry/grid.h"
 
 namespace volmatch {
 
@@ -24,12 +25,26 @@ Floats halve(const Floats& image, float scale = 1);
 /// `size` is one whose half is the image's size.
 Floats redouble(const Floats& image, Int3 size, float scale = 1);
 Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
-inline Floats copy(const Floats& image) { return combine(image, 1, image, 0); }
 /// One sum a channel.
 std::vector<double> sum_channels(const Floats& image);
 
-/// Divides each voxel into `parts`, by cubic interpolation.
-Floats subdivide(Floats image, Int3 parts);
+/// Copies `part` into `whole`, from voxel `first` on.
+void paste(const Floats& part, const Floats& whole, Int3 first);
+
+/// Makes a box of the image whose voxels are `stretch` times as long as those of one of `size`, from the same outer
+/// corner. The kernel is Catmull and Rom's cubic, widened where the voxels grow.
+class Resampling {
+ public:
+  Resampling(Int3 size, Double3 stretch, const Box& box);
+  /// The box of the original that it takes.
+  const Box& needed() const { return needed_; }
+  Floats operator()(Floats image) const;
+
+ private:
+  Int3 size_;
+  Double3 stretch_;
+  Box box_, needed_;
+};
 
 /// How far a voxel changes the coefficients. What lies further weighs 1e-7, which is a float's rounding.
 constexpr int kSplineFilterRadius = 12;

@@ -15,9 +15,9 @@ class Image {
  public:
   Image() = default;
   /// The values are not initialised.
-  Image(Executor& executor, Int3 size, int channels = 1) : size_(size), channels_(channels) {
+  Image(Executor& executor, Int3 size, int channels = 1) : executor_(&executor), size_(size), channels_(channels) {
     const std::size_t bytes = values() * sizeof(T);
-    data_ = {static_cast<T*>(executor.allocate(bytes)), Free{&executor, bytes}};
+    data_.reset(static_cast<T*>(executor.allocate(bytes)), [&executor, bytes](T* data) { executor.free(data, bytes); });
   }
   static Image zeros(Executor& executor, Int3 size, int channels = 1) {
     Image image(executor, size, channels);
@@ -33,8 +33,13 @@ class Image {
     return uploaded(executor, list.data(), {int(list.size()), 1, 1});
   }
 
+  Image(Image&&) noexcept = default;
+  Image& operator=(Image&&) noexcept = default;
+  /// The same values, not a copy. They live as long as either image.
+  Image shared() const { return *this; }
+
   explicit operator bool() const { return data_ != nullptr; }
-  Executor& executor() const { return *data_.get_deleter().executor; }
+  Executor& executor() const { return *executor_; }
   Int3 size() const { return size_; }
   int channels() const { return channels_; }
   std::size_t values() const { return count(size_) * channels_; }
@@ -54,12 +59,10 @@ class Image {
   }
 
  private:
-  struct Free {
-    Executor* executor;
-    std::size_t bytes;
-    void operator()(T* data) const { executor->free(data, bytes); }
-  };
-  std::unique_ptr<T, Free> data_;
+  Image(const Image&) = default;
+
+  Executor* executor_ = nullptr;
+  std::shared_ptr<T> data_;
   Int3 size_;
   int channels_ = 0;
 };

@@ -2,7 +2,7 @@
 function(volmatch_stage_sources result compiler extension)
   file(GLOB_RECURSE families CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/*_stages.h)
   foreach(family ${families})
-    get_filename_component(name ${family} NAME_WE)
+    string(REGEX REPLACE "^core/(.*)\\.h$" "\\1" name ${family})
     set(source ${CMAKE_CURRENT_BINARY_DIR}/stages/${name}.${extension})
     file(CONFIGURE OUTPUT ${source} CONTENT "#include \"${compiler}\"\n#include \"${family}\"\n")
     list(APPEND generated ${source})

@@ -19,6 +19,17 @@ Box Box::grown(Int3 margin, Int3 bounds) const {
   return {low, lesser(end() + margin, bounds) - low};
 }
 
+Box Box::coarser(int levels) const {
+  const Int3 low = first / (1 << levels);
+  return {low, divide_up(end(), Int3::all(1 << levels)) - low};
+}
+
+Box Box::joined(const Box& other) const {
+  if (count(size) == 0 || count(other.size) == 0) return count(size) == 0 ? other : *this;
+  const Int3 low = lesser(first, other.first);
+  return {low, greater(end(), other.end()) - low};
+}
+
 Double3 Grid::spacing() const {
   const Mat3<double>& axes = physical_from_index.linear;
   return {length(axes.x), length(axes.y), length(axes.z)};

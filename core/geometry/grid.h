@@ -25,6 +25,11 @@ struct Box {
   Int3 end() const { return first + size; }
   /// This box with `margin` more voxels on each side, as far as a volume of size `bounds` reaches.
   Box grown(Int3 margin, Int3 bounds) const;
+  /// The voxels that cover it on a grid whose voxels are 2^levels times as long.
+  Box coarser(int levels) const;
+  /// The box around both. An empty one adds nothing.
+  Box joined(const Box& other) const;
+  bool operator==(const Box&) const = default;
 };
 
 struct Grid {

@@ -1,21 +1,33 @@
 // What users can choose about a registration.
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "core/registration/refine/linear_fit.h"
+#include "core/registration/tuning.h"
+#include "core/volume.h"
 
 namespace volmatch {
+
+enum class Model { kRigid, kAffine, kDeformable };
+
+constexpr int kMostBlockCandidates = 4096;
 
 struct RegistrationSettings {
   Model model = Model::kDeformable;
   std::optional<Affine> initial{};
+  /// A field to start from in place of `initial`, on any grid in the fixed volume's unit.
+  std::shared_ptr<const Volume> initial_field{};
   float smoothness = 1;
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};
+  /// The field and the confidence are written at every `step`th voxel.
   int step = 1;
   bool with_confidence = false;
+  /// Also gives the field at every voxel, where `step` is above 1.
+  bool with_dense_field = false;
   std::optional<std::int64_t> memory_limit{};
+  Tuning tuning{};
 };
 
 }  // namespace volmatch

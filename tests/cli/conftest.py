@@ -29,7 +29,8 @@ class Runner:
 
     def __call__(self, *arguments, status=0, **options):
         result = subprocess.run(self.command(*arguments), cwd=self.folder, capture_output=True, text=True, **options)
-        assert result.returncode == status, result.stderr
+        # None stands for either verdict.
+        assert result.returncode in ((0, 6) if status is None else (status,)), result.stderr
         return result
 
     def json(self, *arguments, status=0):

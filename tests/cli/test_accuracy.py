@@ -140,3 +140,19 @@ def test_step_thins_the_same_field(volmatch, micro_ct):
     sparse = volmatch.field(micro_ct.fixed, micro_ct.moving, "--step", "3")
     np.testing.assert_allclose(sparse.data, dense.data[::3, ::3, ::3], atol=1e-6)
     np.testing.assert_allclose(sparse.points(), dense.points()[::3, ::3, ::3], atol=1e-9)
+
+
+def test_step_does_not_thin_the_warped_image_or_the_inverse(volmatch, follow_up_ct):
+    def outputs(step):
+        options = ["--step", step, "--warped", "warped.nrrd", "--inverse", "inverse.nrrd"]
+        volmatch.field(follow_up_ct.fixed, follow_up_ct.moving, *options)
+        return [volmatch.load(name).data.tobytes() for name in ("warped.nrrd", "inverse.nrrd")]
+
+    assert outputs(4) == outputs(1)
+
+
+def test_a_thinned_field_does_not_fold_where_halves_slide(volmatch):
+    source = Volume(grains((64, 64, 40), 4))
+    fixed, _ = deformed(source, source, lambda points: points + np.sign(points @ [1, 1, 0] - 63)[..., None] * [4, -4, 0])
+    for step in (2, 5):
+        assert jacobians(volmatch.field(fixed, source, "--step", step)).min() > 0

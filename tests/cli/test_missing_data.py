@@ -45,11 +45,14 @@ def test_thin_volumes(volmatch, slices, axis):
     assert errors(volmatch.field(fixed, source), truth, 0)[inner].mean() < 0.1
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 2, 2), (5, 1, 1), (7, 3, 2)])
-def test_tiny_volumes_end_cleanly(volmatch, shape):
+@pytest.mark.parametrize("model", ["rigid", "deformable"])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 2, 2), (5, 1, 1), (7, 3, 2), (9, 8, 7)])
+def test_tiny_volumes_end_cleanly(volmatch, shape, model):
     volume = Volume(np.random.default_rng(0).random(shape))
-    field = volmatch.field(volume, volume, status=6 if shape == (1, 1, 1) else 0)
-    assert field.data.shape == (*shape, 3) and not field.data.any()
+    # Another gain, since identical volumes are not registered at all.
+    field = volmatch.field(volume, volume.with_data(3 * volume.data + 1), "--model", model, status=None)
+    assert (volmatch.summary["decisions"]["working_spacing"] > 0) == (shape != (1, 1, 1))
+    assert field.data.shape == (*shape, 3) and np.abs(field.data).max() < 0.05
 
 
 def test_a_large_flat_background_gets_a_smooth_field(volmatch):

@@ -29,3 +29,16 @@ def test_tiles_with_oblique_anisotropic_grids_and_a_mask(volmatch, follow_up_ct)
     field = volmatch.field(follow_up_ct.fixed, follow_up_ct.moving, *options)
     assert volmatch.summary["tiles"] > 1 and volmatch.summary["working_memory_bytes"] <= 10 * 2**20
     assert body_error(field, follow_up_ct) < 0.2
+
+
+def test_tiles_keep_large_sliding_motion(volmatch):
+    source = Volume(grains((128, 96, 64), 4))
+    fixed, truth = deformed(source, source, lambda points: points + np.sign(points[..., 1:2] - 43.5) * [9, 0, 0])
+    whole = volmatch.field(fixed, source)
+    decisions = volmatch.summary["decisions"]
+    tiled = volmatch.field(fixed, source, "--memory", "20M")
+    assert volmatch.summary["tiles"] >= 4 and volmatch.summary["decisions"] == decisions
+    misses = [errors(field, truth, 0)[12:-12] for field in (whole, tiled)]
+    assert misses[1][:, :34].mean() < 0.15 and misses[1][:, 54:].mean() < 0.15
+    assert misses[1].mean() < 1.05 * misses[0].mean()
+    assert jacobians(tiled).min() > 0

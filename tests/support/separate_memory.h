@@ -14,8 +14,12 @@ class SeparateMemory final : public Executor {
   bool shares_host_memory() const override { return false; }
   std::int64_t usable_memory() const override { return inner_.usable_memory(); }
   void reserve(std::int64_t bytes) override { inner_.reserve(bytes); }
-  void upload(void* to, const void* host, std::size_t bytes) override { inner_.upload(to, host, bytes); }
-  void download(void* host, const void* from, std::size_t bytes) override { inner_.download(host, from, bytes); }
+  void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
+    inner_.upload_pieces(to, bytes, fill);
+  }
+  void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
+    inner_.download_pieces(from, bytes, empty);
+  }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
   void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
     inner_.run_stage(code, stage, extent, work);

@@ -4,9 +4,9 @@
 #include <numbers>
 #include <random>
 
+#include "app/library/registration.h"
 #include "core/geometry/interpolate.h"
 #include "core/geometry/tiling.h"
-#include "core/registration/registration.h"
 
 namespace volmatch::testing {
 

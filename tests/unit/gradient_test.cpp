@@ -99,7 +99,7 @@ TEST_P(GradientTest, OfTheRegulariser) {
   const Floats stiffness =
       make_image<NodeStiffness>(executor(), size, 1, field, kQuadratic, kTotalVariation, kSmallStrain, 0.0F, 0.0F);
   const HostImage system(
-      make_image<PrepareStep>(executor(), size, 9, Floats::zeros(executor(), size, 9), field, stiffness, 0.0F));
+      make_image<AssembleSystem>(executor(), size, 9, Floats::zeros(executor(), size, 9), field, stiffness, 0.0F));
   for (const Int3 node : {Int3{0, 0, 0}, Int3{9, 3, 3}, Int3{19, 2, 6}}) {
     const MovableField movable{HostImage(field), node};
     const auto cost = [&](Double3 move) {

@@ -1,5 +1,5 @@
 // What the command line cannot reach: each instruction set, and fields that fold badly.
-#include "core/registration/registration.h"
+#include "app/library/registration.h"
 
 #include <functional>
 
@@ -32,10 +32,11 @@ TEST_P(RegistrationStages, SmoothAndDescribeLargeImagesAlike) {
   std::vector<float> values(count(size));
   for (float& value : values) value = random() % 999 == 0 ? kMissing : float(random() % 1000) / 1000;
   const auto results = [&](Executor& processor) {
-    const Level level{Grid{size}, Floats::uploaded(processor, values.data(), size), 0.01F};
-    std::vector<float> smoothed = smooth(level.image, 1).download();
+    const Floats image = Floats::uploaded(processor, values.data(), size);
+    std::vector<float> smoothed = smooth(image, 1).download();
     std::ranges::replace_if(smoothed, std::not_fn(is_known), -1);
-    return std::tuple(smoothed, describe(level.image, level).download(), describe(level.image, level, 1).download());
+    return std::tuple(smoothed, describe_sharply(image, 0.02F).download(),
+                      pool(describe_widely(image, 0.003F), 1).download());
   };
   const auto found = results(executor());
   hwy::SetSupportedTargetsForTest(0);
@@ -65,7 +66,7 @@ TEST_P(RegistrationStages, UnfoldAKnotAndLeaveTheRest) {
   field({38, 6, 6}) = 0.3F;
   ASSERT_LT(least_determinant(), -1);
   Floats image = Floats::uploaded(executor(), values.data(), size, 3);
-  unfold(image, 0.03F);
+  unfold(Tiler(executor(), 1 << 30, 0, 0), image, 0.03F);
   image.download_to(values.data());
   EXPECT_GT(least_determinant(), 0.029F);
   EXPECT_EQ(field({38, 6, 6}), 0.3F);

@@ -1,8 +1,8 @@
 // The relaxation sweeps against a dense solve of the same equations.
 #include <Eigen/Cholesky>
 
-#include "core/compute/filters.h"
-#include "core/registration/refine/solver_stages.h"
+#include "core/registration/refine/normal_equations.h"
+#include "core/registration/refine/solver.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -44,11 +44,7 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
   }
   const Eigen::VectorXd expected = matrix.llt().solve(force);
 
-  const Floats system = make_image<PrepareStep>(executor(), size, 9, equations, field, stiffness, kDamping);
-  Floats step = Floats::zeros(executor(), size, 3);
-  for (int sweep = 0; sweep < 400; ++sweep)
-    step = make_image<RelaxStep>(executor(), size, 3, system, stiffness, step, step, 1.0F);
-  const HostImage found(step);
+  const HostImage found(solve_update(equations.shared(), field, stiffness, {.damping = kDamping, .sweeps = 100}));
   double squares = 0;
   for (const Int3 at : voxels_of(size)) {
     for (int axis = 0; axis < 3; ++axis) squares += squared(found(at, axis) - expected(3 * offset_of(at, size) + axis));

@@ -35,9 +35,14 @@ TEST_P(SplineTest, CubicSamplingReproducesCubics) {
   }
 }
 
-TEST_P(SplineTest, SubdivisionReproducesQuadratics) {
-  expect_values(subdivide(sampled(executor(), {9, 12, 7}, quadratic), {2, 1, 3}), {0.5, 1, 1.0 / 3}, quadratic, 5,
-                1e-6);
+TEST_P(SplineTest, ResamplingReproducesQuadraticsAndShrinkingKeepsSlopes) {
+  const auto resampled = [&](double (*polynomial)(Double3), Int3 size, Double3 stretch) {
+    return Resampling(size, stretch, {{}, Grid{size}.scaled(stretch).size})(sampled(executor(), size, polynomial));
+  };
+  const Double3 finer{0.55, 1, 1 / 6.9}, coarser{1.3, 1.9, 1};
+  expect_values(resampled(quadratic, {20, 26, 7}, finer), finer, quadratic, 12, 1e-6);
+  // Within a fiftieth of a voxel.
+  expect_values(resampled(linear, {30, 30, 9}, coarser), coarser, linear, 3, 1e-3);
 }
 
 TEST_P(SplineTest, PyramidLevelsKeepSlopes) {
@@ -49,14 +54,15 @@ TEST_P(SplineTest, PyramidLevelsKeepSlopes) {
 
 TEST_P(SplineTest, AFitFindsAPolynomialField) {
   const Int3 size{24, 20, 20};
+  const Tuning tuning;
   const auto fitted = [&](double (*polynomial)(Double3)) {
     // Unit curvature, and so a force that equals the wanted displacement.
     const SplineFitter fitter(tabulate(executor(), size, NormalEquations::kChannels,
                                        [&](Int3 at, int channel) {
                                          return channel < 3 ? 1 : channel < 6 ? 0 : polynomial(at.as<double>());
                                        }),
-                              Grid{size});
-    return fitter.fit(Floats::zeros(executor(), size, 3), fitter.most_steps());
+                              Grid{size}, tuning);
+    return fitter.fit(Floats::zeros(executor(), size, 3), fitter.most_iterations());
   };
   expect_values(fitted(linear), Double3::all(1), linear, 0, 5e-3);
   expect_values(fitted(cubic), Double3::all(1), cubic, 2, 5e-3);

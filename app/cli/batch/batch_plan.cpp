@@ -21,7 +21,8 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. The initial transform counts as an input.
-  const auto& [model, initial, smoothness, patch, search, step, with_confidence, memory_limit] = settings;
+  const auto& [model, initial, initial_field, smoothness, patch, search, step, with_confidence, with_dense_field,
+               memory_limit, tuning] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);

@@ -56,7 +56,7 @@ int BatchRun::announce_faults() const {
   return faults;
 }
 
-Needs BatchRun::needs(const Executor& executor) const {
+Needs BatchRun::needs(Executor& executor) const {
   Needs largest;
   std::int64_t outputs = 0;
   for (const std::size_t index : own_) {
@@ -75,7 +75,7 @@ Needs BatchRun::needs(const Executor& executor) const {
 
 void BatchRun::run(Workers& workers) {
   // Each lane takes the next pair and sees it through. While one computes, one reads and one writes.
-  const Executor& first = *workers.all()[0];
+  Executor& first = *workers.all()[0];
   const std::int64_t affordable = available_host_memory() / greater<std::int64_t>(1, needs(first).host(first) / 4 * 5);
   const std::int64_t lanes = clamped<std::int64_t>(affordable, 1, 3 * std::ssize(workers.all()));
   console::detail(fmt::format("Up to {} pairs are in memory at a time", lanes));

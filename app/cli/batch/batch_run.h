@@ -20,7 +20,7 @@ class BatchRun {
   /// Tells of the pairs whose headers cannot be used, and counts them.
   int announce_faults() const;
   /// The memory of the largest pair, and the outputs of all.
-  Needs needs(const Executor& executor) const;
+  Needs needs(Executor& executor) const;
   void run(Workers& workers);
 
   const Records& records() const { return records_; }

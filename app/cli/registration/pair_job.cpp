@@ -3,12 +3,26 @@
 #include "app/cli/registration/pair_description.h"
 #include "app/cli/registration/registration_options.h"
 #include "app/cli/tools/inverse_message.h"
+#include "app/cli/wording.h"
 #include "core/available_memory.h"
 #include "core/fields/warp.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
+namespace {
+
+Json to_json(const Decisions& decisions) {
+  return {{"working_spacing", decisions.working_spacing},
+          {"working_size", app::to_json(decisions.working_size)},
+          {"detail", decisions.detail},
+          {"block_levels", decisions.block_levels},
+          {"stiffness", decisions.stiffness},
+          {"precision_fit", decisions.precision_fit},
+          {"spline_iterations", decisions.spline_iterations}};
+}
+
+}  // namespace
 
 PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const CommonOptions& common)
     : files_(std::move(files)),
@@ -20,6 +34,7 @@ PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const Co
   if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, reading_, fixed_);
   if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, reading_, fixed_);
   settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
+  settings_.with_dense_field = !files_.warped.empty() || !files_.inverse.empty();
 }
 
 void PairJob::check_outputs() const {
@@ -28,7 +43,7 @@ void PairJob::check_outputs() const {
   if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_.grid());
   if (!files_.confidence.empty()) io::check_volume_output(files_.confidence, grid);
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
-  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, inverse_grid());
+  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_.grid());
   if (!files_.report.empty()) report::check_report_output(files_.report);
 }
 
@@ -37,13 +52,13 @@ Needs PairJob::host_needs() const {
   needs.inputs = fixed_.bytes() + moving_.bytes() + (fixed_mask_ ? fixed_mask_->bytes() : 0) +
                  (moving_mask_ ? moving_mask_->bytes() : 0);
   needs.other_host = files_.warped.empty() ? 0 : fixed_.grid().voxels() * size_of(moving_.header().type);
-  if (!files_.inverse.empty()) needs.other_host += 12 * inverse_grid().voxels();
+  if (!files_.inverse.empty()) needs.other_host += 12 * moving_.grid().voxels();
   needs.outputs =
       fixed_.grid().every(settings_.step).voxels() * (settings_.with_confidence ? 16 : 12) + needs.other_host;
   return needs;
 }
 
-Needs PairJob::needs(const Executor& executor) const {
+Needs PairJob::needs(Executor& executor) const {
   Needs needs = host_needs();
   needs.plan = plan_registration(executor, fixed_.grid(), moving_.grid(), settings_);
   return needs;
@@ -66,9 +81,9 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   const Stopwatch clock;
   result_ = register_volumes(executor, inputs_, settings_, progress);
   const Workspace workspace(executor, settings_.memory_limit);
-  const Transform field = Transform::borrowing(result_.field);
+  const Transform field = Transform::borrowing(result_.finest_field());
   if (!files_.warped.empty()) warped_ = warp(workspace, inputs_.moving, field, fixed_.grid());
-  if (!files_.inverse.empty()) inverted_ = invert(workspace, field, inverse_grid());
+  if (!files_.inverse.empty()) inverted_ = invert(workspace, field, moving_.grid());
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
 }
@@ -107,7 +122,7 @@ Json PairJob::summary() const {
   const Verdict& verdict = result_.verdict;
   const FieldStatistics& field = result_.statistics;
   Json summary = new_summary(status(), {{"verdict", verdict.matched() ? "matched" : "not matched"}});
-  if (!verdict.matched()) summary["reason"] = verdict.failure;
+  if (!verdict.matched()) summary["reason"] = worded(verdict.failure);
   summary.update({
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
@@ -122,6 +137,7 @@ Json PairJob::summary() const {
       {"smoothness", settings_.smoothness},
       {"step", settings_.step},
       {"tiles", result_.tiles},
+      {"decisions", to_json(result_.decisions)},
   });
   if (settings_.patch) summary["template"] = to_json(*settings_.patch);
   if (settings_.search) summary["search"] = to_json(*settings_.search);

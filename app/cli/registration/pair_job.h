@@ -8,8 +8,8 @@
 #include "app/cli/registration/pair_files.h"
 #include "app/cli/stopwatch.h"
 #include "app/cli/summary.h"
+#include "app/library/registration.h"
 #include "core/fields/invert.h"
-#include "core/registration/registration.h"
 
 namespace volmatch::app {
 
@@ -23,7 +23,7 @@ class PairJob {
   /// Replaces --initial.
   void start_from(const std::optional<Affine>& pose) { settings_.initial = pose; }
 
-  Needs needs(const Executor& executor) const;
+  Needs needs(Executor& executor) const;
   /// With `deferred`, all is read on this thread.
   void read(std::launch moving_policy = std::launch::async);
   void compute(Executor& executor, const Progress& progress);
@@ -38,7 +38,6 @@ class PairJob {
 
  private:
   Needs host_needs() const;
-  Grid inverse_grid() const { return moving_.grid().every(settings_.step); }
   void write_inverse();
 
   Stopwatch total_;

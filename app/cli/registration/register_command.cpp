@@ -12,6 +12,8 @@ namespace {
 
 void print_summary(const Json& summary, const Path& field) {
   const auto figure = [&](const char* group, const char* key) { return summary[group][key].get<double>(); };
+  for (const auto& [name, value] : summary["decisions"].items())
+    console::detail(fmt::format("Chose {}: {}", name, value.dump()));
   for (const auto& [name, text] : findings_of(summary)) console::note(fmt::format("{:<14}{}", name, text));
   console::note(fmt::format("Verdict       {}", summary["verdict"].get<std::string>()));
   console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", field.string(),
@@ -59,7 +61,7 @@ class RegisterCommand final : public Command {
     write_json(common.json, summary);
     print_summary(summary, files_.field);
     if (job.status() == ExitStatus::kNoMatch)
-      console::fail("the volumes did not match: " + job.result().verdict.failure);
+      console::fail({"the volumes did not match: ", job.result().verdict.failure});
     return job.status();
   }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "app/cli/tools/transform_input.h"
-#include "core/registration/blocks/block_matching.h"
 #include "core/volume.h"
 
 namespace volmatch::app {

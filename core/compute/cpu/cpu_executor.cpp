@@ -33,8 +33,12 @@ class CpuExecutor final : public Executor {
     arena_ = HostMemory(bytes);
   }
 
-  void upload(void* to, const void* host, std::size_t bytes) override { copy_in_parallel(to, host, bytes); }
-  void download(void* host, const void* from, std::size_t bytes) override { copy_in_parallel(host, from, bytes); }
+  void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
+    fill(static_cast<std::byte*>(to), 0, bytes);
+  }
+  void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
+    empty(static_cast<std::byte*>(const_cast<void*>(from)), 0, bytes);
+  }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
     tbb::parallel_for(tbb::blocked_range<std::size_t>(0, bytes, 1 << 20), [&](const auto& part) {
       std::memset(static_cast<std::byte*>(to) + part.begin(), value, part.size());

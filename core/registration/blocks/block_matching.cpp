@@ -1,96 +1,98 @@
 #include "core/registration/blocks/block_matching.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/blocks/cost_volume.h"
 #include "core/registration/blocks/cost_volume_stages.h"
-#include "core/registration/prepare/descriptor_stages.h"
-#include "core/search/candidates.h"
 
 namespace volmatch {
 namespace {
 
-// The weight and the coupling are shares of the usual rating.
-constexpr float kLeastWeight = 0.02F;
-constexpr float kFirstCoupling = 0.005F;
-constexpr float kCouplingGrowth = 2.5F;
-constexpr int kRounds = 6;
-
-using Costs = Image<std::uint16_t>;
-
-Costs cell_costs(const ImagePair& pair, const BlockLevel& block, const Deformation& deformation,
-                 const Candidates& candidates) {
-  Executor& executor = pair.executor();
-  // Pooled fine descriptors keep small structures that a shrunken image loses.
-  const int pooling = lesser(block.level, 3);
-  const int image_level = block.level - pooling;
-  const Int3 nodes = deformation.field.nodes.size();
-  const Int3 border = block.windows.search / 2;
-  const auto interleave = [&](const Descriptors& descriptors, Int3 margin) {
-    return make_image<InterleaveDescriptors, ByteVoxel>(executor, (nodes + margin) * 2, 1, descriptors, margin,
-                                                        DescriptorsIn{});
-  };
-  const Image<ByteVoxel> fixed = interleave(pair.describe_fixed(image_level, pooling), {});
-  const Image<ByteVoxel> moving = interleave(pair.describe_moving(deformation, image_level, pooling), border);
-
-  std::vector<int> offsets;
-  for (const Int3 candidate : candidates.by_rank) offsets.push_back(int(offset_of(candidate + border, moving.size())));
-  const auto table = Image<int>::uploaded(executor, offsets);
-  const Int3 size{int(offsets.size()), nodes.x, nodes.y * nodes.z};
-  Costs costs = make_image<CellCosts, std::uint16_t>(executor, size, 1, fixed, moving, table.data());
-  executor.run({size.y, size.z, 1}, SettleUnknownCosts{costs}, size.x);
-  return costs;
+/// The mean over the nodes that have a say: an empty background must not lower it.
+float usual_distinctness(const Floats& distinctness) {
+  const double sum = sum_channels(distinctness)[0];
+  const double squares =
+      sum_channels(make_image<Square>(distinctness.executor(), distinctness.size(), 1, distinctness))[0];
+  return sum > 0 ? float(squares / sum) : 0;
 }
 
-Costs widen_template(Costs costs, Int3 nodes, Int3 patch) {
-  for (int axis = 0; axis < 3; ++axis) {
-    // A cell is two steps wide, and each pass adds a cell on both sides.
-    for (int width = 2; width + 2 <= patch[axis]; width += 4) {
-      costs = make_image<SmoothCosts, std::uint16_t>(costs.executor(), costs.size(), 1, costs, nodes, Int3::unit(axis));
+/// Each node's displacement, as (weight · steps, weight), in the store. Empty if no node has a say.
+Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVolume& costs, const Tuning& tuning) {
+  const Int3 nodes = costs.nodes();
+  const auto shape = [&](int rounds) {
+    return TileShape{costs.halo() + rounds, 1, [&](Int3 size) { return block.bytes(size); }};
+  };
+  Floats distinctness;
+  for (const Tile& tile : tiler.tiles(nodes, shape(0))) {
+    const Costs& own = costs.on(tile.box);
+    const Floats rated(tiler.device(), tile.box.size);
+    tiler.device().run(rated.size(), RateCosts{own, rated}, own.size().x);
+    tiler.keep_core(distinctness, nodes, rated, tile);
+  }
+  const float usual = usual_distinctness(distinctness);
+  if (usual == 0) return {};
+
+  // Each round reaches one node further. Where that halo would fill the tiles, costs are made anew for each round.
+  const int rounds = tuning.coupling_rounds + 1;
+  const Int3 core = tiler.core_size(nodes, shape(rounds));
+  const int rounds_at_once = core == nodes || greatest(core) > rounds ? rounds : 1;
+  std::vector<float> couplings{0, tuning.first_coupling * block.smoothness * usual};
+  while (std::ssize(couplings) < rounds) couplings.push_back(couplings.back() * tuning.coupling_growth);
+
+  Floats chosen;
+  for (int first = 0; first < rounds; first += rounds_at_once) {
+    const Floats before = std::move(chosen);
+    chosen = {};
+    for (const Tile& tile : tiler.tiles(nodes, shape(rounds_at_once))) {
+      const Costs& own = costs.on(tile.box);
+      const Floats weights = tiler.fetch(distinctness, tile.box);
+      Floats smoothed = before ? tiler.fetch(before, tile.box) : Floats();
+      for (int round = first; round < first + rounds_at_once; ++round) {
+        Floats choices(tiler.device(), tile.box.size, 4);
+        tiler.device().run(tile.box.size,
+                           ChooseCandidate{own, costs.candidates(), weights, tuning.least_block_weight * usual,
+                                           smoothed, couplings[round], choices},
+                           own.size().x);
+        smoothed = smooth(std::move(choices), 1);
+      }
+      tiler.keep_core(chosen, nodes, smoothed, tile);
     }
   }
-  return costs;
-}
-
-Floats upload_candidates(Executor& executor, const std::vector<Int3>& list) {
-  std::vector<float> planes;
-  for (int axis = 0; axis < 3; ++axis) {
-    for (const Int3 candidate : list) planes.push_back(float(candidate[axis]));
-  }
-  return Floats::uploaded(executor, planes.data(), {int(list.size()), 1, 1}, 3);
+  return chosen;
 }
 
 }  // namespace
 
+std::int64_t BlockLevel::bytes(Int3 nodes) const {
+  return count(nodes) * (4 * count(windows.search) + 64) + 56 * count(nodes * 2 + windows.search + 1);
+}
+
+std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
+  const Tuning& tuning = settings.tuning;
+  std::vector<BlockLevel> levels;
+  const auto add = [&](int level, int radius) {
+    const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
+    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness});
+  };
+  const auto steps_at = [&](int level) { return divide_up(greatest(size), 1 << level); };
+  int top = 1;
+  while (steps_at(top) > tuning.coarsest_steps) ++top;
+  add(top, clamped(steps_at(top) / 5, tuning.least_top_radius, tuning.most_top_radius));
+  for (int level = top - 1; level >= 1; --level) add(level, level > 1 ? tuning.middle_radius : tuning.last_radius);
+  return levels;
+}
+
 void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
-  Executor& executor = pair.executor();
   Field& field = deformation.field;
-  field = std::move(field).on_level(block.level + 1, pair.fixed);
-  const Int3 nodes = field.nodes.size();
-  const Candidates candidates(block.windows.search);
-  const Costs costs = widen_template(cell_costs(pair, block, deformation, candidates), nodes, block.windows.patch);
-
-  const Floats ratings(executor, nodes);
-  executor.run(nodes, RateCosts{costs, ratings}, costs.size().x);
-  // The mean over the nodes that have a say: an empty background must not lower it.
-  double sum = 0, squares = 0;
-  for (const double rating : ratings.download()) {
-    sum += rating;
-    squares += rating * rating;
-  }
-  if (sum == 0) return;
-  const auto usual_rating = float(squares / sum);
-
-  const Floats table = upload_candidates(executor, candidates.by_rank);
-  Floats smoothed;
-  float coupling = 0;
-  for (int round = 0; round <= kRounds; ++round) {
-    Floats choices(executor, nodes, 4);
-    executor.run(nodes,
-                 ChooseCandidate{costs, table, ratings, kLeastWeight * usual_rating, smoothed, coupling, choices},
-                 costs.size().x);
-    smoothed = smooth(std::move(choices), 1);
-    coupling = round == 0 ? kFirstCoupling * block.smoothness * usual_rating : coupling * kCouplingGrowth;
-  }
-  field.nodes = make_image<ComposeChoices>(executor, nodes, 3, smoothed, field.nodes);
+  if (!field.nodes || field.level > block.level + 1) field = field.on_level(block.level + 1, pair.fixed);
+  const Floats chosen = [&] {
+    CostVolume costs(pair, block, deformation);
+    return choose_displacements(pair.tiler(), block, costs, pair.tuning);
+  }();
+  if (!chosen) return;
+  Executor& store = pair.tiler().store();
+  const Field update =
+      Field{make_image<MeanChoice>(store, chosen.size(), 3, chosen), block.level + 1}.on_level(field.level, pair.fixed);
+  field.nodes = make_image<ComposeUpdate>(store, field.nodes.size(), 3, update.nodes, field.nodes);
 }
 
 }  // namespace volmatch

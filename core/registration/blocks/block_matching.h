@@ -2,11 +2,10 @@
 // convex optimisation (Heinrich et al., WBIR 2014).
 #pragma once
 
-#include "core/registration/prepare/image_pair.h"
+#include "core/registration/settings.h"
+#include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
-
-constexpr int kMostBlockCandidates = 4096;
 
 /// `search`, less the axes along which working images of `size` are too thin to show motion.
 inline Int3 searchable(Int3 search, Int3 size) {
@@ -17,12 +16,18 @@ inline Int3 searchable(Int3 search, Int3 size) {
 }
 
 struct BlockLevel {
-  int level;  ///< The pyramid level whose voxels are the search's steps.
+  int level;  ///< The pyramid level whose voxels are the search's steps. Nodes lie on the one above.
   Windows windows;
   float smoothness;
+
+  /// The device memory for a tile of so many nodes.
+  std::int64_t bytes(Int3 nodes) const;
 };
 
-/// Leaves the field on the level above `block.level`.
+/// From coarse to fine, for a fixed working image of `size`.
+std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings);
+
+/// Leaves the field on the level above `block.level`, unless it is on a finer one already.
 void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation);
 
 }  // namespace volmatch

@@ -33,10 +33,11 @@ struct CellCosts {
   }
 };
 
-/// An unknown candidate costs a little less than the mean of the node's others, so that the field neither flees the
-/// overlap nor is drawn into it. A node that is itself unknown has no say. The first candidate is the node's own place.
+/// An unknown candidate costs `share` of the way from the least to the mean of the node's others. A node that is itself
+/// unknown has no say. The first candidate is the node's own place.
 struct SettleUnknownCosts {
   View<std::uint16_t> costs;
+  float share;
 
   VM_INLINE void operator()(Int3 node) const {
     const int candidates = costs.size.x;
@@ -49,7 +50,8 @@ struct SettleUnknownCosts {
     }
     if (known == candidates) return;
     const bool has_say = own[0] != kUnknownCost;
-    const auto neutral = std::uint16_t(has_say ? lowest + (sum / known - lowest) * 7 / 10 : 0);
+    const int mean = sum / greater(known, 1);
+    const auto neutral = std::uint16_t(has_say ? lowest + int(float(mean - lowest) * share) : 0);
     for (int index = 0; index < candidates; ++index) {
       own[index] = has_say && own[index] != kUnknownCost ? own[index] : neutral;
     }
@@ -72,7 +74,7 @@ struct SmoothCosts {
   }
 };
 
-/// How far a node's best cost lies below its mean: nothing in flat places.
+/// The distinctness: how far a node's best cost lies below its mean: nothing in flat places.
 struct RateCosts {
   View<const std::uint16_t> costs;
   FloatsOut out;
@@ -93,7 +95,7 @@ struct RateCosts {
 struct ChooseCandidate {
   View<const std::uint16_t> costs;
   FloatsIn candidates;  ///< Three channels, shortest first.
-  FloatsIn ratings;
+  FloatsIn distinctness;
   float least_weight;
   FloatsIn smoothed;
   float coupling;
@@ -108,22 +110,37 @@ struct ChooseCandidate {
       const float total = lesser(4 * (float(own[index]) + coupling * dot(apart, apart)), 500'000.0F);
       best = lesser(best, int(total) << kCandidateBits | index);
     }
-    const float weight = ratings(node) + least_weight;
+    const float weight = distinctness(node) + least_weight;
     choices.set_vector(node, candidates.vector({best & ((1 << kCandidateBits) - 1), 0, 0}) * weight);
     choices(node, 3) = weight;
   }
 };
 
-/// Follows the smoothed choices, then the field that the moving image was warped with.
-struct ComposeChoices {
-  FloatsIn smoothed, field;
+/// The weighted mean that smoothed choices stand for, in nodes.
+struct MeanChoice {
+  FloatsIn smoothed;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 node) const { out.set_vector(node, smoothed.vector(node) / (2 * smoothed(node, 3))); }
+};
+
+/// Follows the update, then the field that the moving image was warped with.
+struct ComposeUpdate {
+  FloatsIn update, field;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 node) const {
-    const Float3 step = smoothed.vector(node) / (2 * smoothed(node, 3));
     const auto before = [&](Int3 corner) { return field.vector(corner); };
-    out.set_vector(node, step + interpolate_linear(node.as<float>() + step, field.size, before));
+    out.set_vector(
+        node, update.vector(node) + interpolate_linear(node.as<float>() + update.vector(node), field.size, before));
   }
+};
+
+struct Square {
+  FloatsIn in;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const { out(at) = squared(in(at)); }
 };
 
 VM_STAGE(CellCosts);
@@ -131,6 +148,8 @@ VM_STAGE(SettleUnknownCosts);
 VM_STAGE(SmoothCosts);
 VM_STAGE(RateCosts);
 VM_STAGE(ChooseCandidate);
-VM_STAGE(ComposeChoices);
+VM_STAGE(MeanChoice);
+VM_STAGE(ComposeUpdate);
+VM_STAGE(Square);
 
 }  // namespace volmatch

@@ -1,15 +1,29 @@
-// Spreads a result's nodes over the voxels that are written.
+// Spreads the nodes over the voxels that are written.
 #pragma once
 
-#include "core/registration/output/node_result.h"
-#include "core/registration/output/output_stages.h"
-#include "core/volume.h"
+#include "core/registration/output/field_statistics.h"
+#include "core/registration/warp/deformation.h"
 
 namespace volmatch {
 
-/// Fills `field`, repairing the nodes until its Jacobian determinant is positive at every voxel.
-FieldStatistics write_unfolded_field(NodeResult& result, Volume& field, std::int64_t buffer_bytes);
+/// A deformation whose nodes lie on any grid.
+struct NodeField {
+  Affine linear;
+  Grid grid;
+  Floats nodes;  ///< In the store.
+};
 
-Volume write_confidence(const NodeResult& result, const Grid& grid, std::int64_t buffer_bytes);
+/// Gives `sink`, which may be null, the field on `grid`. Where its Jacobian determinant would not be positive, the
+/// nodes around that place are repaired first.
+FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, VolumeSink* sink,
+                                     const Tuning& tuning);
+
+/// Likewise for a grid that is coarser than the nodes, where a sound field can fold between the voxels. Only what is
+/// written is repaired.
+FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, VolumeSink& sink,
+                                    const Tuning& tuning);
+
+/// One value a node, on `grid`.
+void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, VolumeSink& sink);
 
 }  // namespace volmatch

@@ -4,53 +4,45 @@
 #include "core/compute/stage.h"
 #include "core/fields/gradient.h"
 #include "core/geometry/interpolate.h"
+#include "core/registration/output/field_statistics.h"
 
 namespace volmatch {
 
-/// Interpolates up to three channels at the voxels of another grid.
-struct SampleNodes {
-  FloatsIn nodes;
+/// A box of the nodes, as a function of another grid's voxels.
+struct StoredNodes {
+  FloatsIn values;
+  Int3 first, size;
   AffineMap<float> node_from_voxel;
+
+  VM_INLINE Float3 place(Int3 voxel) const { return node_from_voxel(voxel.as<float>()) - first.as<float>(); }
+};
+
+/// Interpolates up to three channels, for a box that starts at `first`.
+struct SampleNodes {
+  StoredNodes nodes;
+  Int3 first;
   Float3 scale;  ///< For each channel.
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 at) const {
     const int channel = take_channel(at, out.size);
     out(at, channel) =
-        scale[channel] * interpolate_linear(node_from_voxel(at.as<float>()), nodes.size, nodes.plane(channel));
+        scale[channel] * interpolate_linear(nodes.place(first + at), nodes.size, nodes.values.plane(channel));
   }
 };
 
-/// Writes physical displacements, the linear part included, for a slab that starts at `first`.
+/// Writes physical displacements, the linear part included, for a box that starts at `first`.
 struct WriteField {
-  FloatsIn field;
+  StoredNodes nodes;
   Int3 first;
-  AffineMap<float> node_from_voxel;
   AffineMap<float> linear_part_from_voxel;
   Mat3<float> physical_from_nodes;
   View<Float3> out;
 
   VM_INLINE void operator()(Int3 at) const {
-    const Float3 voxel = (first + at).as<float>();
-    const auto node = [&](Int3 corner) { return field.vector(corner); };
-    out(at) = linear_part_from_voxel(voxel) +
-              physical_from_nodes * interpolate_linear(node_from_voxel(voxel), field.size, node) + 0.0F;
-  }
-};
-
-struct FieldStatistics {
-  float least_jacobian = std::numeric_limits<float>::max();
-  float greatest_jacobian = std::numeric_limits<float>::lowest();
-  float shortest = std::numeric_limits<float>::max();
-  float longest = 0;
-  double length_sum = 0;
-
-  VM_INLINE void add(const FieldStatistics& other) {
-    least_jacobian = lesser(least_jacobian, other.least_jacobian);
-    greatest_jacobian = greater(greatest_jacobian, other.greatest_jacobian);
-    shortest = lesser(shortest, other.shortest);
-    longest = greater(longest, other.longest);
-    length_sum += other.length_sum;
+    const auto node = [&](Int3 corner) { return nodes.values.vector(corner); };
+    out(at) = linear_part_from_voxel((first + at).as<float>()) +
+              physical_from_nodes * interpolate_linear(nodes.place(first + at), nodes.size, node) + 0.0F;
   }
 };
 
@@ -67,7 +59,7 @@ struct MeasureField {
       const float jacobian =
           (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
       const float distance = length(field(at));
-      statistics.add({jacobian, jacobian, distance, distance, distance});
+      statistics.add({jacobian, jacobian, distance, distance, distance, at});
     }
     out(column) = statistics;
   }

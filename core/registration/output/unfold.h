@@ -1,12 +1,15 @@
-// Repairs a field where it folds or nearly does.
+// Repairs a field where it folds or nearly does, and nowhere else.
 #pragma once
 
-#include "core/compute/image.h"
+#include "core/compute/tiler.h"
 
 namespace volmatch {
 
-/// Changes the field as little as it can until the Jacobian determinant is at least `least_allowed` (below 1) at every
-/// corner of every cell of nodes. A field that already is stays as it was.
-void unfold(Floats& field, float least_allowed);
+/// Changes a stored field as little as it can until the Jacobian determinant is at least `least_allowed` (below 1) at
+/// every corner of every cell of nodes. A field that already is stays as it was.
+void unfold(const Tiler& tiler, Floats& field, float least_allowed);
+
+/// Smooths the field `sweeps` times, up to `reach` nodes from those that are marked with 1.
+void ease(Floats& field, Floats marks, int reach, int sweeps);
 
 }  // namespace volmatch

@@ -81,7 +81,8 @@ void improve(const SparseMatcher& matcher, std::vector<RobustFit>& poses, const 
 Affine prealign(const ImagePair& pair, const std::optional<Affine>& initial, const Progress& progress) {
   int level = 0;
   // With fewer cells a wrong pose can look as good as the right one.
-  while (pair.fixed.grid(level + 1).voxels() >= 3000 || greatest(pair.fixed.grid(level).size) > 96) ++level;
+  while (pair.fixed.grid(level + 1).voxels() >= pair.tuning.pose_cells || greatest(pair.fixed.grid(level).size) > 96)
+    ++level;
   constexpr int kRadius = 5;
   const SparseMatcher matcher(pair, level, kRadius);
 

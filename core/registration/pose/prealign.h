@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/registration/prepare/image_pair.h"
+#include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 

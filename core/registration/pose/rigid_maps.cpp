@@ -2,6 +2,7 @@
 
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
+#include <algorithm>
 #include <random>
 
 namespace volmatch {
@@ -36,22 +37,19 @@ Affine through_three(const PointMatch& a, const PointMatch& b, const PointMatch&
   return {turn, (a.to + b.to + c.to - turn * (a.from + b.from + c.from)) / 3};
 }
 
-/// Kabsch's fit, with each match weighted by its agreement with `guess`.
-Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, double tolerance) {
+/// Kabsch's fit. `prior` is the weight of no turn, which settles turns that the matches leave open.
+Affine weighted_fit(const std::vector<PointMatch>& matches, const std::vector<double>& weights, double prior) {
   double total = 0;
   PointMatch mean;
-  for (const PointMatch& match : matches) {
-    const double weight = agreement(guess, match, tolerance);
-    total += weight;
-    mean = {mean.from + match.from * weight, mean.to + match.to * weight};
+  for (std::size_t index = 0; index < matches.size(); ++index) {
+    total += weights[index];
+    mean = {mean.from + matches[index].from * weights[index], mean.to + matches[index].to * weights[index]};
   }
-  if (total == 0) return guess;
   mean = {mean.from / total, mean.to / total};
-  // The identity settles turns that the matches leave open.
-  Eigen::Matrix3d covariance = Eigen::Matrix3d::Identity() * squared(tolerance);
-  for (const PointMatch& match : matches) {
-    covariance += agreement(guess, match, tolerance) * to_eigen(match.to - mean.to) *
-                  to_eigen(match.from - mean.from).transpose();
+  Eigen::Matrix3d covariance = Eigen::Matrix3d::Identity() * prior;
+  for (std::size_t index = 0; index < matches.size(); ++index) {
+    covariance +=
+        weights[index] * to_eigen(matches[index].to - mean.to) * to_eigen(matches[index].from - mean.from).transpose();
   }
   const Eigen::JacobiSVD<Eigen::Matrix3d> svd(covariance, Eigen::ComputeFullU | Eigen::ComputeFullV);
   const Mat3<double> u = to_matrix(svd.matrixU()), v = to_matrix(svd.matrixV());
@@ -60,7 +58,18 @@ Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, d
   return {turn, mean.to - turn * mean.from};
 }
 
+Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, double tolerance) {
+  std::vector<double> weights(matches.size());
+  std::ranges::transform(matches, weights.begin(),
+                         [&](const PointMatch& match) { return agreement(guess, match, tolerance); });
+  return std::ranges::max(weights) > 0 ? weighted_fit(matches, weights, squared(tolerance)) : guess;
+}
+
 }  // namespace
+
+Affine least_squares_rigid(const std::vector<PointMatch>& matches) {
+  return weighted_fit(matches, std::vector<double>(matches.size(), 1), 1e-12);
+}
 
 RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance) {
   if (matches.empty()) return {};

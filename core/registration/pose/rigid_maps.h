@@ -17,6 +17,8 @@ struct RobustFit {
   double support = 0;
 };
 
+Affine least_squares_rigid(const std::vector<PointMatch>& matches);
+
 /// The rigid map that most matches agree with to within `tolerance` (RANSAC, then reweighted least squares).
 RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance);
 

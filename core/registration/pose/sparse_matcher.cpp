@@ -29,9 +29,9 @@ SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
                searchable(Int3::all(2 * radius + 1), pair.fixed.grid(0).size)},
       border_(border_for(cells_.size, windows_.search)),
       candidates_(windows_.search),
-      ranks_(Image<std::uint32_t>::uploaded(pair.executor(), candidates_.ranks)),
-      fixed_(pair.describe_fixed(image_level_, pooling_)),
-      fixed_voxels_(make_image<InterleaveDescriptors, ByteVoxel>(pair.executor(), cells_.size + border_ * 2, 1, fixed_,
+      ranks_(Image<std::uint32_t>::uploaded(pair.device(), candidates_.ranks)),
+      fixed_(pair.fixed.describe(pair.fixed.read(image_level_), image_level_, pooling_)),
+      fixed_voxels_(make_image<InterleaveDescriptors, ByteVoxel>(pair.device(), cells_.size + border_ * 2, 1, fixed_,
                                                                  border_, fixed_)) {
   choose_blocks();
 }
@@ -61,9 +61,16 @@ void SparseMatcher::choose_blocks() {
   }
 }
 
+Descriptors SparseMatcher::describe_moving(const Affine& pose, Int3 border) const {
+  const Box box{-border, pair_.fixed.size(image_level_) + border * 2};
+  PairTile tile(pair_, image_level_, {box, box}, {{}, pair_.moving.size(image_level_)});
+  tile.linear = pose;
+  return pair_.moving.describe(tile.warp(), image_level_, pooling_);
+}
+
 std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
-  Executor& executor = pair_.executor();
-  const Descriptors moving = pair_.describe_moving({pose}, image_level_, pooling_, border_ * (1 << pooling_));
+  Executor& executor = pair_.device();
+  const Descriptors moving = describe_moving(pose, border_ * (1 << pooling_));
   const auto moving_voxels =
       make_image<InterleaveDescriptors, ByteVoxel>(executor, moving.size(), 1, moving, Int3{}, fixed_);
   const Image<SearchKey> keys(executor, nodes_.size);
@@ -85,7 +92,7 @@ std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
 }
 
 Agreement SparseMatcher::compare(const Affine& pose) const {
-  return Agreement::of(compare_descriptors(fixed_, pair_.describe_moving({pose}, image_level_, pooling_), 3));
+  return Agreement::of(compare_descriptors(fixed_, describe_moving(pose, {}), 3));
 }
 
 }  // namespace volmatch

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/registration/pose/rigid_maps.h"
-#include "core/registration/prepare/image_pair.h"
 #include "core/registration/quality/similarity.h"
+#include "core/registration/warp/image_pair.h"
 #include "core/search/candidates.h"
 
 namespace volmatch {
@@ -20,6 +20,7 @@ class SparseMatcher {
 
  private:
   void choose_blocks();
+  Descriptors describe_moving(const Affine& pose, Int3 border) const;
 
   const ImagePair& pair_;
   Grid cells_;

@@ -6,6 +6,8 @@
 #include "core/compute/filters.h"
 #include "core/registration/precision/spline_fit.h"
 #include "core/registration/refine/data_term_stages.h"
+#include "core/registration/refine/linear_fit.h"
+#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
@@ -28,114 +30,117 @@ float sort_and_find_median(std::vector<WeightedValue>& values) {
   return values.back().value;
 }
 
-/// Compares intensities, after a light smoothing that keeps noise out of the gradients.
-class Comparison {
- public:
-  explicit Comparison(const ImagePair& pair) : pair_(pair), fixed_(smooth(pair.fixed[0].image, 1)) {}
-
-  void set_warped(Floats warped) {
-    warped_ = {};
-    warped_ = smooth(std::move(warped), 1);
-    moments_ = halve(make_image<CellMoments>(pair_.executor(), nodes(), CellMoments::kChannels, fixed_, warped_));
-  }
-
-  /// On the spline's grid.
-  Floats moments(int smoothing) const { return smooth(moments_, smoothing); }
-
-  /// Whether what a local gain and offset leave unexplained is noise. Noise is small beside the structure, and as
-  /// large in quiet places as at edges (1 to 1.5 times); differences in anatomy gather at the edges (3 to 10 times).
-  bool differ_by_noise_alone() const {
-    const Floats windows = halve(moments_);
-    const std::vector<float> values = windows.download();
-    const FloatsIn moments{values.data(), windows.size()};
-    std::vector<WeightedValue> shares, residuals;
-    // Some thousands of windows are enough, and a prime stride visits all columns.
-    const int stride = count(moments.size) > 20'000 ? 13 : 1;
-    for (std::int64_t index = 0; index < count(moments.size); index += stride) {
-      const LocalStatistics local(moments, voxel_at(index, moments.size));
-      if (local.known < 4 || lesser(local.fixed_variance, local.warped_variance) < 1e-6F) continue;
-      shares.push_back({local.residual() / local.fixed_variance, local.fixed_variance});
-      residuals.push_back({local.residual(), local.fixed_variance});
-    }
-    if (shares.empty()) return false;
-    const float unexplained = sort_and_find_median(shares);
-    const float at_edges = sort_and_find_median(residuals);
-    const float in_quiet = residuals[residuals.size() / 4].value;
-    // With little noise, the first field's own error stands out at the edges, but it is small.
-    const bool edges_fit = unexplained * (at_edges - in_quiet) <= 0.003F * at_edges;
-    return unexplained < 0.15F && (edges_fit || at_edges < 2.3F * in_quiet);
-  }
-
-  template <bool Unbiased>
-  Floats equations() const {
-    constexpr float kNoiseFloor = 0.01F, kLeastMismatch = 0.02F;
-    Executor& executor = pair_.executor();
-    // A wide window, so that gain and offset do not absorb the shift.
-    const Floats wide = redouble(moments(2), nodes());
-    return make_image<IntensityTerm<Unbiased>>(executor, nodes(), NormalEquations::kChannels, fixed_, warped_, wide,
-                                               kNoiseFloor * pair_.fixed[0].contrast,
-                                               kNoiseFloor * pair_.moving[0].contrast, 1.0F, kLeastMismatch,
-                                               Floats::zeros(executor, nodes(), NormalEquations::kChannels));
-  }
-
- private:
-  Int3 nodes() const { return halved(fixed_.size()); }
-
-  const ImagePair& pair_;
-  Floats fixed_, warped_, moments_;
+/// Two levels above the images, in the store.
+struct Comparison {
+  Floats moments, equations;
+  Floats unbiased;  ///< Equations without the curvature that noise adds, if they were asked for.
 };
+
+/// Compares intensities, after a light smoothing that keeps noise out of the gradients.
+void compare_tile(const ImagePair& pair, PairTile& tile, Floats warped, bool with_unbiased, Comparison& whole) {
+  Executor& executor = pair.device();
+  const Tuning& tuning = pair.tuning;
+  const int level = tile.level();
+  const Int3 nodes = halved(tile.box.size);
+  const auto keep = [&](Floats& array, const Floats& values) {
+    pair.tiler().keep_core(array, pair.fixed.size(level + 2), values, tile.coarser(2));
+  };
+  warped = smooth(std::move(warped), 1);
+  const Floats fixed = smooth(tile.fixed(), 1);
+  const Floats moments = halve(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, fixed, warped));
+  keep(whole.moments, moments);
+  // A wide window, so that gain and offset do not absorb the shift.
+  const Floats wide = redouble(smooth(moments, 2), nodes);
+  const Floats none = Floats::zeros(executor, nodes, NormalEquations::kChannels);
+  const auto equations = [&]<bool Unbiased>(std::bool_constant<Unbiased>) {
+    return pool_equations(make_image<IntensityTerm<Unbiased>>(
+        executor, nodes, NormalEquations::kChannels, fixed, warped, wide,
+        tuning.precise_noise_floor * pair.fixed.contrast(level),
+        tuning.precise_noise_floor * pair.moving.contrast(level), 1.0F, tuning.precise_least_mismatch, none));
+  };
+  keep(whole.equations, equations(std::false_type{}));
+  if (with_unbiased) keep(whole.unbiased, equations(std::true_type{}));
+}
+
+/// Whether what a local gain and offset leave unexplained is noise: small beside the structure, and as large in quiet
+/// places as at edges.
+bool differ_by_noise_alone(const Comparison& comparison, const Tuning& tuning) {
+  const Floats windows = halve(comparison.moments);
+  const std::vector<float> values = windows.download();
+  const FloatsIn moments{values.data(), windows.size()};
+  std::vector<WeightedValue> shares, residuals;
+  for (int index = 0; index < lesser<std::int64_t>(count(moments.size), 4096); ++index) {
+    const LocalStatistics local(moments, scattered_voxel(index, moments.size));
+    if (local.known < 4 || lesser(local.fixed_variance, local.warped_variance) < 1e-6F) continue;
+    shares.push_back({local.residual() / local.fixed_variance, local.fixed_variance});
+    residuals.push_back({local.residual(), local.fixed_variance});
+  }
+  if (shares.empty()) return false;
+  const float unexplained = sort_and_find_median(shares);
+  const float at_edges = sort_and_find_median(residuals);
+  const float in_quiet = residuals[residuals.size() / 4].value;
+  const bool edges_fit = unexplained * (at_edges - in_quiet) <= tuning.negligible_excess * at_edges;
+  return unexplained < tuning.most_unexplained && (edges_fit || at_edges < tuning.most_edge_excess * in_quiet);
+}
 
 }  // namespace
 
-void refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation) {
-  Executor& executor = pair.executor();
+int refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation) {
+  const Tuning& tuning = pair.tuning;
+  const Tiler& tiler = pair.tiler();
   Floats& field = deformation.field.nodes;
-  Comparison comparison(pair);
-  comparison.set_warped(pair.warp(deformation, 0));
-  if (!comparison.differ_by_noise_alone()) return;
-  const Floats first_moments = comparison.moments(1);
-  const auto make_fitter = [&] {
-    return SplineFitter(pool_equations(comparison.equations<false>()), pair.fixed.grid(kSplineLevel));
-  };
+  TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+  Comparison comparison;
+  pass.run(deformation, [&](PairTile& tile) { compare_tile(pair, tile, tile.warp(), false, comparison); });
+  if (!differ_by_noise_alone(comparison, tuning)) return 0;
+  const Floats first_moments = smooth(comparison.moments, 1);
 
+  const Grid grid = pair.fixed.grid(kSplineLevel);
+  Executor& fitting = tiler.place_for(SplineFitter::kBytesPerNode * grid.voxels());
+  const auto for_fit = [&](const Floats& stored) { return Tiler::move_to(fitting, stored); };
   // The field has followed the noise of all voxels. A stiff fit sheds that, so that some can be held out.
   Floats spline = halve(field);
-  {
-    const SplineFitter fitter = make_fitter();
-    spline = fitter.fit(spline, fitter.most_steps() - SplineFitter::kStepsPerSpacing * 3 / 2);
-  }
-  const Floats coefficients = spline_coefficients(pair.moving[0].image);
-  int steps = 0;
-  for (int round = 0; round < 3; ++round) {
-    comparison.set_warped(
-        pair.warp_cubic({deformation.linear, {spread_spline(spline, field.size()), 1}}, coefficients));
-    const SplineFitter fitter = make_fitter();
-    if (round == 0) {
-      // Smoothing ties neighbouring cells' noise together, so holding out favours a few steps too many.
-      const int fewer = 2 + int(std::lround(3 * std::log2(smoothness)));
-      steps = fitter.best_step_count(pool_equations(comparison.equations<true>()), spline) - fewer;
-      steps = clamped(steps, SplineFitter::kStepsPerSpacing / 2, fitter.most_steps());
+  int iterations = 0;
+  for (int round = 0;; ++round) {
+    {
+      const SplineFitter fitter(for_fit(comparison.equations), grid, tuning);
+      if (round == 1) {
+        const int fewer = tuning.held_out_excess + int(std::lround(3 * std::log2(smoothness)));
+        iterations = clamped(fitter.best_iterations(for_fit(comparison.unbiased), for_fit(spline)) - fewer,
+                             tuning.spline_iterations / 2, fitter.most_iterations());
+      }
+      const int stiff = fitter.most_iterations() - tuning.spline_iterations * 3 / 2;
+      spline = Tiler::move_to(tiler.store(), fitter.fit(for_fit(spline), round == 0 ? stiff : iterations));
     }
-    spline = fitter.fit(spline, steps);
+    if (round == tuning.precision_rounds) break;
+    const auto spread = [&](const Box& box) {
+      return upsample_box(
+          box, field.size(), [&](const Box& coarse) { return tiler.fetch(spline, coarse); }, spread_spline);
+    };
+    comparison.unbiased = {};
+    pass.run(deformation.linear, spread,
+             [&](PairTile& tile) { compare_tile(pair, tile, tile.warp_cubic(), round == 0, comparison); });
   }
 
   // No spline follows a crack or a slip. There the first field stays.
-  const Floats worse = make_image<MarkWorseFit>(executor, spline.size(), 1, first_moments, comparison.moments(1));
-  const Floats share = redouble(worse, field.size()), smooth_field = spread_spline(spline, field.size());
-  Floats blended(executor, field.size(), 3);
-  executor.run(blended.all_slices(), Blend{smooth_field, field, share, blended});
+  Executor& store = tiler.store();
+  const Floats worse =
+      make_image<MarkWorseFit>(store, grid.size, 1, first_moments, smooth(comparison.moments, 1), tuning.worse_fit);
+  Floats blended = spread_spline(spline, field.size());
+  store.run(blended.all_slices(), Blend{blended, field, redouble(worse, field.size()), blended});
   field = std::move(blended);
+  return iterations;
 }
 
-Affine refine_linear_precisely(const ImagePair& pair, Model model, Affine linear) {
-  Comparison comparison(pair);
-  const Floats coefficients = spline_coefficients(pair.moving[0].image);
-  for (int round = 0; round < 4; ++round) {
-    comparison.set_warped(pair.warp_cubic({linear}, coefficients));
-    if (round == 0 && !comparison.differ_by_noise_alone()) break;
-    linear = linear * fit_linear(comparison.equations<false>(), pair.fixed.grid(1), model);
+bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear) {
+  TilePass pass(pair, level, kPrecisionShape, linear);
+  for (int round = 0; round < pair.tuning.precise_linear_iterations; ++round) {
+    Comparison comparison;
+    pass.run({linear}, [&](PairTile& tile) { compare_tile(pair, tile, tile.warp_cubic(), false, comparison); });
+    if (round == 0 && !differ_by_noise_alone(comparison, pair.tuning)) return false;
+    linear = linear * fit_linear(comparison.equations, pair.fixed.grid(level + 1), 1, model);
   }
-  return linear;
+  return true;
 }
 
 }  // namespace volmatch

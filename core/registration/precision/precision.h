@@ -1,16 +1,19 @@
 // The last hundredths of a voxel, where intensities correspond and the deformation is smooth.
 #pragma once
 
-#include "core/registration/prepare/image_pair.h"
-#include "core/registration/refine/linear_fit.h"
+#include "core/compute/filters.h"
+#include "core/registration/settings.h"
+#include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
-/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as stiff as
-/// held-out voxels favour, fitted with cubic sampling.
-void refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation);
+constexpr PassShape kPrecisionShape{16, 4, 40, kSplineFilterRadius + 2};
 
-/// The same last step for a rigid or affine map.
-Affine refine_linear_precisely(const ImagePair& pair, Model model, Affine linear);
+/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as stiff as
+/// held-out voxels favour, fitted with cubic sampling. Returns the iterations of its fit, or 0.
+int refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation);
+
+/// The same last step for a rigid or affine map, with the images of `level`. Returns whether it ran.
+bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);
 
 }  // namespace volmatch

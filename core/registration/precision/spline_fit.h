@@ -1,10 +1,11 @@
-// Fits a smooth field to equations, in ever finer steps: quartic B-splines on what remains, a few steps for each
+// Fits a smooth field to equations, in ever finer steps: quartic B-splines on what remains, a few iterations for each
 // spacing (multilevel approximation; Lee, Wolberg and Shin, 1997). The earlier it stops, the stiffer the field.
 #pragma once
 
 #include "core/compute/image.h"
 #include "core/geometry/grid.h"
 #include "core/registration/precision/spline_stages.h"
+#include "core/registration/tuning.h"
 
 namespace volmatch {
 
@@ -13,23 +14,24 @@ Floats spread_spline(const Floats& spline, Int3 size);
 
 class SplineFitter {
  public:
-  static constexpr int kStepsPerSpacing = 6;
+  static constexpr int kBytesPerNode = 200;
 
-  /// `equations` lies on the nodes of `grid`, and is about changes to the field that is passed below.
-  SplineFitter(Floats equations, const Grid& grid);
+  /// `equations` lie on the nodes of `grid`, and are about changes to the field that is passed below.
+  SplineFitter(Floats equations, const Grid& grid, const Tuning& tuning);
 
-  int most_steps() const { return int(curvatures_.size()) * kStepsPerSpacing; }
-  /// The affine part of `field`, where there is equations. Fits start from it.
+  int most_iterations() const { return int(curvatures_.size()) * tuning_.spline_iterations; }
+  /// The affine part of `field`, where the images say something. Fits start from it.
   Floats affine_part(const Floats& field) const;
-  Floats fit(const Floats& field, int steps) const;
-  /// The number of steps after which a fit to half of the cells best predicts `unbiased` on the others.
-  int best_step_count(const Floats& unbiased, const Floats& field) const;
+  Floats fit(const Floats& field, int iterations) const;
+  /// The number of iterations after which a fit to half of the cells best predicts `unbiased` on the others.
+  int best_iterations(const Floats& unbiased, const Floats& field) const;
 
  private:
-  Floats advance(const Floats& change, Cells cells, int step) const;
+  Floats advance(const Floats& change, Cells cells, int iteration) const;
 
   Floats equations_;
   Grid grid_;
+  const Tuning& tuning_;
   std::vector<Floats> curvatures_;  ///< From fine to coarse.
   float ridge_;
 };

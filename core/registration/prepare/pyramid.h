@@ -1,34 +1,52 @@
-// A working image at halving resolutions.
+// A scan's working image at halving resolutions, with its noise floors and descriptors. Each is made when first asked
+// for, and kept.
 #pragma once
 
 #include <deque>
+#include <map>
 
-#include "core/compute/image.h"
-#include "core/geometry/grid.h"
+#include "core/registration/prepare/describe.h"
+#include "core/registration/prepare/sampling.h"
 
 namespace volmatch {
 
-/// The grid whose voxels are 2^level of `finest`'s.
-inline Grid level_grid(const Grid& finest, int level) { return finest.scaled(Double3::all(1 << level)); }
-
-struct Level {
-  Grid grid;
-  Floats image;
-  /// The median squared difference between neighbours, where there is any. Noise floors are multiples of it.
-  float contrast = 0;
-};
-
 class Pyramid {
  public:
-  Pyramid(const Grid& grid, Floats image);
+  /// `scan` must outlive it.
+  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning);
 
-  /// Levels are made when first asked for.
-  const Level& operator[](int level) const;
-  Grid grid(int level) const { return level_grid(levels_.front().grid, level); }
-  Executor& executor() const { return levels_.front().image.executor(); }
+  const Tiler& tiler() const { return tiler_; }
+  const Sampling& sampling() const { return sampling_; }
+  /// Its voxels are 2^level of the finest.
+  Grid grid(int level) const { return grid_.scaled(Double3::all(1 << level)); }
+  Int3 size(int level) const { return Box{{}, grid_.size}.coarser(level).size; }
+
+  /// On the device.
+  Floats read(int level, const Box& box) const;
+  Floats read(int level) const { return read(level, {{}, size(level)}); }
+  /// The median squared difference between neighbours, where there is any. Noise floors are multiples of it.
+  float contrast(int level) const { return at(level).contrast; }
+
+  /// Of an image with the contrast of `level`: sharp ones for refinement if `pooling` is 0, and else wider ones for
+  /// searches, averaged over 2^pooling voxels.
+  Descriptors describe(const Floats& image, int level, int pooling) const;
+  /// Those of the whole level, in the store. `pooling` is at least 1.
+  Descriptors descriptors(int level, int pooling) const;
 
  private:
+  struct Level {
+    Floats image;  ///< In the store. The finest is not kept on the host, where the source is smaller.
+    float contrast = 0;
+  };
+  const Level& at(int level) const;
+
+  Tiler tiler_;
+  const Scan& scan_;
+  Sampling sampling_;
+  Tuning tuning_;
+  Grid grid_;
   mutable std::deque<Level> levels_;
+  mutable std::map<int, Descriptors> descriptors_;
 };
 
 }  // namespace volmatch

@@ -1,10 +1,12 @@
 #include "core/registration/prepare/scan.h"
 
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_reduce.h>
+
 #include <algorithm>
+#include <array>
 #include <cstring>
 
-#include "core/compute/filters.h"
-#include "core/geometry/tiling.h"
 #include "core/value_statistics.h"
 
 namespace volmatch {
@@ -28,48 +30,90 @@ double take_padding(std::vector<double>& sample) {
   return kMissing;
 }
 
+Box slice_of(const Box& box, int z) { return {box.first + Int3{0, 0, z}, {box.size.x, box.size.y, 1}}; }
+
+/// The box around the voxels of `within` for which `counts(voxel, value)` holds. Rows are read only from their ends.
+template <class Counts>
+Box bounding_box(const VolumeSource& source, const Box& within, const Counts& counts) {
+  const auto add_slices = [&](const tbb::blocked_range<int>& slices, Box found) {
+    HostMemory buffer;
+    for (int z = slices.begin(); z < slices.end(); ++z) {
+      const Box slice = slice_of(within, z);
+      const ArrayRef values = source.read(slice, buffer);
+      for (int y = 0; y < slice.size.y; ++y) {
+        const auto holds = [&](int x) { return counts(slice.first + Int3{x, y, 0}, values({x, y, 0})); };
+        int first = 0, end = slice.size.x;
+        while (first < end && !holds(first)) ++first;
+        while (first < end && !holds(end - 1)) --end;
+        found = found.joined({slice.first + Int3{first, y, 0}, {end - first, 1, 1}});
+      }
+    }
+    return found;
+  };
+  return tbb::parallel_reduce(tbb::blocked_range<int>(0, within.size.z), Box{}, add_slices, std::mem_fn(&Box::joined));
+}
+
+constexpr int kMostLag = 16;
+using LagSums = std::array<double, kMostLag + 1>;
+
+/// The first lag at which the autocorrelation falls to `level`.
+double correlation_length(const LagSums& products, const LagSums& counts, double level) {
+  double before = 1;
+  for (int lag = 1; lag <= kMostLag; ++lag) {
+    if (!(products[0] > 0) || counts[lag] == 0) return lag - 1;
+    const double correlation = products[lag] / counts[lag] / (products[0] / counts[0]);
+    if (correlation < level) return lag - (level - correlation) / (before - correlation);
+    before = correlation;
+  }
+  return kMostLag;
+}
+
 }  // namespace
 
-Sampling Sampling::choose(const Grid& grid, double spacing) {
-  Sampling sampling;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid.size[axis] == 1) continue;
-    const double ratio = grid.spacing()[axis] / spacing;
-    // The odd thousandths keep round ratios, such as 1.25, away from the steps.
-    sampling.shrink[axis] = clamped(int(1 / ratio + 0.201), 1, grid.size[axis]);
-    sampling.parts[axis] = clamped(int(ratio + 0.151), 1, 4);
+Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning)
+    : source_(source), usable_{{}, source.grid().size} {
+  if (mask != nullptr) {
+    mask_ = mask->read({{}, mask->grid().size}, mask_buffer_);
+    mask_from_voxel_ = source.grid().index_in(mask->grid());
   }
-  return sampling;
-}
-
-double finest_spacing(const Grid& grid) {
-  double finest = greatest(grid.spacing());
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid.size[axis] > 1) finest = std::min(finest, grid.spacing()[axis]);
-  }
-  return finest;
-}
-
-Scan::Scan(const Volume& volume, const Volume* mask) : volume_(volume), mask_(mask) {
-  if (mask != nullptr) mask_from_voxel_ = volume.grid.index_in(mask->grid);
-  choose_intensity_map();
+  // Once before the values are sampled, so that a frame of missing voxels does not change the sample.
+  if (has_mask() || may_have_gaps()) find_usable_box();
+  if (!blank_) choose_intensity_map();
+  if (!blank_ && !std::isnan(map_.padding)) find_usable_box();
+  if (!blank_) measure_detail(tuning);
 }
 
 bool Scan::is_in_mask(Int3 voxel) const {
-  if (mask_ == nullptr) return true;
+  if (!has_mask()) return true;
   const Double3 position = mask_from_voxel_(voxel.as<double>()) + 0.5;
-  if (least(position) < 0 || least(mask_->grid.size.as<double>() - position) <= 0) return false;
-  return mask_->visit(
-      [&](auto values) { return std::abs(double(values[offset_of(position.as<int>(), mask_->grid.size)])) > 0; });
+  if (least(position) < 0 || least(mask_.size.as<double>() - position) <= 0) return false;
+  return std::abs(mask_(position.as<int>())) > 0;
+}
+
+void Scan::find_usable_box() {
+  const Box found =
+      bounding_box(source_, usable_, [&](Int3 at, double value) { return is_known(map_(value)) && is_in_mask(at); });
+  blank_ = count(found.size) == 0;
+  if (!blank_) usable_ = found;
 }
 
 void Scan::choose_intensity_map() {
-  std::vector<double> sample = sorted_sample(volume_, [this](Int3 voxel) { return is_in_mask(voxel); });
+  HostMemory buffer;
+  std::vector<double> sample = sorted_sample(usable_.size, [&](Int3 at) {
+    at += usable_.first;
+    return is_in_mask(at) ? source_.read({at, Int3::all(1)}, buffer)({}) : kMissing;
+  });
   blank_ = sample.empty();
   if (blank_) return;
   map_.padding = take_padding(sample);
   ValueRange range = usual_range(sample);
-  if (range.low == range.high) range = value_range(volume_);
+  for (int z = 0, is_flat = range.low == range.high; is_flat && z < usable_.size.z; ++z) {
+    const ArrayRef values = source_.read(slice_of(usable_, z), buffer);
+    for (std::int64_t index = 0; index < count(values.size); ++index) {
+      const double value = values(voxel_at(index, values.size));
+      if (std::isfinite(value)) range = range.joined({value, value});
+    }
+  }
   blank_ = range.low == range.high;
   if (blank_) return;
   map_.centre = sample[sample.size() / 2];
@@ -79,42 +123,52 @@ void Scan::choose_intensity_map() {
   map_.high = float((range.high - map_.centre) * map_.scale + 1);
 }
 
-void Scan::import_slab(const Box& voxels, Int3 shrink, Executor& executor, FloatsOut out) const {
-  const int bytes = size_of(volume_.type);
-  const Int3 whole = volume_.grid.size;
-  const auto source = [&](Int3 row) { return volume_.memory.data() + offset_of(voxels.first + row, whole) * bytes; };
-  const Int3 byte_size = voxels.size * Int3{bytes, 1, 1};
-  HostMemory gathered;
-  if (voxels.size.x != whole.x || voxels.size.y != whole.y) {
-    gathered = HostMemory(count(byte_size));
-    for_each_row(voxels.size,
-                 [&](Int3 row) { std::memcpy(gathered.data() + offset_of(row, byte_size), source(row), byte_size.x); });
-  }
-  const auto raw = Image<std::byte>::uploaded(executor, gathered.size() > 0 ? gathered.data() : source({}), byte_size);
-
-  Image<std::uint8_t> mask;
-  if (mask_ != nullptr) {
-    std::vector<std::uint8_t> inside(count(voxels.size));
-    for_each_row(voxels.size, [&](Int3 at) {
-      for (; at.x < voxels.size.x; ++at.x) inside[offset_of(at, voxels.size)] = is_in_mask(voxels.first + at) ? 1 : 0;
-    });
-    mask = Image<std::uint8_t>::uploaded(executor, inside.data(), voxels.size);
-  }
-  executor.run(out.size, ImportVoxels{raw.data(), volume_.type, mask.data(), voxels.size, shrink, map_, out},
-               double(count(shrink)));
+/// From the autocorrelation of the differences between neighbours, along scattered lines of each axis.
+void Scan::measure_detail(const Tuning& tuning) {
+  constexpr int kLines = 256, kLength = 64;
+  Double3 lengths = Double3::all(std::numeric_limits<double>::infinity());
+  tbb::parallel_for(0, 3, [&](int axis) {
+    const Int3 step = Int3::unit(axis);
+    const int length = lesser(usable_.size[axis], kLength);
+    if (length == 1) return;
+    LagSums products{}, counts{};
+    HostMemory buffer;
+    for (int line = 0; line < kLines; ++line) {
+      const Int3 size = step * (length - 1) + 1, first = usable_.first + scattered_voxel(line, usable_.size - size + 1);
+      const ArrayRef values = source_.read({first, size}, buffer);
+      std::array<float, kLength> slopes{};
+      for (int at = 0; at < length; ++at) {
+        slopes[at] = is_in_mask(first + step * at) ? map_(values(step * at)) : kMissing;
+        if (at > 0) slopes[at - 1] -= slopes[at];
+      }
+      for (int lag = 0; lag <= kMostLag; ++lag) {
+        for (int at = lag; at < length - 1; ++at) {
+          const float product = slopes[at] * slopes[at - lag];
+          products[lag] += is_known(product) ? product : 0;
+          counts[lag] += int(is_known(product));
+        }
+      }
+    }
+    lengths[axis] = correlation_length(products, counts, tuning.detail_correlation) * source_.grid().spacing()[axis];
+  });
+  detail_ = std::isfinite(least(lengths)) ? least(lengths) : 0;
 }
 
-Pyramid Scan::load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const {
-  Floats image(executor, box.size);
-  const std::int64_t slab_voxels = buffer_bytes / (size_of(volume_.type) + 1) / count(sampling.shrink);
-  for (const Box& slab : split_into_slabs(box.size, slab_voxels)) {
-    const Int3 first = (box.first + slab.first) * sampling.shrink;
-    const Box voxels{first, lesser(slab.size * sampling.shrink, volume_.grid.size - first)};
-    import_slab(voxels, sampling.shrink, executor, {&image.view()(slab.first), slab.size});
+bool are_identical(const VolumeSource& a, const VolumeSource& b) {
+  const Int3 size = a.grid().size;
+  if (a.type() != b.type() || !(size == b.grid().size && a.grid().physical_from_index == b.grid().physical_from_index))
+    return false;
+  HostMemory a_buffer, b_buffer;
+  std::vector<std::byte> packed(std::size_t{2} * size.x * size.y * size_of(a.type()));
+  const std::size_t bytes = packed.size() / 2;
+  // From the middle on, where volumes differ soonest.
+  for (int z = 0; z < size.z; ++z) {
+    const Box slice = slice_of({{}, size}, (z + size.z / 2) % size.z);
+    a.read(slice, a_buffer).gather(packed.data(), 0, bytes);
+    b.read(slice, b_buffer).gather(packed.data() + bytes, 0, bytes);
+    if (std::memcmp(packed.data(), packed.data() + bytes, bytes) != 0) return false;
   }
-  if (!is_integer(volume_.type) || !std::isnan(map_.padding))
-    image = make_image<FillLoneGaps>(executor, box.size, 1, image);
-  return {sampling.subdivided(sampling.shrunk(grid()).cropped(box)), subdivide(std::move(image), sampling.parts)};
+  return true;
 }
 
 }  // namespace volmatch

@@ -1,48 +1,49 @@
-// An input volume, and the way from its voxels to the float image that is registered.
+// An input volume, and what a first look at it tells: its range of values, where it has any, and how fine they are.
 #pragma once
 
-#include "core/registration/prepare/image_stages.h"
-#include "core/registration/prepare/pyramid.h"
-#include "core/volume.h"
+#include "core/registration/prepare/intensity_map.h"
+#include "core/registration/tuning.h"
+#include "core/volume_source.h"
 
 namespace volmatch {
-
-/// Whole-number changes of resolution that make a grid's voxels about as long as a wanted spacing.
-struct Sampling {
-  Int3 shrink = Int3::all(1);
-  Int3 parts = Int3::all(1);
-
-  static Sampling choose(const Grid& grid, double spacing);
-  Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }
-  Grid subdivided(const Grid& shrunk) const { return shrunk.scaled(Double3::all(1) / parts.as<double>()); }
-  Grid working(const Grid& grid) const { return subdivided(shrunk(grid)); }
-};
-
-/// The shortest side of a voxel, among the axes that have more than one.
-double finest_spacing(const Grid& grid);
 
 class Scan {
  public:
   /// `mask` may be null, and may lie on any grid. Voxels where it is zero, or that it does not cover, are missing.
-  Scan(const Volume& volume, const Volume* mask);
+  /// Both must outlive this.
+  Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning);
 
-  const Grid& grid() const { return volume_.grid; }
+  const VolumeSource& source() const { return source_; }
   /// Whether it has no two different known values.
   bool is_blank() const { return blank_; }
+  const IntensityMap& intensity_map() const { return map_; }
+  /// The box around the voxels that are not missing. What lies outside it changes nothing.
+  const Box& usable_box() const { return usable_; }
+  Grid usable_grid() const { return source_.grid().cropped(usable_); }
+  /// The length of its finest detail, in the grid's unit.
+  double detail() const { return detail_; }
 
-  /// The working image for `box` of the shrunk grid, with values of about -1 to 1. Takes `buffer_bytes` on the way.
-  Pyramid load(Executor& executor, const Sampling& sampling, const Box& box, std::int64_t buffer_bytes) const;
+  bool has_mask() const { return mask_.data != nullptr; }
+  bool is_in_mask(Int3 voxel) const;
+  /// Whether a value of the source can be missing.
+  bool may_have_gaps() const { return !is_integer(source_.type()) || !std::isnan(map_.padding); }
 
  private:
-  bool is_in_mask(Int3 voxel) const;
+  void find_usable_box();
   void choose_intensity_map();
-  void import_slab(const Box& voxels, Int3 shrink, Executor& executor, FloatsOut out) const;
+  void measure_detail(const Tuning& tuning);
 
-  const Volume& volume_;
-  const Volume* mask_;
+  const VolumeSource& source_;
+  HostMemory mask_buffer_;
+  ArrayRef mask_;
   Affine mask_from_voxel_;
   IntensityMap map_;
+  Box usable_;
+  double detail_ = 0;
   bool blank_ = false;
 };
+
+/// Whether both have the same grid, type and voxels.
+bool are_identical(const VolumeSource& a, const VolumeSource& b);
 
 }  // namespace volmatch

@@ -1,7 +1,7 @@
 // How well two images agree: how much less their descriptors differ as they lie than a few voxels apart.
 #pragma once
 
-#include "core/registration/prepare/image_pair.h"
+#include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
@@ -18,7 +18,14 @@ struct Agreement {
   double similarity() const { return apart > 0 ? gain() / apart : 0; }
 };
 
-/// From 0 to 1, on the nodes of level 1.
-Floats measure_confidence(const ImagePair& pair, const Deformation& deformation);
+/// The differences of the images of `level`, on the nodes above it, in the store.
+Floats compare_images(const ImagePair& pair, const Deformation& deformation, int level);
+
+inline Agreement measure_agreement(const ImagePair& pair, const Deformation& deformation, int level) {
+  return Agreement::of(compare_images(pair, deformation, level));
+}
+
+/// From 0 to 1, on the nodes of `differences`.
+Floats rate_confidence(const Floats& differences);
 
 }  // namespace volmatch

@@ -1,9 +1,8 @@
 // Whether two volumes matched.
 #pragma once
 
-#include <string>
-
-#include "core/registration/prepare/image_pair.h"
+#include "core/message.h"
+#include "core/registration/quality/similarity.h"
 
 namespace volmatch {
 
@@ -11,11 +10,12 @@ struct Verdict {
   /// About 0 for unrelated volumes and 1 for equal ones. Before is in the headers' pose.
   double similarity_before = 0, similarity_after = 0;
   /// Empty if they matched.
-  std::string failure{};
+  Message failure{};
 
   bool matched() const { return failure.empty(); }
 };
 
-Verdict judge(const ImagePair& pair, const Deformation& deformation);
+/// `after` is the agreement at full resolution.
+Verdict judge(const ImagePair& pair, const Deformation& deformation, const Agreement& after);
 
 }  // namespace volmatch

@@ -165,12 +165,13 @@ struct IntensityTerm {
 /// From the moments under two fields: 1 where the second fits far worse than the first, 0 where it fits about as well.
 struct MarkWorseFit {
   FloatsIn first, second;
+  float worse;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 at) const {
     const LocalStatistics before(first, at), after(second, at);
     const float negligible = 2e-3F * before.fixed_variance + 1e-6F;
-    out(at) = clamped(after.residual() / (before.residual() + negligible) - 1.5F, 0.0F, 1.0F);
+    out(at) = clamped(after.residual() / (before.residual() + negligible) - worse, 0.0F, 1.0F);
   }
 };
 

@@ -8,20 +8,19 @@
 
 namespace volmatch {
 
-Floats pool_equations(const Floats& equations) {
+Floats pool_equations(const Floats& equations, int rounds) {
+  if (rounds <= 0) return equations.shared();
   Floats pooled(equations.executor(), halved(equations.size()), NormalEquations::kChannels);
   equations.executor().run(pooled.all_slices(), PoolEquations{equations, pooled});
-  return pooled;
+  return pool_equations(pooled, rounds - 1);
 }
 
-Affine fit_linear(const Floats& equations, const Grid& grid, Model model) {
-  Floats pooled;
-  Grid cells = grid;
-  while (cells.voxels() > 2048) {
-    cells = cells.scaled(Double3::all(2));
-    pooled = pool_equations(pooled ? pooled : equations);
-  }
-  const std::vector<float> values = (pooled ? pooled : equations).download();
+int poolings_for_fit(Int3 nodes) { return count(nodes) > 2048 ? 1 + poolings_for_fit(halved(nodes)) : 0; }
+
+Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model) {
+  const int more = poolings_for_fit(equations.size());
+  const Grid cells = grid.scaled(Double3::all(1 << (poolings + more)));
+  const std::vector<float> values = pool_equations(equations, more).download();
 
   // The unknowns are the 3×4 matrix that takes (position / radius, 1) to a physical displacement.
   const Double3 centre = grid.centre();

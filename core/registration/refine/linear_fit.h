@@ -1,17 +1,19 @@
-// Rigid and affine maps from equations.
+// Rigid and affine maps from the nodes' normal equations.
 #pragma once
 
 #include "core/compute/image.h"
-#include "core/geometry/grid.h"
+#include "core/registration/settings.h"
 
 namespace volmatch {
 
-enum class Model { kRigid, kAffine, kDeformable };
+/// Sums the equations of each 2×2×2 nodes, `rounds` times. Displacements still count the finer nodes.
+Floats pool_equations(const Floats& equations, int rounds = 1);
 
-/// Sums the equations of each 2×2×2 nodes. Displacements still count the finer nodes.
-Floats pool_equations(const Floats& equations);
+/// How often equations on so many nodes are pooled before the host takes them.
+int poolings_for_fit(Int3 nodes);
 
-/// The physical map, near the identity, that best follows equations on the nodes of `grid`.
-Affine fit_linear(const Floats& equations, const Grid& grid, Model model);
+/// The physical map, near the identity, that best follows the equations of the nodes of `grid`, which have been
+/// pooled `poolings` times.
+Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model);
 
 }  // namespace volmatch

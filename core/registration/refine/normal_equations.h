@@ -1,4 +1,4 @@
-// What the images say about a node's next step δ: the cost δᵀ·curvature·δ/2 - force·δ, in nine channels.
+// What the images say about a node's next update δ: the cost δᵀ·curvature·δ/2 - force·δ, in nine channels.
 #pragma once
 
 #include "core/compute/view.h"

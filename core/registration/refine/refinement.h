@@ -1,19 +1,18 @@
-// Continuous refinement: Gauss-Newton steps on descriptors and local correlation.
+// Continuous refinement of the field: Gauss-Newton iterations on descriptors and local correlation.
 #pragma once
 
-#include "core/registration/prepare/image_pair.h"
-#include "core/registration/refine/linear_fit.h"
+#include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
-/// Improves the field with the images of `level`, and leaves it on the level above.
-void refine_field(const ImagePair& pair, int level, float smoothness, Deformation& deformation,
-                  const Progress& progress);
+/// The one step whose tiles do not give the bytes of the whole, since each iteration reaches further.
+PassShape refinement_shape(const Tuning& tuning);
 
-/// From 1 down to 0.2, by how rough block matching has left the field: shapes that really differ need a supple one.
+/// Improves the field with the images of `level`, and leaves it on the level above. Returns the tiles.
+std::vector<Tile> refine_field(const ImagePair& pair, int level, float stiffness, Deformation& deformation,
+                               const Progress& progress);
+
+/// From 1 down, by how rough block matching has left the field: shapes that really differ need weak regularisation.
 float choose_stiffness(const ImagePair& pair, const Deformation& deformation);
-
-/// Improves a rigid or affine map with the images of `level`.
-Affine refine_linear(const ImagePair& pair, int level, int steps, Model model, const Affine& start);
 
 }  // namespace volmatch

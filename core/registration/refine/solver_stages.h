@@ -1,4 +1,4 @@
-// The regularised solve for a field's next step. Displacements count nodes.
+// The regularised solve for a field's next update. Displacements count nodes.
 #pragma once
 
 #include "core/compute/stage.h"
@@ -8,7 +8,7 @@
 
 namespace volmatch {
 
-/// Writes how much equations a node has, and that times the size of the field's gradient.
+/// Writes how much the images say about a node, and that times the size of the field's gradient.
 struct WeighRoughness {
   FloatsIn field, equations;
   FloatsOut out;
@@ -48,9 +48,9 @@ VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
   return 0.5F * (stiffness(at) + stiffness.near(at, at + face_step(face)));
 }
 
-/// Sets up the equations for the step δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
+/// Sets up the equations for the update δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
 /// as NormalEquations, the inverse of each node's own block and the right-hand side.
-struct PrepareStep {
+struct AssembleSystem {
   FloatsIn equations, field, stiffness;
   float damping;
   FloatsOut system;
@@ -71,8 +71,8 @@ struct PrepareStep {
 };
 
 /// One block-Jacobi sweep with Chebyshev's acceleration, which needs no sums over the volume.
-struct RelaxStep {
-  FloatsIn system, stiffness, step, earlier_step;
+struct JacobiSweep {
+  FloatsIn system, stiffness, update, earlier_update;
   float extrapolation;
   FloatsOut out;
 
@@ -82,28 +82,53 @@ struct RelaxStep {
     NormalEquations own = NormalEquations::load(system, at);
     VM_UNROLL
     for (int face = 0; face < 6; ++face)
-      own.force += step.vector_near(at, at + face_step(face)) * bond(stiffness, at, face);
-    out.set_vector(at, mix(earlier_step.vector(at), own.curvature * own.force, extrapolation));
+      own.force += update.vector_near(at, at + face_step(face)) * bond(stiffness, at, face);
+    out.set_vector(at, mix(earlier_update.vector(at), own.curvature * own.force, extrapolation));
   }
 };
 
-/// Adds a step, shortened to where the linearisation holds.
-struct TakeStep {
-  FloatsIn field, step;
+/// Adds an update, shortened to where the linearisation holds.
+struct AddUpdate {
+  FloatsIn field, update;
   float longest;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const Float3 wanted = step.vector(at);
+    const Float3 wanted = update.vector(at);
     out.set_vector(at, field.vector(at) + wanted * (longest / greater(length(wanted), longest)));
   }
 };
 
+/// Adds a tile's share to the whole field. Along each axis the share falls from 1 to 0 across a face of its core, as
+/// its neighbour's rises.
+struct BlendTile {
+  FloatsIn values;
+  Int3 first, core_first, core_end;
+  int half_ramp;
+  FloatsOut whole;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int channel = take_channel(at, values.size);
+    const Int3 node = first + at;
+    float share = 1;
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto rise = [&](int face) {
+        return clamped((float(node[axis] - face) + 0.5F) / float(2 * half_ramp) + 0.5F, 0.0F, 1.0F);
+      };
+      share *= (core_first[axis] > 0 ? rise(core_first[axis]) : 1) -
+               (core_end[axis] < whole.size[axis] ? rise(core_end[axis]) : 0);
+    }
+    whole(node, channel) += share * values(at, channel);
+  }
+};
+
+VM_STAGE(BlendTile);
 VM_STAGE(WeighRoughness);
 VM_STAGE(NodeStiffness);
-VM_STAGE(PrepareStep);
-VM_STAGE(RelaxStep);
-VM_STAGE(TakeStep);
+VM_STAGE(AssembleSystem);
+VM_STAGE(JacobiSweep);
+VM_STAGE(AddUpdate);
 
 }  // namespace volmatch

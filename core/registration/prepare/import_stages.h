@@ -1,25 +1,11 @@
 // From a file's voxels to the float images that are compared.
 #pragma once
 
-#include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 #include "core/pixel_type.h"
+#include "core/registration/prepare/intensity_map.h"
 
 namespace volmatch {
-
-/// Brings a volume's values to about -1..1, whatever their unit.
-struct IntensityMap {
-  double centre = 0;
-  double scale = 1;
-  float low = -1, high = 1;   ///< Extreme voxels are clamped to these.
-  double padding = kMissing;  ///< A value that stands for no data.
-
-  VM_INLINE float operator()(double value) const {
-    const bool known = value - value == 0 && value != padding;  // NOLINT(misc-redundant-expression): not NaN or Inf
-    return known ? clamped(float((value - centre) * scale), low, high) : kMissing;
-  }
-};
 
 /// Converts raw voxels, and averages them in boxes of `shrink`.
 struct ImportVoxels {
@@ -72,55 +58,15 @@ struct FillLoneGaps {
   }
 };
 
-/// The moving image as a function of the fixed image's voxels.
-template <bool Cubic>
-struct MovingImage {
-  FloatsIn values;  ///< B-spline coefficients if Cubic.
-  AffineMap<float> moving_from_fixed;
-  Float3 margin;  ///< How far past the outer voxels' centres it is still known.
-
-  VM_INLINE float operator()(Float3 voxel) const {
-    const Float3 place = moving_from_fixed(voxel);
-    const float value =
-        Cubic ? interpolate_cubic(place, values.size, values) : interpolate_linear(place, values.size, values);
-    const bool inside = least(lesser(place, (values.size - 1).as<float>() - place) + margin) >= 0;
-    return value + (inside ? 0 : kMissing);
-  }
-};
-
-struct WarpLinearly {
-  MovingImage<false> moving;
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const { out(at) = moving(at.as<float>()); }
-};
-
-/// Follows a field on the next coarser grid. It runs over pairs of voxels.
-template <bool Cubic>
-struct WarpByField {
-  MovingImage<Cubic> moving;
-  FloatsIn field;
-  FloatsOut out;
-
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel pair) const {
-    const FinePair x(field, pair, 0), y(field, pair, 1), z(field, pair, 2);
-    const Float3 even = (pair * Int3{2, 1, 1}).template as<float>();
-    FinePair::store(out, pair, 0, moving(even + Float3{x.even, y.even, z.even} * 2),
-                    moving(even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * 2));
-  }
-};
-
 /// The mean squared difference from a voxel to its six neighbours, on a sparse lattice.
 struct SampleContrast {
   FloatsIn image;
+  Int3 first;
   int stride;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 sample) const {
-    const Int3 at = sample * stride + stride / 2;
+    const Int3 at = first + sample * stride;
     float sum = 0;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) sum += squared(image.nearest(at + face_step(face)) - image.nearest(at));
@@ -130,11 +76,6 @@ struct SampleContrast {
 
 VM_STAGE(ImportVoxels);
 VM_STAGE(FillLoneGaps);
-VM_STAGE(WarpLinearly);
-using WarpLinear = WarpByField<false>;
-VM_STAGE(WarpLinear);
-using WarpCubic = WarpByField<true>;
-VM_STAGE(WarpCubic);
 VM_STAGE(SampleContrast);
 
 }  // namespace volmatch

@@ -1,0 +1,67 @@
+#include "app/library/registration.h"
+
+#include <future>
+
+namespace volmatch {
+namespace {
+
+class MemorySink final : public VolumeSink {
+ public:
+  MemorySink(const Volume& volume, const Executor& executor)
+      : volume_(volume),
+        // The host has little else to do while a GPU works.
+        pages_ready_(std::async(executor.shares_host_memory() ? std::launch::deferred : std::launch::async,
+                                [&volume] { volume.memory.touch(); })) {}
+
+  void write(const Box& slab, const std::function<void(void*)>& fill) override {
+    if (pages_ready_.valid()) pages_ready_.get();
+    fill(volume_.memory.data() + offset_of(slab.first, volume_.grid.size) * volume_.components * size_of(volume_.type));
+  }
+
+ private:
+  const Volume& volume_;
+  std::future<void> pages_ready_;
+};
+
+template <class T>
+T* address_of(std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+bool needs_dense_field(const RegistrationSettings& settings) { return settings.with_dense_field && settings.step > 1; }
+
+}  // namespace
+
+Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
+                              const RegistrationSettings& settings, const Progress& progress) {
+  const Grid& grid = fixed_.scan().source().grid();
+  Registration result;
+  result.field = Volume::field(grid.every(settings.step));
+  MemorySink field(result.field, executor_);
+  std::optional<MemorySink> dense_field, confidence;
+  if (needs_dense_field(settings)) dense_field.emplace(result.dense_field.emplace(Volume::field(grid)), executor_);
+  if (settings.with_confidence)
+    confidence.emplace(result.confidence.emplace(result.field.grid, PixelType::kFloat32), executor_);
+  PreparedImage prepared(moving, mask, settings.tuning);
+  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings,
+                                               {&field, address_of(dense_field), address_of(confidence)}, progress);
+  return result;
+}
+
+Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
+                              const RegistrationSettings& settings, const Progress& progress) {
+  const ArraySource fixed(inputs.fixed), moving(inputs.moving);
+  std::optional<ArraySource> fixed_mask(inputs.fixed_mask), moving_mask(inputs.moving_mask);
+  return Reference(executor, fixed, address_of(fixed_mask), settings.tuning)
+      .match(moving, address_of(moving_mask), settings, progress);
+}
+
+MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
+                             const RegistrationSettings& settings) {
+  MemoryPlan plan = plan_pair(executor, fixed, moving, settings);
+  plan.host_bytes += (settings.with_confidence ? 16 : 12) * fixed.every(settings.step).voxels();
+  if (needs_dense_field(settings)) plan.host_bytes += 12 * fixed.voxels();
+  return plan;
+}
+
+}  // namespace volmatch

@@ -1,0 +1,46 @@
+// Registration from voxels in host memory to a field in host memory.
+#pragma once
+
+#include "core/registration/pipeline.h"
+
+namespace volmatch {
+
+struct Registration : Report {
+  Volume field;
+  /// If the settings ask for them.
+  std::optional<Volume> dense_field, confidence;
+
+  /// At every voxel, if the settings ask for that or have no step.
+  const Volume& finest_field() const { return dense_field ? *dense_field : field; }
+};
+
+/// A fixed volume that is prepared once, for any number of moving ones. The executor, the source and the mask, which
+/// may be null, must outlive it.
+class Reference {
+ public:
+  Reference(Executor& executor, const VolumeSource& fixed, const VolumeSource* mask, const Tuning& tuning = {})
+      : executor_(executor), fixed_(fixed, mask, tuning) {}
+
+  /// `moving` has the fixed volume's unit.
+  Registration match(const VolumeSource& moving, const VolumeSource* mask, const RegistrationSettings& settings,
+                     const Progress& progress = {});
+
+ private:
+  Executor& executor_;
+  PreparedImage fixed_;
+};
+
+/// All grids have the same unit.
+struct RegistrationInputs {
+  Volume fixed, moving;
+  std::optional<Volume> fixed_mask{}, moving_mask{};
+};
+
+Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
+                              const RegistrationSettings& settings, const Progress& progress = {});
+
+/// Throws DeviceError if the executor's memory is too little even for tiles.
+MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
+                             const RegistrationSettings& settings);
+
+}  // namespace volmatch

@@ -1,0 +1,47 @@
+#include "core/registration/memory.h"
+
+#include "core/compute/filters.h"
+#include "core/errors.h"
+#include "core/registration/blocks/block_matching.h"
+#include "core/registration/pipeline.h"
+#include "core/registration/precision/precision.h"
+#include "core/registration/refine/refinement.h"
+
+namespace volmatch {
+namespace {
+
+/// More would make little difference to the time.
+constexpr std::int64_t kMostBytes = std::int64_t{5} << 30;
+constexpr std::int64_t kPoseBytes = 2 << 20;
+
+/// Coarser levels, descriptors, fields and the precision step's equations. Bytes a node, as measured.
+std::int64_t derived_bytes(Int3 fixed, Int3 moving) { return 64 * count(halved(fixed)) + 5 * count(halved(moving)); }
+
+}  // namespace
+
+Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
+  if (count(halved(fixed)) > std::numeric_limits<int>::max())
+    throw InputError(
+        "the fixed volume is too large: at most 2580 x 2580 x 2580 voxels can be registered; crop or bin it");
+  // The moving image's spline takes two more copies of it.
+  std::int64_t untiled = greater(refinement_shape(settings.tuning).bytes_per_voxel * count(halved(fixed) * 2),
+                                 kPrecisionShape.bytes_per_voxel * count(fixed) + 8 * count(moving));
+  for (const BlockLevel& block : block_levels(fixed, settings))
+    untiled = greater(untiled, block.bytes(Box{{}, fixed}.coarser(block.level + 1).size));
+  const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving);
+  return {executor, lesser(settings.memory_limit.value_or(executor.usable_memory()), kMostBytes), stored,
+          untiled + kPoseBytes};
+}
+
+MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
+  const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
+  const Tiler tiler = tiler_for(executor, fixed_size, moving_size, settings);
+  // Its halo is the widest, so it is the first to be refused.
+  tiler.tiles(fixed_size, kPrecisionShape.for_pose({}, moving_size));
+  const std::vector<Tile> tiles = tiler.tiles(fixed_size, refinement_shape(settings.tuning).for_pose({}, moving_size));
+  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed_size, moving_size),
+          tiles.front().core.size, std::ssize(tiles)};
+}
+
+}  // namespace volmatch

@@ -1,0 +1,114 @@
+#include "core/registration/prepare/sampling.h"
+
+#include "core/compute/filters.h"
+#include "core/geometry/tiling.h"
+#include "core/registration/prepare/import_stages.h"
+
+namespace volmatch {
+namespace {
+
+/// Slices that are thicker still have a wrong header, or nothing to do with each other.
+constexpr int kMostCubesInVoxel = 32;
+
+/// The shortest side of a voxel, among the axes that have more than one.
+double finest_spacing(const Grid& grid) {
+  double finest = greatest(grid.spacing());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] > 1) finest = std::min(finest, grid.spacing()[axis]);
+  }
+  return finest;
+}
+
+Sampling sampling_for(const Grid& grid, double spacing, double tolerance) {
+  Sampling sampling;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] == 1) continue;
+    const double factor = clamped<double>(spacing / grid.spacing()[axis], 1.0 / kMostCubesInVoxel, grid.size[axis]);
+    sampling.shrink[axis] = clamped(int(factor * (1 + tolerance)), 1, grid.size[axis]);
+    // Rounded, so that a change of unit does not change the result.
+    const double stretch = float(factor / sampling.shrink[axis]);
+    if (greater(stretch, 1 / stretch) > 1 + tolerance) sampling.stretch[axis] = stretch;
+  }
+  return sampling;
+}
+
+double cubes_in(const Grid& grid, double spacing) {
+  double cubes = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] > 1) cubes *= greater(1.0, grid.size[axis] * grid.spacing()[axis] / spacing);
+  }
+  return cubes;
+}
+
+/// `box` is of the shrunk grid.
+void import_box(Executor& executor, const Scan& scan, Int3 shrink, const Box& box, FloatsOut out) {
+  const Box& usable = scan.usable_box();
+  const Box voxels{usable.first + box.first * shrink, lesser(box.size * shrink, usable.size - box.first * shrink)};
+  HostMemory buffer;
+  const ArrayRef values = scan.source().read(voxels, buffer);
+  const Image<std::byte> raw(executor, voxels.size, size_of(values.type));
+  executor.upload(raw.data(), values);
+
+  Image<std::uint8_t> mask;
+  if (scan.has_mask()) {
+    std::vector<std::uint8_t> inside(count(voxels.size));
+    for_each_row(voxels.size, [&](Int3 at) {
+      for (; at.x < voxels.size.x; ++at.x) inside[offset_of(at, voxels.size)] = int(scan.is_in_mask(voxels.first + at));
+    });
+    mask = Image<std::uint8_t>::uploaded(executor, inside.data(), voxels.size);
+  }
+  executor.run(box.size,
+               ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, scan.intensity_map(), out},
+               double(count(shrink)));
+}
+
+Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted) {
+  Executor& executor = tiler.device();
+  const Box box = wanted.grown(Int3::all(int(scan.may_have_gaps())), sampling.shrunk(scan.usable_grid()).size);
+  Floats image(executor, box.size);
+  const std::int64_t voxels = tiler.buffer_bytes() / (size_of(scan.source().type()) + 1) / count(sampling.shrink);
+  for (const Box& slab : split_into_slabs(box.size, voxels))
+    import_box(executor, scan, sampling.shrink, {box.first + slab.first, slab.size},
+               {&image.view()(slab.first), slab.size});
+  if (!scan.may_have_gaps()) return image;
+  image = make_image<FillLoneGaps>(executor, box.size, 1, image);
+  return tiler.fetch(image, {wanted.first - box.first, wanted.size});
+}
+
+Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
+  const Resampling resampling(sampling.shrunk(scan.usable_grid()).size, sampling.stretch, box);
+  return resampling(load_shrunk(tiler, scan, sampling, resampling.needed()));
+}
+
+}  // namespace
+
+PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning) {
+  // Voxels finer than the other volume's would find nothing to match.
+  const double own = finest_spacing(fixed), other = finest_spacing(moving);
+  double spacing = other > own * (1 + tuning.moving_tolerance) ? other : own;
+  // A whole factor averages voxels, with no interpolation between them.
+  if (detail >= tuning.oversampled_detail * spacing) spacing *= std::round(detail / spacing);
+  const double longest = spacing * tuning.most_coarsening;
+  for (const Grid& grid : {fixed, moving}) {
+    const double affordable = tuning.most_upsampling * double(greater<std::int64_t>(grid.voxels(), 1 << 16));
+    while (cubes_in(grid, spacing) > affordable && spacing < longest) spacing = lesser(spacing * 1.05, longest);
+  }
+  return {spacing, sampling_for(fixed, spacing, tuning.cube_tolerance),
+          sampling_for(moving, spacing, tuning.moving_tolerance)};
+}
+
+Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
+  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box);
+  // In pieces, since the image may be larger before it is resampled.
+  const Double3 growth = greater(sampling.stretch, Double3::all(1));
+  const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
+    return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
+  });
+  if (piece_size == box.size) return load_resampled(tiler, scan, sampling, box);
+  Floats image(tiler.device(), box.size);
+  for (const Box& piece : split_into_tiles(box.size, piece_size))
+    paste(load_resampled(tiler, scan, sampling, {box.first + piece.first, piece.size}), image, piece.first);
+  return image;
+}
+
+}  // namespace volmatch

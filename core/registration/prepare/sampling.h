@@ -1,0 +1,31 @@
+// The working voxels: cubes that are as long as the detail that both volumes hold.
+#pragma once
+
+#include "core/compute/tiler.h"
+#include "core/registration/prepare/scan.h"
+
+namespace volmatch {
+
+/// From a grid to its working grid: boxes of `shrink` voxels are averaged, and these are resampled to `stretch` times
+/// their length.
+struct Sampling {
+  Int3 shrink = Int3::all(1);
+  Double3 stretch = Double3::all(1);
+
+  Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }
+  Grid working(const Grid& grid) const { return shrunk(grid).scaled(stretch); }
+  bool operator==(const Sampling&) const = default;
+};
+
+struct PairSampling {
+  double spacing;
+  Sampling fixed, moving;
+
+  /// `detail` is the length of the finest detail in either volume, or 0 if it is not known.
+  static PairSampling choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning);
+};
+
+/// A box of a scan's working image, on the device, with values of about -1 to 1.
+Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box);
+
+}  // namespace volmatch

@@ -1,0 +1,16 @@
+// The regularised solve for a field's next update.
+#pragma once
+
+#include "core/compute/image.h"
+#include "core/registration/tuning.h"
+
+namespace volmatch {
+
+/// The field without most of its wide average. Only this is regularised, so that an even strain costs little.
+Floats high_frequencies(const Floats& field, const Tuning& tuning);
+
+/// The update δ that minimises `equations` + Σ bond · |difference of (`regularised` + δ)|² / 2 over neighbours, where a
+/// bond is the mean of two nodes' `stiffness`.
+Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning);
+
+}  // namespace volmatch

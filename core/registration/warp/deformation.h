@@ -1,0 +1,30 @@
+// The map from the fixed volume to the moving one, as the steps of the method hand it on.
+#pragma once
+
+#include "core/registration/prepare/pyramid.h"
+
+namespace volmatch {
+
+/// Displacements on the fixed pyramid's grid `level`, in that grid's voxels, which are called nodes.
+struct Field {
+  Floats nodes;  ///< In the store. If it is empty, nothing moves.
+  int level = 1;
+
+  /// The same deformation on another level.
+  Field on_level(int target, const Pyramid& fixed) const;
+  /// A box of it on a level that is no coarser, on the device.
+  Floats fetch(int target, const Box& box, const Pyramid& fixed) const;
+};
+
+/// A fixed point x corresponds to the moving point linear(x + field(x)).
+struct Deformation {
+  Affine linear;
+  Field field{};
+};
+
+/// A box of the array that `upsample` makes of a coarser one, for an `upsample` that reads one neighbour. `fetch` gives
+/// boxes of the coarser array, and `size` is the finer one's.
+Floats upsample_box(const Box& box, Int3 size, const std::function<Floats(const Box&)>& fetch,
+                    const std::function<Floats(const Floats&, Int3)>& upsample);
+
+}  // namespace volmatch

@@ -1,0 +1,38 @@
+#include "core/registration/warp/starting_field.h"
+
+#include "core/geometry/interpolate.h"
+#include "core/geometry/tiling.h"
+#include "core/registration/pose/rigid_maps.h"
+#include "core/value_statistics.h"
+
+namespace volmatch {
+
+Deformation deformation_from(const Volume& field, const Pyramid& fixed) {
+  const Grid nodes = fixed.grid(1);
+  const Affine index_from_node = nodes.index_in(field.grid);
+  const auto match_near = [&](Int3 node) {
+    const Double3 index = nearest_inside(index_from_node(node.as<double>()), field.grid.size);
+    const Double3 place = field.grid.physical_from_index(index);
+    const Double3 shift = interpolate_linear(index, field.grid.size, [&](Int3 at) {
+      return field.as<Float3>()[offset_of(at, field.grid.size)].as<double>();
+    });
+    return PointMatch{place, place + shift};
+  };
+  std::vector<PointMatch> matches(1000);
+  for (int index = 0; index < std::ssize(matches); ++index)
+    matches[index] = match_near(scattered_voxel(index, nodes.size));
+  const Affine rigid = least_squares_rigid(matches), back = rigid.inverse();
+
+  std::vector<float> values(3 * nodes.voxels());
+  const Mat3<double> nodes_from_physical = nodes.index_from_physical().linear;
+  for_each_row(nodes.size, [&](Int3 at) {
+    for (; at.x < nodes.size.x; ++at.x) {
+      const PointMatch match = match_near(at);
+      FloatsOut{values.data(), nodes.size}.set_vector(
+          at, (nodes_from_physical * (back(match.to) - match.from)).as<float>());
+    }
+  });
+  return {rigid, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
+}
+
+}  // namespace volmatch

@@ -1,0 +1,46 @@
+// Where a registration's voxels come from, and where its results go, a box at a time.
+#pragma once
+
+#include <functional>
+
+#include "core/array_ref.h"
+#include "core/volume.h"
+
+namespace volmatch {
+
+class VolumeSource {
+ public:
+  virtual ~VolumeSource() = default;
+
+  virtual const Grid& grid() const = 0;
+  virtual PixelType type() const = 0;
+  /// A source that does not hold the voxels puts them into `buffer`. Any thread may call this.
+  virtual ArrayRef read(const Box& box, HostMemory& buffer) const = 0;
+};
+
+/// The voxels must outlive it.
+class ArraySource final : public VolumeSource {
+ public:
+  ArraySource(const Grid& grid, const ArrayRef& voxels) : grid_(grid), voxels_(voxels) {}
+  explicit ArraySource(const Volume& volume)
+      : ArraySource(volume.grid, ArrayRef::packed(volume.memory.data(), volume.type, volume.grid.size)) {}
+
+  const Grid& grid() const override { return grid_; }
+  PixelType type() const override { return voxels_.type; }
+  ArrayRef read(const Box& box, HostMemory& /*buffer*/) const override { return voxels_.cropped(box); }
+
+ private:
+  Grid grid_;
+  ArrayRef voxels_;
+};
+
+class VolumeSink {
+ public:
+  virtual ~VolumeSink() = default;
+
+  /// Has `fill` put the packed voxels of `slab`, which is whole slices, at an address of the sink's choosing. A slab
+  /// comes again if a fold had to be repaired.
+  virtual void write(const Box& slab, const std::function<void(void*)>& fill) = 0;
+};
+
+}  // namespace volmatch

@@ -1,0 +1,119 @@
+#include "tests/sweep/suite.h"
+
+#include <fstream>
+#include <sstream>
+
+#include "core/geometry/interpolate.h"
+#include "io/points/point_file.h"
+#include "io/read_volume.h"
+#include "io/transform_file.h"
+
+namespace volmatch::testing {
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+std::vector<Case::Row> read_targets(const std::filesystem::path& suite) {
+  std::ifstream file(suite / "targets.tsv");
+  std::string line;
+  if (!std::getline(file, line)) throw std::runtime_error(suite.string() + " has no targets.tsv");
+  const std::vector<std::string> header = split(line, '\t');
+  std::vector<Case::Row> rows;
+  while (std::getline(file, line)) {
+    Case::Row& row = rows.emplace_back();
+    for (const std::string& cell : split(line, '\t')) row.emplace(header.at(row.size()), cell);
+  }
+  return rows;
+}
+
+Case::Case(const std::filesystem::path& suite, Row row) : row_(std::move(row)) {
+  const std::filesystem::path folder = suite / split(column("case"), '@').front();
+  std::string fixed = folder / "fixed", moving = folder / "moving";
+  if (column("case").ends_with("@swapped")) std::swap(fixed, moving);
+  inputs = {io::read_volume(fixed + ".nrrd"), io::read_volume(moving + ".nrrd")};
+  if (column("measure") == "dice") {
+    fixed_labels_ = io::read_volume(fixed + "_labels.nrrd");
+    moving_labels_ = io::read_volume(moving + "_labels.nrrd");
+  } else if (column("measure") != "refuse") {
+    fixed_points_ = io::read_points(fixed + "_points.csv", {}).points;
+    moving_points_ = io::read_points(moving + "_points.csv", {}).points;
+  }
+  read_options(folder);
+}
+
+void Case::read_options(const std::filesystem::path& folder) {
+  std::istringstream words(column("options"));
+  for (std::string option, value; words >> option >> value;) {
+    const std::filesystem::path file = folder / std::filesystem::path(value).filename();
+    if (option == "--model") {
+      settings.model = std::map<std::string, Model>{{"rigid", Model::kRigid}, {"affine", Model::kAffine}}.at(value);
+    } else if (option == "--memory" && value.ends_with('M')) {
+      settings.memory_limit = std::stoll(value) << 20;
+    } else if (option == "--fixed-mask") {
+      inputs.fixed_mask = io::read_volume(file);
+    } else if (option == "--initial") {
+      settings.initial = std::get<Affine>(io::read_transform(file).parts.at(0));
+    } else {
+      throw std::runtime_error("a sweep does not take the option " + option);
+    }
+  }
+}
+
+double Case::landmark_error(const Volume& field) const {
+  double sum = 0;
+  for (std::size_t index = 0; index < fixed_points_.size(); ++index) {
+    const Double3 shift =
+        interpolate_linear(field.grid.index_from_physical()(fixed_points_[index]), field.grid.size,
+                           [&](Int3 at) { return field.as<Float3>()[offset_of(at, field.grid.size)].as<double>(); });
+    sum += length(fixed_points_[index] + shift - moving_points_[index]);
+  }
+  return sum / double(fixed_points_.size());
+}
+
+double Case::mean_dice(const Volume& field) const {
+  const auto nearest = [](const Volume& labels, Double3 index) {
+    const bool inside = least(index + 0.5) >= 0 && least(labels.grid.size.as<double>() - index) > 0.5;
+    return inside ? int(ArrayRef::packed(labels.memory.data(), labels.type, labels.grid.size)((index + 0.5).as<int>()))
+                  : 0;
+  };
+  struct Voxels {
+    double fixed = 0, moving = 0, both = 0;
+  };
+  std::vector<Voxels> labels(65536);
+  const Affine moving_from_physical = moving_labels_.grid.index_from_physical();
+  for (std::int64_t index = 0; index < field.grid.voxels(); ++index) {
+    const Double3 at = voxel_at(index, field.grid.size).as<double>();
+    const Double3 place = field.grid.physical_from_index(at) + field.as<Float3>()[index].as<double>();
+    const int fixed = nearest(fixed_labels_, at), moving = nearest(moving_labels_, moving_from_physical(place));
+    ++labels.at(fixed).fixed;
+    ++labels.at(moving).moving;
+    labels[fixed].both += int(fixed == moving);
+  }
+  double sum = 0, present = 0;
+  for (const Voxels& label : std::span(labels).subspan(1)) {
+    if (label.fixed == 0) continue;
+    sum += 2 * label.both / (label.fixed + label.moving);
+    ++present;
+  }
+  return sum / present;
+}
+
+Score Case::score(const Registration& result) const {
+  const std::string measure = column("measure");
+  const bool matched = result.verdict.matched();
+  if (measure == "refuse") return {.met = !matched, .wrong = matched};
+  const double target = std::stod(column("target"));
+  if (measure == "dice") {
+    const double dice = mean_dice(result.field);
+    return {dice, std::log((1 - dice) / (1 - target)), matched && dice >= target, matched && dice < 0.7 * target};
+  }
+  const double error = landmark_error(result.field);
+  return {error, std::log(error / target), (matched || measure == "harm") && error <= target,
+          matched && error > greater(3 * target, least(result.field.grid.spacing()))};
+}
+
+}  // namespace volmatch::testing
