@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <array>
 #include <fstream>
 #include <limits>
 #include <optional>
@@ -25,20 +25,28 @@ std::optional<std::int64_t> kernel_figure(const std::filesystem::path& path, con
   return file >> value ? std::optional(value) : std::nullopt;
 }
 
-/// Containers and cluster jobs are limited by their control group or by one above it.
-std::int64_t control_group_room() {
+/// The memory controller's files, in one version of control groups.
+struct Controller {
+  const char* mount;
+  const char* limit;
+  /// What the kernel cannot take back, unlike cached files.
+  std::array<const char*, 2> held;
+};
+
+constexpr Controller kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", {"total_rss", "total_shmem"}};
+constexpr Controller kVersion2{"sys/fs/cgroup", "memory.max", {"anon", "shmem"}};
+
+/// A container sees its own group at the top of the mount, and the groups between are not there.
+std::int64_t room_along(const std::filesystem::path& root, const Controller& controller, std::filesystem::path group) {
   std::int64_t room = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    for (std::filesystem::path group = "/sys/fs/cgroup" + line.substr(3); group != "/sys/fs";
-         group = group.parent_path()) {
-      if (const auto limit = kernel_figure(group / "memory.max")) {
-        room = std::min(room, *limit - kernel_figure(group / "memory.stat", "anon").value_or(0));
-      }
+  for (;; group = group.parent_path()) {
+    const std::filesystem::path folder = root / controller.mount / group;
+    if (std::optional<std::int64_t> left = kernel_figure(folder / controller.limit)) {
+      for (const char* key : controller.held) *left -= kernel_figure(folder / "memory.stat", key).value_or(0);
+      room = std::min(room, *left);
     }
+    if (group.empty()) return room;
   }
-  return room;
 }
 
 std::int64_t address_space_room() {
@@ -48,6 +56,18 @@ std::int64_t address_space_room() {
 }
 
 }  // namespace
+
+std::int64_t control_group_room(const std::filesystem::path& root) {
+  std::int64_t room = kUnlimited;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, group;
+       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+    if (!controllers.empty() && (',' + controllers + ',').find(",memory,") == std::string::npos) continue;
+    room = std::min(room, room_along(root, controllers.empty() ? kVersion2 : kVersion1,
+                                     std::filesystem::path(group).relative_path()));
+  }
+  return room;
+}
 
 std::int64_t available_host_memory() {
   const std::int64_t free = kernel_figure("/proc/meminfo", "MemAvailable:").value_or(kUnlimited / 1024) * 1024;

@@ -21,6 +21,8 @@ inline void check(cudaError_t status, const char* doing) {
     case cudaErrorMemoryAllocation:
       throw DeviceError("the GPU ran out of memory" + during + "; set a lower ", Setting::kMemoryLimit, ", or use ",
                         Setting::kCpuDevice);
+    case cudaErrorDevicesUnavailable:
+      throw DeviceError("the GPU is taken by a process that allows no other; choose another ", Setting::kDevice);
     case cudaErrorNoKernelImageForDevice:
       throw DeviceError("this build has no code for this GPU, which must be sm_75 or newer; use ", Setting::kCpuDevice);
     default:

@@ -15,26 +15,32 @@ int select_device(int index) {
 
 __global__ void do_nothing() {}
 
+using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
+
+/// Null if the device has no pools.
+Pool make_pool(int index) {
+  int is_supported = 0;
+  check(cudaDeviceGetAttribute(&is_supported, cudaDevAttrMemoryPoolsSupported, index), "describing the GPU");
+  if (is_supported == 0) return nullptr;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, index};
+  cudaMemPool_t handle = nullptr;
+  check(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
+  Pool pool(handle);
+  std::uint64_t keep_all = ~0ULL;
+  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
+  return pool;
+}
+
 class CudaExecutor final : public Executor {
  public:
-  CudaExecutor(int index, double max_launch_ms)
+  CudaExecutor(int index, double max_launch_ms, Allocation allocation)
       : index_(select_device(index)), launcher_(index, max_launch_ms), transfers_(launcher_.stream()) {
-    // Before anything else, so that a card that cannot run the kernels is found out at the start.
-    launcher_.threads_for(do_nothing, 32);
-
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, index};
-    cudaMemPool_t pool = nullptr;
-    check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
-    pool_.reset(pool);
-    std::uint64_t keep_all = ~0ULL;
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
-
-    std::size_t free = 0, total = 0;
-    check(cudaMemGetInfo(&free, &total), "reading the GPU's free memory");
+    const std::int64_t free = probe_device(index).free;
     // A display on the same card needs room to open windows.
-    usable_ = std::int64_t(free - lesser<std::size_t>(free / 10 + (256 << 20), free / 2));
+    usable_ = free - lesser<std::int64_t>(free / 10 + (256 << 20), free / 2);
+    if (allocation == Allocation::kPooled) pool_ = make_pool(index);
   }
 
   ~CudaExecutor() override {
@@ -50,7 +56,7 @@ class CudaExecutor final : public Executor {
 
   // The pool grows much faster in one step than in a hundred.
   void reserve(std::int64_t bytes) override {
-    if (bytes <= reserved_) return;
+    if (!pool_ || bytes <= reserved_) return;
     release(acquire(bytes), bytes);
     reserved_ = bytes;
   }
@@ -89,16 +95,26 @@ class CudaExecutor final : public Executor {
   void* acquire(std::size_t bytes) override {
     select_device(index_);
     void* block = nullptr;
-    check(cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()), "allocating an image");
+    check(pool_ ? cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()) : cudaMalloc(&block, bytes),
+          "allocating an image");
     return block;
   }
   // A failure here is one that an earlier or later checked call reports.
-  void release(void* block, std::size_t /*bytes*/) noexcept override { cudaFreeAsync(block, launcher_.stream()); }
+  void release(void* block, std::size_t /*bytes*/) noexcept override {
+    if (pool_) {
+      cudaFreeAsync(block, launcher_.stream());
+      return;
+    }
+    // Launches that use the block may still be waiting.
+    cudaSetDevice(index_);
+    cudaStreamSynchronize(launcher_.stream());
+    cudaFree(block);
+  }
 
   int index_;
   Launcher launcher_;
   Transfers transfers_;
-  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  Pool pool_;
   // Kept between searches, because pre-alignment runs many of one size.
   Texture fixed_, moving_;
   std::int64_t usable_ = 0;
@@ -131,12 +147,21 @@ DeviceInfo describe_device(int index) {
           std::int64_t(properties.totalGlobalMem), watchdog != 0};
 }
 
-std::unique_ptr<Executor> make_executor(int index, double max_launch_ms) {
+DeviceMemory probe_device(int index) {
+  select_device(index);
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, do_nothing), "loading a kernel");
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total), "reading the GPU's free memory");
+  return {std::int64_t(free), std::int64_t(total)};
+}
+
+std::unique_ptr<Executor> make_executor(int index, double max_launch_ms, Allocation allocation) {
   if (const int devices = count_devices(); index >= devices) {
     throw DeviceError("there is no GPU " + std::to_string(index) +
                       "; the last one is cuda:" + std::to_string(devices - 1));
   }
-  return std::make_unique<CudaExecutor>(index, max_launch_ms);
+  return std::make_unique<CudaExecutor>(index, max_launch_ms, allocation);
 }
 
 }  // namespace volmatch::cuda

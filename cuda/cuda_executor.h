@@ -24,7 +24,18 @@ int count_devices();
 
 DeviceInfo describe_device(int index);
 
-/// Starts the device's context, which takes a few tenths of a second. Throws DeviceError.
-std::unique_ptr<Executor> make_executor(int index, double max_launch_ms);
+struct DeviceMemory {
+  std::int64_t free = 0;
+  std::int64_t total = 0;
+};
+
+/// Starts the device's context, which takes a few tenths of a second. Throws DeviceError if it cannot run the kernels.
+DeviceMemory probe_device(int index);
+
+/// Virtual GPUs have no memory pools, and get `kPlain` in any case.
+enum class Allocation { kPooled, kPlain };
+
+/// Starts the context too. Throws DeviceError.
+std::unique_ptr<Executor> make_executor(int index, double max_launch_ms, Allocation allocation = Allocation::kPooled);
 
 }  // namespace volmatch::cuda

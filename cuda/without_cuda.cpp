@@ -12,6 +12,9 @@ namespace {
 std::string runtime_version() { return "none"; }
 int count_devices() { refuse(); }
 DeviceInfo describe_device(int /*index*/) { refuse(); }
-std::unique_ptr<Executor> make_executor(int /*index*/, double /*max_launch_ms*/) { refuse(); }
+DeviceMemory probe_device(int /*index*/) { refuse(); }
+std::unique_ptr<Executor> make_executor(int /*index*/, double /*max_launch_ms*/, Allocation /*allocation*/) {
+  refuse();
+}
 
 }  // namespace volmatch::cuda

@@ -21,7 +21,8 @@ void make_folder(const std::filesystem::path& folder);
 /// Replaces `path` with `text` or throws OutputError and leaves it as it was.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
-/// Removes every unfinished output and lets no other start or finish. For the thread that ends an interrupted process.
+/// Removes every unfinished output, and stalls whoever would start or finish one. For the thread that ends an
+/// interrupted process.
 void discard_unfinished_outputs();
 
 }  // namespace volmatch::io

@@ -16,4 +16,9 @@ if ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 != SLURM_ARRAY_TASK_COUNT))
   exit 2
 fi
 
-exec "${VOLMATCH:-volmatch}" batch --shard "$shard/$SLURM_ARRAY_TASK_COUNT" --threads "$SLURM_CPUS_ON_NODE" "$@"
+threads=(--threads "$SLURM_CPUS_ON_NODE")
+for argument; do
+  [[ $argument != --threads && $argument != --threads=* ]] || threads=()
+done
+
+exec "${VOLMATCH:-volmatch}" batch --shard "$shard/$SLURM_ARRAY_TASK_COUNT" "${threads[@]}" "$@"

@@ -5,7 +5,7 @@
 #include "app/cli/console.h"
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/errors.h"
-#include "cuda/cuda_executor.h"
+#include "cuda/device_choice.h"
 
 namespace volmatch::app {
 
@@ -18,7 +18,8 @@ void Device::start(const CommonOptions& common) {
   }
   starting_ = std::async(std::launch::async, [common, cpu = make_cpu_executor()]() mutable {
     try {
-      const int index = common.device.starts_with("cuda:") ? std::stoi(common.device.substr(5)) : 0;
+      const int index = common.device.starts_with("cuda:") ? std::stoi(common.device.substr(5))
+                                                           : cuda::choose_device(cuda::count_devices());
       return Choice{cuda::make_executor(index, common.max_launch_ms), ""};
     } catch (const DeviceError& error) {
       if (common.device != "auto") throw DeviceError("--device ", common.device, ": ", error.message());

@@ -1,4 +1,6 @@
+#include <poll.h>
 #include <tbb/global_control.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -16,9 +18,10 @@ namespace {
 void stop_cleanly_on_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // nohup asks to outlive the terminal.
-    if (std::signal(signal, SIG_DFL) == SIG_IGN && signal == SIGHUP) {
+  // Schedulers warn of a time limit with the last four.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM}) {
+    // nohup asks to outlive the terminal, and a job script may ask to outlive a warning.
+    if (std::signal(signal, SIG_DFL) == SIG_IGN && signal != SIGINT && signal != SIGTERM) {
       std::signal(signal, SIG_IGN);
     } else {
       sigaddset(&signals, signal);
@@ -26,6 +29,7 @@ void stop_cleanly_on_signals() {
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit is then an ordinary write error.
+  std::signal(SIGPIPE, SIG_IGN);  // The work goes on when nobody reads its messages any more.
   std::thread([signals] {
     int signal = 0;
     sigwait(&signals, &signal);
@@ -37,8 +41,17 @@ void stop_cleanly_on_signals() {
   }).detach();
 }
 
+/// As any filter does, so that `volmatch info | head` is no error.
+void die_if_nobody_reads_the_results() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  if (std::ferror(stdout) == 0 || poll(&output, 1, 0) != 1 || (output.revents & POLLERR) == 0) return;
+  std::signal(SIGPIPE, SIG_DFL);
+  std::raise(SIGPIPE);
+}
+
 [[noreturn]] void finish(ExitStatus status) {
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    die_if_nobody_reads_the_results();
     console::fail("cannot write to standard output");
     status = ExitStatus::kOutput;
   }
@@ -65,6 +78,7 @@ int main(int argc, char** argv) {
     app::stop_cleanly_on_signals();
     app::finish(app::run(argc, argv));
   } catch (...) {
+    app::die_if_nobody_reads_the_results();
     const Error error = current_error();
     app::console::fail(error.message());
     app::finish(app::status_of(error));

@@ -23,7 +23,6 @@ constexpr int kMaxLinks = 40;
 struct Unfinished {
   std::mutex mutex;
   std::set<fs::path> files;
-  bool discarded = false;
 } unfinished;
 
 const char* remedy_for(int error) {
@@ -83,7 +82,6 @@ PendingFile::PendingFile(const fs::path& path) : name_(path), target_(final_targ
   std::random_device random;
   const fs::path temporary = target_.parent_path() / fmt::format("volmatch-{:08x}{:08x}.partial", random(), random());
   const std::scoped_lock lock(unfinished.mutex);
-  if (unfinished.discarded) fail(ECANCELED);
   descriptor_ = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
   if (descriptor_ < 0) fail(errno);
   temporary_ = *unfinished.files.insert(temporary).first;
@@ -126,14 +124,13 @@ void PendingFile::commit() {
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (temporary_.empty()) return;
   const std::scoped_lock lock(unfinished.mutex);
-  if (unfinished.discarded) fail(ECANCELED);
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   unfinished.files.erase(std::exchange(temporary_, {}));
 }
 
 void PendingFile::discard_all() {
-  const std::scoped_lock lock(unfinished.mutex);
-  unfinished.discarded = true;
+  // Never unlocked: a writer that failed instead of waiting could end the process with an error of its own.
+  unfinished.mutex.lock();
   for (const fs::path& file : unfinished.files) unlink(file.c_str());
 }
 

@@ -29,7 +29,7 @@ class PendingFile {
   std::int64_t size() const { return size_; }
   void commit();
 
-  /// Removes every unfinished file and lets no other start or finish.
+  /// Removes every unfinished file and stalls for ever whoever would start or finish one.
   static void discard_all();
 
  private:

@@ -8,6 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from conftest import DEVICE, PROGRAM, ROOT
 
 from synthetic import Volume
 
@@ -127,3 +128,34 @@ def test_progress_shows_time_left_and_ctrl_c_leaves_nothing(volmatch, micro_ct, 
     assert process.returncode == -signal.SIGINT
     assert (b"\rSearching [" in shown) == on_terminal
     assert not list(volmatch.folder.iterdir())
+
+
+def write_pair_list(volmatch, pairs):
+    volmatch.save("a.nrrd", Volume(np.random.default_rng(0).integers(0, 255, (16, 16, 16), "u1")))
+    rows = "".join(f"a.nrrd,a.nrrd,pair{number}\n" for number in range(pairs))
+    (volmatch.folder / "pairs.csv").write_text("fixed,moving,name\n" + rows)
+
+
+def run_into_closed_pipe(volmatch, *arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as pipe:
+        return subprocess.run(volmatch.command(*arguments), cwd=volmatch.folder, stdout=pipe, stderr=pipe).returncode
+
+
+def test_a_batch_outlives_the_reader_of_its_messages(volmatch):
+    write_pair_list(volmatch, 3)
+    assert run_into_closed_pipe(volmatch, "batch", "pairs.csv", "-o", "out") == 0
+    assert (volmatch.folder / "out" / "summary.csv").read_text().count(",matched,") == 3
+    assert run_into_closed_pipe(volmatch, "info", "a.nrrd") == -signal.SIGPIPE
+    assert run_into_closed_pipe(volmatch, "info", *["a.nrrd"] * 50) == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("own", [["--threads", "1"], ["--threads=1"]])
+def test_the_slurm_script_leaves_the_threads_to_a_user_who_sets_them(volmatch, own):
+    write_pair_list(volmatch, 1)
+    task = {f"SLURM_ARRAY_TASK_{key}": "1" for key in ["MIN", "MAX", "COUNT", "ID"]}
+    environment = os.environ | task | {"SLURM_CPUS_ON_NODE": "2", "VOLMATCH": PROGRAM}
+    command = [ROOT / "scripts" / "batch.slurm", "pairs.csv", "-o", "out", "--device", DEVICE, *own]
+    subprocess.run(command, cwd=volmatch.folder, env=environment, check=True)
+    assert (volmatch.folder / "out" / "pair0" / "field.nrrd").exists()

@@ -1,5 +1,6 @@
 """Outputs: other tools apply them, and no failure leaves part of one."""
 
+import itertools
 import os
 import resource
 import shlex
@@ -123,8 +124,14 @@ def test_a_read_only_place_is_refused(volmatch, tmp_path, output, protected):
     assert_refused(run_in(tmp_path, bound_by_permissions + command), target, "read-only")
 
 
-@every_format
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "terminate"])
+@pytest.mark.parametrize(
+    "ending, output",
+    [
+        *itertools.product([signal.SIGKILL, signal.SIGTERM], FORMATS),
+        *((warning, FORMATS[0]) for warning in [signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU]),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, tuple) else value.name,
+)
 def test_a_kill_during_the_write_leaves_the_earlier_file(volmatch, tmp_path, output, ending):
     target, command = search_into(volmatch, output, size=128)
 
@@ -140,6 +147,7 @@ def test_a_kill_during_the_write_leaves_the_earlier_file(volmatch, tmp_path, out
             while process.poll() is None and not is_writing():
                 pass
             process.send_signal(ending)
+        assert process.returncode in (0, -ending)
         return process.returncode == -ending and target.stat().st_size == len(EARLIER)
 
     # A run may finish first, and must then have written all of its file.

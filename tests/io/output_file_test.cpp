@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <future>
+
 #include "core/errors.h"
 #include "io/write/pending_file.h"
 #include "tests/io/scratch_folder.h"
@@ -102,10 +105,12 @@ TEST_F(OutputFile, DiscardingRemovesTheUnfinishedAndStopsTheRest) {
   const auto interrupt = [&] {
     PendingFile file(folder / "out");
     discard_unfinished_outputs();
-    const auto is_refused = fails_saying<OutputError>("cannot be written");
-    const bool stopped = testing::Value([&] { file.commit(); }, is_refused) &&
-                         testing::Value([&] { write_text(folder / "later", "text"); }, is_refused);
-    _exit(stopped ? 0 : 1);
+    const std::array writers{std::async(std::launch::async, [&] { file.commit(); }),
+                             std::async(std::launch::async, [&] { write_text(folder / "later", "text"); })};
+    const auto is_stalled = [](const auto& writer) {
+      return writer.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout;
+    };
+    _exit(std::ranges::all_of(writers, is_stalled) ? 0 : 1);
   };
   EXPECT_EXIT(interrupt(), testing::ExitedWithCode(0), "");
   EXPECT_EQ(file_count(), 0);

@@ -16,12 +16,14 @@ struct BackEnd {
   std::string name;
   std::int64_t instruction_set = 0;  ///< 0 for the GPU.
   double max_launch_ms = 0;
+  cuda::Allocation allocation = cuda::Allocation::kPooled;
 
   friend std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) { return out << back_end.name; }
 };
 
 inline std::vector<BackEnd> all_back_ends() {
-  std::vector<BackEnd> back_ends{{"Gpu", 0, 100}, {"GpuShortLaunches", 0, 0.1}};
+  std::vector<BackEnd> back_ends{
+      {"Gpu", 0, 100}, {"GpuShortLaunches", 0, 0.1}, {"GpuWithoutPools", 0, 100, cuda::Allocation::kPlain}};
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     back_ends.push_back({std::string("Cpu") + hwy::TargetName(target), target});
   }
@@ -42,7 +44,7 @@ class BackEndTest : public ::testing::TestWithParam<BackEnd> {
       if (std::getenv("VOLMATCH_REQUIRE_GPU") != nullptr) throw;
       GTEST_SKIP() << error.what();
     }
-    executor_ = cuda::make_executor(0, GetParam().max_launch_ms);
+    executor_ = cuda::make_executor(0, GetParam().max_launch_ms, GetParam().allocation);
   }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
