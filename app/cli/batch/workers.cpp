@@ -16,7 +16,7 @@ void Workers::wait_until_ready() {
   const int devices = takes_all ? cuda::count_devices() : 1;
   for (int worker = 1; worker < devices * per_device_; ++worker) {
     CommonOptions own = common_;
-    own.device = takes_all ? "cuda:" + std::to_string(worker % devices) : first;
+    own.device = takes_all ? "cuda:" + std::to_string((std::stoi(first.substr(5)) + worker) % devices) : first;
     devices_.emplace_back().start(own);
   }
   for (Device& device : devices_) {
