@@ -13,6 +13,13 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kOutsideNote = "[outside the field]";
 
+/// Writing and copying a document recurse. The parser's own hook for this takes time by the square of a list's length.
+void require_shallow(const Json& value, int depth) {
+  if (depth > 100) throw std::runtime_error("it is nested too deeply");
+  if (!value.is_structured()) return;
+  for (const Json& member : value) require_shallow(member, depth + 1);
+}
+
 /// From a markup's axes and unit to LPS in the field's unit.
 Double3 scale_of(const Json& markup, LengthUnit unit) {
   const std::string system = lower_case(markup.value("coordinateSystem", "LPS"));
@@ -57,11 +64,8 @@ Json new_document(const PointFile& file) {
 }  // namespace
 
 PointFile parse_markups(const std::string& text, const std::filesystem::path& path, LengthUnit unit) try {
-  // Writing and copying a document recurse.
-  Json document = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 100) throw std::runtime_error("it is nested too deeply");
-    return true;
-  });
+  Json document = Json::parse(text);
+  require_shallow(document, 0);
   PointFile file;
   file.header = {"label", "x", "y", "z"};
   file.coordinate_columns = {1, 2, 3};

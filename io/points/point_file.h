@@ -20,6 +20,8 @@ struct PointFile {
   /// What those columns are multiplied by to give `points`.
   Double3 column_scale = Double3::all(1);
   bool has_byte_order_mark = false;
+  /// How many rows of a table were left out, since Slicer marks them as not placed.
+  std::size_t unplaced = 0;
   /// The whole document, if it was markups.
   std::string markups;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "io/file_names.h"
 #include "io/points/point_columns.h"
 #include "io/points/point_formats.h"
 #include "io/table/numbers.h"
@@ -21,10 +22,19 @@ std::vector<std::size_t> numeric_columns(const Row& row) {
   return columns;
 }
 
+/// elastix's point files start with "point" or "index", and then the count. It takes a count alone for "index" too, but
+/// so many other programs start with one that it tells nothing.
+void refuse_elastix_indices(const Table& table, const fs::path& path) {
+  if (table.titles.empty() || lower_case(table.titles[0][0]) != "index" || table.titles[0].cells.size() > 1) return;
+  refuse_line(path, table.titles[0].line,
+              "its points are voxel indices, as elastix has them. Give positions, under the first line \"point\".");
+}
+
 /// Gives a header to a table that has none, if there is only one way to.
 Table parse_without_header(std::string_view text, const fs::path& path) {
   std::optional<Table> table = parse_table(text, path, [](const Row& row) { return numeric_columns(row).size() >= 3; });
   if (!table) throw InputError(path.string() + ": it has no columns named x, y and z, and no rows of three numbers.");
+  refuse_elastix_indices(*table, path);
   const Row& first = table->rows[0];
   const std::vector<std::size_t> columns = numeric_columns(first);
   const std::string remedy = "Put a header above them that names the columns x, y and z.";
@@ -42,12 +52,36 @@ Table parse_without_header(std::string_view text, const fs::path& path) {
   return std::move(*table);
 }
 
-/// Slicer's .fcsv files state their axes above the header, and write RAS as 0.
-bool titles_say_ras(const Table& table) {
-  return std::ranges::any_of(table.titles, [](const Row& title) {
-    const std::string words =
-        fmt::format("{}", fmt::join(words_of(fmt::format("{}", fmt::join(title.cells, " "))), ""));
-    return words == "coordinatesystemras" || words == "coordinatesystem0";
+/// Its letters and digits, in lower case.
+std::string squeezed(const Row& row) {
+  return fmt::format("{}", fmt::join(words_of(fmt::format("{}", fmt::join(row.cells, " "))), ""));
+}
+
+/// Slicer's .fcsv files state their axes above the header, as a name or a number. Those of Slicer 3 do not, and are
+/// RAS.
+bool titles_say_ras(const Table& table, bool is_fcsv, const fs::path& path) {
+  bool is_ras = is_fcsv;
+  for (const Row& title : table.titles) {
+    const std::string words = squeezed(title);
+    if (words == "coordinatesystemijk" || words == "coordinatesystem2") {
+      refuse_line(path, title.line, "its points are voxel indices. Save them in LPS or RAS.");
+    }
+    if (words == "coordinatesystemlps" || words == "coordinatesystem1") return false;
+    is_ras = is_ras || words == "coordinatesystemras" || words == "coordinatesystem0" ||
+             words.starts_with("fiduciallistfile");
+  }
+  return is_ras;
+}
+
+/// Slicer keeps rows for points that have no position yet. Returns how many.
+std::size_t drop_unplaced(std::vector<Row>& rows, const Row& header, bool is_fcsv) {
+  // An .fcsv has the status, 2 if placed, in the first cell that it does not name.
+  const bool has_status = is_fcsv && header[header.cells.size() - 1] == "associatedNodeID";
+  std::size_t defined = 0;
+  while (defined < header.cells.size() && lower_case(header[defined]) != "defined") ++defined;
+  return std::erase_if(rows, [&](const Row& row) {
+    if (has_status) return !row[header.cells.size()].empty() && row[header.cells.size()] != "2";
+    return defined < header.cells.size() && (row[defined] == "0" || lower_case(row[defined]) == "false");
   });
 }
 
@@ -70,11 +104,13 @@ PointFile parse_point_table(std::string_view text, const fs::path& path, LengthU
   file.coordinate_columns = columns.index;
   file.column_scale = columns.scale;
   file.has_byte_order_mark = text.starts_with(kByteOrderMark);
-  // The titles are not written again, so such a file comes out in LPS.
-  if (titles_say_ras(*table) && columns.scale.x > 0) columns.scale = columns.scale * Double3{-1, -1, 1};
   constexpr std::string_view kSlicerPrefix = "# columns = ";
   const bool is_fcsv = file.header[0].starts_with(kSlicerPrefix);
   if (is_fcsv) file.header[0].erase(0, kSlicerPrefix.size());
+  // The titles are not written again, so such a file comes out in LPS.
+  if (titles_say_ras(*table, is_fcsv || has_extension(path, {".fcsv"}), path) && columns.scale.x > 0)
+    columns.scale = columns.scale * Double3{-1, -1, 1};
+  file.unplaced = drop_unplaced(rows, header, is_fcsv);
 
   NumberStyle style(table->separator);
   for (const Row& row : rows) {

@@ -4,6 +4,8 @@
 
 #include "io/file_names.h"
 #include "io/read/dicom/search.h"
+#include "io/read/hdf5_volume.h"
+#include "io/read/unsupported.h"
 
 namespace volmatch::io {
 namespace {
@@ -12,7 +14,10 @@ namespace fs = std::filesystem;
 
 /// The folder itself, or the one that a DICOMDIR indexes.
 std::optional<fs::path> folder_meant_by(const fs::path& path) {
-  if (fs::is_directory(path)) return path;
+  if (fs::is_directory(path)) {
+    refuse_zarr(path);
+    return path;
+  }
   if (lower_case(path.filename().string()) != "dicomdir" || !fs::exists(path)) return std::nullopt;
   return fs::absolute(path).parent_path();
 }
@@ -24,6 +29,16 @@ std::vector<fs::path> tiff_slices_in(const fs::path& folder) {
   return files.empty() || dicom_files_in(folder).empty() ? files : std::vector<fs::path>();
 }
 
+/// The file itself, or the one beside raw data.
+std::optional<fs::path> vgi_header_of(const fs::path& path) {
+  if (has_extension(path, {".vgi"})) return path;
+  for (const char* extension : {".vgi", ".VGI"}) {
+    fs::path header = fs::path(path).replace_extension(extension);
+    if (has_extension(path, {".vol", ".raw", ".dat"}) && fs::exists(header)) return header;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
@@ -31,14 +46,19 @@ StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
     const std::vector<fs::path> slices = tiff_slices_in(*folder);
     return slices.empty() ? open_dicom(*folder, wanted_series) : open_tiff_slices(slices);
   }
+  if (const std::optional<Hdf5Address> address = hdf5_address(path)) return open_hdf5_volume(*address);
   require_file(path);
   if (has_extension(path, {".nrrd", ".nhdr"})) return open_nrrd(path);
   if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
   if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
   if (has_tiff_extension(path)) return open_tiff_stack(path);
   if (has_extension(path, {".hdr", ".hdr.gz", ".img", ".img.gz"})) return open_nifti(path);
+  if (const std::optional<fs::path> header = vgi_header_of(path)) {
+    StoredVolume stored = open_vgi(*header);
+    if (std::ranges::count(stored.data_files, path) > 0) return stored;
+  }
   if (is_dicom(path)) return open_dicom(path, wanted_series);
-  refuse("its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, or a folder of DICOM or TIFF slices.");
+  refuse_unknown(path);
 }
 
 std::vector<fs::path> files_behind(const fs::path& path) {
@@ -47,6 +67,7 @@ std::vector<fs::path> files_behind(const fs::path& path) {
     return slices.empty() ? dicom_files_under(*folder) : slices;
   }
   std::vector<fs::path> files = open_any(path, "").data_files;
+  if (hdf5_address(path)) return files;
   std::erase(files, path);
   files.insert(files.begin(), path);
   return files;

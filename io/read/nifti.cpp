@@ -8,6 +8,7 @@
 #include "io/file_names.h"
 #include "io/read/byte_source.h"
 #include "io/read/formats.h"
+#include "io/read/unsupported.h"
 #include "io/read/voxel_block.h"
 #include "io/unit_names.h"
 
@@ -47,10 +48,8 @@ Header read_nifti_header(const fs::path& path) {
     refuse("it is not a NIfTI file. Give it the extension of its real format.");
   }
   if (is_nifti2 || NIFTI_VERSION(header) != 1) {
-    refuse(
-        "{}. Convert it to NIfTI-1:\n"
-        "python3 -c \"import nibabel as n; n.save(n.Nifti1Image.from_image(n.load('IN')), 'OUT.nii')\"",
-        is_nifti2 ? "NIfTI-2 is not supported" : "it is Analyze 7.5, which does not tell left from right");
+    refuse_for_nibabel(is_nifti2 ? "NIfTI-2 is not supported"
+                                 : "it is Analyze 7.5, which does not tell left from right");
   }
   return header;
 }
@@ -177,6 +176,7 @@ StoredVolume open_nifti(const fs::path& path) {
   const bool is_pair = !has_extension(path, {".nii", ".nii.gz"});
   const fs::path header_file = is_pair ? partner_of(path, "hdr") : path;
   const fs::path data_file = is_pair ? partner_of(path, "img") : path;
+  if (!fs::exists(header_file)) refuse_unknown(path);
   const Header header = read_nifti_header(header_file);
   if (!is_pair && !NIFTI_ONEFILE(header)) refuse("it is the header of a pair. Name the two files .hdr and .img.");
 

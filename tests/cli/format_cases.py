@@ -63,7 +63,7 @@ class Case:
 
     def write(self, folder: Path) -> Path:
         path = folder / self.name
-        path.parent.mkdir(exist_ok=True)
+        Path(str(path).partition(":")[0]).parent.mkdir(exist_ok=True)
         for step in self.steps:
             step(path)
         return path
@@ -320,7 +320,7 @@ BROKEN = [
     Case("dicom_cut_rle", [dicom(syntax=uid.RLELossless), inside(dicom_name(0), CUT)], "truncated"),
     Case("dicom_rotten", [dicom(), inside(dicom_name(0), flip_bit(133))], "corrupt"),
     Case("dicom_no_pixels", [dicom(), dicom_slice(0, VOXELS[0], PixelData=None)], "truncated"),
-    Case("dicom_localizer", [dicom(), dicom_slice(99, VOXELS[0], **dicom_pose(UPRIGHT, 0))], "localizer"),
+    Case("dicom_localizer", [dicom(), dicom_slice(99, VOXELS[0], **dicom_pose(SCAN.scaled(2), 0))], "localizer"),
     Case("dicom_unplaced", [dicom(ImagePositionPatient=None)], "lacks the position"),
     Case("dicom_mosaic", [dicom(ImageType=["ORIGINAL", "PRIMARY", "M", "MOSAIC"])], "mosaic"),
     Case("dicom_two", [dicom(), dicom(SeriesNumber=4, SeriesDescription="T2 axial")], "4 (T2 axial, 12 files)"),

@@ -153,6 +153,8 @@ def test_step_does_not_thin_the_warped_image_or_the_inverse(volmatch, follow_up_
 
 def test_a_thinned_field_does_not_fold_where_halves_slide(volmatch):
     source = Volume(grains((64, 64, 40), 4))
-    fixed, _ = deformed(source, source, lambda points: points + np.sign(points @ [1, 1, 0] - 63)[..., None] * [4, -4, 0])
+    fixed, _ = deformed(
+        source, source, lambda points: points + np.sign(points @ [1, 1, 0] - 63)[..., None] * [4, -4, 0]
+    )
     for step in (2, 5):
         assert jacobians(volmatch.field(fixed, source, "--step", step)).min() > 0

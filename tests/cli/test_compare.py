@@ -72,5 +72,7 @@ def test_surface_distances_are_those_of_a_distance_map(volmatch):
         distances = np.concatenate(
             [ndimage.distance_transform_edt(~to, spacing)[start] for start, to in ((one, other), (other, one))]
         )
-        found = [summary[f"{key}_by_label"][str(label)] for key in ("mean_surface_distance", "hausdorff_95", "hausdorff")]
+        found = [
+            summary[f"{key}_by_label"][str(label)] for key in ("mean_surface_distance", "hausdorff_95", "hausdorff")
+        ]
         assert found == pytest.approx([distances.mean(), np.percentile(distances, 95), distances.max()], abs=1e-9)

@@ -4,6 +4,8 @@ import resource
 import subprocess
 from dataclasses import replace
 
+import dicom_cases
+import laboratory_cases
 import numpy as np
 import pytest
 from format_cases import BROKEN, SCAN, TILTED, TRIPLES, UNSPACED, UPRIGHT, VALID, VOXELS, metaimage, nifti, nrrd, tiff
@@ -35,7 +37,7 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
 
-@pytest.mark.parametrize("case", VALID, ids=name_of)
+@pytest.mark.parametrize("case", VALID + dicom_cases.VALID + laboratory_cases.VALID, ids=name_of)
 def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     described = describe(volmatch, path)
@@ -51,11 +53,11 @@ def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
         "match", path, "plain.nrrd", "-o", "field.nrrd", "--cost", "cost.nrrd", "--template", 1, "--search", 1
     )
     cost = volmatch.load("cost.nrrd").data
-    assert cost.shape == VOXELS.T.shape and not cost.any()
+    assert cost.shape == case.means.voxels.T.shape and not cost.any()
     assert case.says in run.stderr if case.says else described["notes"] == []
 
 
-@pytest.mark.parametrize("case", BROKEN, ids=name_of)
+@pytest.mark.parametrize("case", BROKEN + dicom_cases.BROKEN + laboratory_cases.BROKEN, ids=name_of)
 def test_a_broken_file_is_refused_by_name(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     write_nrrd(tmp_path / "plain.nrrd", SCAN)

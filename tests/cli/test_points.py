@@ -72,6 +72,10 @@ def test_points_outside_are_flagged_and_left_out_of_the_errors(volmatch):
         "10.5,-20.25,30\n8.125,-17,33.5\n",
         "2\n  10.5   -20.25  30\n8.125 -17 33.5\n",
         "# CoordinateSystem = RAS\n# columns = id,x,y,z\n1,-10.5,20.25,30,2,0\n2,-8.125,17,33.5,2,0\n",
+        "# Fiducial List file a\n# color = 0,1,1\n# columns = label,x,y,z\nA,-10.5,20.25,30\nB,-8.125,17,33.5\n",
+        "# CoordinateSystem = LPS\n# columns = x,y,z,associatedNodeID\n10.5,-20.25,30,,2,0\n,,,,0,0\n8.125,-17,33.5,,2,0",
+        "label,x,y,z,defined\nA,10.5,-20.25,30,1\nB,0,0,0,0\nC,8.125,-17,33.5,1\n",
+        "point\n2\n10.5 -20.25 30\n8.125 -17 33.5\n",
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_points(volmatch, text):
@@ -115,6 +119,10 @@ def test_other_columns_stay_text(volmatch):
         ("x (px),y (px),z (px)\n1,2,3\n", "not in the field's unit"),
         ('x,y,z,note\n1,2,3,"open\n4,5,6,"shut"\n', "line 2: a quotation mark"),
         ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-16"),
+        ("index\n1\n10 20 30\n", "line 1: its points are voxel indices"),
+        ("# CoordinateSystem = 2\n# columns = id,x,y,z\nA,1,2,3\n", "line 1: its points are voxel indices"),
+        ("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "it is a mesh"),
+        ("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n", "it is a mesh"),
         ("x,y,z\n", "no points"),
         ("", "no columns named x, y and z"),
     ],
@@ -122,6 +130,11 @@ def test_other_columns_stay_text(volmatch):
 def test_what_could_be_misread_is_refused(volmatch, text, message):
     assert message in run(volmatch, text, status=3).stderr
     assert not (volmatch.folder / "out.csv").exists()
+
+
+def test_a_mesh_is_neither_read_nor_written(volmatch):
+    assert "it is a mesh" in run(volmatch, "v 1 2 3\n", name="in.obj", status=3).stderr
+    assert ".csv" in run(volmatch, as_csv(POINTS), output="out.stl", status=2).stderr
 
 
 @pytest.mark.parametrize("system, signs", [("LPS", 1), ("RAS", RAS)])

@@ -45,7 +45,9 @@ def test_strain_varies_with_place_and_not_with_the_unit(volmatch):
 
 def test_hencky_and_principal_strain(volmatch):
     stretches, axes = np.linalg.eigh(STRETCH)
-    assert np.allclose(strain(volmatch, TURN @ STRETCH, "hencky"), (axes * np.log(stretches) @ axes.T)[UPPER], atol=2e-5)
+    assert np.allclose(
+        strain(volmatch, TURN @ STRETCH, "hencky"), (axes * np.log(stretches) @ axes.T)[UPPER], atol=2e-5
+    )
     assert np.allclose(strain(volmatch, TURN @ STRETCH, "principal"), (stretches[::-1] ** 2 - 1) / 2, atol=2e-5)
     assert list(volmatch.summary["strain"]) == ["first", "second", "third"]
 

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "core/errors.h"
+#include "io/points/point_file.h"
 #include "io/read/transform_entries.h"
 #include "io/read_volume.h"
 
@@ -14,9 +15,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   std::ofstream(path, std::ios::binary).write(data, std::streamsize(size));
   try {
     if (path.extension() == ".tfm" || path.extension() == ".mat") io::read_transform_entries(path);
+    if (path.extension() == ".csv" || path.extension() == ".json") io::read_points(path, {});
     const io::ReadOptions options{.content = io::Content::kEither};
     const io::VolumeHeader header = io::read_header(path, options);
-    if (header.grid.voxels() * header.components <= kMaxValues) io::read_volume(path, options);
+    if (header.grid.voxels() * header.components > kMaxValues) return 0;
+    io::read_volume(path, options);
+    io::read_series(path, {.channel = header.series.channels - 1});
   } catch (const Error&) {
     return 0;
   }

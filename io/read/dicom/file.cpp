@@ -82,11 +82,16 @@ void read_pixel_format(const DataSet& data, DicomFile& file) {
     file.bits_allocated = file.bits_stored = 8 * size_of(file.type);
   }
   const bool is_video = file.meta.syntax.starts_with("1.2.840.10008.1.2.4.10");
-  const bool is_plain = !is_compressed(file) && file.meta.syntax != "1.2.840.10008.1.2.2";
-  if (!gdcm_knows(file.meta.syntax) || is_video || (is_read_directly(file) && !is_plain)) {
-    refuse("its transfer syntax, {}, is not supported for these pixels. Export it uncompressed.", file.meta.syntax);
+  // Writers disagree on the order of the bytes in anything larger than a word.
+  const bool is_ambiguous =
+      file.meta.syntax == "1.2.840.10008.1.2.2" && (file.bits_allocated > 16 || file.bits_allocated == 1);
+  if (!gdcm_knows(file.meta.syntax) || is_video || is_ambiguous || (is_read_directly(file) && is_compressed(file))) {
+    refuse("its transfer syntax, {}, is not supported for these pixels. Export it uncompressed and little-endian.",
+           file.meta.syntax);
   }
 }
+
+[[noreturn]] void refuse_pixelless() { refuse_damaged("it is truncated: it has no pixel data"); }
 
 void silence_gdcm() {
   static std::once_flag once;
@@ -114,6 +119,17 @@ std::vector<std::byte> unpack_bits(std::span<const std::byte> packed, std::int64
   return numbers;
 }
 
+/// GDCM's own refuses the classes that it does not count as images, such as parametric maps.
+struct PixelReader : gdcm::PixmapReader {
+  bool read_class(const std::string& sop_class) {
+    if (sop_class.empty() || kind_of(sop_class) == ObjectKind::kImage) return Read();
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's is the one that refuses.
+    if (!Reader::Read()) return false;
+    PixelData->SetTransferSyntax(GetFile().GetHeader().GetDataSetTransferSyntax());
+    return ReadImage(gdcm::MediaStorage::SecondaryCaptureImageStorage);
+  }
+};
+
 void read_stretch(const DicomFile& file, std::int64_t offset, std::span<std::byte> target) {
   const std::unique_ptr<std::istream> stream = open_dicom_stream(file.path, file.meta);
   if (!stream->seekg(offset).read(reinterpret_cast<char*>(target.data()), std::ssize(target))) {
@@ -138,10 +154,9 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   if (!pixels) {
     const std::string sop_class = meta.sop_class.empty() ? text_of(data, kSopClass) : meta.sop_class;
     const bool describes_pixels = has(data, kRows) && !has(data, kSpectroscopyData);
-    if (sop_class.empty() || kind_of(sop_class) == ObjectKind::kImage || describes_pixels) {
-      refuse_damaged("it is truncated: it has no pixel data");
-    }
-    return std::nullopt;
+    if (!sop_class.empty() && kind_of(sop_class) != ObjectKind::kImage && !describes_pixels) return std::nullopt;
+    // It could belong to any series.
+    if (!has(data, kSeriesUid)) refuse_pixelless();
   }
   DicomFile file{.path = path,
                  .meta = meta,
@@ -152,9 +167,10 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
                  .is_localizer = text_of(data, kImageType).find("LOCALIZER") != std::string::npos,
                  .columns = short_of(data, kColumns),
                  .rows = short_of(data, kRows),
-                 .pixels = *pixels};
+                 .pixels = pixels.value_or(DicomPixelData{})};
   try {
     file.planes = read_dicom_planes(data);
+    if (!pixels) refuse_pixelless();
     read_pixel_format(data, file);
     if (file.planes.empty()) {
       refuse("it lacks the position, orientation or pixel spacing of a slice. Give a reconstructed series.");
@@ -176,11 +192,11 @@ std::vector<std::byte> decode_dicom(const DicomFile& file) {
   std::string bytes(file.pixels.end, '\0');
   read_stretch(file, 0, std::as_writable_bytes(std::span(bytes)));
   std::istringstream stream(std::move(bytes));
-  gdcm::PixmapReader reader;
+  PixelReader reader;
   reader.SetStream(stream);
   bool is_decoded = false;
   try {
-    is_decoded = reader.Read() && reader.GetPixmap().GetBufferLength() == numbers.size() &&
+    is_decoded = reader.read_class(file.meta.sop_class) && reader.GetPixmap().GetBufferLength() == numbers.size() &&
                  reader.GetPixmap().GetBuffer(reinterpret_cast<char*>(numbers.data()));
   } catch (const gdcm::Exception&) {
     is_decoded = false;

@@ -1,0 +1,161 @@
+"""Stacks, raw data and HDF5, as microscopes, micro-CT scanners and their programs write them."""
+
+from pathlib import Path
+
+import h5py
+import nibabel
+import numpy as np
+import tifffile
+from format_cases import (
+    CUT,
+    MICRONS,
+    NO_SPACING,
+    RAW,
+    RAW_SLICES,
+    SCAN,
+    SPACING,
+    UNSPACED,
+    UPRIGHT,
+    VOXELS,
+    Case,
+    beside,
+    content,
+    imagej,
+    inside,
+    tiff,
+)
+from format_writers import header_lines, words
+
+DEPTH = len(VOXELS)
+PER_CENTIMETRE = {"resolution": tuple(10 / SPACING[:2]), "resolutionunit": "CENTIMETER"}
+
+
+def described(text, voxels=VOXELS, **options):
+    return tiff(voxels, description=text, metadata=None, photometric="minisblack", **options)
+
+
+def scifio(axes, scales, units):
+    entries = {"SCIFIO": "0.46.0", "axes": axes, "lengths": "20,18,12", "scales": words(scales, ","), "units": units}
+    return described(header_lines(entries | {"images": DEPTH, "unit": units.split(",")[0]}, "="), **PER_CENTIMETRE)
+
+
+def calibrated(curve, *coefficients, **more):
+    return imagej(metadata={"cf": curve, "vunit": "HU"} | {f"c{at}": c for at, c in enumerate(coefficients)} | more)
+
+
+def ome(tiff_data, images=1, own_uuid="a"):
+    sizes = words(
+        f'Size{a}="{n}" PhysicalSize{a}="{step}"'
+        for a, n, step in zip("XYZ", [20, 18, 12], SPACING * 1000, strict=True)
+    )
+    pixels = f'<o:Pixels DimensionOrder="XYCZT" SizeC="1" SizeT="1" {sizes}>{words(tiff_data)}</o:Pixels>'
+    image = f'<o:Image Name="not SizeZ=\'3\'"><!-- PhysicalSizeX="9" -->{pixels}</o:Image>'
+    return (
+        f'<o:OME xmlns:o="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="{own_uuid}">{image * images}</o:OME>'
+    )
+
+
+def ome_set(folder):
+    """Three files of four slices each, whose names are in another order."""
+    runs = [
+        f'<o:TiffData FirstZ="{4 * at}" PlaneCount="4"><o:UUID FileName="{name}.tif">{name}</o:UUID></o:TiffData>'
+        for at, name in enumerate("cab")
+    ]
+    folder.mkdir(exist_ok=True)
+    for name, slices in zip("cab", np.split(VOXELS, 3), strict=True):
+        described(ome(runs, own_uuid=name), slices)(folder / f"{name}.tif")
+
+
+def vgi(*files, resolution=None, **shown):
+    representation = {"size": "20 18 12", "datatype": "unsigned integer", "bitsperelement": 16} | shown
+    text = "{volume1}\n[representation]\n" + header_lines(representation, " = ")
+    for number, entries in enumerate(files, 1):
+        text += f"[file{number}]\n" + header_lines({"FileFormat": "raw"} | entries, " = ")
+    text += "{volumeprimitive1}\n[geometry]\n" + header_lines({"resolution": resolution, "unit": "mm"}, " = ")
+    return content(text.replace("\n", "\r\n").encode())
+
+
+def hdf5(data_sets, attributes=None, **options):
+    def write(path):
+        with h5py.File(str(path).partition(":")[0], "w") as file:
+            for name, data in data_sets.items():
+                file.create_dataset(name, data=data, **options).attrs.update(attributes or {})
+
+    return write
+
+
+def virtual_hdf5(path):
+    layout = h5py.VirtualLayout(VOXELS.shape, VOXELS.dtype)
+    layout[:] = h5py.VirtualSource("source.h5", "v", VOXELS.shape)
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("v", layout)
+
+
+FLOATS = {"Name": "D:\\scans\\old name.vol", "Size": "20 18 12", "Datatype": "float", "BitsPerElement": 32}
+ITK_IMAGE = {"VoxelData": VOXELS, "Spacing": SPACING, "Origin": SCAN.origin, "Directions": (SCAN.axes / SPACING).T}
+TWO_SCANS = {"entry/before": VOXELS[::-1], "entry/after": VOXELS, "entry/angles": np.arange(9)}
+REVERSED = [f'<o:TiffData IFD="{page}" FirstZ="{DEPTH - 1 - page}"/>' for page in range(DEPTH)]
+
+VALID = [
+    Case("per_cm.tif", [imagej(UPRIGHT.scaled(1000), metadata={"unit": "um"}, **PER_CENTIMETRE)], **MICRONS),
+    Case("mm_per_cm.tif", [imagej(**PER_CENTIMETRE)], "per centimetre", UPRIGHT),
+    Case("scifio.tif", [scifio("X,Y,Z", SPACING * 1000, "micron,micron,micron")], **MICRONS),
+    Case("scifio_mm.tif", [scifio("X,Y,Z", SPACING, "mm,mm,mm")], means=UPRIGHT),
+    Case("scifio_bare.tif", [scifio("X,Y,Unknown", [1, 1, 1], "null,null,null")], **NO_SPACING),
+    Case("blank_unit.tif", [described("ImageJ=1.53c\nimages=12\nunit= \n", resolution=(1, 1))], **NO_SPACING),
+    Case("line.tif", [calibrated(0, -1024, 0.5)], means=UPRIGHT.holding(VOXELS / 2 - 1024)),
+    Case("clipped.tif", [calibrated(0, -60, 1, zeroclip="true")], means=UPRIGHT.holding(VOXELS.clip(60) - 60)),
+    Case("quadratic.tif", [calibrated(1, 5, 2, 1)], means=UPRIGHT.holding(5 + 2 * VOXELS + VOXELS**2)),
+    Case("power.tif", [calibrated(5, 3, 2)], means=UPRIGHT.holding(3 * VOXELS**2)),
+    Case("reversed.ome.tif", [described(ome(REVERSED), VOXELS[::-1])], **MICRONS),
+    Case("ome_set", [ome_set], **MICRONS),
+    Case("part/b.tif", [lambda path: ome_set(path.parent)], **MICRONS),
+    Case("one_block.tif", [tiff(truncate=True)], **NO_SPACING),
+    Case(
+        "core.vol",
+        [
+            content(b"junk" + VOXELS.astype("<f4").tobytes()),
+            beside("core.vgi", vgi(FLOATS | {"SkipHeader": 4}, resolution=words(SPACING))),
+        ],
+        means=UPRIGHT,
+    ),
+    Case(
+        "slices.vgi",
+        [*RAW_SLICES, vgi(*({"Name": f"./z{z + 1:02}.raw", "Size": "20 18 1"} for z in range(DEPTH)))],
+        **NO_SPACING,
+    ),
+    Case(
+        "mirrored.vgi",
+        [beside("v.raw", content(RAW)), vgi({"Name": "v.raw"}, resolution=words(SPACING), mirror="0 1 1 0")],
+        "mirrored axes",
+        UPRIGHT,
+    ),
+    Case(
+        "two.h5:entry", [hdf5({"entry": VOXELS.astype(">i4"), "other": VOXELS * 0}, compression="gzip")], **NO_SPACING
+    ),
+    Case("nested.nxs:/entry/after", [hdf5(TWO_SCANS)], **NO_SPACING),
+    Case("fiji.h5", [hdf5({"t0/c0": VOXELS[None, ..., None]}, {"element_size_um": SPACING[::-1] * 1000})], **MICRONS),
+    Case("itk.hdf5", [hdf5({f"ITKImage/0/{name}": data for name, data in ITK_IMAGE.items()})]),
+    Case("bits.h5", [hdf5({"v": VOXELS > 60})], **(NO_SPACING | {"means": UNSPACED.holding(np.uint8(VOXELS > 60))})),
+    Case("virtual.h5", [beside("source.h5", hdf5({"v": VOXELS})), virtual_hdf5], **NO_SPACING),
+]
+
+BROKEN = [
+    Case("cropped.tif", [described("ImageJ=1.53c\nimages=30\n")], "12 pages and describes 30"),
+    Case("two.ome.tif", [described(ome([], images=2))], "2 separate OME images"),
+    Case("twice.ome.tif", [described(ome(REVERSED[:1] * DEPTH))], "each plane one page"),
+    Case("lone/b.tif", [lambda path: ome_set(path.parent), beside("a.tif", Path.unlink)], "a.tif is missing"),
+    Case("five_axes.tif", [lambda path: tifffile.imwrite(path, np.zeros((2, 5, 6, 7, 8), "u1"))], "5 axes"),
+    Case("cut.vgi", [beside("v.raw", content(RAW[:-1])), vgi({"Name": "v.raw"})], "truncated"),
+    Case("stray.raw", [content(RAW), beside("stray.mhd", content(b"NDims = 3"))], "Give its header"),
+    Case("two.h5", [hdf5(TWO_SCANS)], "its volumes are /entry/after, /entry/before"),
+    Case("two.h5:/entry/during", [hdf5(TWO_SCANS)], "no such data set"),
+    Case("cut.h5", [hdf5({"v": VOXELS}), CUT], "cannot read it"),
+    Case("lzf.h5", [hdf5({"v": VOXELS}, compression="lzf")], '"lzf" (filter 32000), is not supported'),
+    Case("virtual.h5", [virtual_hdf5], "source.h5 is missing"),
+    Case(
+        "brain.mgz", [lambda path: nibabel.MGHImage(VOXELS.T.astype("i2"), SCAN.ras_affine()).to_filename(path)], "MGH"
+    ),
+    Case("bone.stl", [content(b"solid bone\nendsolid\n")], "mesh"),
+    Case("cells.zarr", [Path.mkdir, inside(".zgroup", content(b"{}"))], "Zarr is not supported"),
+]
