@@ -44,6 +44,9 @@ class PointsCommand final : public Command {
     check_files(with_transforms({points_, truth_}, transforms_), {output_}, common);
     io::check_points_output(output_);
     io::PointFile file = io::read_points(points_, unit);
+    if (file.unplaced > 0) {
+      console::note(fmt::format("{}: rows left out as not placed: {}", points_.string(), file.unplaced));
+    }
     const std::vector<Double3> truth = truth_.empty() ? std::vector<Double3>() : io::read_points(truth_, unit).points;
     if (!truth.empty() && truth.size() != file.points.size()) {
       throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
