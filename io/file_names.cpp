@@ -17,6 +17,11 @@ bool has_extension(const std::filesystem::path& path, std::initializer_list<std:
   return std::ranges::any_of(extensions, [&](std::string_view extension) { return name.ends_with(extension); });
 }
 
+bool has_volume_extension(const std::filesystem::path& path) {
+  return has_tiff_extension(path) || has_extension(path, {".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd", ".hdr",
+                                                          ".hdr.gz", ".img", ".img.gz", ".dcm"});
+}
+
 NumberedName split_numbers(std::string_view name) {
   NumberedName split;
   for (const char letter : lower_case(name)) {

@@ -22,6 +22,8 @@ inline bool has_mesh_extension(const std::filesystem::path& path) {
   return has_extension(path, {".obj", ".stl", ".ply", ".off", ".vtk", ".vtp", ".vtu", ".gii", ".msh", ".glb", ".gltf"});
 }
 
+bool has_volume_extension(const std::filesystem::path& path);
+
 /// "s12_c3" is the pattern "s0_c0" with the numbers 12 and 3.
 struct NumberedName {
   std::string pattern;

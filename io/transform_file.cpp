@@ -112,8 +112,7 @@ void check_extension(const fs::path& path) {
 
 bool is_transform_file(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && !has_extension(path, {".nrrd", ".nhdr", ".nii", ".gz", ".mha", ".mhd",
-                                                                     ".hdr", ".img", ".tif", ".tiff", ".dcm"});
+  return fs::is_regular_file(path, ignored) && !has_volume_extension(path);
 }
 
 bool names_transform_output(const fs::path& path) { return has_extension(path, {".tfm", ".txt"}); }

@@ -32,7 +32,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"invert", "Writes the transform that leads back.", make_invert_command},
     {"strain", "Writes a field's strain or Jacobian determinant.", make_strain_command},
     {"compare", "Measures how two fields, images or label maps differ.", make_compare_command},
-    {"batch", "Registers a list of pairs, on all GPUs, and resumes where it stopped.", make_batch_command},
+    {"batch", "Registers a list of pairs or the frames of a series, on all GPUs.", make_batch_command},
     {"info", "Shows how files are understood or, with none, the devices and the build.", make_info_command},
 };
 

@@ -28,6 +28,10 @@ T* address_of(std::optional<T>& value) {
   return value ? &*value : nullptr;
 }
 
+bool needs_field(const RegistrationSettings& settings) {
+  return settings.with_field || (settings.with_dense_field && settings.step == 1);
+}
+
 bool needs_dense_field(const RegistrationSettings& settings) { return settings.with_dense_field && settings.step > 1; }
 
 }  // namespace
@@ -36,16 +40,38 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
                               const RegistrationSettings& settings, const Progress& progress) {
   const Grid& grid = fixed_.scan().source().grid();
   Registration result;
-  result.field = Volume::field(grid.every(settings.step));
-  MemorySink field(result.field, executor_);
-  std::optional<MemorySink> dense_field, confidence;
+  result.model = settings.model;
+  std::optional<MemorySink> field, dense_field, confidence;
+  if (needs_field(settings)) field.emplace(result.field = Volume::field(grid.every(settings.step)), executor_);
   if (needs_dense_field(settings)) dense_field.emplace(result.dense_field.emplace(Volume::field(grid)), executor_);
   if (settings.with_confidence)
-    confidence.emplace(result.confidence.emplace(result.field.grid, PixelType::kFloat32), executor_);
+    confidence.emplace(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
   PreparedImage prepared(moving, mask, settings.tuning);
-  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings,
-                                               {&field, address_of(dense_field), address_of(confidence)}, progress);
+  static_cast<Report&>(result) =
+      register_pair(executor_, fixed_, prepared, settings,
+                    {address_of(field), address_of(dense_field), address_of(confidence)}, progress);
   return result;
+}
+
+Registration Reference::follow(const VolumeSource& frame, const VolumeSource* mask,
+                               const RegistrationSettings& settings, const Progress& progress) {
+  const VolumeSource& fixed = fixed_.scan().source();
+  if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
+    RegistrationSettings nearby = settings;
+    const Affine start = nearby.initial.emplace(settings.initial.value_or(Affine{}));
+    Tuning& tuning = nearby.tuning;
+    tuning.coarse_linear_iterations = tuning.frame_coarse_iterations;
+    tuning.fine_linear_iterations = tuning.frame_fine_iterations;
+    // So small a frame has no coarse level.
+    if (greatest(fixed.grid().size) <= 2 * tuning.coarsest_steps)
+      tuning.fine_linear_iterations += tuning.frame_coarse_iterations;
+    tuning.precise_linear_iterations = tuning.frame_precise_iterations;
+    Registration result = match(frame, mask, nearby, progress);
+    const Grid& grid = fixed.grid();
+    const double motion = grid.largest_offset(start.inverse() * result.linear * grid.physical_from_index);
+    if (result.verdict.matched() && motion <= tuning.most_frame_motion * length(grid.size.as<double>())) return result;
+  }
+  return match(frame, mask, settings, progress);
 }
 
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
@@ -59,7 +85,8 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
 MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
                              const RegistrationSettings& settings) {
   MemoryPlan plan = plan_pair(executor, fixed, moving, settings);
-  plan.host_bytes += (settings.with_confidence ? 16 : 12) * fixed.every(settings.step).voxels();
+  plan.host_bytes +=
+      ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0)) * fixed.every(settings.step).voxels();
   if (needs_dense_field(settings)) plan.host_bytes += 12 * fixed.voxels();
   return plan;
 }

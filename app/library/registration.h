@@ -1,17 +1,21 @@
 // Registration from voxels in host memory to a field in host memory.
 #pragma once
 
+#include "core/fields/transform.h"
 #include "core/registration/pipeline.h"
 
 namespace volmatch {
 
 struct Registration : Report {
-  Volume field;
+  Model model = Model::kDeformable;
   /// If the settings ask for them.
+  Volume field;
   std::optional<Volume> dense_field, confidence;
 
   /// At every voxel, if the settings ask for that or have no step.
   const Volume& finest_field() const { return dense_field ? *dense_field : field; }
+  /// It borrows the finest field, unless the model is linear.
+  Transform transform() const { return model == Model::kDeformable ? Transform::borrowing(finest_field()) : linear; }
 };
 
 /// A fixed volume that is prepared once, for any number of moving ones. The executor, the source and the mask, which
@@ -24,6 +28,9 @@ class Reference {
   /// `moving` has the fixed volume's unit.
   Registration match(const VolumeSource& moving, const VolumeSource* mask, const RegistrationSettings& settings,
                      const Progress& progress = {});
+  /// Likewise for another frame of the same series. A linear model is then first sought near the reference.
+  Registration follow(const VolumeSource& frame, const VolumeSource* mask, const RegistrationSettings& settings,
+                      const Progress& progress = {});
 
  private:
   Executor& executor_;

@@ -20,4 +20,9 @@ Volume compose(const Workspace& workspace, const Transform& transform, const Gri
   return field;
 }
 
+std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform) {
+  if (transform.is_one_field()) return transform.links()[0].field;
+  return std::make_shared<const Volume>(compose(workspace, transform, transform.first_nodes()));
+}
+
 }  // namespace volmatch

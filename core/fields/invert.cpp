@@ -71,8 +71,7 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
 }  // namespace
 
 Inverse invert(const Workspace& workspace, const Transform& transform, const Grid& grid) {
-  if (transform.is_one_field()) return invert_field(workspace, *transform.links()[0].field, grid);
-  return invert_field(workspace, compose(workspace, transform, transform.first_nodes()), grid);
+  return invert_field(workspace, *as_one_field(workspace, transform), grid);
 }
 
 }  // namespace volmatch

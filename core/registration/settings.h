@@ -23,6 +23,7 @@ struct RegistrationSettings {
   std::optional<Int3> patch{}, search{};
   /// The field and the confidence are written at every `step`th voxel.
   int step = 1;
+  bool with_field = true;
   bool with_confidence = false;
   /// Also gives the field at every voxel, where `step` is above 1.
   bool with_dense_field = false;

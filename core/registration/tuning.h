@@ -108,6 +108,13 @@ struct Tuning {
   /// Twelve parameters gain nothing from a level with more million voxels than this.
   int most_linear_megavoxels = 25;
 
+  /// A frame of a series lies so near its reference that the search for the pose, and these iterations, are enough.
+  int frame_coarse_iterations = 5;
+  int frame_fine_iterations = 2;
+  int frame_precise_iterations = 2;
+  /// One that has moved further, as a share of the volume's diagonal, is registered like any pair.
+  float most_frame_motion = 0.1F;
+
   // Precision
 
   /// Images differ by noise alone if a local gain and offset leave less than this share of the variance unexplained,

@@ -4,6 +4,7 @@
 
 #include "app/cli/batch/batch_plan.h"
 #include "app/cli/batch/batch_run.h"
+#include "app/cli/batch/series_frames.h"
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/files.h"
@@ -39,19 +40,32 @@ ExitStatus conclude(const BatchRun& batch, const Workers& workers, WallTimes wal
   return status;
 }
 
+void write_corrected(const SeriesFrames& series, const Records& records) {
+  if (std::ranges::all_of(records, [](const auto& record) { return record->has_outputs(); })) {
+    series.write_corrected();
+    console::note("Wrote " + series.corrected_file().string());
+  } else {
+    console::fail(series.corrected_file().string() + " is not written, because some frames failed");
+  }
+}
+
 class BatchCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.path("PAIRS.csv", "", options_.list, "Columns: fixed, moving; optionally name, fixed_mask, moving_mask");
+    arguments.path("INPUT", "", options_.input, "A 4D volume, or a table with the columns fixed and moving");
     arguments.section("Outputs");
     arguments.output("DIR", options_.folder, "Gets summary.csv, NAME/field.nrrd and NAME/result.json");
     for (Extra& extra : extras_)
       arguments.flag(extra.option, extra.wanted, fmt::format("Also write NAME/{}", extra.name));
+    options_.warped.declare(arguments);
     arguments.section("Batch");
+    arguments.number("--reference", reference_, 0, 1'000'000,
+                     "The frame of a 4D volume that all are registered to (0)");
     arguments.flag("--chain", options_.chain, "Start at the pose of the last row with the same fixed volume");
     arguments.value("--shard", "I/N", "Do only every Nth pair, from the Ith on; all shards share DIR",
                     [this](const std::string& text) { options_.shard = Shard::parse(text); });
-    arguments.number("--workers", per_device_, 1, 64, "Pairs that each device computes at a time (1)");
+    arguments.number("--workers", per_device_, 1, 64,
+                     "Pairs that each device computes at a time (1; for small frames on a GPU, 4)");
     registration_.declare(arguments);
     arguments.path("--fixed-mask", "IMAGE", options_.files.fixed_mask, "The fixed mask of rows that give none");
     arguments.path("--moving-mask", "IMAGE", options_.files.moving_mask, "Likewise for the moving volume");
@@ -60,39 +74,65 @@ class BatchCommand final : public Command {
     arguments.device_options();
     arguments.examples(
         "  volmatch batch pairs.csv -o results --warped\n"
+        "  volmatch batch bold.nii.gz -o motion --model rigid --warped\n"
         "  volmatch batch loading_steps.csv -o results --chain --shard 2/8");
   }
 
   ExitStatus run(const CommonOptions& common) override {
     const Stopwatch total;
-    Workers& workers = workers_.emplace(common, per_device_);
+    Workers& workers = workers_.emplace(common);
     options_.files.initial = registration_.initial_file();
     options_.files.field = "field.nrrd";
     for (const Extra& extra : extras_) options_.files.*extra.file = extra.wanted ? extra.name : "";
-    const RegistrationSettings settings = registration_.settings(common);
-    const std::vector<PairTask> tasks = plan_batch(options_, settings, common);
+    if (reference_ >= 0) options_.reference = reference_;
+    RegistrationSettings settings = registration_.settings(common);
+    std::optional<SeriesFrames> series;
+    if (names_series(options_.input, common)) series.emplace(options_, common);
+    if (options_.reference && !series)
+      throw UsageError("--reference is for a 4D volume; a list names its fixed volumes");
+    const Path corrected = series ? series->corrected_file() : Path();
+    settings.with_dense_field = !corrected.empty() && settings.model == Model::kDeformable;
+    const std::vector<PairTask> tasks =
+        series ? plan_series(options_, series->count(), settings, common) : plan_batch(options_, settings, common);
     const Path summary_file = options_.folder / io::kBatchSummaryName;
-    BatchRun batch(tasks, settings, common);
+    BatchRun batch(tasks, [&](std::size_t index) {
+      const PairFiles& files = tasks[index].files;
+      return std::make_unique<PairJob>(files, series ? series->source_of(int(index)) : open_pair(files, common),
+                                       settings, options_.warped, common);
+    });
     const int faults = batch.announce_faults();
-    workers.wait_until_ready();
+    if (series && !common.dry_run) series->read();
+    start_workers(series);
     if (!common.dry_run) io::make_folder(options_.folder);
-    protect_inputs(tasks, summary_file, common);
+    protect_inputs(tasks, {summary_file, corrected}, common);
     if (common.dry_run) {
-      report_dry_run(common, *workers.all()[0], batch.needs(*workers.all()[0]));
+      Needs needs = batch.needs(*workers.all()[0]);
+      if (series) needs.inputs += series->bytes();
+      if (!corrected.empty()) needs.outputs += series->bytes();
+      report_dry_run(common, *workers.all()[0], needs);
       return faults == 0 ? ExitStatus::kDone : ExitStatus::kDifferent;
     }
 
+    if (series) series->check_output();
     write_batch_summary(summary_file, tasks, batch.records(), /*is_final=*/false);
     const double start = total.seconds();
-    batch.run(workers);
+    batch.run(workers, /*resumes=*/corrected.empty());
     write_batch_summary(summary_file, tasks, batch.records(), /*is_final=*/true);
+    if (!corrected.empty()) write_corrected(*series, batch.records());
     return conclude(batch, workers, {.start = start, .total = total.seconds()}, common);
   }
 
  private:
-  void protect_inputs(const std::vector<PairTask>& tasks, const Path& summary_file, const CommonOptions& common) const {
-    std::set<Path> inputs{options_.list};
-    std::vector<Path> outputs{summary_file};
+  void start_workers(const std::optional<SeriesFrames>& series) {
+    // With a small frame, a GPU mostly waits for the host.
+    constexpr std::int64_t kSmallFrame = 2'000'000;
+    const bool has_small_frames = series && series->headers().fixed.grid().voxels() <= kSmallFrame;
+    workers_->wait_until_ready(per_device_ > 0 ? per_device_ : has_small_frames ? 4 : 1, greater(1, per_device_));
+  }
+
+  void protect_inputs(const std::vector<PairTask>& tasks, std::vector<Path> outputs,
+                      const CommonOptions& common) const {
+    std::set<Path> inputs{options_.input};
     for (const PairTask& task : tasks) {
       for (const Path& input : task.files.inputs()) inputs.insert(input);
       for (const Path& output : task.files.outputs()) outputs.push_back(output);
@@ -114,7 +154,8 @@ class BatchCommand final : public Command {
                              {"--transform", "transform.tfm", &PairFiles::transform}};
   BatchOptions options_;
   RegistrationOptions registration_;
-  int per_device_ = 1;
+  /// Negative unless given.
+  int per_device_ = -1, reference_ = -1;
   std::optional<Workers> workers_;
 };
 

@@ -20,16 +20,33 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 /// The device and the threads are left out, since they change no byte.
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
-  // This stops compiling when a setting is added, so that none is forgotten. The initial transform counts as an input.
-  const auto& [model, initial, initial_field, smoothness, patch, search, step, with_confidence, with_dense_field,
-               memory_limit, tuning] = settings;
+  // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
+  const auto& [model, initial, initial_field, smoothness, patch, search, step, with_field, with_confidence,
+               with_dense_field, memory_limit, tuning] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
   if (common.frame || common.channel)
     text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
+  if (initial) {
+    for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
+      text += " " + text_of(std::optional(column));
+  }
+  if (!options.files.warped.empty())
+    text += fmt::format(" {} {}", int(options.warped.interpolation), options.warped.background.value().value_or(NAN));
   for (const Path& output : options.files.outputs()) text += "\n" + output.string();
   return text;
+}
+
+void add_task(PairTask task, const Shard& shard, std::vector<PairTask>& tasks, std::size_t& dealt) {
+  PairFiles& files = task.files;
+  for (Path* output :
+       {&files.field, &files.warped, &files.inverse, &files.confidence, &files.transform, &files.report}) {
+    if (!output->empty()) *output = task.folder / *output;
+  }
+  // A chain stays in one shard.
+  task.in_shard = task.previous ? tasks[*task.previous].in_shard : int(dealt++ % shard.count) == shard.index;
+  tasks.push_back(std::move(task));
 }
 
 }  // namespace
@@ -47,13 +64,13 @@ Shard Shard::parse(const std::string& text) {
 
 std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,
                                  const CommonOptions& common) {
-  const io::PairList list = io::read_pair_list(options.list);
+  const io::PairList list = io::read_pair_list(options.input);
   if (!list.unused_columns.empty()) {
-    console::warn(
-        fmt::format("{}: these columns are not used: {}", options.list.string(), fmt::join(list.unused_columns, ", ")));
+    console::warn(fmt::format("{}: these columns are not used: {}", options.input.string(),
+                              fmt::join(list.unused_columns, ", ")));
   }
   const std::string described = describe_options(options, settings, common);
-  const Path base = options.list.parent_path();
+  const Path base = options.input.parent_path();
   std::vector<PairTask> tasks;
   std::map<Path, std::size_t> last_with_fixed;
   std::size_t dealt = 0;
@@ -67,16 +84,32 @@ std::vector<PairTask> plan_batch(const BatchOptions& options, const Registration
     files.moving = base / pair.moving;
     if (!pair.fixed_mask.empty()) files.fixed_mask = base / pair.fixed_mask;
     if (!pair.moving_mask.empty()) files.moving_mask = base / pair.moving_mask;
-    for (Path* output :
-         {&files.field, &files.warped, &files.inverse, &files.confidence, &files.transform, &files.report}) {
-      if (!output->empty()) *output = task.folder / *output;
-    }
     if (options.chain && last_with_fixed.contains(pair.fixed)) task.previous = last_with_fixed[pair.fixed];
     last_with_fixed[pair.fixed] = tasks.size();
-    // A series stays in one shard.
-    task.in_shard =
-        task.previous ? tasks[*task.previous].in_shard : int(dealt++ % options.shard.count) == options.shard.index;
-    tasks.push_back(std::move(task));
+    add_task(std::move(task), options.shard, tasks, dealt);
+  }
+  return tasks;
+}
+
+std::vector<PairTask> plan_series(const BatchOptions& options, int frames, const RegistrationSettings& settings,
+                                  const CommonOptions& common) {
+  PairFiles files = options.files;
+  files.fixed = files.moving = options.input;
+  files.warped.clear();
+  files.transform = "transform.tfm";
+  if (settings.model != Model::kDeformable) files.field.clear();
+  const std::string described = describe_options(options, settings, common);
+  const std::string fixed = fmt::format("frame {}", options.reference.value_or(0));
+  std::vector<PairTask> tasks;
+  std::size_t dealt = 0;
+  for (int frame = 0; frame < frames; ++frame) {
+    const std::string name = fmt::format("frame_{:04}", frame), moving = fmt::format("frame {}", frame);
+    PairTask task{name,   options.folder / name,
+                  files,  fixed,
+                  moving, io::checksum_of_text(fmt::format("{}\n{}\n{}", described, fixed, moving))};
+    // The reference itself, and so its successor, start afresh.
+    if (options.chain && frame > 0 && frame != options.reference) task.previous = frame - 1;
+    add_task(std::move(task), options.shard, tasks, dealt);
   }
   return tasks;
 }

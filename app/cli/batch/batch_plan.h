@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "app/cli/batch/pair_task.h"
+#include "app/cli/registration/warped_options.h"
 #include "io/table/pair_list.h"
 
 namespace volmatch::app {
@@ -18,9 +19,12 @@ struct Shard {
 };
 
 struct BatchOptions {
-  Path list, folder;
+  /// A list of pairs, or a series.
+  Path input, folder;
   /// The masks for rows that give none, --initial, and the names of the outputs within a pair's folder.
   PairFiles files;
+  WarpedOptions warped;
+  std::optional<int> reference;
   bool chain = false;
   Shard shard;
 };
@@ -28,5 +32,9 @@ struct BatchOptions {
 /// A task for each row of the list. Throws InputError.
 std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,
                                  const CommonOptions& common);
+
+/// A task for each frame. Its files are those of the frame's own folder.
+std::vector<PairTask> plan_series(const BatchOptions& options, int frames, const RegistrationSettings& settings,
+                                  const CommonOptions& common);
 
 }  // namespace volmatch::app

@@ -28,15 +28,14 @@ struct BatchRun::Pair {
   }
 };
 
-BatchRun::BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings,
-                   const CommonOptions& common)
-    : tasks_(tasks), initial_(settings.initial), pairs_(tasks.size()), records_(tasks.size()) {
+BatchRun::BatchRun(const std::vector<PairTask>& tasks, const JobMaker& make_job)
+    : tasks_(tasks), pairs_(tasks.size()), records_(tasks.size()) {
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (tasks[index].in_shard) own_.push_back(index);
   }
   tbb::parallel_for_each(own_, [&](std::size_t index) {
     try {
-      pairs_[index].job = std::make_unique<PairJob>(tasks[index].files, settings, common);
+      pairs_[index].job = make_job(index);
     } catch (...) {
       pairs_[index].fault = current_error();
     }
@@ -73,7 +72,8 @@ Needs BatchRun::needs(Executor& executor) const {
   return largest;
 }
 
-void BatchRun::run(Workers& workers) {
+void BatchRun::run(Workers& workers, bool resumes) {
+  resumes_ = resumes;
   // Each lane takes the next pair and sees it through. While one computes, one reads and one writes.
   Executor& first = *workers.all()[0];
   const std::int64_t affordable = available_host_memory() / greater<std::int64_t>(1, needs(first).host(first) / 4 * 5);
@@ -110,8 +110,8 @@ PairRecord BatchRun::register_unless_done(std::size_t index, Workers& workers) {
   const PairTask& task = tasks_[index];
   Pair& pair = pairs_[index];
   // Before the voxels are read, so that a file that changes meanwhile is registered again next time.
-  const std::string inputs = checksum_of_inputs(task.files);
-  const std::optional<PairRecord> earlier = read_record(task);
+  const std::string inputs = pair.job->source().checksum();
+  const std::optional<PairRecord> earlier = resumes_ ? read_record(task) : std::nullopt;
   if (earlier && earlier->inputs == inputs && earlier->outputs == checksums_of_outputs(task.files) &&
       earlier->start == checksum_of_start(start_of(index))) {
     pair.skipped = true;
@@ -121,7 +121,7 @@ PairRecord BatchRun::register_unless_done(std::size_t index, Workers& workers) {
   PairJob& job = *pair.job;
   job.read(std::launch::deferred);
   const std::optional<Affine> start = start_of(index);
-  job.start_from(start);
+  if (start) job.start_from(*start);
   workers.lend([&](Executor& executor) { job.compute(executor, console::progress(task.name)); });
   pair.hand_over(job.status() == ExitStatus::kDone ? job.result().linear : start);
   PairRecord record = write_outputs(task, job, inputs, checksum_of_start(start));
@@ -141,7 +141,7 @@ void BatchRun::add_to_totals(const Json& summary) {
 
 std::optional<Affine> BatchRun::start_of(std::size_t index) const {
   const std::optional<std::size_t> previous = tasks_[index].previous;
-  return previous ? pairs_[*previous].next_start.get() : initial_;
+  return previous ? pairs_[*previous].next_start.get() : std::nullopt;
 }
 
 void BatchRun::announce(std::size_t index, const PairRecord& record) {

@@ -13,15 +13,17 @@ namespace volmatch::app {
 
 class BatchRun {
  public:
-  /// Reads the headers of this shard's pairs. `tasks` must outlive this.
-  BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings, const CommonOptions& common);
+  using JobMaker = std::function<std::unique_ptr<PairJob>(std::size_t task)>;
+  /// Makes the jobs of this shard's pairs. `tasks` must outlive this.
+  BatchRun(const std::vector<PairTask>& tasks, const JobMaker& make_job);
   ~BatchRun();
 
   /// Tells of the pairs whose headers cannot be used, and counts them.
   int announce_faults() const;
   /// The memory of the largest pair, and the outputs of all.
   Needs needs(Executor& executor) const;
-  void run(Workers& workers);
+  /// With `resumes`, a pair whose results are there already is skipped.
+  void run(Workers& workers, bool resumes);
 
   const Records& records() const { return records_; }
   int skipped() const { return skipped_; }
@@ -32,13 +34,13 @@ class BatchRun {
   struct Pair;
   void settle(std::size_t index, Workers& workers);
   PairRecord register_unless_done(std::size_t index, Workers& workers);
-  /// Waits for the previous pair of a series.
+  /// Waits for the previous pair of a chain. With nothing, the pair starts as the options say.
   std::optional<Affine> start_of(std::size_t index) const;
   void add_to_totals(const Json& summary);
   void announce(std::size_t index, const PairRecord& record);
 
   const std::vector<PairTask>& tasks_;
-  std::optional<Affine> initial_;
+  bool resumes_ = true;
   std::vector<std::size_t> own_;
   std::vector<Pair> pairs_;
   Records records_;

@@ -10,15 +10,24 @@ namespace {
 
 std::string summarise(const std::vector<PairTask>& tasks, const Records& records) {
   std::string text =
-      io::csv_line({"name", "status", "similarity_before", "similarity", "seconds", "fixed", "moving", "reason"});
+      io::csv_line({"name", "status", "similarity_before", "similarity", "seconds", "fixed", "moving", "reason",
+                    "rotation_x", "rotation_y", "rotation_z", "translation_x", "translation_y", "translation_z"});
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     const PairTask& task = tasks[index];
     const std::optional<PairRecord> found = records[index] ? records[index] : read_record(task);
     const PairRecord record = found.value_or(PairRecord{});
     const auto figure = [&](double value) { return found && record.has_outputs() ? fmt::format("{:.4f}", value) : ""; };
-    text += io::csv_line({task.name, found ? record.outcome() : "pending", figure(record.similarity_before),
-                          figure(record.similarity_after), figure(record.seconds), task.listed_fixed,
-                          task.listed_moving, record.reason});
+    io::Cells cells{task.name,
+                    found ? record.outcome() : "pending",
+                    figure(record.similarity_before),
+                    figure(record.similarity_after),
+                    figure(record.seconds),
+                    task.listed_fixed,
+                    task.listed_moving,
+                    record.reason};
+    for (std::size_t number = 0; number < 6; ++number)
+      cells.push_back(record.pose.empty() ? "" : fmt::format("{:.6g}", record.pose[number]));
+    text += io::csv_line(cells);
   }
   return text;
 }

@@ -65,6 +65,11 @@ PairRecord parse_record(const PairTask& task, const Json& json) {
       record.linear.linear[column][row] = json.at("linear_part").at(row).at(column);
     record.linear.offset[row] = json.at("linear_part").at(row).at(3);
   }
+  if (json.contains("pose")) {
+    for (const char* key : {"rotation_degrees", "translation"}) {
+      for (int axis = 0; axis < 3; ++axis) record.pose.push_back(json["pose"].at(key).at(axis));
+    }
+  }
   const Json& checksums = json.at("checksums");
   record.inputs = checksums.at("inputs");
   record.start = checksums.at("start");
@@ -73,16 +78,6 @@ PairRecord parse_record(const PairTask& task, const Json& json) {
 }
 
 }  // namespace
-
-std::string checksum_of_inputs(const PairFiles& files) {
-  std::string checksums;
-  for (const Path& volume : {files.fixed, files.moving, files.fixed_mask, files.moving_mask}) {
-    checksums += "\n";
-    if (volume.empty()) continue;
-    for (const Path& file : io::files_of(volume)) checksums += io::checksum_of_file(file);
-  }
-  return io::checksum_of_text(checksums);
-}
 
 std::string checksum_of_start(const std::optional<Affine>& start) {
   return start ? io::checksum_of_text(rows_of(*start).dump()) : "none";

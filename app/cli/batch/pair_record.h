@@ -15,6 +15,8 @@ struct PairRecord {
   double similarity_before = 0, similarity_after = 0, seconds = 0;
   /// The rigid or affine part of the field.
   Affine linear{};
+  /// Three angles and three shifts, or nothing from an older version.
+  std::vector<double> pose{};
   /// Checksums of what it was made from: the volumes, and the transform that it started at.
   std::string inputs{}, start{};
   /// A checksum for each of the task's outputs.
@@ -27,7 +29,6 @@ struct PairRecord {
   }
 };
 
-std::string checksum_of_inputs(const PairFiles& files);
 std::string checksum_of_start(const std::optional<Affine>& start);
 std::vector<std::string> checksums_of_outputs(const PairFiles& files);
 

@@ -6,15 +6,13 @@
 
 namespace volmatch::app {
 
-Workers::Workers(const CommonOptions& common, int per_device) : common_(common), per_device_(per_device) {
-  devices_.emplace_back().start(common);
-}
+Workers::Workers(const CommonOptions& common) : common_(common) { devices_.emplace_back().start(common); }
 
-void Workers::wait_until_ready() {
+void Workers::wait_until_ready(int per_gpu, int on_cpu) {
   const std::string first = devices_[0].executor().id();
   const bool takes_all = first != "cpu" && !common_.device.starts_with("cuda:");
   const int devices = takes_all ? cuda::count_devices() : 1;
-  for (int worker = 1; worker < devices * per_device_; ++worker) {
+  for (int worker = 1; worker < devices * (first == "cpu" ? on_cpu : per_gpu); ++worker) {
     CommonOptions own = common_;
     own.device = takes_all ? "cuda:" + std::to_string((std::stoi(first.substr(5)) + worker) % devices) : first;
     devices_.emplace_back().start(own);

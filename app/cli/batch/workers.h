@@ -12,9 +12,9 @@ namespace volmatch::app {
 class Workers {
  public:
   /// Starts the first in the background.
-  Workers(const CommonOptions& common, int per_device);
+  explicit Workers(const CommonOptions& common);
   /// Starts the others: on every visible GPU, unless --device names one processor. Throws DeviceError.
-  void wait_until_ready();
+  void wait_until_ready(int per_gpu, int on_cpu);
 
   /// These need `wait_until_ready`.
   const std::vector<Executor*>& all() const { return all_; }
@@ -23,7 +23,6 @@ class Workers {
 
  private:
   CommonOptions common_;
-  int per_device_;
   std::deque<Device> devices_;
   std::vector<Executor*> all_;
   tbb::concurrent_bounded_queue<Executor*> idle_;

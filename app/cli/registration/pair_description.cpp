@@ -16,6 +16,10 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 report::Facts findings_of(const Json& summary) {
   return {{"Similarity", fmt::format("{:.3f} before, {:.3f} after", figure(summary, "similarity", "before"),
                                      figure(summary, "similarity", "after"))},
+          {"Pose", fmt::format("turned by {:.3f} degrees about x, y, z; centre shifted by {:.4g} {}",
+                               fmt::join(summary.at("pose").at("rotation_degrees").get<std::vector<double>>(), ", "),
+                               fmt::join(summary.at("pose").at("translation").get<std::vector<double>>(), ", "),
+                               text_of(summary.at("unit")))},
           {"Displacement", fmt::format("{:.3g} to {:.3g} {}, mean {:.3g}", figure(summary, "displacement", "min"),
                                        figure(summary, "displacement", "max"), text_of(summary.at("unit")),
                                        figure(summary, "displacement", "mean"))},

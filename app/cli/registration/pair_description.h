@@ -6,7 +6,7 @@
 
 namespace volmatch::app {
 
-/// Similarity, displacement and Jacobian.
+/// Similarity, pose, displacement and Jacobian.
 report::Facts findings_of(const Json& summary);
 
 report::ReportText report_text(const Json& summary);

@@ -1,11 +1,12 @@
 #include "app/cli/registration/pair_job.h"
 
+#include "app/cli/registration/initial_transform.h"
 #include "app/cli/registration/pair_description.h"
 #include "app/cli/registration/registration_options.h"
 #include "app/cli/tools/inverse_message.h"
 #include "app/cli/wording.h"
 #include "core/available_memory.h"
-#include "core/fields/warp.h"
+#include "core/fields/pose.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
 
@@ -24,54 +25,61 @@ Json to_json(const Decisions& decisions) {
 
 }  // namespace
 
-PairJob::PairJob(PairFiles files, const RegistrationSettings& settings, const CommonOptions& common)
+PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
+                 const WarpedOptions& warped, const CommonOptions& common)
     : files_(std::move(files)),
-      settings_(settings),
+      settings_(std::move(settings)),
+      warped_options_(warped),
       compress_(common.compress),
-      reading_(common, {files_.fixed, files_.moving, files_.fixed_mask, files_.moving_mask}),
-      fixed_(files_.fixed, reading_),
-      moving_(files_.moving, reading_, fixed_) {
-  if (!files_.fixed_mask.empty()) fixed_mask_.emplace(files_.fixed_mask, reading_, fixed_);
-  if (!files_.moving_mask.empty()) moving_mask_.emplace(files_.moving_mask, reading_, fixed_);
+      source_(std::move(source)),
+      fixed_grid_(source_->headers().fixed.grid()),
+      moving_grid_(source_->headers().moving.grid()) {
+  if (!files_.warped.empty()) warped.background.check(source_->headers().moving.header().type);
+  settings_.with_field = !files_.field.empty() || !files_.report.empty();
   settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
-  settings_.with_dense_field = !files_.warped.empty() || !files_.inverse.empty();
+  settings_.with_dense_field |=
+      (!files_.warped.empty() && settings_.model == Model::kDeformable) || !files_.inverse.empty();
+}
+
+void PairJob::start_from(const Affine& pose) {
+  settings_.initial = pose;
+  settings_.initial_field = nullptr;
 }
 
 void PairJob::check_outputs() const {
-  const Grid grid = fixed_.grid().every(settings_.step);
-  io::check_volume_output(files_.field, grid);
-  if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_.grid());
+  const Grid grid = fixed_grid_.every(settings_.step);
+  if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
+  if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_grid_);
   if (!files_.confidence.empty()) io::check_volume_output(files_.confidence, grid);
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
-  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_.grid());
+  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_);
   if (!files_.report.empty()) report::check_report_output(files_.report);
 }
 
 Needs PairJob::host_needs() const {
   Needs needs;
-  needs.inputs = fixed_.bytes() + moving_.bytes() + (fixed_mask_ ? fixed_mask_->bytes() : 0) +
-                 (moving_mask_ ? moving_mask_->bytes() : 0);
-  needs.other_host = files_.warped.empty() ? 0 : fixed_.grid().voxels() * size_of(moving_.header().type);
-  if (!files_.inverse.empty()) needs.other_host += 12 * moving_.grid().voxels();
-  needs.outputs =
-      fixed_.grid().every(settings_.step).voxels() * (settings_.with_confidence ? 16 : 12) + needs.other_host;
+  needs.inputs = source_->bytes();
+  needs.other_host =
+      files_.warped.empty() ? 0 : fixed_grid_.voxels() * size_of(source_->headers().moving.header().type);
+  if (!files_.inverse.empty()) needs.other_host += 12 * moving_grid_.voxels();
+  needs.outputs = fixed_grid_.every(settings_.step).voxels() *
+                      ((settings_.with_field ? 12 : 0) + (settings_.with_confidence ? 4 : 0)) +
+                  needs.other_host;
   return needs;
 }
 
 Needs PairJob::needs(Executor& executor) const {
   Needs needs = host_needs();
-  needs.plan = plan_registration(executor, fixed_.grid(), moving_.grid(), settings_);
+  needs.plan = plan_registration(executor, fixed_grid_, moving_grid_, settings_);
   return needs;
 }
 
 void PairJob::read(std::launch moving_policy) {
   const Stopwatch clock;
   require_host_memory(host_needs().inputs + host_needs().outputs, "this registration (--step makes the field smaller)");
-  auto moving = std::async(moving_policy, [this] { return moving_.read(); });
-  inputs_.fixed = fixed_.read();
-  if (fixed_mask_) inputs_.fixed_mask = fixed_mask_->read();
-  if (moving_mask_) inputs_.moving_mask = moving_mask_->read();
-  inputs_.moving = moving.get();
+  if (!files_.initial.empty())
+    read_initial(files_.initial, source_->headers().fixed, source_->headers().reading, settings_);
+  source_->read(moving_policy);
   seconds_.read = clock.seconds();
 }
 
@@ -79,24 +87,28 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   const Needs planned = needs(executor);
   require_host_memory(planned.host(executor) - planned.inputs, "this registration, beside its inputs,");
   const Stopwatch clock;
-  result_ = register_volumes(executor, inputs_, settings_, progress);
+  result_ = source_->match(executor, settings_, progress);
+  settings_.initial_field = nullptr;
   const Workspace workspace(executor, settings_.memory_limit);
-  const Transform field = Transform::borrowing(result_.finest_field());
-  if (!files_.warped.empty()) warped_ = warp(workspace, inputs_.moving, field, fixed_.grid());
-  if (!files_.inverse.empty()) inverted_ = invert(workspace, field, moving_.grid());
+  if (!files_.warped.empty()) {
+    const Volume& moving = source_->inputs().moving;
+    warped_ = warp(workspace, moving, result_.transform(), fixed_grid_, warped_options_.for_image(moving));
+  }
+  if (!files_.inverse.empty())
+    inverted_ = invert(workspace, Transform::borrowing(result_.finest_field()), moving_grid_);
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
 }
 
 void PairJob::write() {
   const Stopwatch clock;
-  io::write_volume(files_.field, result_.field, {compress_});
+  if (!files_.field.empty()) io::write_volume(files_.field, result_.field, {compress_});
   if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {compress_});
   if (!files_.inverse.empty()) write_inverse();
   if (!files_.confidence.empty()) io::write_volume(files_.confidence, *result_.confidence, {compress_});
-  if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear);
+  if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
-  if (!files_.report.empty()) report::write_report(files_.report, inputs_, result_, report_text(summary()));
+  if (!files_.report.empty()) report::write_report(files_.report, source_->inputs(), result_, report_text(summary()));
   seconds_.write = clock.seconds();
   seconds_.total = total_.seconds();
 }
@@ -111,8 +123,9 @@ void PairJob::write_inverse() {
 
 std::vector<HostMemory> PairJob::take_memory() {
   std::vector<HostMemory> blocks;
-  for (Volume* volume : {&inputs_.fixed, &inputs_.moving, &result_.field}) blocks.push_back(std::move(volume->memory));
-  for (std::optional<Volume>* volume : {&inputs_.fixed_mask, &inputs_.moving_mask, &result_.confidence}) {
+  RegistrationInputs& inputs = source_->inputs();
+  for (Volume* volume : {&inputs.fixed, &inputs.moving, &result_.field}) blocks.push_back(std::move(volume->memory));
+  for (std::optional<Volume>* volume : {&inputs.fixed_mask, &inputs.moving_mask, &result_.confidence}) {
     if (*volume) blocks.push_back(std::move((*volume)->memory));
   }
   return blocks;
@@ -121,18 +134,19 @@ std::vector<HostMemory> PairJob::take_memory() {
 Json PairJob::summary() const {
   const Verdict& verdict = result_.verdict;
   const FieldStatistics& field = result_.statistics;
+  const Grid measured = result_.field.grid.voxels() > 0 ? result_.field.grid : fixed_grid_;
+  const Pose pose = pose_of(result_.linear, fixed_grid_.centre());
   Json summary = new_summary(status(), {{"verdict", verdict.matched() ? "matched" : "not matched"}});
   if (!verdict.matched()) summary["reason"] = worded(verdict.failure);
   summary.update({
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
       {"similarity", {{"before", verdict.similarity_before}, {"after", verdict.similarity_after}}},
-      {"unit", fixed_.grid().unit.name()},
+      {"unit", fixed_grid_.unit.name()},
       {"displacement",
-       {{"min", field.shortest},
-        {"mean", field.length_sum / double(result_.field.grid.voxels())},
-        {"max", field.longest}}},
+       {{"min", field.shortest}, {"mean", field.length_sum / double(measured.voxels())}, {"max", field.longest}}},
       {"jacobian", {{"min", field.least_jacobian}, {"max", field.greatest_jacobian}}},
+      {"pose", {{"rotation_degrees", to_json(pose.rotation_degrees)}, {"translation", to_json(pose.translation)}}},
       {"model", kModelNames[int(settings_.model)]},
       {"smoothness", settings_.smoothness},
       {"step", settings_.step},

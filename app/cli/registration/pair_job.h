@@ -1,27 +1,25 @@
 // One registration from files to files, in phases, so that a batch can overlap them.
 #pragma once
 
-#include <future>
-
-#include "app/cli/files.h"
 #include "app/cli/needs.h"
-#include "app/cli/registration/pair_files.h"
+#include "app/cli/registration/pair_source.h"
+#include "app/cli/registration/warped_options.h"
 #include "app/cli/stopwatch.h"
 #include "app/cli/summary.h"
-#include "app/library/registration.h"
-#include "core/fields/invert.h"
+#include "app/library/transforms.h"
 
 namespace volmatch::app {
 
 class PairJob {
  public:
-  /// Reads the headers.
-  PairJob(PairFiles files, const RegistrationSettings& settings, const CommonOptions& common);
+  PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
+          const WarpedOptions& warped, const CommonOptions& common);
 
+  const PairSource& source() const { return *source_; }
   /// Throws what `write` would for these names and places.
   void check_outputs() const;
-  /// Replaces --initial.
-  void start_from(const std::optional<Affine>& pose) { settings_.initial = pose; }
+  /// Replaces --initial, after `read`.
+  void start_from(const Affine& pose);
 
   Needs needs(Executor& executor) const;
   /// With `deferred`, all is read on this thread.
@@ -43,11 +41,10 @@ class PairJob {
   Stopwatch total_;
   PairFiles files_;
   RegistrationSettings settings_;
+  WarpedOptions warped_options_;
   bool compress_;
-  Reading reading_;
-  InputVolume fixed_, moving_;
-  std::optional<InputVolume> fixed_mask_, moving_mask_;
-  RegistrationInputs inputs_;
+  std::unique_ptr<PairSource> source_;
+  const Grid &fixed_grid_, &moving_grid_;
   Registration result_;
   Volume warped_;
   Inverse inverted_;

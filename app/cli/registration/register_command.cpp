@@ -10,13 +10,13 @@
 namespace volmatch::app {
 namespace {
 
-void print_summary(const Json& summary, const Path& field) {
+void print_summary(const Json& summary, const Path& output) {
   const auto figure = [&](const char* group, const char* key) { return summary[group][key].get<double>(); };
   for (const auto& [name, value] : summary["decisions"].items())
     console::detail(fmt::format("Chose {}: {}", name, value.dump()));
   for (const auto& [name, text] : findings_of(summary)) console::note(fmt::format("{:<14}{}", name, text));
   console::note(fmt::format("Verdict       {}", summary["verdict"].get<std::string>()));
-  console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", field.string(),
+  console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", output.string(),
                             figure("seconds", "total"), figure("seconds", "compute")));
 }
 
@@ -25,13 +25,14 @@ class RegisterCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.path("FIXED", "", files_.fixed, "The volume whose grid the field has");
     arguments.path("MOVING", "", files_.moving, "The volume that is moved onto it");
-    arguments.section("Outputs");
-    arguments.output("FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz or .mha");
+    arguments.section("Outputs, of which at least one is needed");
+    arguments.path("--output,-o", "FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz or .mha");
     arguments.path("--warped", "IMAGE", files_.warped, "The moving volume on the fixed grid");
     arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
     arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
     arguments.path("--confidence", "IMAGE", files_.confidence, "How well each place matched, from 0 to 1");
     arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
+    warped_.declare(arguments);
     options_.declare(arguments);
     arguments.path("--fixed-mask", "IMAGE", files_.fixed_mask, "Use only the fixed voxels where this is not zero");
     arguments.path("--moving-mask", "IMAGE", files_.moving_mask, "Likewise for the moving volume");
@@ -40,13 +41,20 @@ class RegisterCommand final : public Command {
     arguments.device_options();
     arguments.examples(
         "  volmatch fixed.nrrd moving.nrrd -o field.nrrd\n"
-        "  volmatch ct.nii.gz mr.nii.gz -o field.nii.gz --warped mr_on_ct.nii.gz");
+        "  volmatch ct.nii.gz mr.nii.gz -o field.nii.gz --warped mr_on_ct.nii.gz\n"
+        "  volmatch t1.nii.gz bold.nii.gz --frame 0 --model rigid --transform t1_to_epi.tfm");
   }
 
   ExitStatus run(const CommonOptions& common) override {
+    std::vector<Path> outputs = files_.outputs();
+    outputs.push_back(common.json);
+    std::erase(outputs, Path());
+    if (outputs.empty() && !common.dry_run)
+      throw UsageError("--output is required, or another output such as --transform; see 'volmatch --help'");
     device_.start(common);
     files_.initial = options_.initial_file();
-    PairJob& job = job_.emplace(files_, options_.settings(common), common);
+    const RegistrationSettings settings = options_.settings(common);
+    PairJob& job = job_.emplace(files_, open_pair(files_, common), settings, warped_, common);
     job.check_outputs();
     check_files(files_.inputs(), files_.outputs(), common);
     if (common.dry_run) {
@@ -59,7 +67,7 @@ class RegisterCommand final : public Command {
     job.write();
     const Json summary = job.summary();
     write_json(common.json, summary);
-    print_summary(summary, files_.field);
+    print_summary(summary, outputs[0] == "-" ? "the summary" : outputs[0]);
     if (job.status() == ExitStatus::kNoMatch)
       console::fail({"the volumes did not match: ", job.result().verdict.failure});
     return job.status();
@@ -68,6 +76,7 @@ class RegisterCommand final : public Command {
  private:
   PairFiles files_;
   RegistrationOptions options_;
+  WarpedOptions warped_;
   Device device_;
   std::optional<PairJob> job_;
 };

@@ -9,7 +9,7 @@ namespace volmatch::app {
 class RegistrationOptions {
  public:
   void declare(Arguments& arguments);
-  /// Reads --initial. Throws UsageError or InputError.
+  /// Checks --initial. Throws UsageError or InputError.
   RegistrationSettings settings(const CommonOptions& common) const;
   const Path& initial_file() const { return initial_; }
 

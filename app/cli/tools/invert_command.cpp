@@ -2,6 +2,7 @@
 #include "app/cli/console.h"
 #include "app/cli/tools/inverse_message.h"
 #include "app/cli/tools/transform_output.h"
+#include "app/library/transforms.h"
 #include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 

@@ -6,7 +6,7 @@
 #include "app/cli/console.h"
 #include "app/cli/tools/tool_summary.h"
 #include "app/cli/tools/transform_input.h"
-#include "core/fields/point_map.h"
+#include "app/library/transforms.h"
 #include "io/points/point_file.h"
 
 namespace volmatch::app {

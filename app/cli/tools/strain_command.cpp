@@ -4,11 +4,9 @@
 #include "app/cli/console.h"
 #include "app/cli/tools/tool_summary.h"
 #include "app/cli/tools/transform_input.h"
+#include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
-#include "core/fields/compose.h"
-#include "core/fields/strain.h"
-#include "core/fields/warp.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -47,18 +45,12 @@ class StrainCommand final : public Command {
                             (mask ? mask->bytes() + 2 * grid.voxels() : 0),
                         "the strain");
     const auto cpu = make_cpu_executor();
-    Transform transform = input.read();
-    if (!transform.is_one_field()) transform = Transform(compose(*cpu, transform, grid));
-    Regions regions;
-    if (mask) {
-      regions = number_regions(mask->read());
-      if (!mask->grid().coincides_with(grid))
-        regions.numbers = warp(*cpu, regions.numbers, {}, grid, {Interpolation::kLabels});
-      options_.regions = &regions;
-    }
+    const std::shared_ptr<const Volume> field = as_one_field(*cpu, input.read());
+    const Regions regions = mask ? regions_on(*cpu, mask->read(), grid) : Regions();
+    if (mask) options_.regions = &regions;
     summary.reading_done();
 
-    const Strain strain = measure_strain(*cpu, *transform.links()[0].field, options_);
+    const Strain strain = measure_strain(*cpu, *field, options_);
     if (strain.components[0].count == 0) throw InputError(mask_.string(), ": it marks none of the field's voxels.");
     summary.computing_done();
 

@@ -1,8 +1,8 @@
 #include "app/cli/tools/transform_output.h"
 
+#include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
-#include "core/fields/compose.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {

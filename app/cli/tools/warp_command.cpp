@@ -5,9 +5,9 @@
 #include "app/cli/tools/background.h"
 #include "app/cli/tools/tool_summary.h"
 #include "app/cli/tools/transform_input.h"
+#include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
-#include "core/fields/warp.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -61,8 +61,7 @@ class WarpCommand final : public Command {
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image_file.grid().spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    const auto cpu = make_cpu_executor();
-    for (Volume& volume : series.volumes) volume = warp(*cpu, volume, transform, grid, options_);
+    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, options_);
     summary.computing_done();
 
     io::write_series(output_, series, {common.compress});

@@ -1,0 +1,147 @@
+#include "app/cli/batch/series_frames.h"
+
+#include <fmt/format.h>
+
+#include "core/available_memory.h"
+#include "io/file_names.h"
+#include "io/write_volume.h"
+
+namespace volmatch::app {
+namespace {
+
+/// All channels are read, since all are corrected.
+CommonOptions for_all_volumes(CommonOptions common) {
+  if (common.frame)
+    throw UsageError("--frame picks one frame, and a batch registers all; --reference picks the fixed one");
+  common.channel.reset();
+  return common;
+}
+
+PairFiles files_of_series(const BatchOptions& options) {
+  PairFiles files = options.files;
+  files.fixed = options.input;
+  return files;
+}
+
+/// In the series' own format, if that is one that can be written.
+std::string corrected_name(const Path& series) {
+  for (const std::string_view extension : {".nii", ".nii.gz", ".mha"}) {
+    if (io::has_extension(series, {extension})) return fmt::format("warped{}", extension);
+  }
+  return io::has_tiff_extension(series) ? "warped.tif" : "warped.nrrd";
+}
+
+Volume copy_of(const Volume& volume) {
+  Volume copy(volume.grid, volume.type);
+  copy_in_parallel(copy.memory.data(), volume.memory.data(), volume.memory.size());
+  return copy;
+}
+
+template <class T>
+const T* address_of(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+}  // namespace
+
+class SeriesFrames::Frame final : public PairSource {
+ public:
+  Frame(SeriesFrames& series, int frame) : series_(series), frame_(frame) {}
+
+  const PairHeaders& headers() const override { return series_.headers_; }
+  std::int64_t bytes() const override { return 0; }
+  std::string checksum() const override { return series_.checksum_; }
+  void read(std::launch /*moving_policy*/) override {}
+
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Progress& progress) override {
+    // For the report, which comes after the frame has been corrected.
+    if (settings.with_confidence)
+      inputs_ = {copy_of(series_.shared_.fixed), copy_of(series_.channels_of(frame_)[series_.channel_])};
+    Registration result = series_.match(executor, frame_, settings, progress);
+    if (!series_.corrected_file_.empty())
+      series_.correct({executor, settings.memory_limit}, frame_, result.transform());
+    return result;
+  }
+  RegistrationInputs& inputs() override { return inputs_; }
+
+ private:
+  SeriesFrames& series_;
+  int frame_;
+  RegistrationInputs inputs_;
+};
+
+bool names_series(const Path& input, const CommonOptions& common) try {
+  if (std::filesystem::is_directory(input) || io::has_volume_extension(input)) return true;
+  return io::read_header(input, {io::Content::kEither, common.spacing, common.series}).grid.voxels() > 0;
+} catch (const std::runtime_error&) {
+  return false;  // Reading it as a list says what is wrong with it.
+}
+
+SeriesFrames::SeriesFrames(const BatchOptions& options, const CommonOptions& common)
+    : files_(files_of_series(options)),
+      headers_(PairHeaders::of_series(files_, for_all_volumes(common))),
+      warped_(options.warped),
+      shape_(headers_.fixed.header().series),
+      reference_frame_(options.reference.value_or(0)),
+      channel_(common.channel.value_or(0)),
+      corrected_file_(files_.warped.empty() ? Path() : options.folder / corrected_name(files_.fixed)),
+      compress_(common.compress) {
+  const std::string name = files_.fixed.string();
+  if (shape_.frames == 1 && !common.channel) std::swap(shape_.frames, shape_.channels);
+  if (shape_.frames == 1) throw InputError(name, ": it has one frame. Give a 4D series, or a list of pairs.");
+  if (reference_frame_ >= shape_.frames) {
+    throw InputError(fmt::format("{}: --reference {} is out of range: it has frames 0 to {}.", name, reference_frame_,
+                                 shape_.frames - 1));
+  }
+  if (channel_ >= shape_.channels || (shape_.channels > 1 && !common.channel)) {
+    throw InputError(fmt::format("{}: give --channel a number from 0 to {}, for the channel that is registered.", name,
+                                 shape_.channels - 1));
+  }
+  if (corrected_file_.empty()) return;
+  warped_.background.check(headers_.fixed.header().type);
+  if (options.shard.count > 1)
+    throw UsageError("--warped writes all frames into one file, so --shard cannot share them out");
+}
+
+void SeriesFrames::check_output() const {
+  const io::VolumeHeader& header = headers_.fixed.header();
+  if (!corrected_file_.empty()) io::check_series_output(corrected_file_, header.grid, header.type, header.series);
+}
+
+void SeriesFrames::read() {
+  require_host_memory(bytes(), "this series");
+  auto checksum = std::async(std::launch::async, [this] { return checksum_of_inputs(files_); });
+  series_ = headers_.fixed.read_series();
+  headers_.read_masks(shared_);
+  shared_.fixed = copy_of(channels_of(reference_frame_)[channel_]);
+  fixed_.emplace(shared_.fixed);
+  if (shared_.fixed_mask) fixed_mask_.emplace(*shared_.fixed_mask);
+  if (shared_.moving_mask) moving_mask_.emplace(*shared_.moving_mask);
+  for (const Volume& channel : channels_of(reference_frame_)) channel_options_.push_back(warped_.for_image(channel));
+  checksum_ = checksum.get();
+}
+
+std::unique_ptr<PairSource> SeriesFrames::source_of(int frame) { return std::make_unique<Frame>(*this, frame); }
+
+std::span<Volume> SeriesFrames::channels_of(int frame) {
+  return std::span(series_.volumes).subspan(shape_.index_of(frame, 0), shape_.channels);
+}
+
+Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings,
+                                 const Progress& progress) {
+  std::unique_lock lock(references_mutex_);
+  Reference& reference =
+      references_.try_emplace(&executor, executor, *fixed_, address_of(fixed_mask_), settings.tuning).first->second;
+  lock.unlock();
+  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress);
+}
+
+void SeriesFrames::correct(const Workspace& workspace, int frame, const Transform& transform) {
+  const std::span<Volume> channels = channels_of(frame);
+  for (std::size_t index = 0; index < channels.size(); ++index)
+    channels[index] = warp(workspace, channels[index], transform, shared_.fixed.grid, channel_options_[index]);
+}
+
+void SeriesFrames::write_corrected() const { io::write_series(corrected_file_, series_, {compress_}); }
+
+}  // namespace volmatch::app

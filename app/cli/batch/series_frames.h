@@ -1,0 +1,59 @@
+// The frames of a 4D volume, each of which is registered to one of them.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "app/cli/batch/batch_plan.h"
+#include "app/cli/registration/pair_job.h"
+
+namespace volmatch::app {
+
+/// Whether a batch's argument is a volume, and not a list of pairs.
+bool names_series(const Path& input, const CommonOptions& common);
+
+/// It holds memory of the workers, so it must not outlive them.
+class SeriesFrames {
+ public:
+  /// Reads the headers, and checks the reference and the channel against them.
+  SeriesFrames(const BatchOptions& options, const CommonOptions& common);
+
+  int count() const { return shape_.frames; }
+  const PairHeaders& headers() const { return headers_; }
+  std::int64_t bytes() const { return headers_.fixed.bytes() + headers_.mask_bytes(); }
+  /// Empty if the corrected series is not asked for.
+  const Path& corrected_file() const { return corrected_file_; }
+  void check_output() const;
+
+  void read();
+  /// Its `read` needs this one's. It must not outlive this.
+  std::unique_ptr<PairSource> source_of(int frame);
+  /// Needs every frame to have been registered.
+  void write_corrected() const;
+
+ private:
+  class Frame;
+  std::span<Volume> channels_of(int frame);
+  Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Progress& progress);
+  void correct(const Workspace& workspace, int frame, const Transform& transform);
+
+  PairFiles files_;
+  PairHeaders headers_;
+  WarpedOptions warped_;
+  /// As it is understood. The file may call its frames channels.
+  io::SeriesShape shape_;
+  int reference_frame_, channel_;
+  Path corrected_file_;
+  bool compress_;
+
+  io::Series series_;
+  std::string checksum_;
+  std::vector<WarpOptions> channel_options_;
+  /// A copy of the reference frame, and the masks.
+  RegistrationInputs shared_;
+  std::optional<ArraySource> fixed_, fixed_mask_, moving_mask_;
+  std::mutex references_mutex_;
+  std::map<Executor*, Reference> references_;
+};
+
+}  // namespace volmatch::app

@@ -1,0 +1,20 @@
+// Applying, chaining, inverting and measuring transforms, from voxels in host memory to voxels in host memory.
+// `warp`, `compose`, `invert` and `PointMap` come with it.
+#pragma once
+
+#include "core/fields/compose.h"
+#include "core/fields/invert.h"
+#include "core/fields/point_map.h"
+#include "core/fields/strain.h"
+#include "core/fields/warp.h"
+
+namespace volmatch {
+
+/// Replaces each frame or channel by its warped copy, so that a series is held only once.
+void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
+                   const WarpOptions& options = {});
+
+/// The labels of a mask that lies on any grid, at the voxels of `grid`.
+Regions regions_on(const Workspace& workspace, const Volume& mask, const Grid& grid);
+
+}  // namespace volmatch

@@ -1,0 +1,106 @@
+"""Runs the recipes that need the reader's own files, on files whose truth is known."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+from conftest import PROGRAM, ROOT
+from other_tools import run_tool
+
+from moving_head import MovingHead
+from synthetic import Volume, linear_map, rotation, with_waves
+
+RAS = np.diag([-1.0, -1, 1, 1])
+
+
+def follow(volmatch, title):
+    section = (ROOT / "docs" / "recipes.md").read_text().split(f"\n## {title}\n")[1].split("\n## ")[0]
+    script = "".join(re.findall(r"^```text\n(.*?)^```", section, re.MULTILINE | re.DOTALL))
+    environment = os.environ | {"PATH": f"{Path(PROGRAM).resolve().parent}:{os.environ['PATH']}"}
+    command = ["bash", "-eux", "-c", script]
+    result = subprocess.run(command, cwd=volmatch.folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def save_nifti(path, grid, data):
+    nibabel.save(nibabel.Nifti1Image(data, RAS @ nibabel.affines.from_matvec(grid.axes, grid.origin)), path)
+
+
+def test_motion_correction(volmatch):
+    head = MovingHead((48, 48, 32), 4)
+    head.poses[1:] = np.random.default_rng(0).uniform(-3, 3, (3, 6))
+    series = np.stack([head.frame(index) for index in range(4)], -1)
+    save_nifti(volmatch.folder / "bold.nii.gz", head.grid, series)
+    follow(volmatch, "Motion correction")
+    corrected = nibabel.load(volmatch.folder / "motion" / "warped.nii.gz").get_fdata()
+    # The noise alone is 15.
+    assert corrected[head.inside].std(-1).mean() < 15 < series[head.inside].std(-1).mean() / 2
+
+
+def test_epi_to_t1_to_template(volmatch):
+    head = MovingHead((64, 64, 48), 1)
+    anatomy = head.grid.with_data(head.frame(0).astype("f4"))
+    to_t1 = with_waves(linear_map(np.diag([1.05, 0.97, 1]), anatomy.centre(), (2, 0, -3)), 3, 150)
+    to_anatomy = linear_map(rotation((1, 2, 0), 6), anatomy.centre(), (4, -5, 3))
+    coarse = Volume(np.zeros((52, 52, 40)), anatomy.axes * 1.25, anatomy.origin)
+    epi = anatomy.sample(to_anatomy(coarse.points()), 3).astype("f4")
+    template = anatomy.sample(to_t1(anatomy.points()), 3).astype("f4")
+    save_nifti(volmatch.folder / "t1.nii.gz", anatomy, anatomy.data)
+    save_nifti(volmatch.folder / "template.nii.gz", anatomy, template)
+    save_nifti(volmatch.folder / "bold.nii.gz", coarse, np.stack([epi**2, -(epi**2)], -1))
+    follow(volmatch, "EPI to T1 to template")
+    result = nibabel.load(volmatch.folder / "bold_on_template.nii.gz").get_fdata()
+    assert np.array_equal(result[..., 0], -result[..., 1])
+    assert np.corrcoef(result[template > 500, 0], template[template > 500] ** 2)[0, 1] > 0.98
+
+
+def ball(points, centre, radius):
+    return (np.linalg.norm(points - centre, axis=-1) < radius).astype("u1")
+
+
+def test_a_lesion_that_grew(volmatch, follow_up_ct):
+    fixed, moving, truth = follow_up_ct.fixed, follow_up_ct.moving, follow_up_ct.truth
+    place = fixed.centre()
+    there = place + truth.sample(place[None])[0]
+    volmatch.save("baseline.nrrd", fixed.with_data(np.where(ball(fixed.points(), place, 8), 400, fixed.data)))
+    volmatch.save("follow_up.nrrd", moving.with_data(np.where(ball(moving.points(), there, 14), 400, moving.data)))
+    volmatch.save("lesion.nrrd", fixed.with_data(ball(fixed.points(), place, 20)))
+    follow(volmatch, "A lesion that grew")
+    near = ball(fixed.points(), place, 20) == 1
+    grown = (abs(volmatch.load("on_baseline.nrrd").data[near] - 400) < 200).sum()
+    assert grown == pytest.approx(ball(fixed.points(), place, 14).sum(), rel=0.3)
+    assert np.median(np.linalg.norm(volmatch.load("field.nrrd").sample(truth.points()) - truth.data, axis=-1)) < 2
+
+
+def test_contours_and_dose(volmatch, follow_up_ct):
+    planning, repeat, folder = follow_up_ct.moving, follow_up_ct.fixed, volmatch.folder
+    in_planning = repeat.points() + follow_up_ct.truth.sample(repeat.points())
+    centre = planning.centre()
+
+    def dose_at(points):
+        return (60 * np.exp(-((points - centre) ** 2).sum(-1) / 3000)).astype("f4")
+
+    (folder / "masks").mkdir()
+    volmatch.save("masks/Liver.nrrd", planning.with_data(ball(planning.points(), centre, 30)))
+    volmatch.save("drawn_on_repeat.nrrd", repeat.with_data(ball(in_planning, centre, 30)))
+    dose = volmatch.save("dose.nrrd", planning.with_data(dose_at(planning.points())))
+    convert = "plastimatch", "convert"
+    run_tool(*convert, "--input", follow_up_ct.files[0], "--output-dicom", folder / "repeat")
+    plan = "--input-prefix", folder / "masks", "--input-dose-img", dose
+    run_tool(*convert, "--input", follow_up_ct.files[1], *plan, "--output-dicom", folder / "planning")
+    next(folder.glob("planning/rtss*")).rename(folder / "rtstruct.dcm")
+    next(folder.glob("planning/dose*")).rename(folder / "rtdose.dcm")
+
+    follow(volmatch, "Contours and dose from a planning CT to a repeat CT")
+    agreement = json.loads((folder / "agreement.json").read_text())
+    assert agreement["dice"]["min"] > 0.95 and agreement["mean_surface_distance"]["max"] < 1
+    assert json.loads((folder / "jacobian.json").read_text())["strain"]["jacobian"]["min"] > 0
+    assert np.abs(volmatch.load("dose_on_repeat.nrrd").data - dose_at(in_planning))[dose_at(in_planning) > 20].mean() < 0.5
+    back = "--referenced-ct", folder / "repeat", "--output-prefix", folder / "back", "--prefix-format", "nrrd"
+    run_tool(*convert, "--input", next(folder.glob("new_rtstruct/rtss*")), *back)
+    volmatch("compare", "moved/Liver.nrrd", "back/Liver.nrrd", "--labels", "--tolerance", 0.02)
