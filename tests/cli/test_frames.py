@@ -2,10 +2,25 @@
 
 from functools import partial
 
+import nibabel
 import numpy as np
 import pytest
+import tifffile
 from format_cases import AXIS_AFTER, AXIS_BEFORE, NO_SPACE, SCAN, UPRIGHT, VOXELS, imagej, metaimage, nifti, nrrd, tiff
-from format_writers import decimals, dicom_pose, words, write_dicom_file, write_enhanced_dicom, write_nrrd
+from format_writers import (
+    dataset,
+    decimals,
+    dicom_pose,
+    plane_groups,
+    words,
+    write_dicom_file,
+    write_enhanced_dicom,
+    write_multiframe_dicom,
+    write_nrrd,
+)
+from pydicom import uid
+
+from synthetic import Volume
 
 # Indexed frame, channel, z, y, x.
 STACK = VOXELS + np.arange(6, dtype="u2").reshape(3, 2, 1, 1, 1) * 200
@@ -129,3 +144,32 @@ def test_a_frame_that_is_not_there_gets_one_line(volmatch, tmp_path, files, opti
     nifti(SCAN.holding(FRAMES))(tmp_path / "t.nii")
     nifti()(tmp_path / "plain.nii")
     assert volmatch(*files, "-o", "field.nrrd", *options, status=3).stderr == f"volmatch: {message}\n"
+
+
+def test_each_segment_is_a_channel_with_zeros_where_it_has_no_plane(volmatch, tmp_path):
+    held = [(7, 4), (2, 0), (7, 5), (2, 4)]
+    planes = [
+        plane_groups(SCAN, z, SegmentIdentificationSequence=dataset(ReferencedSegmentNumber=number))
+        for number, z in held
+    ]
+    pixels = np.stack([np.full((18, 20), 10 * number + z, "u1") for number, z in held])
+    write_multiframe_dicom(
+        tmp_path / "seg.dcm", SCAN, pixels, planes, SOPClassUID=uid.SegmentationStorage, Modality="SEG"
+    )
+    volmatch.save("zero.nrrd", Volume(np.zeros((2, 2, 2, 3), "f4")))
+    volmatch("warp", "seg.dcm", "zero.nrrd", "--like", "seg.dcm", "--labels", "-o", "out.nii")
+    assert nibabel.load(tmp_path / "out.nii").get_fdata()[3, 3, :, 0].T.tolist() == [
+        [20, 0, 0, 0, 24, 0],
+        [0, 0, 0, 0, 74, 75],
+    ]
+
+
+def test_tifffile_reads_a_hyperstack_that_was_written(volmatch, tmp_path):
+    pages = STACK.swapaxes(1, 2)
+    imagej(UPRIGHT.holding(pages), metadata={"axes": "TZCYX", "finterval": 1.5})(tmp_path / "in.tif")
+    volmatch.save("zero.nrrd", Volume(np.zeros((2, 2, 2, 3), "f4")))
+    volmatch("warp", "in.tif", "zero.nrrd", "--like", "in.tif", "-o", "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as file:
+        assert np.array_equal(file.asarray(), pages) and np.array_equal(file.pages[-1].asarray(), pages[-1, -1, -1])
+        assert file.imagej_metadata.items() >= {"unit": "mm", "spacing": 2.5, "finterval": 1.5}.items()
+        assert file.pages[0].get_resolution() == pytest.approx(1 / UPRIGHT.spacing[:2])

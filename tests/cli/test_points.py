@@ -73,7 +73,7 @@ def test_points_outside_are_flagged_and_left_out_of_the_errors(volmatch):
         "2\n  10.5   -20.25  30\n8.125 -17 33.5\n",
         "# CoordinateSystem = RAS\n# columns = id,x,y,z\n1,-10.5,20.25,30,2,0\n2,-8.125,17,33.5,2,0\n",
         "# Fiducial List file a\n# color = 0,1,1\n# columns = label,x,y,z\nA,-10.5,20.25,30\nB,-8.125,17,33.5\n",
-        "# CoordinateSystem = LPS\n# columns = x,y,z,associatedNodeID\n10.5,-20.25,30,,2,0\n,,,,0,0\n8.125,-17,33.5,,2,0",
+        "# CoordinateSystem = 1\n# columns = x,y,z,associatedNodeID\n10.5,-20.25,30,,2,0\n,,,,0,0\n8.125,-17,33.5,,2,0",
         "label,x,y,z,defined\nA,10.5,-20.25,30,1\nB,0,0,0,0\nC,8.125,-17,33.5,1\n",
         "point\n2\n10.5 -20.25 30\n8.125 -17 33.5\n",
     ],

@@ -91,7 +91,9 @@ void read_pixel_format(const DataSet& data, DicomFile& file) {
   }
 }
 
-[[noreturn]] void refuse_pixelless() { refuse_damaged("it is truncated: it has no pixel data"); }
+[[noreturn]] void refuse_pixelless() {
+  refuse("it has no pixel data: only its header was saved, or it is truncated. Export the whole image.");
+}
 
 void silence_gdcm() {
   static std::once_flag once;
