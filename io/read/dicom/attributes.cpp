@@ -88,4 +88,16 @@ std::vector<DataSet> items_of(const DataSet& data, Tag tag) {
   return items;
 }
 
+void put_text(DataSet& data, Tag tag, gdcm::VR vr, std::string text) {
+  text.append(text.size() % 2, ' ');
+  gdcm::DataElement element(gdcm_tag(tag), 0, vr);
+  element.SetByteValue(text.data(), std::uint32_t(text.size()));
+  data.Replace(element);
+}
+
+void put_short(DataSet& data, Tag tag, int value) {
+  const auto number = std::uint16_t(value);
+  put_text(data, tag, gdcm::VR::US, {reinterpret_cast<const char*>(&number), sizeof(number)});
+}
+
 }  // namespace volmatch::io::dicom

@@ -85,4 +85,7 @@ std::vector<double> numbers_of(const DataSet& data, Tag tag);
 std::optional<double> number_of(const DataSet& data, Tag tag);
 std::vector<DataSet> items_of(const DataSet& data, Tag tag);
 
+void put_text(DataSet& data, Tag tag, gdcm::VR vr, std::string text);
+void put_short(DataSet& data, Tag tag, int value);
+
 }  // namespace volmatch::io::dicom

@@ -121,14 +121,35 @@ std::vector<std::byte> unpack_bits(std::span<const std::byte> packed, std::int64
   return numbers;
 }
 
-/// GDCM's own refuses the classes that it does not count as images, such as parametric maps.
-struct PixelReader : gdcm::PixmapReader {
-  bool read_class(const std::string& sop_class) {
-    if (sop_class.empty() || kind_of(sop_class) == ObjectKind::kImage) return Read();
-    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's is the one that refuses.
-    if (!Reader::Read()) return false;
+/// Shows GDCM only the pixels and their checked format. On its own it refuses the classes that it does not count as
+/// images, such as parametric maps, and aborts on odd overlays, icons and value representations.
+class PixelReader : gdcm::PixmapReader {
+ public:
+  bool decode(std::istream& stream, const DicomFile& file, std::span<std::byte> numbers) {
+    SetStream(stream);
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): this one only parses.
+    if (!Reader::Read() || !keep_only_pixels(file)) return false;
     PixelData->SetTransferSyntax(GetFile().GetHeader().GetDataSetTransferSyntax());
-    return ReadImage(gdcm::MediaStorage::SecondaryCaptureImageStorage);
+    return ReadImage(gdcm::MediaStorage::SecondaryCaptureImageStorage) &&
+           PixelData->GetBufferLength() == numbers.size() &&
+           PixelData->GetBuffer(reinterpret_cast<char*>(numbers.data()));
+  }
+
+ private:
+  bool keep_only_pixels(const DicomFile& file) {
+    DataSet& all = GetFile().GetDataSet();
+    const gdcm::Tag pixel_tag(0x7FE0, kIntegerPixels);
+    if (!all.FindDataElement(pixel_tag)) return false;
+    DataSet kept;
+    kept.Insert(all.GetDataElement(pixel_tag));
+    for (const Tag tag : {kRows, kColumns, kBitsAllocated, kBitsStored, kHighBit, kIsSigned}) {
+      put_short(kept, tag, short_of(all, tag));
+    }
+    put_short(kept, kSamplesPerPixel, 1);
+    put_text(kept, kPhotometric, gdcm::VR::CS, "MONOCHROME2");
+    put_text(kept, kPlaneCount, gdcm::VR::IS, std::to_string(file.planes.size()));
+    all = kept;
+    return true;
   }
 };
 
@@ -194,12 +215,9 @@ std::vector<std::byte> decode_dicom(const DicomFile& file) {
   std::string bytes(file.pixels.end, '\0');
   read_stretch(file, 0, std::as_writable_bytes(std::span(bytes)));
   std::istringstream stream(std::move(bytes));
-  PixelReader reader;
-  reader.SetStream(stream);
   bool is_decoded = false;
   try {
-    is_decoded = reader.read_class(file.meta.sop_class) && reader.GetPixmap().GetBufferLength() == numbers.size() &&
-                 reader.GetPixmap().GetBuffer(reinterpret_cast<char*>(numbers.data()));
+    is_decoded = PixelReader().decode(stream, file, numbers);
   } catch (const gdcm::Exception&) {
     is_decoded = false;
   }
