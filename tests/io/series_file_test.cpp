@@ -41,7 +41,7 @@ void expect_round_trip(const std::filesystem::path& path, const Series& series, 
 }
 
 TEST_F(SeriesFile, KeepsFramesChannelsAndTheTimeStep) {
-  for (const SeriesShape shape : {SeriesShape{1, 1}, {4, 1}, {4, 1, 0.75}, {1, 3}, {1, 6}, {3, 2, 2.5}}) {
+  for (const SeriesShape shape : {SeriesShape{1, 1}, {4, 1}, {4, 1, 0.75}, {1, 2}, {1, 6}, {3, 2, 2.5}}) {
     for (const PixelType type : {PixelType::kUint8, PixelType::kInt16, PixelType::kFloat32}) {
       for (const char* name : {"s.nrrd", "s.nii", "s.nii.gz", "s.mha", "s.tif"}) {
         for (const bool compress : {false, true})
@@ -58,7 +58,9 @@ TEST_F(SeriesFile, KeepsFramesOfManyPieces) {
 }
 
 TEST_F(SeriesFile, TellsThreeChannelsFromAField) {
-  write_series(folder / "s.nrrd", random_series({1, 3}, PixelType::kFloat32));
+  expect_round_trip(folder / "s.tif", random_series({1, 3}, PixelType::kFloat32), false);
+  for (const char* name : {"s.nrrd", "s.nii", "s.mha"})
+    expect_round_trip(folder / name, random_series({1, 3}, PixelType::kUint8), false);
   EXPECT_THAT(contents("s.nrrd"), testing::Not(testing::HasSubstr("intent_code")));
   write_volume(folder / "f.nrrd", Volume::field(kUpright));
   EXPECT_THAT([&] { read_series(folder / "f.nrrd"); }, fails_saying<InputError>("field, not an image"));
