@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/available_memory.h"
 #include "core/compute/filters.h"
 #include "core/fields/staged_chain.h"
 #include "core/fields/warp_stages.h"
@@ -45,7 +46,11 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
     return StagedBox::bytes(executor, voxels, source) + (is_cubic ? kSplineBytes * count(source.size) : 0);
   };
   Volume warped(grid, image.type);
-  for_each_tile(workspace, grid.size, [&](const Box& tile, TileBudget& budget) {
+  Workspace room = workspace;
+  // On the CPU the spline shares the host with the result, whose pages are not taken yet.
+  if (is_cubic && executor.shares_host_memory())
+    room.memory_limit = lesser(room.memory_limit, (available_host_memory() - std::int64_t(warped.memory.size())) / 2);
+  for_each_tile(room, grid.size, [&](const Box& tile, TileBudget& budget) {
     StagedChain staged(executor, transform, grid, tile);
     Box source = voxels.all();
     if (!budget.take(warped, tile) || !staged.load(budget, bytes_for(source))) return false;

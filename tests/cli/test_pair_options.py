@@ -48,7 +48,9 @@ def test_a_field_in_any_unit_can_be_the_start(volmatch):
     rough_error, least_error = (np.linalg.norm(field - truth.data, axis=-1).mean() for field in (rough, best))
     assert rough_error < 1.1 * least_error < 0.4
     volmatch.save("start.nrrd", field_of(lambda points: points * [-1, 1, 1], coarse))
-    assert "mirrors" in volmatch("fixed.nrrd", "moving.nrrd", "-o", "f.nrrd", "--initial", "start.nrrd", status=3).stderr
+    assert (
+        "mirrors" in volmatch("fixed.nrrd", "moving.nrrd", "-o", "f.nrrd", "--initial", "start.nrrd", status=3).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,9 @@ def test_contours_and_dose(volmatch, follow_up_ct):
     agreement = json.loads((folder / "agreement.json").read_text())
     assert agreement["dice"]["min"] > 0.95 and agreement["mean_surface_distance"]["max"] < 1
     assert json.loads((folder / "jacobian.json").read_text())["strain"]["jacobian"]["min"] > 0
-    assert np.abs(volmatch.load("dose_on_repeat.nrrd").data - dose_at(in_planning))[dose_at(in_planning) > 20].mean() < 0.5
+    assert (
+        np.abs(volmatch.load("dose_on_repeat.nrrd").data - dose_at(in_planning))[dose_at(in_planning) > 20].mean() < 0.5
+    )
     back = "--referenced-ct", folder / "repeat", "--output-prefix", folder / "back", "--prefix-format", "nrrd"
     run_tool(*convert, "--input", next(folder.glob("new_rtstruct/rtss*")), *back)
     volmatch("compare", "moved/Liver.nrrd", "back/Liver.nrrd", "--labels", "--tolerance", 0.02)

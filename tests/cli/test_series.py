@@ -38,7 +38,10 @@ def test_rigid_motion_is_found_and_undone(volmatch, head):
     volmatch("batch", "series.nrrd", *RIGID, "--warped", "--interpolation", "cubic", "--background", -5)
     found = poses(volmatch)
     assert not found[0].any() and max(head.error(frame, pose) for frame, pose in enumerate(found)) < 0.05
-    assert {path.name for path in (volmatch.folder / "out" / "frame_0003").iterdir()} == {"result.json", "transform.tfm"}
+    assert {path.name for path in (volmatch.folder / "out" / "frame_0003").iterdir()} == {
+        "result.json",
+        "transform.tfm",
+    }
     options = "--like", "series.nrrd", "--frame", 3, "--interpolation", "cubic", "--background", -5
     volmatch("warp", "series.nrrd", "out/frame_0003/transform.tfm", "-o", "one.nrrd", *options)
     volmatch("compare", "out/warped.nrrd", "one.nrrd", "--frame", 3)
@@ -48,10 +51,14 @@ def test_another_reference_workers_and_a_second_run_change_nothing_else(volmatch
     volmatch("batch", "series.nrrd", *RIGID, "--reference", 2, "--report")
     first = poses(volmatch)
     assert not first[2].any() and summary(volmatch)[0]["fixed"] == "frame 2"
-    assert np.allclose(head.moved(first[0], head.moved(head.poses[2], head.grid.centre())), head.grid.centre(), atol=0.2)
+    assert np.allclose(
+        head.moved(first[0], head.moved(head.poses[2], head.grid.centre())), head.grid.centre(), atol=0.2
+    )
     assert volmatch.json("batch", "series.nrrd", *RIGID, "--reference", 2, "--report")["skipped"] == 5
     for _ in range(2):
-        assert volmatch.json("batch", "series.nrrd", *RIGID, "--reference", 2, "--warped", "--workers", 3)["skipped"] == 0
+        assert (
+            volmatch.json("batch", "series.nrrd", *RIGID, "--reference", 2, "--warped", "--workers", 3)["skipped"] == 0
+        )
     assert np.array_equal(poses(volmatch), first)
 
 
