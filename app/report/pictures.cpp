@@ -17,6 +17,8 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// With the text, the page stays under 5 MB.
+constexpr std::size_t kMostBytes = 4'700'000;
 constexpr int kMostPlanes = 63;
 constexpr int kJpegQuality = 85;
 
@@ -42,8 +44,10 @@ Json stack_as_json(const Sectioner& sectioner, int normal, int most_planes) {
   const Stack stack = sectioner.stack(normal);
   const int planes = lesser(stack.most_planes, most_planes);
   std::vector<Json> sections(planes);
+  std::vector<Section> cuts(planes);
+  for (int plane = 0; plane < planes; ++plane) cuts[plane] = sectioner.cut(stack, (plane + 0.5) / planes);
   tbb::parallel_for(0, planes, [&](int plane) {
-    const Section section = sectioner.cut(stack, (plane + 0.5) / planes);
+    const Section& section = cuts[plane];
     sections[plane] = {{"position", section.position},
                        {"jpeg", jpeg_in_base64(section.pixels, stack.width)},
                        {"vectors", section.vectors}};
@@ -61,8 +65,8 @@ Json stack_as_json(const Sectioner& sectioner, int normal, int most_planes) {
 
 }  // namespace
 
-std::string pictures_as_json(const RegistrationInputs& inputs, const Registration& result, std::size_t most_bytes) {
-  const Sectioner sectioner(inputs, result);
+std::string pictures_as_json(const Workspace& workspace, const RegistrationInputs& inputs, const Registration& result) {
+  const Sectioner sectioner(workspace, inputs, result);
   const auto with_planes = [&](int planes) {
     Json pictures{{"unit", inputs.fixed.grid.unit.name()},
                   {"displacement", {sectioner.displacement_range().low, sectioner.displacement_range().high}},
@@ -72,10 +76,10 @@ std::string pictures_as_json(const RegistrationInputs& inputs, const Registratio
   };
   // The middle planes tell how many will fit. An odd number keeps them.
   const auto odd_within = [](double planes) { return clamped((int(planes) - 1) | 1, 1, kMostPlanes); };
-  int planes = odd_within(double(most_bytes) / double(with_planes(1).size()));
+  int planes = odd_within(double(kMostBytes) / double(with_planes(1).size()));
   std::string text = with_planes(planes);
-  while (text.size() > most_bytes && planes > 1) {
-    planes = odd_within(planes * double(most_bytes) / double(text.size()));
+  while (text.size() > kMostBytes && planes > 1) {
+    planes = odd_within(planes * double(kMostBytes) / double(text.size()));
     text = with_planes(planes);
   }
   return text;

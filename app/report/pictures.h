@@ -4,10 +4,11 @@
 #include <string>
 
 #include "app/library/registration.h"
+#include "core/fields/workspace.h"
 
 namespace volmatch::report {
 
-/// JSON with as many sections as fit in `most_bytes`. It holds no text of the user's.
-std::string pictures_as_json(const RegistrationInputs& inputs, const Registration& result, std::size_t most_bytes);
+/// JSON with as many sections as fit in the page. It holds no text of the user's. `result` has its confidence.
+std::string pictures_as_json(const Workspace& workspace, const RegistrationInputs& inputs, const Registration& result);
 
 }  // namespace volmatch::report

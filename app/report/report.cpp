@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "app/report/pictures.h"
 #include "core/errors.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
@@ -10,9 +9,6 @@
 
 namespace volmatch::report {
 namespace {
-
-/// With the text, the page stays under 5 MB.
-constexpr std::size_t kMostPictureBytes = 4'700'000;
 
 std::string escaped(std::string_view text) {
   std::string html;
@@ -39,16 +35,14 @@ void check_report_output(const std::filesystem::path& path) {
   io::check_writable(path);
 }
 
-void write_report(const std::filesystem::path& path, const RegistrationInputs& inputs, const Registration& result,
+void write_report(const std::filesystem::path& path, bool matched, const std::string& pictures,
                   const ReportText& text) {
-  const bool matched = result.verdict.matched();
-  io::write_text(path,
-                 fmt::format(fmt::runtime(kReportPage), fmt::arg("title", escaped(text.title)),
-                             fmt::arg("outcome", matched ? "matched" : "failed"),
-                             fmt::arg("verdict", matched ? "The volumes matched" : "The volumes did not match"),
-                             fmt::arg("findings", as_list(text.findings)), fmt::arg("settings", as_list(text.settings)),
-                             fmt::arg("pictures", pictures_as_json(inputs, result, kMostPictureBytes)),
-                             fmt::arg("style", kReportStyle), fmt::arg("script", kReportScript)));
+  io::write_text(path, fmt::format(fmt::runtime(kReportPage), fmt::arg("title", escaped(text.title)),
+                                   fmt::arg("outcome", matched ? "matched" : "failed"),
+                                   fmt::arg("verdict", matched ? "The volumes matched" : "The volumes did not match"),
+                                   fmt::arg("findings", as_list(text.findings)),
+                                   fmt::arg("settings", as_list(text.settings)), fmt::arg("pictures", pictures),
+                                   fmt::arg("style", kReportStyle), fmt::arg("script", kReportScript)));
 }
 
 }  // namespace volmatch::report

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "app/library/registration.h"
-
 namespace volmatch::report {
 
 /// Names with their values, as plain text.
@@ -23,8 +21,7 @@ struct ReportText {
 /// Throws what `write_report` would for this name and place.
 void check_report_output(const std::filesystem::path& path);
 
-/// `result` has its confidence. Throws OutputError.
-void write_report(const std::filesystem::path& path, const RegistrationInputs& inputs, const Registration& result,
-                  const ReportText& text);
+/// `pictures` are those of `pictures_as_json`. Throws OutputError.
+void write_report(const std::filesystem::path& path, bool matched, const std::string& pictures, const ReportText& text);
 
 }  // namespace volmatch::report

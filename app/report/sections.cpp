@@ -1,18 +1,12 @@
 #include "app/report/sections.h"
 
-#include "core/fields/gradient.h"
-#include "core/fields/sampling.h"
+#include "core/compute/cpu/cpu_executor.h"
 
 namespace volmatch::report {
 namespace {
 
 constexpr double kMostPixels = 320;
 constexpr double kMostCells = 24;
-
-std::uint8_t shade(double value, ValueRange range) {
-  // In this order NaN becomes black.
-  return std::uint8_t(std::lround(255 * lesser(greater(0.0, (value - range.low) / (range.high - range.low)), 1.0)));
-}
 
 /// The grey window. A flat surround darker than all else, as outside a CT's field of view, does not widen it.
 ValueRange window_of(const Volume& image) {
@@ -24,19 +18,21 @@ ValueRange window_of(const Volume& image) {
   return {rest[tail], sample.end()[-1 - tail]};
 }
 
-double jacobian_near(const FieldVoxels& field, Double3 index, const Mat3<float>& index_from_physical) {
-  const Int3 at = nearest_inside(index + 0.5, field.size).as<int>();
-  return (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
-}
-
 }  // namespace
 
-Sectioner::Sectioner(const RegistrationInputs& inputs, const Registration& result)
+Sectioner::Sectioner(const Workspace& workspace, const RegistrationInputs& inputs, const Registration& result)
     : inputs_(inputs),
       result_(result),
       fixed_window_(window_of(inputs.fixed)),
       moving_window_(window_of(inputs.moving)),
-      displacement_{result.statistics.shortest, result.statistics.longest} {
+      displacement_{result.statistics.shortest, result.statistics.longest},
+      executor_(&workspace.executor) {
+  const HostArray arrays[] = {inputs.fixed, inputs.moving, *result.confidence, result.field};
+  TileBudget budget(workspace);
+  for (const HostArray& array : arrays) budget.take(array, array.all());
+  if (!budget.take(kSectionLayers * squared(std::int64_t(kMostPixels)))) executor_ = (cpu_ = make_cpu_executor()).get();
+  for (const HostArray& array : arrays) staged_.push_back(StagedBox::uploaded(*executor_, array, array.all()));
+
   const Grid& grid = inputs.fixed.grid;
   low_ = high_ = grid.centre();
   for (int corner = 0; corner < 8; ++corner) {
@@ -53,7 +49,7 @@ Sectioner::Sectioner(const RegistrationInputs& inputs, const Registration& resul
     const Double3 index =
         (voxel_at(probe, kProbes).as<double>() + 0.5) / kProbes.as<double>() * (field.size - 1).as<double>();
     mean_ += field.between(index) / double(count(kProbes));
-    changes.push_back(std::abs(std::log(greater(1e-3, jacobian_near(field, index, index_from_physical)))));
+    changes.push_back(std::abs(log_jacobian_near(field, index, index_from_physical)));
   }
   std::ranges::sort(changes);
   jacobian_limit_ = std::exp(greater(0.01, changes[changes.size() * 99 / 100]));
@@ -86,38 +82,26 @@ Section Sectioner::cut(const Stack& stack, double share) const {
   const auto point_at = [&](double right, double down) {
     return centre + (stack.right * right + stack.down * down) * stack.pixel;
   };
-  const Volume &fixed = inputs_.fixed, &moving = inputs_.moving;
-  const Affine fixed_index = fixed.grid.index_from_physical(), moving_index = moving.grid.index_from_physical();
+  const auto grey = [&](int staged, const Volume& image, ValueRange window) {
+    return GreyImage{{staged_[staged].window<const std::byte>(), image.type}, image.grid.index_from_physical(), window};
+  };
+  const Affine point_from_pixel{{stack.right * stack.pixel, stack.down * stack.pixel, {}},
+                                point_at((1 - stack.width) / 2.0, (1 - stack.height) / 2.0)};
+  const double jacobian_reach = std::log(jacobian_limit_);
+  const Image<std::uint8_t> pixels(*executor_, {stack.width, stack.layer_height(), 1}, kSectionLayers);
+  executor_->run(pixels.size(), DrawSection{grey(0, inputs_.fixed, fixed_window_),
+                                            grey(1, inputs_.moving, moving_window_),
+                                            grey(2, *result_.confidence, {0, 1}),
+                                            staged_[3].window<const Float3>(),
+                                            displacement_,
+                                            {-jacobian_reach, jacobian_reach},
+                                            point_from_pixel,
+                                            stack.height,
+                                            pixels});
+
+  Section section{centre[stack.normal], pixels.download(), {}};
   const Affine field_index = result_.field.grid.index_from_physical();
   const FieldVoxels field(result_.field);
-  const auto moving_shade = [&](Double3 point) {
-    const Double3 index = moving_index(point);
-    return is_inside(index, moving.grid.size) ? shade(value_between(moving, index), moving_window_) : std::uint8_t{0};
-  };
-
-  const std::size_t layer_size = std::size_t(stack.width) * stack.layer_height();
-  Section section{centre[stack.normal], std::vector<std::uint8_t>(kLayers * layer_size), {}};
-  const double jacobian_reach = std::log(jacobian_limit_);
-  for (int y = 0; y < stack.layer_height(); ++y) {
-    for (int x = 0; x < stack.width; ++x) {
-      const Double3 point =
-          point_at(x - (stack.width - 1) / 2.0, lesser(y, stack.height - 1) - (stack.height - 1) / 2.0);
-      const Double3 node = field_index(point), shift = field.between(node);
-      const bool inside = is_inside(fixed_index(point), fixed.grid.size);
-      const double jacobian = inside ? jacobian_near(field, node, field_index.linear.as<float>()) : 1;
-      const std::uint8_t shades[kLayers] = {
-          shade(inside ? value_between(fixed, fixed_index(point)) : kMissing, fixed_window_),
-          moving_shade(point),
-          inside ? moving_shade(point + shift) : std::uint8_t{0},
-          shade(inside ? length(shift) : kMissing, displacement_),
-          shade(std::log(jacobian), {-jacobian_reach, jacobian_reach}),
-          shade(inside && result_.confidence ? value_between(*result_.confidence, node) : kMissing, {0, 1}),
-          shade(double(inside), {0, 1})};
-      for (int layer = 0; layer < kLayers; ++layer) {
-        section.pixels[layer * layer_size + std::size_t(y) * stack.width + x] = shades[layer];
-      }
-    }
-  }
   for (int row = 0; row < stack.rows; ++row) {
     for (int column = 0; column < stack.columns; ++column) {
       const Double3 point = point_at((column - (stack.columns - 1) / 2.0) * stack.node_pitch,

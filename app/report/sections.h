@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "app/library/registration.h"
-#include "core/value_statistics.h"
+#include "core/fields/section_stages.h"
+#include "core/fields/workspace.h"
 
 namespace volmatch::report {
 
@@ -25,9 +26,6 @@ struct Stack {
   int layer_height() const { return divide_up(height, 8) * 8; }
 };
 
-/// Fixed, moving, warped, displacement, Jacobian, confidence, inside: the order that page.js expects.
-constexpr int kLayers = 7;
-
 struct Section {
   double position;
   /// The layers, one below the other, each from 0 to 255 over its range.
@@ -36,10 +34,10 @@ struct Section {
   std::vector<int> vectors;
 };
 
-/// Its arguments must outlive it.
+/// Its arguments must outlive it. It draws on the CPU if the volumes do not fit into the workspace.
 class Sectioner {
  public:
-  Sectioner(const RegistrationInputs& inputs, const Registration& result);
+  Sectioner(const Workspace& workspace, const RegistrationInputs& inputs, const Registration& result);
 
   Stack stack(int normal) const;
   /// `share` runs from 0 to 1 through the volume.
@@ -57,6 +55,10 @@ class Sectioner {
   ValueRange fixed_window_, moving_window_, displacement_;
   double jacobian_limit_;
   Double3 mean_;
+  std::unique_ptr<Executor> cpu_;
+  Executor* executor_;
+  /// Fixed, moving, confidence and field.
+  std::vector<StagedBox> staged_;
 };
 
 }  // namespace volmatch::report

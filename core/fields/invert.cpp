@@ -46,7 +46,7 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
     InvertRuns stage = on_host;
     stage.map.vectors = in.window<const Float3>();
     stage.first_run = tile.first;
-    if (!executor.shares_host_memory()) stage.most_looks = 16 * InvertRuns::kRun;
+    if (!executor.shares_host_memory()) stage.most_looks = std::int64_t{16} * InvertRuns::kRun;
     stage.out = out.window<Float3>();
     stage.accounts = out_accounts.window<RunAccount>();
     executor.run(tile.size, stage, InvertRuns::kRun * 10);

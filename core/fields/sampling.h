@@ -30,16 +30,21 @@ void read_values(const Volume& volume, std::int64_t first, std::span<Out> out) {
   volume.visit([&](auto values) { std::copy_n(values.begin() + first, out.size(), out.begin()); });
 }
 
-/// Linear interpolation. Past the faces, the voxels repeat.
-template <class T>
-VM_INLINE double value_between(const Window<const T>& image, Double3 index) {
-  return interpolate_linear(index, image.size, [&](Int3 at) { return double(image(at)); });
-}
+/// An image of any voxel type.
+struct ImageVoxels {
+  Window<const std::byte> voxels;
+  PixelType type;
 
-inline double value_between(const Volume& image, Double3 index) {
-  return visit_type(image.type, [&]<class T>(T) { return value_between(whole<T>(image), index); });
-}
+  /// Linear interpolation. Past the faces, the voxels repeat.
+  VM_INLINE double between(Double3 index) const {
+    return visit_type(type, [&](auto zero) {
+      const auto values = voxels.as<const decltype(zero)>();
+      return interpolate_linear(index, values.size, [&](Int3 at) { return double(values(at)); });
+    });
+  }
+};
 
+/// Keeps the node that would come next out of a field's reach, whatever the rounding.
 constexpr double kShortOfStep = 1e-6;
 
 /// A field's vector at a voxel.

@@ -20,12 +20,6 @@ VM_INLINE T to_voxel_type(double value) {
   }
 }
 
-/// An image of any voxel type.
-struct ImageVoxels {
-  Window<const std::byte> voxels;
-  PixelType type;
-};
-
 /// What all interpolations share.
 struct WarpJob {
   Chain index_from_voxel;

@@ -1,9 +1,11 @@
 // Warping, composing, inverting and strain against closed forms, and tiles and processors against each other.
 #include <cstring>
 
+#include "core/compute/filters.h"
 #include "core/fields/compose.h"
 #include "core/fields/invert.h"
 #include "core/fields/point_map.h"
+#include "core/fields/section_stages.h"
 #include "core/fields/strain.h"
 #include "core/fields/warp.h"
 #include "tests/support/analytic_images.h"
@@ -258,6 +260,41 @@ TEST_P(FieldsTest, TheWindowIsTheGaugeLength) {
     EXPECT_NEAR(strain.components[0].max, 1.0 / window, 1e-6);
     EXPECT_NEAR(strain.components[0].mean(), 1.0 / 40, 1e-6);
   }
+}
+
+TEST_P(FieldsTest, ASectionShowsWhatLiesInItsPlane) {
+  const auto ramp = [](Double3 p) { return 128 + 2 * p.x - p.y; };
+  const Volume fixed = image_of(fixed_, PixelType::kFloat32, ramp),
+               moving = image_of(moving_, PixelType::kFloat64, ramp);
+  const Volume field = field_of(fixed_, kFirst);
+  const Affine point_from_pixel{Mat3<double>::diagonal({0.5, 0.5, 0}), {-30, -25, 1}};
+  const auto draw = [&](const Workspace& workspace) {
+    Executor& on = workspace.executor;
+    const auto staged = [&](const Volume& volume) { return StagedBox::uploaded(on, volume, {{}, volume.grid.size}); };
+    const StagedBox boxes[] = {staged(fixed), staged(moving), staged(field)};
+    const auto grey = [&](int box, const Volume& image) {
+      return GreyImage{{boxes[box].window<const std::byte>(), image.type}, image.grid.index_from_physical(), {0, 255}};
+    };
+    const auto pixels = make_image<DrawSection, std::uint8_t>(
+        on, {120, 100, 1}, kSectionLayers, grey(0, fixed), grey(1, moving), grey(0, fixed),
+        boxes[2].window<const Float3>(), ValueRange{0, 25.5}, ValueRange{-1, 1}, point_from_pixel, 100);
+    Volume layers({pixels.all_slices()}, PixelType::kUint8);
+    pixels.download_to(layers.as<std::uint8_t>().data());
+    return layers;
+  };
+  const Volume layers = draw(executor());
+  const Double3 point = point_from_pixel({70, 44, 0});
+  const double expected[] = {ramp(point),
+                             ramp(point),
+                             ramp(kFirst(point)),
+                             10 * length(kFirst(point) - point),
+                             127.5 * (1 + 3 * std::log(1.1)),
+                             ramp(point),
+                             255};
+  for (int layer = 0; layer < kSectionLayers; ++layer)
+    EXPECT_NEAR(value_at<std::uint8_t>(layers, {70, 44, layer}), expected[layer], 0.501) << layer;
+  EXPECT_EQ(value_at<std::uint8_t>(layers, {0, 0, 6}), 0);
+  expect_same_everywhere(draw, 4'000'000);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(FieldsTest);

@@ -56,7 +56,9 @@ class BatchCommand final : public Command {
     arguments.section("Outputs");
     arguments.output("DIR", options_.folder, "Gets summary.csv, NAME/field.nrrd and NAME/result.json");
     for (Extra& extra : extras_)
-      arguments.flag(extra.option, extra.wanted, fmt::format("Also write NAME/{}", extra.name));
+      arguments.flag(extra.option, extra.wanted,
+                     fmt::format("Also write NAME/{}{}", extra.name,
+                                 extra.file == &PairFiles::warped ? ", or the corrected series" : ""));
     options_.warped.declare(arguments);
     arguments.section("Batch");
     arguments.number("--reference", reference_, 0, 1'000'000,

@@ -5,6 +5,7 @@
 #include "app/cli/registration/registration_options.h"
 #include "app/cli/tools/inverse_message.h"
 #include "app/cli/wording.h"
+#include "app/report/pictures.h"
 #include "core/available_memory.h"
 #include "core/fields/pose.h"
 #include "io/transform_file.h"
@@ -96,6 +97,7 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   }
   if (!files_.inverse.empty())
     inverted_ = invert(workspace, Transform::borrowing(result_.finest_field()), moving_grid_);
+  if (!files_.report.empty()) pictures_ = report::pictures_as_json(workspace, source_->inputs(), result_);
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
 }
@@ -108,7 +110,8 @@ void PairJob::write() {
   if (!files_.confidence.empty()) io::write_volume(files_.confidence, *result_.confidence, {compress_});
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
-  if (!files_.report.empty()) report::write_report(files_.report, source_->inputs(), result_, report_text(summary()));
+  if (!files_.report.empty())
+    report::write_report(files_.report, result_.verdict.matched(), pictures_, report_text(summary()));
   seconds_.write = clock.seconds();
   seconds_.total = total_.seconds();
 }

@@ -48,6 +48,7 @@ class PairJob {
   Registration result_;
   Volume warped_;
   Inverse inverted_;
+  std::string pictures_;
   Json run_;
   Json inverse_;
   Seconds seconds_;

@@ -18,7 +18,8 @@ class WarpCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.path("IMAGE", "", image_,
                    "The moving volume, or anything that overlays it, with any frames and channels");
-    arguments.paths("TRANSFORM", transforms_, "Fields and linear transforms, from the one at the output's end on");
+    arguments.paths("TRANSFORM", transforms_,
+                    "One or more fields or linear transforms, in the order in which they act on an output point");
     arguments.output("OUT", output_, "The image in the fixed volume's place, in its own voxel type");
     arguments.choice("--interpolation", options_.interpolation, {"linear", "cubic"}, "Between voxels");
     arguments.flag("--labels", labels_, "Keep exactly the values of a label map or a mask");
