@@ -27,7 +27,7 @@ struct GreyImage {
 
   /// In this order NaN becomes black.
   VM_INLINE static int shade(double value, ValueRange range) {
-    return int(255 * lesser(greater(0.0, (value - range.low) / (range.high - range.low)), 1.0) + 0.5);
+    return int(std::round(255 * lesser(greater(0.0, (value - range.low) / (range.high - range.low)), 1.0)));
   }
   VM_INLINE bool holds(Double3 point) const { return is_inside(index_from_point(point), image.voxels.size); }
   VM_INLINE int operator()(Double3 point) const { return shade(image.between(index_from_point(point)), window); }
