@@ -61,7 +61,9 @@ std::string metaimage_header(const OutputVoxels& voxels, std::optional<std::int6
   const Int3 size = voxels.grid().size;
   const Double3 spacing = voxels.grid().spacing();
   const SeriesShape& shape = voxels.shape();
-  const auto direction = [&](int axis) { return joined(axes[axis] / spacing[axis], ' ') + for_frames(voxels, " 0"); };
+  const auto direction = [&, &axes = axes](int axis) {
+    return joined(axes[axis] / spacing[axis], ' ') + for_frames(voxels, " 0");
+  };
 
   std::string text = fmt::format("ObjectType = Image\nNDims = {}\nBinaryData = True\n", 3 + int(shape.frames > 1));
   text += fmt::format("BinaryDataByteOrderMSB = {}\n", kBigEndian ? "True" : "False");

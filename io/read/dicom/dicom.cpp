@@ -51,7 +51,7 @@ struct Decoder {
     if (placement.is_uneven) return decode_and_resample(destinations);
     if (series[0].is_segmentation()) {
       for_each_wanted(destinations, [](int, const Destination& place) {
-        std::ranges::fill(place.volume->as<std::byte>(), std::byte{});
+        if (place.component == 0) std::ranges::fill(place.volume->as<std::byte>(), std::byte{});
       });
     }
     decode(destinations, [&](int slice) { return std::int64_t(placement.heights[slice]); });
