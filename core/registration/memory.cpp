@@ -10,8 +10,6 @@
 namespace volmatch {
 namespace {
 
-/// More would make little difference to the time.
-constexpr std::int64_t kMostBytes = std::int64_t{5} << 30;
 constexpr std::int64_t kPoseBytes = 2 << 20;
 
 /// Coarser levels, descriptors, fields and the precision step's equations. Bytes a node, as measured.
@@ -29,8 +27,10 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   for (const BlockLevel& block : block_levels(fixed, settings))
     untiled = greater(untiled, block.bytes(Box{{}, fixed}.coarser(block.level + 1).size));
   const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving);
-  return {executor, lesser(settings.memory_limit.value_or(executor.usable_memory()), kMostBytes), stored,
-          untiled + kPoseBytes};
+  const std::int64_t limit = settings.memory_limit.value_or(executor.usable_memory());
+  // An Image has fewer than 2³¹ voxels.
+  const bool can_be_stored = greater(count(fixed), count(moving)) <= std::numeric_limits<int>::max();
+  return {executor, limit, can_be_stored ? stored : limit, untiled + kPoseBytes};
 }
 
 MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {

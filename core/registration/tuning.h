@@ -24,7 +24,7 @@ struct Tuning {
   /// Searches gain from sensitive descriptors.
   float search_noise_floor = 0.3F;
   /// Refinement gains from quiet ones.
-  float refinement_noise_floor = 2;
+  float refinement_noise_floor = 1;
 
   // Pose
 
@@ -42,6 +42,10 @@ struct Tuning {
   int middle_radius = 4;
   /// The last level has only to come within the reach of refinement.
   int last_radius = 2;
+  /// They also carry one organ's motion across a boundary, so those levels search from the pose alone too. That result
+  /// is taken unless its similarity, smoothed so often, is lower by this much.
+  int fusion_smoothing = 2;
+  float fusion_margin = 0.03F;
   /// The template's side, in steps.
   int template_steps = 6;
   /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses.
@@ -87,8 +91,9 @@ struct Tuning {
 
   // Refinement: the solver
 
-  /// Gauss-Newton iterations at each of the two finest levels.
+  /// Gauss-Newton iterations at full and at half resolution.
   int iterations = 8;
+  int coarse_iterations = 12;
   /// In nodes. The linearisation holds no further.
   float longest_update = 0.5F;
   /// Noise adds curvature that is not there, so updates fall short. Momentum makes up for it.

@@ -3,6 +3,7 @@
 #include "core/compute/filters.h"
 #include "core/registration/blocks/cost_volume.h"
 #include "core/registration/blocks/cost_volume_stages.h"
+#include "core/registration/quality/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -60,28 +61,7 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
   return chosen;
 }
 
-}  // namespace
-
-std::int64_t BlockLevel::bytes(Int3 nodes) const {
-  return count(nodes) * (4 * count(windows.search) + 64) + 56 * count(nodes * 2 + windows.search + 1);
-}
-
-std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
-  const Tuning& tuning = settings.tuning;
-  std::vector<BlockLevel> levels;
-  const auto add = [&](int level, int radius) {
-    const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
-    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness});
-  };
-  const auto steps_at = [&](int level) { return divide_up(greatest(size), 1 << level); };
-  int top = 1;
-  while (steps_at(top) > tuning.coarsest_steps) ++top;
-  add(top, clamped(steps_at(top) / 5, tuning.least_top_radius, tuning.most_top_radius));
-  for (int level = top - 1; level >= 1; --level) add(level, level > 1 ? tuning.middle_radius : tuning.last_radius);
-  return levels;
-}
-
-void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
+void follow_best_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
   Field& field = deformation.field;
   if (!field.nodes || field.level > block.level + 1) field = field.on_level(block.level + 1, pair.fixed);
   const Floats chosen = [&] {
@@ -93,6 +73,41 @@ void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& d
   const Field update =
       Field{make_image<MeanChoice>(store, chosen.size(), 3, chosen), block.level + 1}.on_level(field.level, pair.fixed);
   field.nodes = make_image<ComposeUpdate>(store, field.nodes.size(), 3, update.nodes, field.nodes);
+}
+
+}  // namespace
+
+std::int64_t BlockLevel::bytes(Int3 nodes) const {
+  return count(nodes) * (4 * count(windows.search) + 64) + 56 * count(nodes * 2 + windows.search + 1);
+}
+
+std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
+  const Tuning& tuning = settings.tuning;
+  std::vector<BlockLevel> levels;
+  const auto add = [&](int level, int radius, bool also_from_pose) {
+    const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
+    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness, also_from_pose});
+  };
+  const auto steps_at = [&](int level) { return divide_up(greatest(size), 1 << level); };
+  int top = 1;
+  while (steps_at(top) > tuning.coarsest_steps) ++top;
+  add(top, clamped(steps_at(top) / 5, tuning.least_top_radius, tuning.most_top_radius), false);
+  for (int level = top - 1; level > 1; --level) add(level, tuning.middle_radius, !settings.initial_field);
+  if (top > 1) add(1, tuning.last_radius, false);
+  return levels;
+}
+
+void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
+  follow_best_blocks(pair, block, deformation);
+  if (!block.also_from_pose) return;
+  Deformation fresh{deformation.linear};
+  follow_best_blocks(pair, block, fresh);
+  const auto differences = [&](const Deformation& of) {
+    return smooth(halve(compare_images(pair, of, block.level - 1)), pair.tuning.fusion_smoothing);
+  };
+  Floats& nodes = deformation.field.nodes;
+  nodes = make_image<TakeBetterField>(nodes.executor(), nodes.size(), 3, nodes, differences(deformation),
+                                      fresh.field.nodes, differences(fresh), pair.tuning.fusion_margin);
 }
 
 }  // namespace volmatch

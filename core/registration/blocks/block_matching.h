@@ -19,6 +19,8 @@ struct BlockLevel {
   int level;  ///< The pyramid level whose voxels are the search's steps. Nodes lie on the one above.
   Windows windows;
   float smoothness;
+  /// Whether a second search starts from the pose alone, and the better result is taken at each node.
+  bool also_from_pose;
 
   /// The device memory for a tile of so many nodes.
   std::int64_t bytes(Int3 nodes) const;

@@ -136,6 +136,19 @@ struct ComposeUpdate {
   }
 };
 
+/// Takes the second field unless the first is clearly better, by smoothed CompareDescriptors.
+struct TakeBetterField {
+  FloatsIn first, first_differences, second, second_differences;
+  float margin;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const auto gain = [&](FloatsIn differences) { return differences(node, 1) - differences(node, 0); };
+    const bool is_better = gain(second_differences) > gain(first_differences) - margin * first_differences(node, 1);
+    out.set_vector(node, is_better ? second.vector(node) : first.vector(node));
+  }
+};
+
 struct Square {
   FloatsIn in;
   FloatsOut out;
@@ -150,6 +163,7 @@ VM_STAGE(RateCosts);
 VM_STAGE(ChooseCandidate);
 VM_STAGE(MeanChoice);
 VM_STAGE(ComposeUpdate);
+VM_STAGE(TakeBetterField);
 VM_STAGE(Square);
 
 }  // namespace volmatch

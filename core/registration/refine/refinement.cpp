@@ -13,17 +13,18 @@ void iterate(const ImagePair& pair, PairTile& tile, float stiffness, const Progr
   const Tuning& tuning = pair.tuning;
   Floats& field = tile.nodes;
   Floats previous = field.shared();
-  for (int iteration = 0; iteration < tuning.iterations; ++iteration) {
+  const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
+  for (int iteration = 0; iteration < iterations; ++iteration) {
     Floats equations = smooth(linearise(pair, tile), 1);
     const Floats bonds = make_image<NodeStiffness>(
         executor, field.size(), 1, field, stiffness * tuning.diffusion_weight,
         stiffness * tuning.total_variation_weight, tuning.small_strain, tuning.crushed_determinant, tuning.hardening);
     const Floats update = smooth(solve_update(std::move(equations), high_frequencies(field, tuning), bonds, tuning), 1);
     Floats reached = make_image<AddUpdate>(executor, field.size(), 3, field, update, tuning.longest_update);
-    const float momentum = iteration + 1 < tuning.iterations ? tuning.momentum : 0;
+    const float momentum = iteration + 1 < iterations ? tuning.momentum : 0;
     field = combine(reached, 1 + momentum, previous, -momentum);
     previous = std::move(reached);
-    progress(double(iteration + 1) / tuning.iterations);
+    progress(double(iteration + 1) / iterations);
   }
 }
 
