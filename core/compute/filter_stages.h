@@ -91,6 +91,15 @@ struct Blend {
   }
 };
 
+/// Raises marks that smoothing has spread thinly.
+struct RaiseMarks {
+  FloatsIn smoothed;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = lesser(3 * smoothed(at), 1.0F); }
+};
+
 /// Sums every channel along y, for the host to finish.
 struct SumColumns {
   FloatsIn in;
@@ -148,6 +157,7 @@ VM_STAGE(Halve);
 VM_STAGE(Redouble);
 VM_STAGE(Combine);
 VM_STAGE(Blend);
+VM_STAGE(RaiseMarks);
 VM_STAGE(SumColumns);
 VM_STAGE(FilterAxis);
 

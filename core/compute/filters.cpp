@@ -87,6 +87,10 @@ Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale) {
   return out;
 }
 
+Floats widen(const Floats& marks) {
+  return make_image<RaiseMarks>(marks.executor(), marks.size(), 1, smooth(marks, 1));
+}
+
 std::vector<double> sum_channels(const Floats& image) {
   const Floats columns(image.executor(), {image.size().x, 1, image.size().z}, image.channels());
   image.executor().run(columns.all_slices(), SumColumns{image, columns}, image.size().y);

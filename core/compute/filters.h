@@ -25,6 +25,8 @@ Floats halve(const Floats& image, float scale = 1);
 /// `size` is one whose half is the image's size.
 Floats redouble(const Floats& image, Int3 size, float scale = 1);
 Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
+/// Lets marks from 0 to 1 reach a voxel further.
+Floats widen(const Floats& marks);
 /// One sum a channel.
 std::vector<double> sum_channels(const Floats& image);
 

@@ -18,6 +18,9 @@ namespace cuda {
 class Launcher;
 }
 
+/// The CPU does so many voxels along x at once.
+constexpr int kStageLanes = 16;
+
 struct StageCode {
   const char* name;
   void (*run_rows_on_cpu)(const void* stage, Int3 extent, int first_row, int end_row);
@@ -30,9 +33,12 @@ StageCode& code_of() = delete;
 
 }  // namespace volmatch
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define VM_DECLARE_STAGE(Stage) \
   template <>                   \
   StageCode& code_of<Stage>()
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // core/compute/cpu/compile_stage.h and cuda/compile_stage.cuh define it to make the code.
 #ifndef VM_STAGE

@@ -1,10 +1,7 @@
 #include "core/fields/workspace.h"
 
-#include <cstring>
-
 #include "core/available_memory.h"
 #include "core/errors.h"
-#include "core/geometry/tiling.h"
 
 namespace volmatch {
 
@@ -28,21 +25,11 @@ void StagedBox::download() const { transfer(Way::kDown); }
 
 void StagedBox::transfer(Way way) const {
   if (!copy_) return;
-  const auto in_array = [&](Int3 at) {
-    return array_.data + offset_of(box_.first + at, array_.size) * array_.voxel_bytes;
-  };
-  const bool is_slab = box_.size.x == array_.size.x && box_.size.y == array_.size.y;
-  const HostMemory packed = is_slab ? HostMemory() : HostMemory(copy_.values());
-  std::byte* host = is_slab ? in_array({}) : packed.data();
-  if (way == Way::kDown) copy_.download_to(host);
-  if (!is_slab) {
-    for_each_row(box_.size, [&](Int3 at) {
-      std::byte *to = host + offset_of(at, box_.size) * array_.voxel_bytes, *from = in_array(at);
-      if (way == Way::kDown) std::swap(to, from);
-      std::memcpy(to, from, std::size_t(box_.size.x) * array_.voxel_bytes);
-    });
-  }
-  if (way == Way::kUp) copy_.executor().upload(copy_.data(), host, copy_.values());
+  const Int3 bytes{array_.voxel_bytes, 1, 1};
+  const ArrayRef host = ArrayRef::packed(array_.data, PixelType::kUint8, array_.size * bytes)
+                            .cropped({box_.first * bytes, box_.size * bytes});
+  if (way == Way::kUp) return copy_.executor().upload(copy_.data(), host);
+  copy_.executor().download(host, copy_.data());
 }
 
 void for_each_tile(const Workspace& workspace, Int3 size, const std::function<bool(const Box&, TileBudget&)>& attempt) {

@@ -10,6 +10,13 @@
 #define VM_INLINE inline __attribute__((always_inline))
 #endif
 
+// For a short loop that is to be vectorised, which unrolling it first would prevent.
+#ifdef __CUDACC__
+#define VM_KEEP_LOOP
+#else
+#define VM_KEEP_LOOP _Pragma("GCC unroll 1")
+#endif
+
 #if defined(__CUDA_ARCH__)
 #define VM_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)

@@ -4,6 +4,7 @@
 #include "core/errors.h"
 #include "core/registration/blocks/block_matching.h"
 #include "core/registration/pipeline.h"
+#include "core/registration/pose/feature_image.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/refinement.h"
 
@@ -26,6 +27,9 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
                                  kPrecisionShape.bytes_per_voxel * count(fixed) + 8 * count(moving));
   for (const BlockLevel& block : block_levels(fixed, settings))
     untiled = greater(untiled, block.bytes(Box{{}, fixed}.coarser(block.level + 1).size));
+  const auto feature_voxels = std::int64_t(
+      lesser<double>(double(greater(count(fixed), count(moving))), 8.0 * settings.tuning.most_feature_cells));
+  untiled = greater(untiled, lesser(kFeatureBytes * feature_voxels, Tiler::kMostTileBytes));
   const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving);
   const std::int64_t limit = settings.memory_limit.value_or(executor.usable_memory());
   // An Image has fewer than 2³¹ voxels.

@@ -1,43 +1,15 @@
 #include "core/registration/pipeline.h"
 
-#include "core/registration/blocks/block_matching.h"
+#include "core/compute/filters.h"
 #include "core/registration/memory.h"
+#include "core/registration/models.h"
 #include "core/registration/output/dense_output.h"
-#include "core/registration/pose/prealign.h"
-#include "core/registration/precision/precision.h"
+#include "core/registration/prepare/background.h"
 #include "core/registration/quality/similarity.h"
-#include "core/registration/refine/linear_refinement.h"
-#include "core/registration/refine/refinement.h"
 #include "core/registration/warp/starting_field.h"
 
 namespace volmatch {
 namespace {
-
-void fit_linear_model(const ImagePair& pair, const RegistrationSettings& settings, Affine& linear, Report& report) {
-  int finest = 0;
-  while (count(pair.fixed.size(finest)) > pair.tuning.most_linear_megavoxels * std::int64_t{1'000'000}) ++finest;
-  for (int level = block_levels(pair.fixed.size(0), settings).front().level - 1; level >= finest; --level)
-    linear = refine_linear(pair, level, settings.model, linear);
-  report.decisions.precision_fit = refine_linear_precisely(pair, finest, settings.model, linear);
-}
-
-void fit_field(const ImagePair& pair, const RegistrationSettings& settings, Deformation& deformation, Report& report,
-               const Progress& progress) {
-  Decisions& decisions = report.decisions;
-  const std::vector<BlockLevel> levels = block_levels(pair.fixed.size(0), settings);
-  for (const BlockLevel& level : levels) {
-    match_blocks(pair, level, deformation);
-    progress.part(0, 0.2).step(decisions.block_levels++, levels.size())(1);
-  }
-  decisions.stiffness = choose_stiffness(pair, deformation);
-  const float stiffness = settings.smoothness * decisions.stiffness;
-  refine_field(pair, 1, stiffness, deformation, progress.part(0.2, 0.28));
-  const std::vector<Tile> tiles = refine_field(pair, 0, stiffness, deformation, progress.part(0.28, 0.8));
-  report.tiles = std::ssize(tiles);
-  report.tile = tiles.front().core.size;
-  decisions.spline_iterations = refine_precisely(pair, settings.smoothness, deformation);
-  decisions.precision_fit = decisions.spline_iterations > 0;
-}
 
 /// A map with no field, on a single node.
 NodeField linear_only(const Tiler& tiler, const Grid& fixed, const Affine& linear) {
@@ -61,7 +33,26 @@ Report write_linear(const Tiler& tiler, const Grid& grid, const Affine& linear, 
     write_node_values(tiler, Floats::uploaded(tiler.store(), {verdict.matched() ? 1.0F : 0.0F}), field.grid,
                       grid.every(settings.step), *sinks.confidence);
   }
-  return {linear, verdict, write_fields(tiler, field, grid, settings, sinks), {}, 1, grid.size};
+  return {linear, verdict, write_fields(tiler, field, grid, settings, sinks)};
+}
+
+/// Sets the verdict, and goes back from `fitted` to what the images support.
+Deformation keep_supported(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
+                           Deformation fitted, Report& report) {
+  const Tuning& tuning = pair.tuning;
+  const TextureWitness witness(pair);
+  report.verdict = judge(pose, witness.measure(fitted, tuning.verdict_field_level), tuning);
+  if (!report.verdict.matched()) {
+    report.linear = settings.initial_field ? pose.linear : settings.initial.value_or(Affine{});
+    return settings.initial_field ? deformation_from(*settings.initial_field, pair.fixed) : Deformation{report.linear};
+  }
+  report.decisions.outcome = Outcome::kFit;
+  if (!fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fitted;
+  const double without_field = witness.measure({pose.linear}, 0).correlation,
+               with_field = witness.measure(fitted, tuning.proof_field_level).correlation;
+  if (with_field >= tuning.proven_gain * without_field) return fitted;
+  report.decisions.outcome = Outcome::kPose;
+  return {pose.linear};
 }
 
 }  // namespace
@@ -71,7 +62,7 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
   const Grid& grid = fixed.scan().source().grid();
   const Grid fixed_usable = fixed.scan().usable_grid(), moving_usable = moving.scan().usable_grid();
   const double detail = lesser(fixed.scan().detail(), moving.scan().detail());
-  const PairSampling sampling = PairSampling::choose(fixed_usable, moving_usable, detail, settings.tuning);
+  PairSampling sampling = PairSampling::choose(fixed.scan(), moving.scan(), settings.tuning);
   const Int3 size = sampling.fixed.working(fixed_usable).size;
   const Tiler tiler = tiler_for(executor, size, sampling.moving.working(moving_usable).size, settings);
 
@@ -85,29 +76,42 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
     return write_linear(tiler, grid, {}, {1, 1}, settings, sinks);
 
   executor.reserve(tiler.working_bytes());
-  const ImagePair pair{fixed.pyramid(tiler, sampling.fixed), moving.pyramid(tiler, sampling.moving), settings.tuning};
-  Report report{.decisions = {sampling.spacing, detail, size}, .tile = size};
-  Deformation deformation = settings.initial_field
-                                ? deformation_from(*settings.initial_field, pair.fixed)
-                                : Deformation{prealign(pair, settings.initial, progress.part(0, 0.1))};
+  const auto prepare = [&] {
+    return ImagePair{fixed.pyramid(tiler, sampling.fixed), moving.pyramid(tiler, sampling.moving), settings.tuning};
+  };
+  Deformation deformation =
+      settings.initial_field ? deformation_from(*settings.initial_field, prepare().fixed) : Deformation{};
+  const FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(prepare(), settings);
+  deformation.linear = pose.linear;
+  sampling.fixed.lacks_background |= hides_tissue(fixed.scan(), moving.scan(), pose.linear.inverse(), settings.tuning);
+  sampling.moving.lacks_background |= hides_tissue(moving.scan(), fixed.scan(), pose.linear, settings.tuning);
+  const ImagePair pair = prepare();
+  progress(0.15);
+
+  Report report{.linear = pose.linear,
+                .decisions = {sampling.spacing, detail, size, sampling.fixed.blur, sampling.fixed.lacks_background,
+                              sampling.moving.lacks_background, pose.searched_widely}};
   if (settings.model == Model::kDeformable) {
-    fit_field(pair, settings, deformation, report, progress.part(0.1, 0.9));
+    deformation = fit_field(pair, settings, pose, std::move(deformation), report.decisions, progress.part(0.15, 0.9));
   } else {
-    deformation.field = {};
-    fit_linear_model(pair, settings, deformation.linear, report);
+    report.linear = fit_linear_model(pair, settings, pose.linear, report.decisions);
+    deformation = {report.linear};
   }
-  report.linear = deformation.linear;
+  deformation = keep_supported(pair, settings, pose, std::move(deformation), report);
 
   const bool has_field = bool(deformation.field.nodes);
-  NodeField field = has_field ? NodeField{report.linear, pair.fixed.grid(1), std::move(deformation.field.nodes)}
-                              : linear_only(tiler, grid, report.linear);
+  NodeField field = has_field ? NodeField{deformation.linear, pair.fixed.grid(1), std::move(deformation.field.nodes)}
+                              : linear_only(tiler, grid, deformation.linear);
   report.statistics = write_fields(tiler, field, grid, settings, sinks);
   // After the repair of folds, so that they describe the field that is written.
   if (has_field) deformation.field.nodes = std::move(field.nodes);
+  report.verdict.similarity_before = measure_agreement(pair, {}, 0).similarity();
   const Floats differences = compare_images(pair, deformation, 0);
-  report.verdict = judge(pair, deformation, Agreement::of(differences));
+  report.verdict.similarity_after = Agreement::of(differences).similarity();
+  const Floats surroundings = smooth(differences, 3);
+  report.verdict.unsupported = unsupported_share(surroundings, settings.tuning);
   if (sinks.confidence != nullptr)
-    write_node_values(tiler, rate_confidence(differences), pair.fixed.grid(1), grid.every(settings.step),
+    write_node_values(tiler, rate_confidence(surroundings), pair.fixed.grid(1), grid.every(settings.step),
                       *sinks.confidence);
   progress(1);
   return report;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/memory_plan.h"
+#include "core/registration/decisions.h"
 #include "core/registration/output/field_statistics.h"
 #include "core/registration/prepare/prepared_image.h"
 #include "core/registration/quality/verdict.h"
@@ -9,28 +10,12 @@
 
 namespace volmatch {
 
-/// What was chosen from the data.
-struct Decisions {
-  /// The side of a working voxel and the length of the finest detail, in the fixed volume's unit. 0 if nothing was
-  /// computed.
-  double working_spacing = 0, detail = 0;
-  Int3 working_size;
-  int block_levels = 0;
-  /// The regulariser's weight, as a share of that for two scans of one subject.
-  float stiffness = 1;
-  /// Whether the images differ by noise alone, and so were fitted again on their intensities.
-  bool precision_fit = false;
-  int spline_iterations = 0;
-};
-
 struct Report {
-  /// The rigid or affine part, which the field includes.
+  /// The pose of a deformable registration, and else the whole result.
   Affine linear{};
   Verdict verdict{};
   FieldStatistics statistics{};
-  Decisions decisions;
-  std::int64_t tiles = 1;  ///< Of the refinement at full resolution.
-  Int3 tile;               ///< The size of their cores, in working voxels.
+  Decisions decisions{};
 };
 
 /// Any may be null.

@@ -9,7 +9,7 @@
 
 namespace volmatch {
 
-enum class Model { kRigid, kAffine, kDeformable };
+enum class Model { kTranslation, kRigid, kAffine, kDeformable };
 
 constexpr int kMostBlockCandidates = 4096;
 
@@ -18,6 +18,8 @@ struct RegistrationSettings {
   std::optional<Affine> initial{};
   /// A field to start from in place of `initial`, on any grid in the fixed volume's unit.
   std::shared_ptr<const Volume> initial_field{};
+  /// The pose moves no point further than this from the start, in the fixed volume's unit.
+  std::optional<double> max_shift{};
   float smoothness = 1;
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};

@@ -26,10 +26,67 @@ struct Tuning {
   /// Refinement gains from quiet ones.
   float refinement_noise_floor = 1;
 
-  // Pose
+  // Shared content
 
-  /// With fewer cells, a wrong pose can look as good as the right one.
+  /// Values within this share of the usual range from its dark end are air.
+  float air_level = 0.12F;
+  /// Faint noise in the air lowers the contrast to no less than this share of the subject's.
+  float least_contrast_share = 0.25F;
+  /// Where neighbouring differences correlate less than the first, an image is mostly white noise. It is smoothed once
+  /// more for each step of the second below that.
+  float noisy_correlation = -0.27F;
+  float noise_blur_step = 0.12F;
+  /// Backgrounds that cut the subject at the same voxel in this share of lines are the rim of a view.
+  float shared_rim = 0.85F;
+  /// A background on which this share of the other volume's tissue lies is the absence of data. Two people's brains
+  /// reach 0.1, and a head on a stripped brain 0.5.
+  float hidden_tissue = 0.2F;
+
+  // Pose: features
+
+  /// Gradients below this share of the usual one count as flat.
+  float orientation_floor = 0.05F;
+  /// The passes of the wide average that is taken out of the features, and that tells outlines from texture.
+  int sharpening_passes = 4;
+  /// The weight of a place in air, such as a couch, beside one in the subject.
+  float thin_weight = 0.1F;
+  /// Where the wide average has the second share of the features' length, a place is an outline and has the first
+  /// weight.
+  float flat_weight = 0.01F;
+  float most_coherence = 0.7F;
+
+  // Pose: the search. Lengths of cells are given as the cells in the smaller volume's radius of gyration.
+
+  /// The blocks around the start are matched on the coarsest level with this many cells, within this radius.
   int pose_cells = 3000;
+  int pose_radius = 5;
+  /// A pose near the start with this score spares the wide search. Wrong poses reach 0.35, in a small part.
+  float clearly_right = 0.5F;
+  /// Each of the two wide searches takes at most so many billion dot products, and so many for each voxel.
+  float most_search_gigasteps = 1.3F;
+  float search_steps_per_voxel = 4000;
+  float most_search_radius = 4.5F;
+  float least_search_radius = 2.5F;
+  /// Every turn is within this many cells, at the radius, of one that is tried.
+  float turn_tolerance = 1.1F;
+  /// Subjects lie along the scanner's axes far more often than not, so those turns score this much more.
+  float axis_turn_bonus = 1.25F;
+  /// So many poses from each wide search climb on middle cells with so many points, and the best then on fine ones.
+  int first_finalists = 40;
+  float middle_radius_cells = 8;
+  int middle_points = 512;
+  int last_finalists = 8;
+  float fine_radius_cells = 16;
+  int fine_points = 4096;
+  int climbing_rounds = 4;
+  /// Bounds the memory for a small part in a large whole.
+  float most_feature_cells = 400'000;
+  /// Poses that are this many radii apart are different ones.
+  float other_pose_distance = 0.5F;
+  /// The shares by which a pose must beat the start, a far one must beat it besides, and one that scales again.
+  float clearly_better = 0.1F;
+  float far_better = 0.3F;
+  float scaled_better = 0.15F;
 
   // Block matching
 
@@ -42,10 +99,17 @@ struct Tuning {
   int middle_radius = 4;
   /// The last level has only to come within the reach of refinement.
   int last_radius = 2;
-  /// They also carry one organ's motion across a boundary, so those levels search from the pose alone too. That result
-  /// is taken unless its similarity, smoothed so often, is lower by this much.
+  /// Coarse levels also carry one organ's motion across a boundary, so the middle ones search from rest too. That
+  /// result is taken unless its similarity, smoothed so often, is lower by this much.
   int fusion_smoothing = 2;
-  float fusion_margin = 0.03F;
+  float fusion_margin = 0.07F;
+  /// Rest is the start if that has this share of the pose's score, and else the pose.
+  float plausible_start = 0.25F;
+  /// Above this score of the pose, the last level searches from it too.
+  float nearly_rigid = 0.4F;
+  /// Blocks are matched again from the field's affine part if that has this strain, and this share of the field's gain.
+  float large_strain = 0.12F;
+  float even_strain_gain = 0.7F;
   /// The template's side, in steps.
   int template_steps = 6;
   /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses.
@@ -66,7 +130,7 @@ struct Tuning {
   /// Above this, in descriptor levels, the cost grows like the residual and not like its square.
   float small_residual = 8;
   float intensity_weight = 4;
-  float intensity_noise_floor = 0.3F;
+  float intensity_noise_floor = 0.15F;
   /// Caps the intensity term's weight where the local correlation is near 1.
   float least_mismatch = 0.3F;
 
@@ -81,13 +145,21 @@ struct Tuning {
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.9F;
   /// Below this Jacobian determinant the stiffness rises at this slope, which keeps folds away.
-  float crushed_determinant = 0.4F;
-  float hardening = 60;
+  float crushed_determinant = 0.25F;
+  float hardening = 15;
   /// Block matches between scans of one subject have about the first roughness, between two subjects the second.
   float smooth_roughness = 0.32F;
   float rough_roughness = 0.52F;
   /// The stiffness for the second: shapes that really differ need weak regularisation.
   float least_stiffness = 0.2F;
+
+  /// Where the roughness around a node, smoothed so often, passes this strain, the stiffness falls to the third share.
+  int roughness_smoothing = 2;
+  float yield_strain = 0.2F;
+  float least_yielding_stiffness = 0.06F;
+  /// That happens not at all if the local correlations' signs agree as little as the first, and fully at the second.
+  float other_contrast = 0.95F;
+  float same_contrast = 0.995F;
 
   // Refinement: the solver
 
@@ -110,6 +182,8 @@ struct Tuning {
   int coarse_linear_iterations = 12;
   int fine_linear_iterations = 8;
   int precise_linear_iterations = 4;
+  /// The weight of a place in air, beside one in the subject.
+  float linear_thin_weight = 0.003F;
   /// Twelve parameters gain nothing from a level with more million voxels than this.
   int most_linear_megavoxels = 25;
 
@@ -130,17 +204,28 @@ struct Tuning {
   float negligible_excess = 0.003F;
   /// Where the images correspond, the intensity term can be trusted far more than in refinement.
   float precise_noise_floor = 0.01F;
-  float precise_least_mismatch = 0.02F;
-  int precision_rounds = 3;
+  float precise_least_mismatch = 0.001F;
+  /// The spline is fitted so often, after a stiff fit down to the second level, and before one last correction.
+  int refit_rounds = 2;
+  int first_spline_level = 2;
   /// Iterations of the spline fit for each spacing of its control points.
   int spline_iterations = 6;
-  /// Smoothing ties neighbouring cells' noise together, so holding out favours this many iterations too many.
-  int held_out_excess = 2;
+  /// Correlation between cells raises the noise by at most this factor.
+  float most_noise_correlation = 5;
+  /// A spacing acts where its gain is the first times that of noise nearby, or the second times over a wide window.
+  float near_significance = 5;
+  float wide_significance = 2.6F;
+  /// The refined field stays where the spline is the first times further from it than usual, and the images'
+  /// covariance is the second share of their contrast.
+  float jump_distance = 2.5F;
+  float jump_structure = 0.3F;
+  /// Less than this, in voxels, is no jump.
+  float least_jump = 0.25F;
   float over_relaxation = 1.5F;
   /// As a share of the mean curvature. Where the images say less, the field is left to the coarser spacings.
-  float spline_ridge = 0.1F;
-  /// Where the spline leaves this many times the residual of the refined field, as at a crack, that field stays.
-  float worse_fit = 1.5F;
+  float spline_ridge = 0.2F;
+  /// A fit that moves the field by more voxels than this on average has followed shading or streaks, and is dropped.
+  float most_precision_move = 0.27F;
 
   // Folds
 
@@ -149,10 +234,31 @@ struct Tuning {
 
   // Verdict
 
-  /// Unrelated pairs reach 0.08, and the MR and the CT of two different people 0.19.
-  float least_trusted_similarity = 0.13F;
-  /// With fewer descriptors than this, chance can reach that too.
-  int least_descriptors = 3000;
+  /// Texture is compared on the finest level with at most so many voxels, under the field as it is on the level that
+  /// is so many above: a finer one fits even unrelated texture.
+  float most_texture_voxels = 1.2e6F;
+  int verdict_field_level = 4;
+  /// Large unrelated pairs reach a correlation of 0.06, and an MR and a CT 0.085.
+  float least_texture = 0.07F;
+  float least_significance = 5;
+  /// Beyond both of these, texture alone proves a match.
+  float sure_texture = 0.4F;
+  float sure_significance = 23;
+  /// Otherwise the pose's score must be the first times any other's, and more by the second, and by the third times the
+  /// other's square, if it is far from the start.
+  float least_margin = 1.2F;
+  float far_luck = 0.045F;
+  float small_part_luck = 0.6F;
+  /// A mirror image with the first score that is better by the second factor shows a mirrored volume.
+  float least_mirror_score = 0.25F;
+  float mirror_margin = 1.3F;
+  /// Under a pose with less than the first score, the field stays only if, as it is so many levels up, it raises the
+  /// texture's correlation by the third factor. PET on CT gives up to 1.06, MR on CT 1.3.
+  float weak_pose = 0.18F;
+  int proof_field_level = 3;
+  float proven_gain = 1.15F;
+  /// Below this confidence a place counts as unsupported.
+  float unsupported_confidence = 0.05F;
 };
 
 }  // namespace volmatch

@@ -29,7 +29,7 @@ Registration time_registration(Executor& executor, const RegistrationInputs& inp
   }
   const Int3 size = inputs.fixed.grid.size;
   fmt::print("Registration of {}x{}x{} on {}: median of {} {:.1f} ms, first {:.1f} ms, {} tiles, working memory {}\n",
-             size.x, size.y, size.z, executor.description(), runs, median(times), times[0], result.tiles,
+             size.x, size.y, size.z, executor.description(), runs, median(times), times[0], result.decisions.tiles,
              format_bytes(executor.peak_memory()));
   return result;
 }
@@ -44,7 +44,7 @@ void print_errors(const WarpedPair& pair, const Registration& result) {
     bool at_seam = false;
     for (int axis = 0; axis < 3; ++axis) {
       at[axis] = margin + int(random() % (size[axis] - 2 * margin));
-      at_seam |= (at[axis] + 4) % result.tile[axis] < 8;
+      at_seam |= (at[axis] + 4) % result.decisions.tile[axis] < 8;
     }
     sums[int(at_seam)] +=
         length(result.field.as<Float3>()[offset_of(at, size)].as<double>() - pair.displacement(at.as<double>()));

@@ -56,6 +56,14 @@ std::string marked(const Score& score) {
   return fmt::format("{:.4f}{}", score.figure, score.wrong ? " WRONG" : score.met ? "" : " missed");
 }
 
+std::string failed_checks(const Verdict& verdict) {
+  std::string text;
+  for (const Check& check : verdict.checks) {
+    if (!check.passes()) text += fmt::format(" {} {:.3f} < {:.3f}", check.name, check.value, check.limit);
+  }
+  return text;
+}
+
 void score_line(Executor& executor, const Options& options, const std::vector<Tuning>& tunings, Line& line) {
   Case pair(options.suites[line.suite], line.row);
   for (const Tuning& tuning : tunings) {
@@ -64,9 +72,10 @@ void score_line(Executor& executor, const Options& options, const std::vector<Tu
     const double ms = time_ms([&] { result = register_volumes(executor, pair.inputs, pair.settings); });
     line.scores.push_back(pair.score(result));
     if (line.scores.size() > 1) continue;
-    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, spline {:<3}{}\n", pair.column("case"),
-               marked(line.scores[0]), pair.column("target"), ms, result.decisions.stiffness,
-               result.decisions.spline_iterations, result.verdict.failure.text().substr(0, 40));
+    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, {:<10}{}\n", pair.column("case"),
+               marked(line.scores[0]), pair.column("target"), ms, result.decisions.stiffness.most,
+               result.decisions.precision_fit ? "precise" : "",
+               result.verdict.matched() ? "" : failed_checks(result.verdict));
     std::fflush(stdout);
   }
 }

@@ -43,7 +43,7 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
   // Means of 0, variances of 1 and full correlation leave the plain squared difference.
   const Floats moments =
       tabulate(executor(), kNodes, 6, [](Int3, int channel) { return channel == 1 || channel == 2 ? 0 : 1; });
-  const NormalEquations sum = inner_sum(make_image<IntensityTerm<false>>(
+  const NormalEquations sum = inner_sum(make_image<IntensityTerm>(
       executor(), kNodes, 9, fixed, warped, moments, 0.0F, 0.0F, 8.0F, 1.0F, Floats::zeros(executor(), kNodes, 9)));
   const auto cost = [&](Double3 nodes) {
     double squares = 0;
@@ -97,7 +97,8 @@ TEST_P(GradientTest, OfTheRegulariser) {
   const Int3 size{20, 7, 7};
   const Floats field = uniform_noise(executor(), size, 3, 0.1, 3);
   const Floats stiffness =
-      make_image<NodeStiffness>(executor(), size, 1, field, kQuadratic, kTotalVariation, kSmallStrain, 0.0F, 0.0F);
+      make_image<NodeStiffness>(executor(), size, 1, field, kQuadratic, kTotalVariation, kSmallStrain, 0.0F, 0.0F,
+                                Floats::zeros(executor(), size), 1.0F, 1.0F, 1.0F);
   const HostImage system(
       make_image<AssembleSystem>(executor(), size, 9, Floats::zeros(executor(), size, 9), field, stiffness, 0.0F));
   for (const Int3 node : {Int3{0, 0, 0}, Int3{9, 3, 3}, Int3{19, 2, 6}}) {

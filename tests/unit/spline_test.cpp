@@ -62,7 +62,7 @@ TEST_P(SplineTest, AFitFindsAPolynomialField) {
                                          return channel < 3 ? 1 : channel < 6 ? 0 : polynomial(at.as<double>());
                                        }),
                               Grid{size}, tuning);
-    return fitter.fit(Floats::zeros(executor(), size, 3), fitter.most_iterations());
+    return fitter.refit(Floats::zeros(executor(), size, 3), 0, 0);
   };
   expect_values(fitted(linear), Double3::all(1), linear, 0, 5e-3);
   expect_values(fitted(cubic), Double3::all(1), cubic, 2, 5e-3);

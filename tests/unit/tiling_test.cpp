@@ -1,5 +1,6 @@
 // Each step in tiles against the same step on the whole volume.
 #include "core/registration/blocks/block_matching.h"
+#include "core/registration/pose/pose.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/quality/similarity.h"
 #include "core/registration/refine/linear_refinement.h"
@@ -14,7 +15,8 @@ namespace {
 /// The results of all steps that must give the same bytes in any tiles, each from the same start.
 std::vector<std::vector<float>> run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
-  settings.tuning.fine_linear_iterations = settings.tuning.precision_rounds = 1;
+  settings.tuning.fine_linear_iterations = settings.tuning.refit_rounds = 1;
+  settings.tuning.most_precision_move = 10;
   const Tuning& tuning = settings.tuning;
   const ArraySource fixed_source(inputs.fixed), moving_source(inputs.moving);
   const Scan fixed_scan(fixed_source, nullptr, tuning), moving_scan(moving_source, nullptr, tuning);
@@ -22,17 +24,18 @@ std::vector<std::vector<float>> run_steps(const Tiler& tiler, const Registration
   const ImagePair pair{fixed, moving, tuning};
 
   std::vector<std::vector<float>> results{{fixed.contrast(0), fixed.contrast(1), moving.contrast(0)}};
-  Deformation deformation{{{}, {2, -1, 0}}};
+  Deformation deformation{find_pose(pair, settings).linear};
   for (const BlockLevel& level : block_levels(fixed.size(0), settings)) {
-    match_blocks(pair, level, deformation);
+    match_blocks(pair, level, level.level == 1 ? std::optional(deformation.linear) : std::nullopt, deformation);
     results.push_back(deformation.field.nodes.download());
   }
-  results.push_back({choose_stiffness(pair, deformation)});
+  const Stiffness stiffness = choose_stiffness(pair, deformation);
+  results.push_back({stiffness.most, stiffness.where_rough});
   results.push_back(compare_images(pair, deformation, 0).download());
   const Affine linear = refine_linear(pair, 0, Model::kAffine, deformation.linear);
   results.push_back({float(linear.offset.x), float(linear.linear.y.z)});
   deformation.field = deformation.field.on_level(1, fixed);
-  EXPECT_GT(refine_precisely(pair, 1, deformation), 0);
+  EXPECT_TRUE(refine_precisely(pair, 1, true, deformation));
   results.push_back(deformation.field.nodes.download());
   return results;
 }

@@ -21,13 +21,14 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, smoothness, patch, search, step, with_field, with_confidence,
+  const auto& [model, initial, initial_field, max_shift, smoothness, patch, search, step, with_field, with_confidence,
                with_dense_field, memory_limit, tuning] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
   if (common.frame || common.channel)
     text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
+  if (max_shift) text += fmt::format(" within {}", *max_shift);
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
       text += " " + text_of(std::optional(column));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace volmatch::app {
 namespace {
 
@@ -11,11 +13,47 @@ double figure(const Json& summary, const char* group, const char* key) {
 
 std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
+std::string checks_in_words(const Json& checks) {
+  std::vector<std::string> words;
+  for (const auto& [key, check] : checks.items()) {
+    words.push_back(fmt::format("{} {:.3g} (at least {:.3g})", key, check.at("value").get<double>(),
+                                check.at("limit").get<double>()));
+    std::ranges::replace(words.back(), '_', ' ');
+  }
+  return words.empty() ? "none were needed" : fmt::format("{}", fmt::join(words, ", "));
+}
+
 }  // namespace
+
+Json to_json(const Decisions& decisions) {
+  constexpr const char* kOutcomes[] = {"start", "pose", "fit"};
+  return {{"working_spacing", decisions.working_spacing},
+          {"working_size", to_json(decisions.working_size)},
+          {"detail", decisions.detail},
+          {"noise_smoothing", decisions.noise_smoothing},
+          {"fixed_background_missing", decisions.fixed_background_missing},
+          {"moving_background_missing", decisions.moving_background_missing},
+          {"wide_pose_search", decisions.wide_pose_search},
+          {"affine_start", decisions.affine_start},
+          {"block_levels", decisions.block_levels},
+          {"stiffness", decisions.stiffness.most},
+          {"stiffness_where_rough", lesser(decisions.stiffness.most, decisions.stiffness.where_rough)},
+          {"precision_fit", decisions.precision_fit},
+          {"written", kOutcomes[int(decisions.outcome)]}};
+}
+
+Json to_json(const std::vector<Check>& checks) {
+  Json json = Json::object();
+  for (const Check& check : checks) json[check.name] = {{"value", check.value}, {"limit", check.limit}};
+  return json;
+}
 
 report::Facts findings_of(const Json& summary) {
   return {{"Similarity", fmt::format("{:.3f} before, {:.3f} after", figure(summary, "similarity", "before"),
                                      figure(summary, "similarity", "after"))},
+          {"Checks", checks_in_words(summary.at("checks"))},
+          {"Unsupported",
+           fmt::format("{:.0f}% of the structure in the overlap", 100 * summary.at("unsupported").get<double>())},
           {"Pose", fmt::format("turned by {:.3f} degrees about x, y, z; centre shifted by {:.4g} {}",
                                fmt::join(summary.at("pose").at("rotation_degrees").get<std::vector<double>>(), ", "),
                                fmt::join(summary.at("pose").at("translation").get<std::vector<double>>(), ", "),
@@ -41,6 +79,7 @@ report::ReportText report_text(const Json& summary) {
                           present({{"Model", "model"},
                                    {"Smoothness", "smoothness"},
                                    {"Step", "step"},
+                                   {"Largest shift", "max_shift"},
                                    {"Template", "template"},
                                    {"Search", "search"},
                                    {"Fixed mask", "fixed_mask"},

@@ -3,8 +3,12 @@
 
 #include "app/cli/summary.h"
 #include "app/report/report.h"
+#include "core/registration/pipeline.h"
 
 namespace volmatch::app {
+
+Json to_json(const Decisions& decisions);
+Json to_json(const std::vector<Check>& checks);
 
 /// Similarity, pose, displacement and Jacobian.
 report::Facts findings_of(const Json& summary);

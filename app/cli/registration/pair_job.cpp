@@ -12,19 +12,6 @@
 #include "io/write_volume.h"
 
 namespace volmatch::app {
-namespace {
-
-Json to_json(const Decisions& decisions) {
-  return {{"working_spacing", decisions.working_spacing},
-          {"working_size", app::to_json(decisions.working_size)},
-          {"detail", decisions.detail},
-          {"block_levels", decisions.block_levels},
-          {"stiffness", decisions.stiffness},
-          {"precision_fit", decisions.precision_fit},
-          {"spline_iterations", decisions.spline_iterations}};
-}
-
-}  // namespace
 
 PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
                  const WarpedOptions& warped, const CommonOptions& common)
@@ -145,6 +132,8 @@ Json PairJob::summary() const {
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
       {"similarity", {{"before", verdict.similarity_before}, {"after", verdict.similarity_after}}},
+      {"checks", to_json(verdict.checks)},
+      {"unsupported", verdict.unsupported},
       {"unit", fixed_grid_.unit.name()},
       {"displacement",
        {{"min", field.shortest}, {"mean", field.length_sum / double(measured.voxels())}, {"max", field.longest}}},
@@ -153,9 +142,10 @@ Json PairJob::summary() const {
       {"model", kModelNames[int(settings_.model)]},
       {"smoothness", settings_.smoothness},
       {"step", settings_.step},
-      {"tiles", result_.tiles},
+      {"tiles", result_.decisions.tiles},
       {"decisions", to_json(result_.decisions)},
   });
+  if (settings_.max_shift) summary["max_shift"] = *settings_.max_shift;
   if (settings_.patch) summary["template"] = to_json(*settings_.patch);
   if (settings_.search) summary["search"] = to_json(*settings_.search);
   for (const auto& [key, file] :

@@ -12,6 +12,7 @@ void RegistrationOptions::declare(Arguments& arguments) {
   arguments.number("--smoothness", "X", smoothness_, 0.1, 1000, "2 is twice as stiff as the default, 1");
   arguments.choice("--model", settings_.model, kModelNames, "Where to stop");
   arguments.path("--initial", "TRANSFORM", initial_, "Start from this linear transform or field");
+  arguments.number("--max-shift", "D", max_shift_, 0, 1e12, "The pose moves no point further than this from the start");
   arguments.number("--step", settings_.step, 1, kMaxAxisVoxels, "Write the field only at every Nth voxel");
   arguments.window("--template", settings_.patch, "The block search's template, in steps of each level");
   arguments.window("--search", settings_.search, "The block search's window, likewise");
@@ -20,6 +21,7 @@ void RegistrationOptions::declare(Arguments& arguments) {
 RegistrationSettings RegistrationOptions::settings(const CommonOptions& common) const {
   RegistrationSettings settings = settings_;
   settings.smoothness = float(smoothness_);
+  if (max_shift_ >= 0) settings.max_shift = max_shift_;
   settings.memory_limit = common.memory;
   if (settings.search && count(*settings.search) > kMostBlockCandidates) {
     throw UsageError(

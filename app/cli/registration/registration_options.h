@@ -16,9 +16,10 @@ class RegistrationOptions {
  private:
   RegistrationSettings settings_;
   double smoothness_ = 1;
+  double max_shift_ = -1;  ///< Below 0 if it was not given.
   Path initial_;
 };
 
-inline const std::vector<std::string> kModelNames{"rigid", "affine", "deformable"};
+inline const std::vector<std::string> kModelNames{"translation", "rigid", "affine", "deformable"};
 
 }  // namespace volmatch::app

@@ -25,8 +25,6 @@
 
 namespace volmatch::cpu {
 
-constexpr int kChunk = 16;
-
 template <class Stage>
 constexpr bool kHasReach = requires(Stage stage) {
   stage.reach();
@@ -38,13 +36,13 @@ VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z)
   const Stage stage = shared;  // No store can alias a local copy.
   if constexpr (kHasReach<Stage>) {
     // The last chunk overlaps the one before it, which costs less than a scalar remainder.
-    for (; first < end; first += kChunk) {
-      const int start = lesser(first, end - kChunk);
-      if constexpr (requires { stage.template run<kChunk>(Int3{}); }) {
-        stage.template run<kChunk>({start, y, z});
+    for (; first < end; first += kStageLanes) {
+      const int start = lesser(first, end - kStageLanes);
+      if constexpr (requires { stage.template run<kStageLanes>(Int3{}); }) {
+        stage.template run<kStageLanes>({start, y, z});
       } else {
         VM_INDEPENDENT_ITERATIONS
-        _Pragma("GCC unroll 1") for (int lane = 0; lane < kChunk; ++lane) stage(InnerVoxel{{start + lane, y, z}});
+        _Pragma("GCC unroll 1") for (int lane = 0; lane < kStageLanes; ++lane) stage(InnerVoxel{{start + lane, y, z}});
       }
     }
   } else {
@@ -77,7 +75,7 @@ void run_rows(const void* any, Int3 extent, int first_row, int end_row) {
   const VectorWidth vectors = vector_width();
   int edge = 0;
   if constexpr (kHasReach<Stage>) edge = stage.reach();
-  const bool is_scalar = vectors == VectorWidth::kNone || (kHasReach<Stage> && extent.x < kChunk + 2 * edge);
+  const bool is_scalar = vectors == VectorWidth::kNone || (kHasReach<Stage> && extent.x < kStageLanes + 2 * edge);
   for (int row = first_row; row < end_row; ++row) {
     const int y = row % extent.y, z = row / extent.y;
     if (is_scalar) {

@@ -84,23 +84,23 @@ std::int64_t BlockLevel::bytes(Int3 nodes) const {
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
   const Tuning& tuning = settings.tuning;
   std::vector<BlockLevel> levels;
-  const auto add = [&](int level, int radius, bool also_from_pose) {
+  const auto add = [&](int level, int radius) {
     const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
-    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness, also_from_pose});
+    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness});
   };
   const auto steps_at = [&](int level) { return divide_up(greatest(size), 1 << level); };
   int top = 1;
   while (steps_at(top) > tuning.coarsest_steps) ++top;
-  add(top, clamped(steps_at(top) / 5, tuning.least_top_radius, tuning.most_top_radius), false);
-  for (int level = top - 1; level > 1; --level) add(level, tuning.middle_radius, !settings.initial_field);
-  if (top > 1) add(1, tuning.last_radius, false);
+  add(top, clamped(steps_at(top) / 5, tuning.least_top_radius, tuning.most_top_radius));
+  for (int level = top - 1; level >= 1; --level) add(level, level > 1 ? tuning.middle_radius : tuning.last_radius);
   return levels;
 }
 
-void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
+void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& rest,
+                  Deformation& deformation) {
   follow_best_blocks(pair, block, deformation);
-  if (!block.also_from_pose) return;
-  Deformation fresh{deformation.linear};
+  if (!rest) return;
+  Deformation fresh{deformation.linear, Field::of(deformation.linear.inverse() * *rest, block.level + 1, pair.fixed)};
   follow_best_blocks(pair, block, fresh);
   const auto differences = [&](const Deformation& of) {
     return smooth(halve(compare_images(pair, of, block.level - 1)), pair.tuning.fusion_smoothing);

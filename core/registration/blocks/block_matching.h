@@ -19,8 +19,6 @@ struct BlockLevel {
   int level;  ///< The pyramid level whose voxels are the search's steps. Nodes lie on the one above.
   Windows windows;
   float smoothness;
-  /// Whether a second search starts from the pose alone, and the better result is taken at each node.
-  bool also_from_pose;
 
   /// The device memory for a tile of so many nodes.
   std::int64_t bytes(Int3 nodes) const;
@@ -29,7 +27,9 @@ struct BlockLevel {
 /// From coarse to fine, for a fixed working image of `size`.
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings);
 
-/// Leaves the field on the level above `block.level`, unless it is on a finer one already.
-void match_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation);
+/// Leaves the field on the level above `block.level`, unless it is on a finer one already. With `rest`, a second search
+/// starts from that map, and each node takes the better result.
+void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& rest,
+                  Deformation& deformation);
 
 }  // namespace volmatch

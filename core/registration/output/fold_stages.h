@@ -58,13 +58,6 @@ struct OpenFolds {
   }
 };
 
-struct WidenMarks {
-  FloatsIn smoothed;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const { out(at) = lesser(4 * smoothed(at), 1.0F); }
-};
-
 /// Moves each node toward the mean of its neighbours, where the smoothed marks reach.
 struct EaseFolds {
   FloatsIn field, marks;
@@ -83,7 +76,6 @@ struct EaseFolds {
 
 VM_STAGE(MarkFolds);
 VM_STAGE(OpenFolds);
-VM_STAGE(WidenMarks);
 VM_STAGE(EaseFolds);
 
 }  // namespace volmatch

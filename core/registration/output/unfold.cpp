@@ -6,9 +6,7 @@
 namespace volmatch {
 
 void ease(Floats& field, Floats marks, int reach, int sweeps) {
-  // Smoothing spreads the marks thinly, so they are raised again.
-  for (int pass = 0; pass < reach; ++pass)
-    marks = make_image<WidenMarks>(marks.executor(), marks.size(), 1, smooth(marks, 1));
+  for (int pass = 0; pass < reach; ++pass) marks = widen(marks);
   for (int sweep = 0; sweep < sweeps; ++sweep)
     field = make_image<EaseFolds>(field.executor(), field.size(), 3, field, marks);
 }

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
 #include <algorithm>
+#include <numbers>
 #include <random>
 
 namespace volmatch {
@@ -71,18 +72,43 @@ Affine least_squares_rigid(const std::vector<PointMatch>& matches) {
   return weighted_fit(matches, std::vector<double>(matches.size(), 1), 1e-12);
 }
 
-RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance) {
+RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bool turns) {
   if (matches.empty()) return {};
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat.
   const auto any = [&] { return matches[random() % matches.size()]; };
   RobustFit best = rate({}, matches, tolerance);
   for (int trial = 0; trial < 400; ++trial) {
     const PointMatch a = any(), b = any(), c = any();
-    const RobustFit fit = rate(trial % 8 == 0 ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
+    const RobustFit fit =
+        rate(trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
     if (fit.support > best.support) best = fit;
   }
-  for (int round = 0; round < 6; ++round) best.map = reweighted(best.map, matches, tolerance);
+  for (int round = 0; round < 6 && turns; ++round) best.map = reweighted(best.map, matches, tolerance);
   return rate(best.map, matches, tolerance);
+}
+
+std::vector<Mat3<double>> axis_rotations() {
+  std::vector<Mat3<double>> rotations;
+  const auto direction = [](int index) { return Double3::unit(index / 2) * (index % 2 == 0 ? 1.0 : -1.0); };
+  for (int x = 0; x < 6; ++x) {
+    for (int y = 0; y < 6; ++y) {
+      if (x / 2 != y / 2) rotations.push_back({direction(x), direction(y), cross(direction(x), direction(y))});
+    }
+  }
+  return rotations;
+}
+
+std::vector<Mat3<double>> even_rotations(int wanted) {
+  constexpr double kPsi = 1.533751168755204;  // The root of x⁴ = x + 4.
+  std::vector<Mat3<double>> rotations;
+  for (int index = 0; index < wanted; ++index) {
+    const double share = (index + 0.5) / wanted, inner = std::sqrt(share), outer = std::sqrt(1 - share);
+    const double turn = 2 * std::numbers::pi * (index + 0.5), first = turn / std::numbers::sqrt2, second = turn / kPsi;
+    rotations.push_back(to_matrix(Eigen::Quaterniond(inner * std::sin(first), inner * std::cos(first),
+                                                     outer * std::sin(second), outer * std::cos(second))
+                                      .toRotationMatrix()));
+  }
+  return rotations;
 }
 
 Affine rotation_about(Double3 centre, Double3 axis, double angle) {

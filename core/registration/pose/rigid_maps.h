@@ -19,8 +19,14 @@ struct RobustFit {
 
 Affine least_squares_rigid(const std::vector<PointMatch>& matches);
 
-/// The rigid map that most matches agree with to within `tolerance` (RANSAC, then reweighted least squares).
-RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance);
+/// The rigid map that most matches agree with to within `tolerance` (RANSAC, then reweighted least squares). Without
+/// `turns` it only shifts.
+RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bool turns);
+
+/// The 24 that take axes to axes, the identity first.
+std::vector<Mat3<double>> axis_rotations();
+/// So many, spread evenly over all rotations (super-Fibonacci spirals; Alexa, CVPR 2022).
+std::vector<Mat3<double>> even_rotations(int wanted);
 
 /// By `angle` radians about `axis` through `centre`.
 Affine rotation_about(Double3 centre, Double3 axis, double angle);

@@ -18,7 +18,17 @@ Int3 border_for(Int3 cells, Int3 search) {
   return {border(cells.x, search.x), border(cells.y, search.y), border(cells.z, search.z)};
 }
 
+int level_of_cells(const ImagePair& pair) {
+  int level = 0;
+  while (pair.fixed.grid(level + 1).voxels() >= pair.tuning.pose_cells || greatest(pair.fixed.size(level)) > 96)
+    ++level;
+  return level;
+}
+
 }  // namespace
+
+SparseMatcher::SparseMatcher(const ImagePair& pair)
+    : SparseMatcher(pair, level_of_cells(pair), pair.tuning.pose_radius) {}
 
 SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
     : pair_(pair),
@@ -89,10 +99,6 @@ std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
     matches.push_back({cells_.physical_from_index(cell.as<double>()), cells_.physical_from_index(target.as<double>())});
   }
   return matches;
-}
-
-Agreement SparseMatcher::compare(const Affine& pose) const {
-  return Agreement::of(compare_descriptors(fixed_, describe_moving(pose, {}), 3));
 }
 
 }  // namespace volmatch

@@ -10,15 +10,15 @@ namespace volmatch {
 
 class SparseMatcher {
  public:
-  /// Cells are the voxels of pyramid level `level`, and the search reaches `radius` of them.
-  SparseMatcher(const ImagePair& pair, int level, int radius);
+  /// Cells are the voxels of a coarse level of the pyramid.
+  explicit SparseMatcher(const ImagePair& pair);
 
   double cell_size() const;
   /// Pairs (x, y) of fixed points such that x looks like the moving point pose(y).
   std::vector<PointMatch> match(const Affine& pose) const;
-  Agreement compare(const Affine& pose) const;
 
  private:
+  SparseMatcher(const ImagePair& pair, int level, int radius);
   void choose_blocks();
   Descriptors describe_moving(const Affine& pose, Int3 border) const;
 

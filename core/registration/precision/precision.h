@@ -9,9 +9,10 @@ namespace volmatch {
 
 constexpr PassShape kPrecisionShape{16, 4, 40, kSplineFilterRadius + 2};
 
-/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as stiff as
-/// held-out voxels favour, fitted with cubic sampling. Returns the iterations of its fit, or 0.
-int refine_precisely(const ImagePair& pair, float smoothness, Deformation& deformation);
+/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as fine as
+/// the images support at each place, fitted with cubic sampling. A large strain blurs one image against the
+/// other, so with `is_strained` the fit is tried in any case. Returns whether it was kept.
+bool refine_precisely(const ImagePair& pair, float smoothness, bool is_strained, Deformation& deformation);
 
 /// The same last step for a rigid or affine map, with the images of `level`. Returns whether it ran.
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);

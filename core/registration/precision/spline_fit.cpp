@@ -1,6 +1,9 @@
 #include "core/registration/precision/spline_fit.h"
 
+#include <algorithm>
+
 #include "core/compute/filters.h"
+#include "core/registration/precision/spline_stages.h"
 #include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
@@ -34,43 +37,74 @@ Floats SplineFitter::affine_part(const Floats& field) const {
   return make_image<LinearField>(executor, grid_.size, 3, Affine{map.linear - Mat3<double>{}, map.offset}.as<float>());
 }
 
-Floats SplineFitter::advance(const Floats& change, Cells cells, int iteration) const {
+SplineFitter::Response SplineFitter::respond(const Floats& change, int level) const {
   Executor& executor = change.executor();
-  int level = int(curvatures_.size()) - 1 - iteration / tuning_.spline_iterations;
-  Floats force = make_image<RemainingForce>(executor, grid_.size, 3, equations_, change, cells);
+  Floats force = make_image<RemainingForce>(executor, grid_.size, 3, equations_, change);
   for (int halving = 0; halving < level; ++halving) force = halve(force);
   force = smooth(std::move(force), 1);
+  Response response{Floats(executor, force.size(), 3), Floats(executor, force.size())};
   // Where the images say little, the ridge leaves the field to the coarser spacings.
-  const Floats wanted =
-      make_image<FollowForce>(executor, force.size(), 3, curvatures_[level], force, std::ldexp(ridge_, -4 * level));
-  Floats move(executor, wanted.size(), 3);
-  executor.run(move.all_slices(), SmoothSpline{wanted, move});
+  executor.run(force.size(),
+               FollowForce{curvatures_[level], force, std::ldexp(ridge_, -4 * level), response.move, response.gain});
+  return response;
+}
+
+Floats SplineFitter::spread(const Floats& wanted, int level) const {
+  Floats move(wanted.executor(), wanted.size(), 3);
+  wanted.executor().run(move.all_slices(), SmoothSpline{wanted, move});
   // A lower degree leaves ripples at the knots, which only far finer spacings would take out again.
   constexpr Float3 kQuartic = Float3{5, 10, 1} / 16;
   while (level > 0) move = subdivide_with(kQuartic, move, curvatures_[--level].size());
-  return combine(change, 1, move, tuning_.over_relaxation);
+  return move;
 }
 
-Floats SplineFitter::fit(const Floats& field, int iterations) const {
-  Floats change = combine(affine_part(field), 1, field, -1);
-  for (int iteration = 0; iteration < iterations; ++iteration) change = advance(change, Cells::kAll, iteration);
-  return combine(field, 1, change, 1);
+float SplineFitter::measure_noise() const {
+  Executor& executor = equations_.executor();
+  const Response smooth_part = respond(Floats::zeros(executor, grid_.size, 3), 0);
+  const Floats rough_force = make_image<RemainingForce>(executor, grid_.size, 3, equations_, smooth_part.move);
+  const Floats rough_gain(executor, grid_.size);
+  executor.run(grid_.size, FollowForce{equations_, rough_force, ridge_, smooth_part.move, rough_gain});
+  const auto median = [&](const Floats& gains) {
+    const Int3 size = lesser(grid_.size, Int3::all(20));
+    std::vector<float> sample =
+        make_image<SampleGains>(executor, size, 1, gains, curvatures_[0], ridge_ / tuning_.spline_ridge / 2).download();
+    std::erase_if(sample, std::not_fn(is_known));
+    std::ranges::sort(sample);
+    return sample.empty() ? 0 : sample[sample.size() / 2];
+  };
+  // Smoothing leaves this share of white noise. Motion that is still unfitted hardly shows in the rough part.
+  constexpr float kSmoothedShare = 0.375F * 0.375F * 0.375F;
+  return lesser(median(smooth_part.gain), tuning_.most_noise_correlation * kSmoothedShare * median(rough_gain));
 }
 
-int SplineFitter::best_iterations(const Floats& unbiased, const Floats& field) const {
-  Floats change = combine(affine_part(field), 1, field, -1);
-  int best = 0;
-  double least_cost = std::numeric_limits<double>::infinity();
-  for (int iteration = 0; iteration < most_iterations(); ++iteration) {
-    change = advance(change, Cells::kBlack, iteration);
-    const double cost =
-        sum_channels(make_image<CostOfChange>(field.executor(), grid_.size, 1, unbiased, change, Cells::kWhite))[0];
-    if (cost < least_cost) {
-      least_cost = cost;
-      best = iteration + 1;
+Floats SplineFitter::refit(const Floats& field, int finest, float noise) const {
+  return combine(field, 1, descend(combine(affine_part(field), 1, field, -1), finest, noise), 1);
+}
+
+Floats SplineFitter::correction(float noise) const {
+  return descend(Floats::zeros(equations_.executor(), grid_.size, 3), 0, noise);
+}
+
+Floats SplineFitter::descend(Floats change, int finest, float noise) const {
+  Executor& executor = change.executor();
+  for (int level = int(curvatures_.size()) - 1; level >= finest; --level) {
+    Floats gate;
+    for (int iteration = 0; iteration < tuning_.spline_iterations; ++iteration) {
+      Response response = respond(change, level);
+      const Int3 size = response.gain.size();
+      if (noise > 0 && iteration == 0) {
+        // Each spacing averages eight times the voxels of the next finer one.
+        const float chance = std::ldexp(noise, -3 * level);
+        gate = make_image<OpenGate>(executor, size, 1, smooth(response.gain, 1),
+                                    redouble(smooth(halve(response.gain), 2), size), chance * tuning_.near_significance,
+                                    chance * tuning_.wide_significance);
+        gate = widen(gate);
+      }
+      if (gate) executor.run(response.move.all_slices(), Weigh{response.move, gate, response.move});
+      change = combine(change, 1, spread(response.move, level), tuning_.over_relaxation);
     }
   }
-  return best;
+  return change;
 }
 
 }  // namespace volmatch

@@ -1,10 +1,10 @@
-// Fits a smooth field to equations, in ever finer steps: quartic B-splines on what remains, a few iterations for each
-// spacing (multilevel approximation; Lee, Wolberg and Shin, 1997). The earlier it stops, the stiffer the field.
+// Fits a smooth field to normal equations with ever finer quartic B-splines, each on what the coarser ones leave
+// (multilevel approximation; Lee, Wolberg and Shin, 1997). A spacing acts only where what is left stands out from the
+// noise, so a rigid sample comes out rigid, and one feature does not roughen the field elsewhere.
 #pragma once
 
 #include "core/compute/image.h"
 #include "core/geometry/grid.h"
-#include "core/registration/precision/spline_stages.h"
 #include "core/registration/tuning.h"
 
 namespace volmatch {
@@ -19,15 +19,24 @@ class SplineFitter {
   /// `equations` lie on the nodes of `grid`, and are about changes to the field that is passed below.
   SplineFitter(Floats equations, const Grid& grid, const Tuning& tuning);
 
-  int most_iterations() const { return int(curvatures_.size()) * tuning_.spline_iterations; }
-  /// The affine part of `field`, where the images say something. Fits start from it.
-  Floats affine_part(const Floats& field) const;
-  Floats fit(const Floats& field, int iterations) const;
-  /// The number of iterations after which a fit to half of the cells best predicts `unbiased` on the others.
-  int best_iterations(const Floats& unbiased, const Floats& field) const;
+  /// The median gain from following the forces at the nodes' spacing. For a field that has not followed them,
+  /// that measures the noise, with the correlation that it has after a reconstruction.
+  float measure_noise() const;
+  /// A spline in place of `field`. Uses the spacings down to 2^finest nodes. With a `noise` of 0 they act everywhere.
+  Floats refit(const Floats& field, int finest, float noise) const;
+  /// What to add to the field as it is.
+  Floats correction(float noise) const;
 
  private:
-  Floats advance(const Floats& change, Cells cells, int iteration) const;
+  struct Response {
+    Floats move, gain;
+  };
+  /// The affine part of `field`, where the images say something. Fits start from it.
+  Floats affine_part(const Floats& field) const;
+  /// What the forces that remain after `change` ask of the control points of `level`.
+  Response respond(const Floats& change, int level) const;
+  Floats descend(Floats change, int finest, float noise) const;
+  Floats spread(const Floats& wanted, int level) const;
 
   Floats equations_;
   Grid grid_;

@@ -1,4 +1,4 @@
-// Fits a smooth field to equations, and tests it on equations that was held out.
+// Fits a smooth field to equations.
 #pragma once
 
 #include "core/compute/fine_pair.h"
@@ -7,35 +7,65 @@
 
 namespace volmatch {
 
-/// Which cells count: the black or the white ones of a checkerboard, or all.
-enum class Cells { kBlack, kWhite, kAll };
-
-VM_INLINE float share_in(Cells cells, Int3 at) {
-  if (cells == Cells::kAll) return 1;
-  return (at.x + at.y + at.z) % 2 == int(cells) ? 2.0F : 0.0F;
-}
-
-/// The force that remains after `change`, on the chosen cells.
+/// The force that remains after `change`.
 struct RemainingForce {
   FloatsIn equations, change;
-  Cells cells;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const NormalEquations own = NormalEquations::load(equations, at);
-    out.set_vector(at, (own.force - own.curvature * change.vector(at)) * share_in(cells, at));
-  }
-};
-
-/// The step that a force asks of each node, given the curvature of `equations`. Nodes with far less than `ridge` stay.
-struct FollowForce {
-  FloatsIn equations, force;
-  float ridge;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    out.set_vector(at, NormalEquations::load(equations, at).curvature.inverse_with(ridge) * force.vector(at));
+    const NormalEquations own = NormalEquations::load(equations, at);
+    out.set_vector(at, own.force - own.curvature * change.vector(at));
+  }
+};
+
+/// The move that a force asks of each node, given the curvature of `equations`, and by how much that lowers the cost.
+/// Nodes with far less curvature than `ridge` stay.
+struct FollowForce {
+  FloatsIn equations, force;
+  float ridge;
+  FloatsOut move, gain;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const Float3 wanted = NormalEquations::load(equations, at).curvature.inverse_with(ridge) * force.vector(at);
+    move.set_vector(at, wanted);
+    gain(at) = dot(wanted, force.vector(at));
+  }
+};
+
+/// The gains on a lattice, missing where the curvature is below `least_curvature`.
+struct SampleGains {
+  FloatsIn gains, equations;
+  float least_curvature;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 sample) const {
+    const Int3 at = (sample * 2 + 1) * gains.size / (out.size * 2);
+    out(sample) = NormalEquations::load(equations, at).curvature.trace() > least_curvature ? gains(at) : kMissing;
+  }
+};
+
+/// From 0 to 1, as the gain nearby or that over a wide window rises from its limit to twice that.
+struct OpenGate {
+  FloatsIn near_gain, wide_gain;
+  float near_limit, wide_limit;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at) = clamped(greater(near_gain(at) / near_limit, wide_gain(at) / wide_limit) - 1, 0.0F, 1.0F);
+  }
+};
+
+/// Multiplies every channel by one channel of weights.
+struct Weigh {
+  FloatsIn in, weights;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int channel = take_channel(at, out.size);
+    out(at, channel) = in(at, channel) * weights(at);
   }
 };
 
@@ -113,19 +143,6 @@ struct PullToField {
   }
 };
 
-/// The cost of `change` on the chosen cells.
-struct CostOfChange {
-  FloatsIn equations, change;
-  Cells cells;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const NormalEquations own = NormalEquations::load(equations, at);
-    const Float3 step = change.vector(at);
-    out(at) = share_in(cells, at) * dot(step, own.curvature * step * 0.5F - own.force);
-  }
-};
-
 /// A field that is a linear function of the node's index.
 struct LinearField {
   AffineMap<float> displacement_from_node;
@@ -155,7 +172,9 @@ VM_STAGE(FollowForce);
 VM_STAGE(SmoothSpline);
 VM_STAGE(SubdivideSpline);
 VM_STAGE(PullToField);
-VM_STAGE(CostOfChange);
+VM_STAGE(SampleGains);
+VM_STAGE(OpenGate);
+VM_STAGE(Weigh);
 VM_STAGE(LinearField);
 VM_STAGE(PoolEquations);
 

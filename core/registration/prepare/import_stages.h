@@ -58,11 +58,12 @@ struct FillLoneGaps {
   }
 };
 
-/// The mean squared difference from a voxel to its six neighbours, on a sparse lattice.
+/// The mean squared difference from a voxel to its six neighbours, on a sparse lattice. Negative in air.
 struct SampleContrast {
   FloatsIn image;
   Int3 first;
   int stride;
+  float air;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 sample) const {
@@ -70,7 +71,7 @@ struct SampleContrast {
     float sum = 0;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) sum += squared(image.nearest(at + face_step(face)) - image.nearest(at));
-    out(sample) = sum / 6;
+    out(sample) = sum / (image.nearest(at) > air ? 6.0F : -6.0F);
   }
 };
 

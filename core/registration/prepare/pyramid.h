@@ -10,6 +10,12 @@
 
 namespace volmatch {
 
+/// The median squared difference between neighbours, where there is any. Noise floors are multiples of it.
+struct Contrast {
+  float overall = 0;  ///< Faint noise in the air lowers it only so far.
+  float in_subject = 0;
+};
+
 class Pyramid {
  public:
   /// `scan` must outlive it.
@@ -21,11 +27,18 @@ class Pyramid {
   Grid grid(int level) const { return grid_.scaled(Double3::all(1 << level)); }
   Int3 size(int level) const { return Box{{}, grid_.size}.coarser(level).size; }
 
+  /// The side of a working voxel.
+  double spacing() const { return finest_spacing(grid_); }
+  /// Values below this are air, or whatever else is darkest.
+  float air() const { return scan_.air(); }
+
+  /// In the store.
+  Floats whole(int level) const;
   /// On the device.
   Floats read(int level, const Box& box) const;
   Floats read(int level) const { return read(level, {{}, size(level)}); }
-  /// The median squared difference between neighbours, where there is any. Noise floors are multiples of it.
-  float contrast(int level) const { return at(level).contrast; }
+  float contrast(int level) const { return at(level).contrast.overall; }
+  float subject_contrast(int level) const { return at(level).contrast.in_subject; }
 
   /// Of an image with the contrast of `level`: sharp ones for refinement if `pooling` is 0, and else wider ones for
   /// searches, averaged over 2^pooling voxels.
@@ -36,7 +49,7 @@ class Pyramid {
  private:
   struct Level {
     Floats image;  ///< In the store. The finest is not kept on the host, where the source is smaller.
-    float contrast = 0;
+    Contrast contrast;
   };
   const Level& at(int level) const;
 

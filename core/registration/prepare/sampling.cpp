@@ -2,6 +2,7 @@
 
 #include "core/compute/filters.h"
 #include "core/geometry/tiling.h"
+#include "core/registration/prepare/background.h"
 #include "core/registration/prepare/import_stages.h"
 
 namespace volmatch {
@@ -9,15 +10,6 @@ namespace {
 
 /// Slices that are thicker still have a wrong header, or nothing to do with each other.
 constexpr int kMostCubesInVoxel = 32;
-
-/// The shortest side of a voxel, among the axes that have more than one.
-double finest_spacing(const Grid& grid) {
-  double finest = greatest(grid.spacing());
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid.size[axis] > 1) finest = std::min(finest, grid.spacing()[axis]);
-  }
-  return finest;
-}
 
 Sampling sampling_for(const Grid& grid, double spacing, double tolerance) {
   Sampling sampling;
@@ -41,7 +33,10 @@ double cubes_in(const Grid& grid, double spacing) {
 }
 
 /// `box` is of the shrunk grid.
-void import_box(Executor& executor, const Scan& scan, Int3 shrink, const Box& box, FloatsOut out) {
+void import_box(Executor& executor, const Scan& scan, const Sampling& sampling, const Box& box, FloatsOut out) {
+  const Int3 shrink = sampling.shrink;
+  IntensityMap map = scan.intensity_map();
+  if (sampling.lacks_background) map.background = scan.background();
   const Box& usable = scan.usable_box();
   const Box voxels{usable.first + box.first * shrink, lesser(box.size * shrink, usable.size - box.first * shrink)};
   HostMemory buffer;
@@ -57,20 +52,19 @@ void import_box(Executor& executor, const Scan& scan, Int3 shrink, const Box& bo
     });
     mask = Image<std::uint8_t>::uploaded(executor, inside.data(), voxels.size);
   }
-  executor.run(box.size,
-               ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, scan.intensity_map(), out},
+  executor.run(box.size, ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, map, out},
                double(count(shrink)));
 }
 
 Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted) {
   Executor& executor = tiler.device();
-  const Box box = wanted.grown(Int3::all(int(scan.may_have_gaps())), sampling.shrunk(scan.usable_grid()).size);
+  const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
+  const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
   Floats image(executor, box.size);
   const std::int64_t voxels = tiler.buffer_bytes() / (size_of(scan.source().type()) + 1) / count(sampling.shrink);
   for (const Box& slab : split_into_slabs(box.size, voxels))
-    import_box(executor, scan, sampling.shrink, {box.first + slab.first, slab.size},
-               {&image.view()(slab.first), slab.size});
-  if (!scan.may_have_gaps()) return image;
+    import_box(executor, scan, sampling, {box.first + slab.first, slab.size}, {&image.view()(slab.first), slab.size});
+  if (!has_gaps) return image;
   image = make_image<FillLoneGaps>(executor, box.size, 1, image);
   return tiler.fetch(image, {wanted.first - box.first, wanted.size});
 }
@@ -80,7 +74,29 @@ Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& samp
   return resampling(load_shrunk(tiler, scan, sampling, resampling.needed()));
 }
 
+Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
+  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box);
+  // In pieces, since the image may be larger before it is resampled.
+  const Double3 growth = greater(sampling.stretch, Double3::all(1));
+  const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
+    return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
+  });
+  if (piece_size == box.size) return load_resampled(tiler, scan, sampling, box);
+  Floats image(tiler.device(), box.size);
+  for (const Box& piece : split_into_tiles(box.size, piece_size))
+    paste(load_resampled(tiler, scan, sampling, {box.first + piece.first, piece.size}), image, piece.first);
+  return image;
+}
+
 }  // namespace
+
+double finest_spacing(const Grid& grid) {
+  double finest = greatest(grid.spacing());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] > 1) finest = std::min(finest, grid.spacing()[axis]);
+  }
+  return finest;
+}
 
 PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning) {
   // Voxels finer than the other volume's would find nothing to match.
@@ -97,18 +113,25 @@ PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double 
           sampling_for(moving, spacing, tuning.moving_tolerance)};
 }
 
+PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning) {
+  PairSampling sampling =
+      choose(fixed.usable_grid(), moving.usable_grid(), lesser(fixed.detail(), moving.detail()), tuning);
+  const auto blur_for = [&](const Scan& scan, const Sampling& own) {
+    // Averaging has taken the noise out already.
+    if (count(own.shrink) >= 4) return 0;
+    return clamped(int(std::ceil((tuning.noisy_correlation - scan.smoothness()) / tuning.noise_blur_step)), 0, 2);
+  };
+  // Both alike, or their descriptors would differ.
+  sampling.fixed.blur = sampling.moving.blur =
+      greater(blur_for(fixed, sampling.fixed), blur_for(moving, sampling.moving));
+  sampling.fixed.lacks_background = sampling.moving.lacks_background = share_a_rim(fixed, moving, tuning);
+  return sampling;
+}
+
 Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
-  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box);
-  // In pieces, since the image may be larger before it is resampled.
-  const Double3 growth = greater(sampling.stretch, Double3::all(1));
-  const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
-    return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
-  });
-  if (piece_size == box.size) return load_resampled(tiler, scan, sampling, box);
-  Floats image(tiler.device(), box.size);
-  for (const Box& piece : split_into_tiles(box.size, piece_size))
-    paste(load_resampled(tiler, scan, sampling, {box.first + piece.first, piece.size}), image, piece.first);
-  return image;
+  const Box wider = box.grown(Int3::all(sampling.blur), sampling.working(scan.usable_grid()).size);
+  return tiler.fetch(smooth(load_cubes(tiler, scan, sampling, wider), sampling.blur),
+                     {box.first - wider.first, box.size});
 }
 
 }  // namespace volmatch

@@ -11,6 +11,8 @@ namespace volmatch {
 struct Sampling {
   Int3 shrink = Int3::all(1);
   Double3 stretch = Double3::all(1);
+  int blur = 0;                   ///< Passes of smoothing, against heavy noise.
+  bool lacks_background = false;  ///< Whether the scan's background counts as missing.
 
   Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }
   Grid working(const Grid& grid) const { return shrunk(grid).scaled(stretch); }
@@ -23,7 +25,11 @@ struct PairSampling {
 
   /// `detail` is the length of the finest detail in either volume, or 0 if it is not known.
   static PairSampling choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning);
+  static PairSampling choose(const Scan& fixed, const Scan& moving, const Tuning& tuning);
 };
+
+/// The shortest side of a voxel, among the axes that have more than one.
+double finest_spacing(const Grid& grid);
 
 /// A box of a scan's working image, on the device, with values of about -1 to 1.
 Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box);

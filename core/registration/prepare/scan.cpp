@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "core/value_statistics.h"
 
@@ -80,7 +81,26 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   if (has_mask() || may_have_gaps()) find_usable_box();
   if (!blank_) choose_intensity_map();
   if (!blank_ && !std::isnan(map_.padding)) find_usable_box();
-  if (!blank_) measure_detail(tuning);
+  if (blank_) return;
+  air_ = map_.low + 1 + tuning.air_level;
+  find_background();
+  measure_detail(tuning);
+}
+
+double Scan::value_at(Int3 voxel) const {
+  HostMemory buffer;
+  return is_in_mask(voxel) ? source_.read({voxel, Int3::all(1)}, buffer)({}) : kMissing;
+}
+
+void Scan::find_background() {
+  constexpr int kSamples = 600;
+  std::map<double, int> tally;
+  for (int index = 0; index < kSamples; ++index) {
+    Int3 at = scattered_voxel(index, usable_.size);
+    at[index % 3] = index % 2 * (usable_.size[index % 3] - 1);
+    const double value = value_at(usable_.first + at);
+    if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
+  }
 }
 
 bool Scan::is_in_mask(Int3 voxel) const {
@@ -99,10 +119,7 @@ void Scan::find_usable_box() {
 
 void Scan::choose_intensity_map() {
   HostMemory buffer;
-  std::vector<double> sample = sorted_sample(usable_.size, [&](Int3 at) {
-    at += usable_.first;
-    return is_in_mask(at) ? source_.read({at, Int3::all(1)}, buffer)({}) : kMissing;
-  });
+  std::vector<double> sample = sorted_sample(usable_.size, [&](Int3 at) { return value_at(usable_.first + at); });
   blank_ = sample.empty();
   if (blank_) return;
   map_.padding = take_padding(sample);
@@ -126,7 +143,7 @@ void Scan::choose_intensity_map() {
 /// From the autocorrelation of the differences between neighbours, along scattered lines of each axis.
 void Scan::measure_detail(const Tuning& tuning) {
   constexpr int kLines = 256, kLength = 64;
-  Double3 lengths = Double3::all(std::numeric_limits<double>::infinity());
+  Double3 neighbours = Double3::all(-1), lengths = Double3::all(std::numeric_limits<double>::infinity());
   tbb::parallel_for(0, 3, [&](int axis) {
     const Int3 step = Int3::unit(axis);
     const int length = lesser(usable_.size[axis], kLength);
@@ -149,8 +166,10 @@ void Scan::measure_detail(const Tuning& tuning) {
         }
       }
     }
+    neighbours[axis] = products[0] > 0 && counts[1] > 0 ? products[1] / counts[1] / (products[0] / counts[0]) : 0;
     lengths[axis] = correlation_length(products, counts, tuning.detail_correlation) * source_.grid().spacing()[axis];
   });
+  smoothness_ = greatest(neighbours);
   detail_ = std::isfinite(least(lengths)) ? least(lengths) : 0;
 }
 

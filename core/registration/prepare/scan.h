@@ -23,6 +23,15 @@ class Scan {
   /// The length of its finest detail, in the grid's unit.
   double detail() const { return detail_; }
 
+  /// The correlation of neighbouring differences. White noise alone gives -0.5, and scans -0.2 to 0.8.
+  double smoothness() const { return smoothness_; }
+  /// Mapped values below this are air, or whatever else is darkest.
+  float air() const { return air_; }
+  /// The one value that much of its faces has, or NaN.
+  double background() const { return background_; }
+
+  /// As the source has it, or NaN outside the mask.
+  double value_at(Int3 voxel) const;
   bool has_mask() const { return mask_.data != nullptr; }
   bool is_in_mask(Int3 voxel) const;
   /// Whether a value of the source can be missing.
@@ -31,6 +40,7 @@ class Scan {
  private:
   void find_usable_box();
   void choose_intensity_map();
+  void find_background();
   void measure_detail(const Tuning& tuning);
 
   const VolumeSource& source_;
@@ -39,7 +49,8 @@ class Scan {
   Affine mask_from_voxel_;
   IntensityMap map_;
   Box usable_;
-  double detail_ = 0;
+  double detail_ = 0, smoothness_ = 0, background_ = kMissing;
+  float air_ = 0;
   bool blank_ = false;
 };
 

@@ -20,10 +20,7 @@ Floats compare_images(const ImagePair& pair, const Deformation& deformation, int
   const Descriptors fixed = pair.fixed.descriptors(level, 1);
   Floats differences;
   const PassShape shape{kDescriptorHalo + 2 * kOffset, 2, kDescribingBytes, 1};
-  const Field& field = deformation.field;
-  const Deformation fitting{deformation.linear,
-                            field.nodes ? field.on_level(greater(field.level, level + 1), pair.fixed) : Field{}};
-  TilePass(pair, level, shape, fitting.linear).run(fitting, [&](PairTile& tile) {
+  TilePass(pair, level, shape, deformation.linear).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Descriptors moving = pair.moving.describe(tile.warp(), level, 1);
     tiler.keep_core(differences, fixed.size(), compare_descriptors(tiler.fetch(fixed, nodes.box), moving, kOffset),
@@ -33,7 +30,13 @@ Floats compare_images(const ImagePair& pair, const Deformation& deformation, int
 }
 
 Floats rate_confidence(const Floats& differences) {
-  return make_image<RateConfidence>(differences.executor(), differences.size(), 1, smooth(differences, 3));
+  return make_image<RateConfidence>(differences.executor(), differences.size(), 1, differences);
+}
+
+double unsupported_share(const Floats& differences, const Tuning& tuning) {
+  const std::vector<double> sums = sum_channels(make_image<MarkUnsupported>(
+      differences.executor(), differences.size(), 2, differences, tuning.unsupported_confidence));
+  return sums[0] > 0 ? sums[1] / sums[0] : 1;
 }
 
 }  // namespace volmatch

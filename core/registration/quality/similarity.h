@@ -25,7 +25,9 @@ inline Agreement measure_agreement(const ImagePair& pair, const Deformation& def
   return Agreement::of(compare_images(pair, deformation, level));
 }
 
-/// From 0 to 1, on the nodes of `differences`.
+/// From 0 to 1, from smoothed differences.
 Floats rate_confidence(const Floats& differences);
+/// The share of the structure in the overlap where the confidence is near 0.
+double unsupported_share(const Floats& differences, const Tuning& tuning);
 
 }  // namespace volmatch

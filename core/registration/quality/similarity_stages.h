@@ -50,6 +50,21 @@ struct RateConfidence {
   }
 };
 
+/// From the same: how much structure a place has, and that again if it fits little better than its surroundings.
+struct MarkUnsupported {
+  FloatsIn differences;
+  float least_confidence;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const float apart = differences(at, 1);
+    out(at, 0) = apart;
+    out(at, 1) = apart - differences(at, 0) < least_confidence * apart ? apart : 0;
+  }
+};
+
+VM_STAGE(MarkUnsupported);
 VM_STAGE(CompareDescriptors);
 VM_STAGE(RateConfidence);
 

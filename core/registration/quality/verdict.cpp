@@ -2,38 +2,40 @@
 
 #include <fmt/format.h>
 
-#include "core/compute/filters.h"
-#include "core/registration/quality/similarity.h"
+#include <algorithm>
 
 namespace volmatch {
-namespace {
 
-/// A weakly regularised field makes even unrelated images look somewhat alike. A smoothed one cannot. Noise may hide a
-/// match at fine levels, so any level counts.
-double trusted_similarity(const ImagePair& pair, const Deformation& deformation) {
-  double best = 0;
-  int coarsest = 0;
-  while (pair.fixed.grid(coarsest + 2).voxels() >= pair.tuning.least_descriptors) ++coarsest;
-  for (int level = coarsest; level >= 0 && best < pair.tuning.least_trusted_similarity; --level) {
-    Field field = deformation.field.on_level(greater(3, level + 2), pair.fixed);
-    field.nodes = smooth(field.nodes, 1);
-    best = greater(best, measure_agreement(pair, {deformation.linear, std::move(field)}, level).similarity());
+Verdict judge(const FoundPose& pose, const TextureAgreement& texture, const Tuning& tuning) {
+  Verdict verdict{.checks = {{"texture_correlation", texture.correlation, tuning.least_texture},
+                             {"texture_significance", texture.significance, tuning.least_significance}}};
+  const auto ratio = [&](double other) { return greater(pose.score, 0.0) / greater(other, 1e-3); };
+  // A lattice has many good poses, and no rigid one fits a sample that is strongly deformed.
+  const bool is_beyond_chance =
+      texture.correlation >= tuning.sure_texture && texture.significance >= tuning.sure_significance;
+  if (pose.searched_widely && !is_beyond_chance) {
+    // The best of millions of poses stands out a little by chance, and more so for a small part, where all score
+    // higher.
+    const double luck = pose.is_near_start ? 0 : tuning.far_luck + tuning.small_part_luck * squared(pose.runner_up);
+    verdict.checks.push_back(
+        {"margin_over_other_poses", ratio(pose.runner_up), tuning.least_margin + luck / greater(pose.runner_up, 1e-3)});
   }
-  return best;
-}
-
-}  // namespace
-
-Verdict judge(const ImagePair& pair, const Deformation& deformation, const Agreement& after) {
-  const Agreement before = measure_agreement(pair, {}, 0);
-  Verdict verdict{before.similarity(), after.similarity()};
-  if (const double trusted = trusted_similarity(pair, deformation); trusted < pair.tuning.least_trusted_similarity) {
-    verdict.failure = {fmt::format("they look unrelated or are mostly noise (under a smooth field their similarity is "
-                                   "{:.2f}, and a match has at least {}); if they are turned by over 30 degrees, give ",
-                                   trusted, pair.tuning.least_trusted_similarity),
-                       Setting::kInitialTransform};
-  } else if (after.similarity() < before.similarity() - 0.05 && after.gain() < before.gain()) {
-    verdict.failure = "they agree less under the field than as their headers place them";
+  if (pose.mirrored >= tuning.least_mirror_score) {
+    verdict.checks.push_back({"margin_over_mirror_image", ratio(pose.mirrored), 1 / tuning.mirror_margin});
+    if (!verdict.checks.back().passes()) {
+      verdict.failure = fmt::format(
+          "one looks mirrored: its mirror image fits far better ({:.2f} against {:.2f}), and no field without folds "
+          "can mirror. Check the axes' directions and the order of the slices",
+          pose.mirrored, pose.score);
+      return verdict;
+    }
+  }
+  if (const auto failed = std::ranges::find_if_not(verdict.checks, &Check::passes); failed != verdict.checks.end()) {
+    std::string name = failed->name;
+    std::ranges::replace(name, '_', ' ');
+    verdict.failure = fmt::format(
+        "they look unrelated, or share too little detail: the {} is {:.2f}, and a match has at least {:.2f}", name,
+        failed->value, failed->limit);
   }
   return verdict;
 }

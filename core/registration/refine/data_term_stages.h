@@ -4,6 +4,7 @@
 
 #include "core/compute/stage.h"
 #include "core/registration/prepare/descriptor.h"
+#include "core/registration/refine/local_statistics.h"
 #include "core/registration/refine/normal_equations.h"
 
 namespace volmatch {
@@ -94,31 +95,8 @@ struct CellMoments {
   }
 };
 
-/// What smoothed CellMoments say about a window.
-struct LocalStatistics {
-  float known, fixed_mean, warped_mean, fixed_variance, warped_variance, covariance;
-
-  VM_INLINE LocalStatistics(FloatsIn moments, Int3 at) : known(greater(moments(at, 0), 1e-6F)) {
-    const float share = 1 / known;
-    fixed_mean = moments(at, 1) * share;
-    warped_mean = moments(at, 2) * share;
-    fixed_variance = greater(moments(at, 3) * share - squared(fixed_mean), 0.0F);
-    warped_variance = greater(moments(at, 4) * share - squared(warped_mean), 0.0F);
-    covariance = moments(at, 5) * share - fixed_mean * warped_mean;
-  }
-
-  /// The part of the fixed variance that no gain and offset explain.
-  VM_INLINE float residual() const {
-    return greater(fixed_variance - squared(covariance) / (warped_variance + 1e-9F), 0.0F);
-  }
-};
-
 /// Fits fixed ≈ gain · warped + offset around each cell, and weighs the residual by how well that holds. So it is
 /// strong where intensities correspond, of either sign, and silent where they do not.
-///
-/// Noise adds to the curvature. With Unbiased, the curvature comes from products of one image's gradient with the
-/// other's, where noise averages out, but a single cell's may be indefinite.
-template <bool Unbiased>
 struct IntensityTerm {
   FloatsIn fixed, warped;
   FloatsIn moments;                 ///< CellMoments, smoothed.
@@ -154,33 +132,14 @@ struct IntensityTerm {
       const auto if_known = [&](Float3 v) { return Float3{known ? v.x : 0, known ? v.y : 0, known ? v.z : 0}; };
       const Float3 gradient = if_known(raw);
       sums = sums + NormalEquations{Symmetric<float>::outer(gradient), gradient * (known ? residual : 0)};
-      if constexpr (Unbiased)
-        sums.curvature = sums.curvature + Symmetric<float>::outer(if_known(of_fixed - of_warped)) * -1;
     }
     const float trust = squared(correlation) / (variance_f * (1 - correlation + least_mismatch));
     (NormalEquations::load(others, cell) + sums * (weight / 8 * trust)).store(out, cell);
   }
 };
 
-/// From the moments under two fields: 1 where the second fits far worse than the first, 0 where it fits about as well.
-struct MarkWorseFit {
-  FloatsIn first, second;
-  float worse;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const LocalStatistics before(first, at), after(second, at);
-    const float negligible = 2e-3F * before.fixed_variance + 1e-6F;
-    out(at) = clamped(after.residual() / (before.residual() + negligible) - worse, 0.0F, 1.0F);
-  }
-};
-
 VM_STAGE(DescriptorTerm);
 VM_STAGE(CellMoments);
-using PlainIntensityTerm = IntensityTerm<false>;
-VM_STAGE(PlainIntensityTerm);
-using UnbiasedIntensityTerm = IntensityTerm<true>;
-VM_STAGE(UnbiasedIntensityTerm);
-VM_STAGE(MarkWorseFit);
+VM_STAGE(IntensityTerm);
 
 }  // namespace volmatch

@@ -5,7 +5,7 @@
 
 namespace volmatch {
 
-Floats linearise(const ImagePair& pair, PairTile& tile) {
+Linearisation linearise(const ImagePair& pair, PairTile& tile) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const int level = tile.level();
@@ -15,12 +15,12 @@ Floats linearise(const ImagePair& pair, PairTile& tile) {
   const Floats from_descriptors = make_image<DescriptorTerm>(executor, nodes, NormalEquations::kChannels,
                                                              fixed_descriptors, pair.moving.describe(warped, level, 0),
                                                              tuning.descriptor_weight, tuning.small_residual);
-  const Floats moments =
-      smooth(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, tile.fixed(), warped), 2);
-  return make_image<IntensityTerm<false>>(executor, nodes, NormalEquations::kChannels, tile.fixed(), warped, moments,
-                                          tuning.intensity_noise_floor * pair.fixed.contrast(level),
-                                          tuning.intensity_noise_floor * pair.moving.contrast(level),
-                                          tuning.intensity_weight, tuning.least_mismatch, from_descriptors);
+  Floats moments = smooth(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, tile.fixed(), warped), 2);
+  Floats equations = make_image<IntensityTerm>(executor, nodes, NormalEquations::kChannels, tile.fixed(), warped,
+                                               moments, tuning.intensity_noise_floor * pair.fixed.contrast(level),
+                                               tuning.intensity_noise_floor * pair.moving.contrast(level),
+                                               tuning.intensity_weight, tuning.least_mismatch, from_descriptors);
+  return {std::move(equations), std::move(moments)};
 }
 
 }  // namespace volmatch

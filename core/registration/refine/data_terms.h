@@ -8,7 +8,12 @@ namespace volmatch {
 /// The tiles for `linearise`. The halo also covers one smoothing of its result.
 constexpr PassShape kLinearisingShape{16, 8, 48, 1};
 
-/// NormalEquations on the tile's nodes.
-Floats linearise(const ImagePair& pair, PairTile& tile);
+/// On a tile's nodes.
+struct Linearisation {
+  Floats equations;
+  Floats moments;  ///< For the LocalStatistics of a small window.
+};
+
+Linearisation linearise(const ImagePair& pair, PairTile& tile);
 
 }  // namespace volmatch

@@ -48,6 +48,7 @@ Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model
   normal.diagonal().array() += 1e-5 * normal.trace();
 
   Eigen::MatrixXd freedoms = Eigen::MatrixXd::Identity(12, 12);
+  if (model == Model::kTranslation) freedoms = freedoms.rightCols(3).eval();
   if (model == Model::kRigid) {
     freedoms = freedoms.rightCols(6).eval();
     for (int axis = 0; axis < 3; ++axis) {
@@ -60,6 +61,7 @@ Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model
   const auto triple = [&](Eigen::Index first) {
     return Double3{solution(first), solution(first + 1), solution(first + 2)};
   };
+  if (model == Model::kTranslation) return {{}, triple(0)};
   if (model == Model::kRigid) {
     return Affine{{}, triple(3)} * rotation_about(centre, triple(0), length(triple(0)) / radius);
   }

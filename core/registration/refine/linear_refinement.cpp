@@ -1,11 +1,23 @@
 #include "core/registration/refine/linear_refinement.h"
 
+#include "core/compute/filters.h"
 #include "core/registration/quality/similarity.h"
 #include "core/registration/refine/data_terms.h"
 #include "core/registration/refine/linear_fit.h"
+#include "core/registration/refine/linear_stages.h"
 
 namespace volmatch {
 namespace {
+
+/// A couch or a rig stays while the subject moves. It counts little, because it lies in air and does not match.
+Floats subject_equations(const ImagePair& pair, PairTile& tile) {
+  Executor& executor = pair.device();
+  Linearisation terms = linearise(pair, tile);
+  const Int3 nodes = terms.equations.size();
+  const Floats solid = smooth(make_image<MarkSolid>(executor, nodes, 1, tile.fixed(), pair.fixed.air()), 4);
+  executor.run(nodes, WeighSubject{solid, terms.moments, pair.tuning.linear_thin_weight, terms.equations});
+  return std::move(terms.equations);
+}
 
 Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
   const Grid nodes = pair.fixed.grid(level + 1);
@@ -17,7 +29,7 @@ Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
     Floats pooled;
     pass.run({linear}, [&](PairTile& tile) {
       pair.tiler().keep_core(pooled, pair.fixed.size(level + 1 + poolings),
-                             pool_equations(linearise(pair, tile), poolings), tile.coarser(1 + poolings));
+                             pool_equations(subject_equations(pair, tile), poolings), tile.coarser(1 + poolings));
     });
     linear = linear * fit_linear(pooled, nodes, poolings, model);
   }

@@ -8,18 +8,27 @@
 namespace volmatch {
 namespace {
 
-void iterate(const ImagePair& pair, PairTile& tile, float stiffness, const Progress& progress) {
+Floats roughness_of(const Floats& field) {
+  return make_image<MeasureRoughness>(field.executor(), field.size(), 1, field);
+}
+
+void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, float smoothness,
+             const Progress& progress) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   Floats& field = tile.nodes;
   Floats previous = field.shared();
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    Floats equations = smooth(linearise(pair, tile), 1);
+    Floats equations = linearise(pair, tile).equations;
+    equations = smooth(std::move(equations), 1);
+    const Floats rough = high_frequencies(field, tuning);
     const Floats bonds = make_image<NodeStiffness>(
-        executor, field.size(), 1, field, stiffness * tuning.diffusion_weight,
-        stiffness * tuning.total_variation_weight, tuning.small_strain, tuning.crushed_determinant, tuning.hardening);
-    const Floats update = smooth(solve_update(std::move(equations), high_frequencies(field, tuning), bonds, tuning), 1);
+        executor, field.size(), 1, field, smoothness * tuning.diffusion_weight,
+        smoothness * tuning.total_variation_weight, tuning.small_strain, tuning.crushed_determinant, tuning.hardening,
+        smooth(roughness_of(rough), tuning.roughness_smoothing), tuning.yield_strain, stiffness.where_rough,
+        stiffness.most);
+    const Floats update = smooth(solve_update(std::move(equations), rough, bonds, tuning), 1);
     Floats reached = make_image<AddUpdate>(executor, field.size(), 3, field, update, tuning.longest_update);
     const float momentum = iteration + 1 < iterations ? tuning.momentum : 0;
     field = combine(reached, 1 + momentum, previous, -momentum);
@@ -44,16 +53,15 @@ PassShape refinement_shape(const Tuning& tuning) {
   return {tuning.tile_margin, 4, kLinearisingShape.bytes_per_voxel, int(1.5F * furthest_move)};
 }
 
-std::vector<Tile> refine_field(const ImagePair& pair, int level, float stiffness, Deformation& deformation,
-                               const Progress& progress) {
+std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
+                               Deformation& deformation, const Progress& progress) {
   Executor& store = pair.tiler().store();
-  if (deformation.field.level <= level) deformation.field = deformation.field.on_level(level + 1, pair.fixed);
   TilePass pass(pair, level, refinement_shape(pair.tuning), deformation.linear);
   const std::size_t tiles = pass.tiles().size();
   Floats refined = tiles > 1 ? Floats::zeros(store, pair.fixed.size(level + 1), 3) : Floats();
   std::size_t done = 0;
   pass.run(deformation, [&](PairTile& tile) {
-    iterate(pair, tile, stiffness, progress.step(done++, tiles));
+    iterate(pair, tile, stiffness, smoothness, progress.step(done++, tiles));
     if (tiles > 1) return blend_into(refined, tile.nodes, tile.coarser(1), pair.tuning.tile_margin / 2);
     refined = Tiler::move_to(store, tile.nodes);
   });
@@ -61,23 +69,28 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, float stiffness
   return pass.tiles();
 }
 
-float choose_stiffness(const ImagePair& pair, const Deformation& deformation) {
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
   const Deformation matched{deformation.linear, deformation.field.on_level(2, pair.fixed)};
-  const Floats rough = high_frequencies(matched.field.nodes, tuning);
+  const Floats rough = roughness_of(high_frequencies(matched.field.nodes, tuning));
   Floats weighted;
   TilePass(pair, 1, kLinearisingShape, matched.linear).run(matched, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
-    const Floats equations = smooth(linearise(pair, tile), 1);
-    pair.tiler().keep_core(
-        weighted, rough.size(),
-        make_image<WeighRoughness>(pair.device(), nodes.box.size, 2, pair.tiler().fetch(rough, nodes.box), equations),
-        nodes);
+    const Linearisation terms = linearise(pair, tile);
+    const Floats sums = make_image<WeighPair>(pair.device(), nodes.box.size, 4, pair.tiler().fetch(rough, nodes.box),
+                                              smooth(terms.equations, 1), terms.moments, pair.fixed.contrast(1),
+                                              pair.moving.contrast(1));
+    pair.tiler().keep_core(weighted, rough.size(), sums, nodes);
   });
   const std::vector<double> sums = sum_channels(weighted);
-  const double roughness = sums[0] > 0 ? sums[1] / sums[0] : 0;
-  const double share = (roughness - tuning.smooth_roughness) / (tuning.rough_roughness - tuning.smooth_roughness);
-  return float(1 / (1 + (1 / tuning.least_stiffness - 1) * clamped(share, 0.0, 1.0)));
+  // From 1 to `least` as `value` goes from `from` to `to`, evenly in the inverse.
+  const auto falling = [](double value, double from, double to, double least) {
+    return float(1 / (1 + (1 / least - 1) * clamped((value - from) / (to - from), 0.0, 1.0)));
+  };
+  const double roughness = sums[0] > 0 ? sums[1] / sums[0] : 0,
+               agreement = sums[2] > 0 ? std::abs(sums[3]) / sums[2] : 0;
+  return {falling(roughness, tuning.smooth_roughness, tuning.rough_roughness, tuning.least_stiffness),
+          falling(agreement, tuning.other_contrast, tuning.same_contrast, tuning.least_yielding_stiffness)};
 }
 
 }  // namespace volmatch

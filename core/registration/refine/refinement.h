@@ -1,6 +1,7 @@
 // Continuous refinement of the field: Gauss-Newton iterations on descriptors and local correlation.
 #pragma once
 
+#include "core/registration/decisions.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
@@ -9,10 +10,11 @@ namespace volmatch {
 PassShape refinement_shape(const Tuning& tuning);
 
 /// Improves the field with the images of `level`, and leaves it on the level above. Returns the tiles.
-std::vector<Tile> refine_field(const ImagePair& pair, int level, float stiffness, Deformation& deformation,
-                               const Progress& progress);
+std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
+                               Deformation& deformation, const Progress& progress);
 
-/// From 1 down, by how rough block matching has left the field: shapes that really differ need weak regularisation.
-float choose_stiffness(const ImagePair& pair, const Deformation& deformation);
+/// Shapes that really differ need weak regularisation. That shows in how rough block matching has left the field. But
+/// images of unlike contrast would lead a weakly held field astray.
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation);
 
 }  // namespace volmatch

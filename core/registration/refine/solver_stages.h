@@ -3,22 +3,41 @@
 
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
+#include "core/registration/refine/local_statistics.h"
 #include "core/registration/refine/neighbourhood.h"
 #include "core/registration/refine/normal_equations.h"
 
 namespace volmatch {
 
-/// Writes how much the images say about a node, and that times the size of the field's gradient.
-struct WeighRoughness {
-  FloatsIn field, equations;
+/// The size of the field's gradient.
+struct MeasureRoughness {
+  FloatsIn field;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
+    out(at) = std::sqrt(Neighbourhood(field, at).squared_gradient());
+  }
+};
+
+/// Writes how much the images say about a node, and that times its roughness. Then the square of the local
+/// correlation, and that with the correlation's sign.
+struct WeighPair {
+  FloatsIn roughness, equations, moments;
+  float fixed_noise, warped_noise;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
     const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
+    const LocalStatistics local(moments, at);
+    const float correlation =
+        local.covariance / std::sqrt((local.fixed_variance + fixed_noise) * (local.warped_variance + warped_noise));
     out(at, 0) = weight;
-    out(at, 1) = weight * std::sqrt(Neighbourhood(field, at).squared_gradient());
+    out(at, 1) = weight * roughness(at);
+    out(at, 2) = squared(correlation);
+    out(at, 3) = correlation * std::fabs(correlation);
   }
 };
 
@@ -26,10 +45,14 @@ struct WeighRoughness {
 /// slide, and hardens where the field is about to fold.
 struct NodeStiffness {
   FloatsIn field;
-  float diffusion_weight;        ///< The weight of the squared gradient.
-  float total_variation_weight;  ///< The weight of the gradient's size (total variation).
+  float diffusion_weight;        ///< Of the squared gradient.
+  float total_variation_weight;  ///< Of the gradient's size.
   float small_strain;            ///< Below this the total variation is quadratic too.
   float crushed, hardening;
+  /// Both weights are at most `most_share`, and fall toward `least_share` where the surroundings are rougher than
+  /// `yield_strain`.
+  FloatsIn roughness;
+  float yield_strain, least_share, most_share;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -37,7 +60,10 @@ struct NodeStiffness {
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
     const float excess = clamped(crushed - around.least_determinant(), 0.0F, 1.0F);
+    const float share =
+        lesser(most_share, least_share + (1 - least_share) / (1 + squared(roughness(at) / yield_strain)));
     out(at) =
+        share *
         (diffusion_weight + total_variation_weight / std::sqrt(around.squared_gradient() + squared(small_strain))) *
         (1 + hardening * excess);
   }
@@ -124,8 +150,9 @@ struct BlendTile {
   }
 };
 
+VM_STAGE(MeasureRoughness);
 VM_STAGE(BlendTile);
-VM_STAGE(WeighRoughness);
+VM_STAGE(WeighPair);
 VM_STAGE(NodeStiffness);
 VM_STAGE(AssembleSystem);
 VM_STAGE(JacobiSweep);

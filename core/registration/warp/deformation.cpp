@@ -1,8 +1,17 @@
 #include "core/registration/warp/deformation.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/spline_stages.h"
 
 namespace volmatch {
+
+Field Field::of(const Affine& map, int level, const Pyramid& fixed) {
+  const Grid grid = fixed.grid(level);
+  const Affine in_nodes = grid.index_from_physical() * map * grid.physical_from_index;
+  return {make_image<LinearField>(fixed.tiler().store(), grid.size, 3,
+                                  Affine{in_nodes.linear - Mat3<double>{}, in_nodes.offset}.as<float>()),
+          level};
+}
 
 Field Field::on_level(int target, const Pyramid& fixed) const {
   if (!nodes) return {Floats::zeros(fixed.tiler().store(), fixed.size(target), 3), target};
@@ -15,17 +24,11 @@ Field Field::on_level(int target, const Pyramid& fixed) const {
 Floats Field::fetch(int target, const Box& box, const Pyramid& fixed) const {
   if (!nodes) return {};
   if (target == level) return fixed.tiler().fetch(nodes, box);
-  return upsample_box(
-      box, fixed.size(target), [&](const Box& coarse) { return fetch(target + 1, coarse, fixed); },
-      [](const Floats& coarse, Int3 size) { return redouble(coarse, size, 2); });
-}
-
-Floats upsample_box(const Box& box, Int3 size, const std::function<Floats(const Box&)>& fetch,
-                    const std::function<Floats(const Floats&, Int3)>& upsample) {
-  const Box coarse = box.coarser(1).grown(Int3::all(1), halved(size));
+  const Box coarse = box.coarser(1).grown(Int3::all(1), fixed.size(target + 1));
   const Int3 first = coarse.first * 2;
-  const Floats fine = upsample(fetch(coarse), lesser(coarse.size * 2, size - first));
-  return Tiler::crop_to(fine.executor(), fine, {box.first - first, box.size});
+  const Floats fine =
+      redouble(fetch(target + 1, coarse, fixed), lesser(coarse.size * 2, fixed.size(target) - first), 2);
+  return fixed.tiler().fetch(fine, {box.first - first, box.size});
 }
 
 }  // namespace volmatch

@@ -10,6 +10,8 @@ struct Field {
   Floats nodes;  ///< In the store. If it is empty, nothing moves.
   int level = 1;
 
+  /// The field that moves fixed points as a physical map does.
+  static Field of(const Affine& map, int level, const Pyramid& fixed);
   /// The same deformation on another level.
   Field on_level(int target, const Pyramid& fixed) const;
   /// A box of it on a level that is no coarser, on the device.
@@ -21,10 +23,5 @@ struct Deformation {
   Affine linear;
   Field field{};
 };
-
-/// A box of the array that `upsample` makes of a coarser one, for an `upsample` that reads one neighbour. `fetch` gives
-/// boxes of the coarser array, and `size` is the finer one's.
-Floats upsample_box(const Box& box, Int3 size, const std::function<Floats(const Box&)>& fetch,
-                    const std::function<Floats(const Floats&, Int3)>& upsample);
 
 }  // namespace volmatch

@@ -18,13 +18,19 @@ Double3 turned_size(const Mat3<double>& map, Double3 size) {
 
 }  // namespace
 
+Floats ImagePair::warp(const Deformation& deformation, int level) const {
+  Floats warped;
+  TilePass(*this, level, {2, 2, 8, 1}, deformation.linear).run(deformation, [&](PairTile& tile) {
+    tiler().keep_core(warped, fixed.size(level), tile.warp(), tile);
+  });
+  return warped;
+}
+
 Descriptors ImagePair::describe_moving(const Deformation& deformation, int level, int pooling) const {
-  Deformation fitting{deformation.linear, {deformation.field.nodes.shared(), deformation.field.level}};
-  if (fitting.field.nodes && fitting.field.level <= level) fitting.field = fitting.field.on_level(level + 1, fixed);
   const int cell = 1 << pooling;
   Descriptors pooled;
   TilePass(*this, level, {greater(kDescriptorHalo, cell), cell, kDescribingBytes, 1}, deformation.linear)
-      .run(fitting, [&](PairTile& tile) {
+      .run(deformation, [&](PairTile& tile) {
         tiler().keep_core(pooled, fixed.size(level + pooling), moving.describe(tile.warp(), level, pooling),
                           tile.coarser(pooling));
       });
@@ -91,14 +97,12 @@ TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, con
 }
 
 void TilePass::run(const Deformation& deformation, const Visit& visit) {
-  run(
-      deformation.linear, [&](const Box& box) { return deformation.field.fetch(level_ + 1, box, pair_.fixed); }, visit);
-}
-
-void TilePass::run(const Affine& linear, const std::function<Floats(const Box&)>& field, const Visit& visit) {
+  const Field& own = deformation.field;
+  const Field field = own.nodes ? own.on_level(greater(own.level, level_ + 1), pair_.fixed) : Field{};
+  const Affine& linear = deformation.linear;
   const bool stays = tiles_.size() == 1 && pair_.tiler().stores_on_device();
   for (const Tile& tile : tiles_) {
-    Floats nodes = field(tile.box.coarser(1));
+    Floats nodes = field.fetch(level_ + 1, tile.box.coarser(1), pair_.fixed);
     if (!loaded_)
       loaded_.emplace(pair_, level_, tile,
                       stays ? Box{{}, pair_.moving.size(level_)} : moving_box(tile, linear, nodes));

@@ -15,6 +15,8 @@ struct ImagePair {
   const Tiler& tiler() const { return fixed.tiler(); }
   Executor& device() const { return tiler().device(); }
 
+  /// The warped moving image of `level`, in the store.
+  Floats warp(const Deformation& deformation, int level) const;
   /// The pooled descriptors of the warped moving image of `level`, in the store.
   Descriptors describe_moving(const Deformation& deformation, int level, int pooling) const;
 };
@@ -66,8 +68,6 @@ class TilePass {
   const std::vector<Tile>& tiles() const { return tiles_; }
   using Visit = std::function<void(PairTile&)>;
   void run(const Deformation& deformation, const Visit& visit);
-  /// `field` gives the displacements for a box of nodes.
-  void run(const Affine& linear, const std::function<Floats(const Box&)>& field, const Visit& visit);
 
  private:
   Box moving_box(const Tile& tile, const Affine& linear, const Floats& nodes) const;

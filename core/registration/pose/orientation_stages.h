@@ -1,0 +1,163 @@
+// Orientation features, and how well they agree under a pose.
+//
+// A feature is the direction of the gradient without its sign: the five independent components of its traceless outer
+// product. It ignores contrast, and unlike a descriptor it turns with a pose by a 5×5 matrix. Flat, missing and
+// unrelated places all add nothing to a dot product of features, on average.
+#pragma once
+
+#include "core/compute/stage.h"
+#include "core/geometry/interpolate.h"
+#include "core/registration/pose/orientation.h"
+
+namespace volmatch {
+
+template <class Voxel>
+VM_INLINE Float3 central_differences(FloatsIn image, Voxel at) {
+  const auto slope = [&](Int3 step) { return image.near(at, at + step) - image.near(at, at - step); };
+  return {slope({1, 0, 0}), slope({0, 1, 0}), slope({0, 0, 1})};
+}
+
+/// The gradient's length and its square, or zeros where it is missing.
+struct MeasureGradient {
+  FloatsIn image;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const float size = length(central_differences(image, at));
+    out(at, 0) = is_known(size) ? size : 0;
+    out(at, 1) = is_known(size) ? size * size : 0;
+  }
+};
+
+/// Writes the feature, of length 1 at a strong edge, then 1 if it is known, 1 if the voxel is brighter than air, and
+/// its length.
+struct OrientGradient {
+  FloatsIn image;
+  Mat3<float> physical_from_index;  ///< For gradients.
+  float noise_floor, air;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const Float3 gradient = physical_from_index * central_differences(image, at);
+    const Orientation feature = Orientation::of(gradient, gradient);
+    const float scale = 1 / (dot(gradient, gradient) + noise_floor);
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel)
+      out(at, channel) = is_known(scale) ? feature[channel] * scale : 0;
+    out(at, kKnownChannel) = is_known(scale) ? 1.0F : 0.0F;
+    out(at, kSolidChannel) = image(at) > air ? 1.0F : 0.0F;
+    out(at, kStrengthChannel) = is_known(scale) ? dot(gradient, gradient) * scale : 0;
+  }
+};
+
+/// Takes the wide average out of the features: what is left tells places apart. Also weighs each place, little if it
+/// lies in air or on an outline, where all gradients around point one way.
+struct SharpenFeatures {
+  FloatsIn features, wide;
+  float thin_weight, flat_weight, most_coherence;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const float known = features(at, kKnownChannel), wide_known = wide(at, kKnownChannel);
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel)
+      out(at, channel) = features(at, channel) - known * wide(at, channel) / (wide_known + 1e-3F);
+    out(at, kKnownChannel) = known;
+    float squares = 0;
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel) squares += squared(wide(at, channel));
+    const float coherence = std::sqrt(squares) / (wide(at, kStrengthChannel) + 1e-6F);
+    out(at, kWeightChannel) = (thin_weight + squared(wide(at, kSolidChannel))) *
+                              (flat_weight + squared(greater(0.0F, 1 - coherence / most_coherence)));
+  }
+};
+
+/// A feature with its `kKnownChannel`, side by side.
+struct alignas(32) PackedFeature {
+  float values[8];
+};
+
+struct PackFeatures {
+  FloatsIn features;
+  View<PackedFeature> out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    // A border of one voxel that is not known.
+    const bool inside = features.contains(at - 1);
+    VM_UNROLL
+    for (int channel = 0; channel < 8; ++channel)
+      out(at).values[channel] = inside && channel <= kKnownChannel ? features(at - 1, channel) : 0;
+  }
+};
+
+/// For a pose (y) and a group of points (x): the sum of the dot products, and that of the points' squares where the
+/// other volume is known.
+struct ScorePoints {
+  static constexpr int kGroup = 16;
+  View<const PackedFeature> features;
+  const FeaturePoint* points;
+  const Placement* placements;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Placement& placement = placements[at.y];
+    float products = 0, squares = 0;
+    for (int index = at.x * kGroup; index < (at.x + 1) * kGroup; ++index) {
+      const FeaturePoint& point = points[index];
+      const Float3 place = nearest_inside(placement.cell_from_point(point.place) + 1.0F, features.size);
+      const Int3 cell = lesser(place.as<int>(), features.size - 2);
+      const Float3 share = place - cell.as<float>();
+      float sums[8] = {};
+      VM_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        const Int3 side = cell_member({}, corner);
+        const float weight = (side.x > 0 ? share.x : 1 - share.x) * (side.y > 0 ? share.y : 1 - share.y) *
+                             (side.z > 0 ? share.z : 1 - share.z);
+        const PackedFeature& other = features(cell + side);
+        VM_KEEP_LOOP
+        for (int channel = 0; channel < 8; ++channel) sums[channel] += weight * other.values[channel];
+      }
+      const Orientation own = placement.turn(point.feature);
+      VM_UNROLL
+      for (int channel = 0; channel < kOrientationChannels; ++channel) products += own[channel] * sums[channel];
+      squares += point.feature.squared_length() * sums[kKnownChannel];
+    }
+    out(at, 0) = products;
+    out(at, 1) = squares;
+  }
+};
+
+/// The weighted products of two images' features: with each other, and each with itself. Then each cell's part in
+/// them and its square, which give the number of cells that count.
+struct CorrelateFeatures {
+  FloatsIn first, second;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    Float3 sums;
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel)
+      sums +=
+          Float3{first(at, channel) * second(at, channel), squared(first(at, channel)), squared(second(at, channel))};
+    const float weight = lesser(first(at, kWeightChannel), second(at, kWeightChannel)) * first(at, kKnownChannel) *
+                         second(at, kKnownChannel);
+    out.set_vector(at, sums * weight);
+    out(at, 3) = std::sqrt(sums.y * sums.z) * weight;
+    out(at, 4) = squared(out(at, 3));
+  }
+};
+
+VM_STAGE(CorrelateFeatures);
+VM_STAGE(MeasureGradient);
+VM_STAGE(OrientGradient);
+VM_STAGE(SharpenFeatures);
+VM_STAGE(PackFeatures);
+VM_STAGE(ScorePoints);
+
+}  // namespace volmatch

@@ -1,0 +1,26 @@
+// The exhaustive search for the pose: every turn and every shift, on a few thousand cells.
+#pragma once
+
+#include "core/registration/pose/pose_scorer.h"
+
+namespace volmatch {
+
+struct WideSearch {
+  const Pyramid &part, &whole;
+  Extent part_extent, whole_extent;
+  const Tuning& tuning;
+  bool turns, scales;
+
+  /// As short as the time allows.
+  double cell() const;
+  /// The best shift for each turn, and for its mirror image. Their scores compare only with each other.
+  std::vector<ScoredPose> run(float flat_weight) const;
+
+ private:
+  double body_radius() const;
+  std::vector<Mat3<double>> linear_maps(double cell) const;
+  /// The cells of the whole that the part's middle visits.
+  Box shifts(const Grid& cells) const;
+};
+
+}  // namespace volmatch

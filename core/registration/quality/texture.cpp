@@ -1,0 +1,35 @@
+#include "core/registration/quality/texture.h"
+
+#include "core/compute/filters.h"
+#include "core/registration/pose/feature_image.h"
+#include "core/registration/pose/orientation_stages.h"
+
+namespace volmatch {
+
+TextureWitness::TextureWitness(const ImagePair& pair) : pair_(pair) {
+  while (float(count(pair.fixed.size(level_))) > pair.tuning.most_texture_voxels) ++level_;
+  fixed_ = features_of(pair.fixed.whole(level_), pair.fixed);
+}
+
+Floats TextureWitness::features_of(const Floats& stored, const Pyramid& pyramid) const {
+  const Grid grid = pair_.fixed.grid(level_);
+  Executor& executor = pair_.tiler().place_for(kFeatureBytes * grid.voxels());
+  return orientation_features(Tiler::move_to(executor, stored), grid, true, pyramid.air(), pair_.tuning.flat_weight,
+                              pair_.tuning);
+}
+
+TextureAgreement TextureWitness::measure(const Deformation& deformation, int coarser) const {
+  Deformation smoothed{deformation.linear};
+  if (deformation.field.nodes) {
+    smoothed.field = deformation.field.on_level(level_ + coarser, pair_.fixed);
+    smoothed.field.nodes = smooth(smoothed.field.nodes, 1);
+  }
+  const Floats moving = features_of(pair_.warp(smoothed, level_), pair_.moving);
+  const std::vector<double> sums =
+      sum_channels(make_image<CorrelateFeatures>(fixed_.executor(), fixed_.size(), 5, fixed_, moving));
+  if (!(sums[4] > 0)) return {};
+  const double correlation = clamped(sums[0] / std::sqrt(sums[1] * sums[2]), -0.999, 0.999);
+  return {correlation, std::atanh(correlation) * sums[3] / std::sqrt(sums[4])};
+}
+
+}  // namespace volmatch

@@ -1,0 +1,30 @@
+// A witness that the field was not fitted to: how well fine texture agrees, away from outlines.
+#pragma once
+
+#include "core/registration/warp/image_pair.h"
+
+namespace volmatch {
+
+struct TextureAgreement {
+  double correlation = 0;
+  /// Fisher's z of the correlation, times the root of the number of cells that it rests on.
+  double significance = 0;
+};
+
+class TextureWitness {
+ public:
+  explicit TextureWitness(const ImagePair& pair);
+
+  /// Under the field as it is at a scale of 2^coarser voxels of the witness. A finer one can fit even unrelated
+  /// texture.
+  TextureAgreement measure(const Deformation& deformation, int coarser) const;
+
+ private:
+  Floats features_of(const Floats& stored, const Pyramid& pyramid) const;
+
+  const ImagePair& pair_;
+  int level_ = 0;
+  Floats fixed_;
+};
+
+}  // namespace volmatch

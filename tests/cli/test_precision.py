@@ -1,0 +1,39 @@
+"""Volume correlation: noise as scanners give it, local features and large strain. Errors are in voxels."""
+
+import numpy as np
+from measures import errors
+from scipy import ndimage
+
+from synthetic import Volume, add_noise, deformed, grains, linear_map, smooth_noise
+
+SOURCE = Volume(grains((72, 72, 72), 11))
+SHIFT = linear_map(np.eye(3), SOURCE.centre(), (0.4, -0.3, 0.2))
+
+
+def test_correlated_noise_does_not_pass_for_motion(volmatch):
+    fixed, truth = deformed(SOURCE, SOURCE, SHIFT)
+    scans = [v.with_data(v.data + 0.05 * smooth_noise(v.data.shape, 0.8, n)) for n, v in enumerate((fixed, SOURCE))]
+    assert errors(volmatch.field(*scans), truth, 6).mean() < 0.03
+
+
+def test_one_blurrier_scan(volmatch):
+    fixed, truth = deformed(SOURCE, SOURCE, SHIFT)
+    moving = SOURCE.with_data(add_noise(ndimage.gaussian_filter(SOURCE.data, 0.7), 0.05, 1))
+    assert errors(volmatch.field(fixed.with_data(add_noise(fixed.data, 0.05, 2)), moving), truth, 6).mean() < 0.03
+
+
+def test_a_small_bump_is_kept_and_leaves_the_rest_precise(volmatch):
+    def distance(points):
+        return np.linalg.norm(points - [24, 28, 26], axis=-1, keepdims=True)
+
+    fixed, truth = deformed(SOURCE, SOURCE, lambda p: SHIFT(p) + np.exp(-(distance(p) ** 2) / 50) * [0.5, 0, 0])
+    scans = [volume.with_data(add_noise(volume.data, 0.05, seed)) for seed, volume in enumerate((fixed, SOURCE))]
+    misses, away = errors(volmatch.field(*scans), truth, 0), distance(SOURCE.points())[..., 0]
+    assert misses[away < 5].mean() < 0.15
+    assert misses[4:-4, 4:-4, 4:-4][away[4:-4, 4:-4, 4:-4] > 28].mean() < 0.012
+
+
+def test_a_large_even_compression(volmatch):
+    fixed, truth = deformed(SOURCE, SOURCE, linear_map(np.diag([1.03, 1.03, 0.65]), SOURCE.centre()))
+    assert errors(volmatch.field(fixed, SOURCE), truth, 6).mean() < 0.02
+    assert volmatch.summary["decisions"]["affine_start"]
