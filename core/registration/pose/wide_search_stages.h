@@ -83,8 +83,10 @@ struct ScoreShifts {
         }
       }
     }
+    // A sliver of overlap proves nothing.
+    const int sliver = points.size.x / 8;
     for (int lane = 0; lane < Lanes; ++lane)
-      out(at + Int3{lane, 0, 0}) = float(sums[lane]) / std::sqrt(float(4 * known[lane] + points.size.x / 8));
+      out(at + Int3{lane, 0, 0}) = float(sums[lane]) / std::sqrt(float(4 * known[lane] + sliver));
   }
   VM_INLINE void operator()(Int3 at) const { run<1>(at); }
 };

@@ -1,4 +1,4 @@
-// Fits a smooth field to equations.
+// Fits a smooth field to normal equations.
 #pragma once
 
 #include "core/compute/fine_pair.h"
