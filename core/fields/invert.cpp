@@ -58,7 +58,7 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
   // The same search with all the nodes and all the time that it needs.
   for_each_row(runs, [&](Int3 run) {
     for (; run.x < runs.x; ++run.x) {
-      if (!on_host.accounts(run).is_done) on_host(run);
+      if (on_host.accounts(run).is_done == 0) on_host(run);
     }
   });
   for (const RunAccount& account : accounts) {

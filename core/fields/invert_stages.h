@@ -10,7 +10,7 @@ namespace volmatch {
 struct RunAccount {
   Tally residual;
   int unsolved = 0;
-  bool is_done = false;
+  int is_done = 0;  ///< A bool would leave padding, which no kernel writes.
 };
 
 /// It runs over runs of voxels along x, in which each solution predicts the next.
@@ -42,7 +42,7 @@ struct InvertRuns {
       account.residual.add(source.residual);
       account.unsolved += int(!source.found);
     }
-    account.is_done = !search.gave_up();
+    account.is_done = int(!search.gave_up());
     accounts(run) = account;
   }
 };

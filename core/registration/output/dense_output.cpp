@@ -49,7 +49,8 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
                  slab.size.y);
     for (const FieldStatistics& column : columns.download()) {
       written.statistics.add(column);
-      if (!(column.least_jacobian > least_allowed)) written.folds.push_back(box.first + column.most_crushed);
+      if (!(column.least_jacobian > least_allowed))
+        written.folds.push_back(box.first + voxel_at(column.most_crushed, box.size));
     }
     if (sink == nullptr) continue;
     sink->write(slab, [&](void* to) {

@@ -13,7 +13,7 @@ struct FieldStatistics {
   float shortest = std::numeric_limits<float>::max();
   float longest = 0;
   double length_sum = 0;
-  Int3 most_crushed{};  ///< Where the least determinant is.
+  std::int64_t most_crushed = 0;  ///< The offset of the least determinant. It leaves no padding for a kernel to skip.
 
   VM_INLINE void add(const FieldStatistics& other) {
     if (other.least_jacobian < least_jacobian) most_crushed = other.most_crushed;

@@ -59,7 +59,7 @@ struct MeasureField {
       const float jacobian =
           (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
       const float distance = length(field(at));
-      statistics.add({jacobian, jacobian, distance, distance, distance, at});
+      statistics.add({jacobian, jacobian, distance, distance, distance, offset_of(at, field.size)});
     }
     out(column) = statistics;
   }
