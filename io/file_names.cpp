@@ -19,7 +19,7 @@ bool has_extension(const std::filesystem::path& path, std::initializer_list<std:
 
 bool has_volume_extension(const std::filesystem::path& path) {
   return has_tiff_extension(path) || has_extension(path, {".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd", ".hdr",
-                                                          ".hdr.gz", ".img", ".img.gz", ".dcm"});
+                                                          ".hdr.gz", ".img", ".img.gz", ".dcm", ".vti"});
 }
 
 NumberedName split_numbers(std::string_view name) {

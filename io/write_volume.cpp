@@ -8,6 +8,7 @@
 #include "io/write/headers.h"
 #include "io/write/imagej_tiff.h"
 #include "io/write/parallel_deflate.h"
+#include "io/write/vtk_image.h"
 
 namespace volmatch::io {
 namespace {
@@ -16,41 +17,65 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kPieceBytes = 1 << 20;
 
-enum class Format { kNrrd, kNifti, kMetaImage, kImageJ };
+enum class Format { kNrrd, kNifti, kMetaImage, kVtkImage, kImageJ };
 
-/// Only an image has `image_type`, and may be a TIFF.
-Format format_for(const fs::path& path, const Grid& grid, const SeriesShape& shape,
-                  std::optional<PixelType> image_type) {
+/// A field is never a TIFF, where nothing would mark it as one.
+Format format_for(const fs::path& path, const Grid& grid, const SeriesShape& shape, PixelType type, bool is_field) {
   if (has_extension(path, {".nrrd"})) return Format::kNrrd;
   if (has_extension(path, {".mha"})) return Format::kMetaImage;
-  const bool is_tiff = image_type && has_extension(path, {".tif", ".tiff"});
-  if (!is_tiff && !has_extension(path, {".nii", ".nii.gz"})) {
-    throw UsageError(fmt::format("{}: this is not an output format. End the name with .nrrd, .nii, .nii.gz{} or .mha.",
-                                 path.string(), image_type ? ", .tif" : ""));
+  if (has_extension(path, {".vti"})) {
+    if (shape.frames == 1) return Format::kVtkImage;
+    throw OutputError(path.string(), ": a VTK image holds one frame. Choose one with ", Setting::kFrame,
+                      ", or write .nrrd or .mha instead.");
   }
-  if (const auto obstacle = is_tiff ? imagej_obstacle(grid, *image_type) : nifti_obstacle(grid, shape)) {
+  const bool is_tiff = !is_field && has_extension(path, {".tif", ".tiff"});
+  if (!is_tiff && !has_extension(path, {".nii", ".nii.gz"})) {
+    const bool wants_tiff = has_tiff_extension(path) && is_field;
+    throw UsageError(
+        fmt::format("{}: this is not an output format{}. End the name with .nrrd, .nii, .nii.gz, .vti{} or .mha.",
+                    path.string(), wants_tiff ? " for a field" : "", is_field ? "" : ", .tif"));
+  }
+  if (const auto obstacle = is_tiff ? imagej_obstacle(grid, type) : nifti_obstacle(grid, shape)) {
     throw OutputError(fmt::format("{}: {}. Write .nrrd or .mha instead.", path.string(), *obstacle));
   }
   return is_tiff ? Format::kImageJ : Format::kNifti;
 }
 
-/// Frame after frame, with each voxel's channels together or else for one channel after another. `header` goes inside
-/// the compressed stream.
+/// Frame after frame, with each voxel's channels together or else for one channel after another.
+class Pieces {
+ public:
+  Pieces(const OutputVoxels& voxels, bool is_interleaved)
+      : voxels_(voxels),
+        together_(is_interleaved ? voxels.shape().channels : 1),
+        piece_voxels_(divide_up(kPieceBytes, voxel_bytes())),
+        frame_pieces_(divide_up(voxels.grid().voxels(), piece_voxels_)) {}
+
+  std::int64_t count() const { return frame_pieces_ * (voxels_.shape().volumes() / together_); }
+  /// Of all but the last of a frame.
+  std::int64_t piece_bytes() const { return piece_voxels_ * voxel_bytes(); }
+
+  std::span<const std::byte> operator()(std::int64_t index, std::vector<std::byte>& scratch) const {
+    const int run = int(index / frame_pieces_), frames = voxels_.shape().frames;
+    const std::int64_t first = index % frame_pieces_ * piece_voxels_, left = voxels_.grid().voxels() - first;
+    return voxels_.gather({run % frames, run / frames, together_, first, std::min(piece_voxels_, left)}, scratch);
+  }
+
+ private:
+  std::int64_t voxel_bytes() const { return std::int64_t{together_} * size_of(voxels_.type()); }
+
+  const OutputVoxels& voxels_;
+  int together_;
+  std::int64_t piece_voxels_, frame_pieces_;
+};
+
+/// `header` goes inside the compressed stream.
 void append_voxels(PendingFile& file, const OutputVoxels& voxels, bool is_interleaved, std::optional<Wrapper> wrapper,
                    std::string_view header = {}) {
-  const SeriesShape& shape = voxels.shape();
-  const int together = is_interleaved ? shape.channels : 1;
-  const std::int64_t all = voxels.grid().voxels();
-  const std::int64_t piece_voxels = divide_up(kPieceBytes, std::int64_t{together} * size_of(voxels.type()));
-  const std::int64_t frame_pieces = divide_up(all, piece_voxels);
-  const PieceSource source = [&](std::int64_t index, std::vector<std::byte>& scratch) -> std::span<const std::byte> {
-    if (!header.empty() && index-- == 0) return std::as_bytes(std::span(header));
-    const auto run = int(index / frame_pieces);
-    const std::int64_t first = index % frame_pieces * piece_voxels;
-    return voxels.gather({run % shape.frames, run / shape.frames, together, first, std::min(piece_voxels, all - first)},
-                         scratch);
+  const Pieces values(voxels, is_interleaved);
+  const PieceSource source = [&](std::int64_t index, std::vector<std::byte>& scratch) {
+    return !header.empty() && index-- == 0 ? std::as_bytes(std::span(header)) : values(index, scratch);
   };
-  const std::int64_t pieces = int(!header.empty()) + frame_pieces * (shape.volumes() / together);
+  const std::int64_t pieces = int(!header.empty()) + values.count();
   if (wrapper) return append_deflated(file, *wrapper, pieces, source);
   file.reserve(file.size() + std::ssize(header) + voxels.bytes());
   std::vector<std::byte> scratch;
@@ -62,6 +87,18 @@ void write_metaimage(PendingFile& file, const OutputVoxels& voxels, bool compres
   const std::int64_t header_size = file.size();
   append_voxels(file, voxels, /*is_interleaved=*/true, compress ? std::optional(Wrapper::kZlib) : std::nullopt);
   if (compress) file.overwrite_start(metaimage_header(voxels, file.size() - header_size));
+}
+
+void write_vtk_image(PendingFile& file, const OutputVoxels& voxels, bool compress) {
+  const VtkImageFrame frame(voxels, compress);
+  if (compress) {
+    const Pieces pieces(voxels, /*is_interleaved=*/true);
+    file.append(frame.before_blocks(pieces.piece_bytes(), std::vector<std::int64_t>(pieces.count())));
+    file.overwrite_start(frame.before_blocks(pieces.piece_bytes(), append_zlib_blocks(file, pieces.count(), pieces)));
+  } else {
+    append_voxels(file, voxels, /*is_interleaved=*/true, std::nullopt, frame.before_plain_values());
+  }
+  file.append(frame.after_values());
 }
 
 void write_as(Format format, const fs::path& path, const OutputVoxels& voxels, const WriteOptions& options) {
@@ -79,6 +116,9 @@ void write_as(Format format, const fs::path& path, const OutputVoxels& voxels, c
     case Format::kMetaImage:
       write_metaimage(file, voxels, options.compress);
       break;
+    case Format::kVtkImage:
+      write_vtk_image(file, voxels, options.compress);
+      break;
     case Format::kImageJ:
       write_imagej_tiff(file, voxels);
       break;
@@ -89,22 +129,23 @@ void write_as(Format format, const fs::path& path, const OutputVoxels& voxels, c
 }  // namespace
 
 void check_volume_output(const fs::path& path, const Grid& grid) {
-  format_for(path, grid, {}, std::nullopt);
+  format_for(path, grid, {}, PixelType::kFloat32, /*is_field=*/true);
   check_writable(path);
 }
 
 void write_volume(const fs::path& path, const Volume& volume, const WriteOptions& options) {
-  write_as(format_for(path, volume.grid, {}, std::nullopt), path, OutputVoxels(volume), options);
+  const OutputVoxels voxels(volume, options.quantity);
+  write_as(format_for(path, volume.grid, {}, volume.type, voxels.is_displacement()), path, voxels, options);
 }
 
 void check_series_output(const fs::path& path, const Grid& grid, PixelType type, const SeriesShape& shape) {
-  format_for(path, grid, shape, type);
+  format_for(path, grid, shape, type, /*is_field=*/false);
   check_writable(path);
 }
 
 void write_series(const fs::path& path, const Series& series, const WriteOptions& options) {
   const OutputVoxels voxels(series);
-  write_as(format_for(path, voxels.grid(), series.shape, voxels.type()), path, voxels, options);
+  write_as(format_for(path, voxels.grid(), series.shape, voxels.type(), /*is_field=*/false), path, voxels, options);
 }
 
 }  // namespace volmatch::io

@@ -1,4 +1,4 @@
-// Writes volumes, series and fields as NRRD, NIfTI or MetaImage, by the name's extension.
+// Writes volumes, series and fields as NRRD, NIfTI, MetaImage, VTK image or TIFF, by the name's extension.
 #pragma once
 
 #include <filesystem>
@@ -7,19 +7,28 @@
 
 namespace volmatch::io {
 
-struct WriteOptions {
-  bool compress = false;
+/// What a volume's values are, for the formats that can say. Three components without names are a displacement, and
+/// six are a symmetric tensor, whose nine entries are written.
+struct Quantity {
+  std::string name{};
+  std::vector<std::string> components{};
 };
 
-/// Throws, before any work is done, what writing a volume on `grid` to `path` would: UsageError for an extension that
+struct WriteOptions {
+  bool compress = false;
+  Quantity quantity{};
+};
+
+/// Throws, before any work is done, what writing a field on `grid` to `path` would: UsageError for an extension that
 /// is not an output format, OutputError for a place that cannot be written or a geometry that the format cannot hold.
 void check_volume_output(const std::filesystem::path& path, const Grid& grid);
 
 /// Replaces `path` with a complete file or throws OutputError and leaves it as it was. Safe on several threads.
 void write_volume(const std::filesystem::path& path, const Volume& volume, const WriteOptions& options = {});
 
-/// Likewise for an image with any number of frames and channels, which may also be an ImageJ TIFF.
-void check_series_output(const std::filesystem::path& path, const Grid& grid, PixelType type, const SeriesShape& shape);
+/// Likewise for any image, with any number of frames and channels. Unlike a field, it may be an ImageJ TIFF.
+void check_series_output(const std::filesystem::path& path, const Grid& grid, PixelType type,
+                         const SeriesShape& shape = {});
 void write_series(const std::filesystem::path& path, const Series& series, const WriteOptions& options = {});
 
 }  // namespace volmatch::io

@@ -8,6 +8,7 @@
 #include "core/compute/view.h"
 #include "core/errors.h"
 #include "core/fields/sampling.h"
+#include "core/fields/tensor.h"
 #include "core/geometry/tiling.h"
 
 namespace volmatch {
@@ -57,6 +58,17 @@ Volume field_on_grid(const Volume& field, const Grid& grid) {
     }
   });
   return result;
+}
+
+Volume full_tensor(const Volume& triangle) {
+  Volume full(triangle.grid, triangle.type, int(kSymmetricEntries.size()));
+  triangle.visit([&]<class T>(std::span<const T> values) {
+    T* out = full.as<T>().data();
+    for (std::size_t first = 0; first < values.size(); first += kSymmetricComponents) {
+      for (const int entry : kSymmetricEntries) *out++ = values[first + entry];
+    }
+  });
+  return full;
 }
 
 std::map<long double, double> dice_by_label(const Volume& a, const Volume& b) {

@@ -21,6 +21,9 @@ Difference difference(const Volume& a, const Volume& b);
 /// The field at the voxels of `grid`, and NaN where it does not reach.
 Volume field_on_grid(const Volume& field, const Grid& grid);
 
+/// All nine entries of a symmetric tensor that is held as its upper triangle.
+Volume full_tensor(const Volume& triangle);
+
 /// Dice's coefficient for each value but 0. Both images have the same size. Throws InputError if a value is not a
 /// whole number, or if there are more than kMostLabels.
 std::map<long double, double> dice_by_label(const Volume& a, const Volume& b);

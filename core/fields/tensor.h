@@ -1,9 +1,16 @@
 // Functions of symmetric tensors, from the arithmetic that all processors round alike.
 #pragma once
 
+#include <array>
+
 #include "core/geometry/vector.h"
 
 namespace volmatch {
+
+/// A symmetric tensor is held as its upper triangle: xx, xy, xz, yy, yz, zz.
+constexpr int kSymmetricComponents = 6;
+/// Which of those each entry of the full matrix is, row after row.
+constexpr std::array<int, 9> kSymmetricEntries = {0, 1, 2, 1, 3, 4, 2, 4, 5};
 
 /// tensor = axes · diag(values) · axesᵀ.
 struct PrincipalAxes {

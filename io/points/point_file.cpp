@@ -50,7 +50,7 @@ PointFile read_points(const std::filesystem::path& path, LengthUnit unit) {
 
 void check_points_output(const std::filesystem::path& path) {
   if (has_mesh_extension(path) ||
-      has_extension(path, {".fcsv", ".xlsx", ".xls", ".ods", ".nrrd", ".nii", ".nii.gz", ".mha"})) {
+      has_extension(path, {".fcsv", ".xlsx", ".xls", ".ods", ".nrrd", ".nii", ".nii.gz", ".mha", ".vti"})) {
     throw UsageError(path.string() + ": points are not written in this format. End the name with .csv or .mrk.json.");
   }
   check_writable(path);

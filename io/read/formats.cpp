@@ -51,6 +51,7 @@ StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
   if (has_extension(path, {".nrrd", ".nhdr"})) return open_nrrd(path);
   if (has_extension(path, {".nii", ".nii.gz"})) return open_nifti(path);
   if (has_extension(path, {".mha", ".mhd"})) return open_metaimage(path);
+  if (has_extension(path, {".vti"})) return open_vtk_image(path);
   if (has_tiff_extension(path)) return open_tiff_stack(path);
   if (has_extension(path, {".hdr", ".hdr.gz", ".img", ".img.gz"})) return open_nifti(path);
   if (const std::optional<fs::path> header = vgi_header_of(path)) {

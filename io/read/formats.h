@@ -13,6 +13,7 @@ std::vector<std::filesystem::path> files_behind(const std::filesystem::path& pat
 StoredVolume open_nrrd(const std::filesystem::path& path);
 StoredVolume open_nifti(const std::filesystem::path& path);
 StoredVolume open_metaimage(const std::filesystem::path& path);
+StoredVolume open_vtk_image(const std::filesystem::path& path);
 StoredVolume open_vgi(const std::filesystem::path& path);
 StoredVolume open_tiff_stack(const std::filesystem::path& path);
 StoredVolume open_tiff_slices(const std::vector<std::filesystem::path>& files);

@@ -43,12 +43,14 @@ void refuse_unknown(const fs::path& file) {
   if (has_extension(file, {".mgz", ".mgh", ".mgh.gz"})) refuse_for_nibabel("FreeSurfer's MGH format is not supported");
   if (has_extension(file, {".vtk"}) && first_bytes(file, 1024).find("STRUCTURED_POINTS") != std::string::npos) {
     refuse(
-        "VTK images are not supported. Convert it:\n"
+        "legacy VTK images are not supported. Convert it:\n"
         "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\"");
   }
   if (has_mesh_extension(file)) refuse("it is a mesh, not a volume. Give the scan that it was made from.");
   if (has_extension(file, {".raw", ".vol", ".bin", ".dat", ".img"})) refuse_raw(file);
-  refuse("its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, HDF5, VGI, or a folder of DICOM or TIFF slices.");
+  refuse(
+      "its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, HDF5, VGI, VTI, or a folder of DICOM or TIFF "
+      "slices.");
 }
 
 }  // namespace volmatch::io

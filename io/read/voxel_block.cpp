@@ -127,7 +127,7 @@ void attach_block(StoredVolume& stored, VoxelBlock block) {
     if (offset == VoxelBlock::kAtEnd) offset = block.deflated ? 0 : std::max<std::int64_t>(file_size - bytes, 0);
     const std::int64_t held = std::max<std::int64_t>(file_size - offset, 0);
     require_capacity(bytes, block.deflated ? held * kMaxDeflateRatio - block.inflated_offset : held);
-    if (!block.deflated && block.parts.size() == 1 &&
+    if (!block.deflated && block.ends_file && block.parts.size() == 1 &&
         held - bytes >= bytes / header.grid.size.z / header.series.frames) {
       header.notes.emplace_back(
           fmt::format("The last {} bytes lie beyond the size in its header and were not read.", held - bytes));

@@ -20,6 +20,8 @@ struct VoxelBlock {
   /// Each holds an equal share of the values.
   std::vector<Part> parts{};
   bool deflated = false;
+  /// If not, more bytes after the voxels are no sign of a wrong size.
+  bool ends_file = true;
   /// Bytes before the voxels in the inflated stream.
   std::int64_t inflated_offset = 0;
   PixelType type = PixelType::kUint8;

@@ -1,5 +1,5 @@
-// The header of each output format, as ITK-based tools expect it. Three components are a displacement in LPS, and six
-// a symmetric tensor, which is labelled a vector because SimpleITK cannot open the formats' tensor kinds.
+// The header of each output format, as ITK-based tools expect it. A displacement is in LPS. A tensor is labelled a
+// vector, because ITK cannot open NIfTI's general matrices.
 #pragma once
 
 #include <optional>

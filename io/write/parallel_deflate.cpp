@@ -41,14 +41,37 @@ std::string little_endian(std::uint32_t value) {
   return {char(value), char(value >> 8), char(value >> 16), char(value >> 24)};
 }
 
-}  // namespace
+/// Joins pieces into one stream.
+class Stream {
+ public:
+  Stream(PendingFile& file, Wrapper wrapper) : file_(file), gzip_(wrapper == Wrapper::kGzip), checksum_(gzip_ ? 0 : 1) {
+    file.append(gzip_ ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv);
+  }
 
-void append_deflated(PendingFile& file, Wrapper wrapper, std::int64_t pieces, const PieceSource& source) {
-  const bool gzip = wrapper == Wrapper::kGzip;
-  file.append(gzip ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv);
+  void append(const DeflatedPiece& piece) {
+    file_.append(piece.bytes);
+    checksum_ = (gzip_ ? crc32_combine : adler32_combine)(checksum_, piece.checksum, piece.plain_size);
+    plain_size_ += piece.plain_size;
+  }
+
+  void finish() {
+    constexpr std::string_view kEmptyFinalBlock = "\x03\0"sv;
+    file_.append(kEmptyFinalBlock);
+    const std::string sum = little_endian(checksum_);
+    file_.append(gzip_ ? sum + little_endian(plain_size_) : std::string(sum.rbegin(), sum.rend()));
+  }
+
+ private:
+  PendingFile& file_;
+  bool gzip_;
+  uLong checksum_;
+  std::int64_t plain_size_ = 0;
+};
+
+/// `write` gets the pieces in order.
+void deflate_pieces(Wrapper wrapper, std::int64_t pieces, const PieceSource& source,
+                    const std::function<void(const DeflatedPiece&)>& write) {
   std::int64_t next = 0;
-  std::int64_t plain_size = 0;
-  uLong checksum = gzip ? 0 : 1;
   const auto number = [&](tbb::flow_control& control) {
     if (next == pieces) control.stop();
     return next++;
@@ -57,19 +80,30 @@ void append_deflated(PendingFile& file, Wrapper wrapper, std::int64_t pieces, co
     std::vector<std::byte> scratch;
     return deflate_piece(source(index, scratch), wrapper);
   };
-  const auto write = [&](const DeflatedPiece& piece) {
-    file.append(piece.bytes);
-    checksum = (gzip ? crc32_combine : adler32_combine)(checksum, piece.checksum, piece.plain_size);
-    plain_size += piece.plain_size;
-  };
   tbb::parallel_pipeline(std::size_t{2} * tbb::this_task_arena::max_concurrency(),
                          tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, number) &
                              tbb::make_filter<std::int64_t, DeflatedPiece>(tbb::filter_mode::parallel, compress) &
                              tbb::make_filter<DeflatedPiece, void>(tbb::filter_mode::serial_in_order, write));
-  constexpr std::string_view kEmptyFinalBlock = "\x03\0"sv;
-  file.append(kEmptyFinalBlock);
-  const std::string sum = little_endian(checksum);
-  file.append(gzip ? sum + little_endian(plain_size) : std::string(sum.rbegin(), sum.rend()));
+}
+
+}  // namespace
+
+void append_deflated(PendingFile& file, Wrapper wrapper, std::int64_t pieces, const PieceSource& source) {
+  Stream stream(file, wrapper);
+  deflate_pieces(wrapper, pieces, source, [&](const DeflatedPiece& piece) { stream.append(piece); });
+  stream.finish();
+}
+
+std::vector<std::int64_t> append_zlib_blocks(PendingFile& file, std::int64_t pieces, const PieceSource& source) {
+  std::vector<std::int64_t> sizes;
+  deflate_pieces(Wrapper::kZlib, pieces, source, [&](const DeflatedPiece& piece) {
+    const std::int64_t start = file.size();
+    Stream stream(file, Wrapper::kZlib);
+    stream.append(piece);
+    stream.finish();
+    sizes.push_back(file.size() - start);
+  });
+  return sizes;
 }
 
 }  // namespace volmatch::io

@@ -1,4 +1,4 @@
-// Compresses on all cores into one ordinary stream, as pigz does.
+// Compresses on all cores into one ordinary stream, as pigz does, or into a stream for each piece.
 #pragma once
 
 #include <functional>
@@ -14,5 +14,8 @@ enum class Wrapper { kGzip, kZlib };
 using PieceSource = std::function<std::span<const std::byte>(std::int64_t index, std::vector<std::byte>& scratch)>;
 
 void append_deflated(PendingFile& file, Wrapper wrapper, std::int64_t pieces, const PieceSource& source);
+
+/// Makes each piece a zlib stream of its own, and returns their sizes.
+std::vector<std::int64_t> append_zlib_blocks(PendingFile& file, std::int64_t pieces, const PieceSource& source);
 
 }  // namespace volmatch::io

@@ -48,9 +48,10 @@ std::string nrrd_header(const OutputVoxels& voxels, bool deflated) {
   text += fmt::format("space units: \"{0}\" \"{0}\" \"{0}\"{1}\n", voxels.grid().unit.name(),
                       for_frames(voxels, frame_seconds > 0 ? " \"s\"" : " \"frame\""));
   text += fmt::format("space origin: {}\n", vector(origin));
-  if (voxels.components() == 6) text += "components:=xx xy xz yy yz zz\n";
+  if (const std::vector<std::string> names = voxels.channel_names(); !names.empty())
+    text += fmt::format("components:={}\n", fmt::join(names, " "));
   // 3D Slicer knows a displacement field by this.
-  if (voxels.components() == 3) text += "intent_code:=1006\n";
+  if (voxels.is_displacement()) text += "intent_code:=1006\n";
   return text + '\n';
 }
 

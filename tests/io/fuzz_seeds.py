@@ -9,6 +9,7 @@ import dicom_cases
 import format_cases
 import laboratory_cases
 import test_frames
+import vtk_files
 
 READER_OF = {".nhdr": "nrrd", ".gz": "nii", ".mhd": "mha", ".tiff": "tif", ".hdf5": "h5", "": "dcm"}
 
@@ -29,6 +30,11 @@ for number, case in enumerate(cases):
             put(READER_OF.get(seed.suffix.lower(), seed.suffix.lower()[1:]), str(number), seed.read_bytes())
 # The data file that the headers name.
 (Path(sys.argv[1]) / "v.raw").write_bytes(format_cases.RAW)
+for compressor in "None", "ZLib":
+    put("vti", compressor, b"")
+    image = vtk_files.image_of((4, 3, 2), grey=format_cases.VOXELS[:4, :3, :2])
+    settings = "EncodeAppendedDataOff", f"SetCompressorTypeTo{compressor}"
+    vtk_files.write(Path(sys.argv[1]) / "vti" / compressor, image, *settings)
 put("csv", "slicer", b"# CoordinateSystem = 0\n# columns = id,x,y,z,associatedNodeID\nA,1,2,3,,2,0\nB,,,,,0,0\n")
 put("csv", "table", b"label;l;p;s;defined\nA;1,5;2;3;1\nB;0;0;0;0\n")
 put("csv", "elastix", b"point\n2\n1 2 3\n4 5 6\n")

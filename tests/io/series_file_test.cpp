@@ -66,6 +66,13 @@ TEST_F(SeriesFile, TellsThreeChannelsFromAField) {
   EXPECT_THAT([&] { read_series(folder / "f.nrrd"); }, fails_saying<InputError>("field, not an image"));
 }
 
+TEST_F(SeriesFile, AVtkImageHoldsChannelsButNoFrames) {
+  for (const bool compress : {false, true})
+    expect_round_trip(folder / "s.vti", random_series({1, 5}, PixelType::kInt16), compress);
+  EXPECT_THAT([&] { check_series_output(folder / "s.vti", kUpright, PixelType::kUint8, {2}); },
+              fails_saying<OutputError>("one frame"));
+}
+
 TEST_F(SeriesFile, RefusesWhatATiffCannotHold) {
   Grid moved = kUpright;
   moved.physical_from_index.offset.x = 1;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/errors.h"
+#include "core/fields/difference.h"
 #include "io/read_volume.h"
 #include "io/write_volume.h"
 #include "tests/io/scratch_folder.h"
@@ -16,7 +17,7 @@ namespace {
 using VolumeFile = ScratchFolder;
 using testing::ElementsAre;
 
-constexpr const char* kNames[] = {"v.nrrd", "v.nii", "v.nii.gz", "v.mha", "V.NII.GZ"};
+constexpr const char* kNames[] = {"v.nrrd", "v.nii", "v.nii.gz", "v.mha", "v.vti", "V.NII.GZ"};
 const ReadOptions kAnything{.content = Content::kEither};
 const ReadOptions kField{.content = Content::kField};
 
@@ -74,9 +75,23 @@ TEST_F(VolumeFile, KeepsThinVolumes) {
 }
 
 TEST_F(VolumeFile, KeepsFieldsAndTensorsOfManyPieces) {
-  for (const int components : {3, 6}) {
+  for (const int components : {3, 9}) {
     expect_round_trips(folder, random_bits(oblique_grid({83, 71, 47}), PixelType::kFloat32, components));
   }
+}
+
+TEST_F(VolumeFile, WritesASymmetricTensorInFull) {
+  const Volume tensor = random_bits(oblique_grid({53, 41, 17}), PixelType::kFloat32, 6);
+  for (const char* name : kNames) {
+    write_volume(folder / name, tensor);
+    expect_same(read_volume(folder / name, kAnything), full_tensor(tensor));
+  }
+}
+
+TEST_F(VolumeFile, EscapesNamesInXml) {
+  const Volume volume = random_bits({{3, 2, 2}}, PixelType::kUint8, 2);
+  write_volume(folder / "v.vti", volume, {.quantity = {"<AppendedData>_\"&", {"</VTKFile>", "_"}}});
+  expect_same(read_volume(folder / "v.vti", kAnything), volume);
 }
 
 TEST_F(VolumeFile, KeepsTheUnitAndItsNumbers) {
@@ -91,7 +106,7 @@ TEST_F(VolumeFile, KeepsShearOrRefusesTheFormat) {
   axes.z += axes.y * 1e-3;
   expect_round_trips(folder, volume);
   axes.z += axes.y * 0.4;
-  for (const char* name : {"v.nrrd", "v.mha"}) {
+  for (const char* name : {"v.nrrd", "v.mha", "v.vti"}) {
     write_volume(folder / name, volume);
     expect_same(read_volume(folder / name), volume);
   }
@@ -108,9 +123,10 @@ TEST_F(VolumeFile, RefusesOutputsThatItCannotWrite) {
 }
 
 TEST_F(VolumeFile, ReadsANiftiMatrixFromItsLowerTriangle) {
-  Volume tensor({{1, 1, 1}}, PixelType::kFloat32, 6);
-  std::ranges::copy(std::array{11, 12, 22, 13, 23, 33}, tensor.as<float>().begin());
-  write_volume(folder / "t.nii", tensor);
+  Series triangle{{.channels = 6}};
+  for (const float entry : {11, 12, 22, 13, 23, 33})
+    triangle.volumes.emplace_back(Grid{{1, 1, 1}}, PixelType::kFloat32).as<float>()[0] = entry;
+  write_series(folder / "t.nii", triangle);
   const Volume read = read_volume(put("t.nii", with_intent(contents("t.nii"), NIFTI_INTENT_SYMMATRIX)), kAnything);
   EXPECT_TRUE(std::ranges::equal(read.as<float>(), std::array{11, 12, 13, 22, 23, 33}));
 }
@@ -154,7 +170,7 @@ TEST_F(VolumeFile, TellsFieldsFromImages) {
     write_volume(folder / name, random_bits({{3, 3, 3}}, PixelType::kFloat32, 3));
     EXPECT_THAT([&] { read_volume(folder / name); }, fails_saying<InputError>("field, not an image"));
     write_volume(folder / name, random_bits({{3, 3, 3}}, PixelType::kFloat32, 6));
-    EXPECT_THAT([&] { read_volume(folder / name, kField); }, fails_saying<InputError>("6 components"));
+    EXPECT_THAT([&] { read_volume(folder / name, kField); }, fails_saying<InputError>("9 components"));
   }
 }
 
@@ -174,7 +190,7 @@ TEST_F(VolumeFile, SpacingOptionKeepsThePoseAndLeavesFieldsAlone) {
 
 TEST_F(VolumeFile, RefusesAFileCutAnywhere) {
   const Volume volume = random_bits(oblique_grid({4, 3, 2}), PixelType::kInt16);
-  for (const std::string name : {"v.nrrd", "v.nii", "v.nii.gz", "v.mha"}) {
+  for (const std::string name : {"v.nrrd", "v.nii", "v.nii.gz", "v.mha", "v.vti"}) {
     for (const bool compress : {false, true}) {
       write_volume(folder / name, volume, {compress});
       const std::string whole = contents(name);

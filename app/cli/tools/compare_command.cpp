@@ -6,6 +6,7 @@
 #include "core/available_memory.h"
 #include "core/fields/difference.h"
 #include "core/fields/surface_distance.h"
+#include "core/fields/tensor.h"
 
 namespace volmatch::app {
 namespace {
@@ -22,6 +23,15 @@ std::string kind_of(const InputVolume& file) {
   return components == 1   ? "an image"
          : components == 3 ? "a field"
                            : fmt::format("a volume of {} components", components);
+}
+
+/// Older strain files hold only a tensor's upper triangle.
+bool is_triangle_of(const InputVolume& file, const InputVolume& other) {
+  return file.header().components == kSymmetricComponents && other.header().components == std::ssize(kSymmetricEntries);
+}
+
+Volume read_like(const InputVolume& file, const InputVolume& other) {
+  return is_triangle_of(file, other) ? full_tensor(file.read()) : file.read();
 }
 
 class CompareCommand final : public Command {
@@ -44,7 +54,8 @@ class CompareCommand final : public Command {
     const InputVolume first(first_, reading, content_of(first_, reading));
     const InputVolume second(second_, reading, first, content_of(second_, reading));
     const int components = first.header().components;
-    if (components != second.header().components || (labels_ && components != 1)) {
+    const bool has_triangle = is_triangle_of(first, second) || is_triangle_of(second, first);
+    if ((components != second.header().components && !has_triangle) || (labels_ && components != 1)) {
       throw InputError(fmt::format("{} is {} and {} is {}. Give two {}.", first_.string(), kind_of(first),
                                    second_.string(), kind_of(second), labels_ ? "label maps" : "of one kind"));
     }
@@ -55,9 +66,9 @@ class CompareCommand final : public Command {
       print_result(common, "Different: their voxels lie in different places; 'volmatch info' shows where\n");
       return summary_.finish(common, ExitStatus::kDifferent);
     }
-    require_host_memory(first.bytes() * (one_grid ? 1 : 2) + second.bytes(), "comparing");
-    const Volume a = first.read();
-    Volume b = second.read();
+    require_host_memory(first.bytes() * (one_grid && !has_triangle ? 1 : 2) + second.bytes(), "comparing");
+    const Volume a = read_like(first, second);
+    Volume b = read_like(second, first);
     summary_.reading_done();
 
     if (!one_grid) {

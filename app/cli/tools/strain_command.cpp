@@ -20,14 +20,14 @@ class StrainCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.path("FIELD", "", field_, "A displacement field");
-    arguments.output("OUT", output_, "One value a voxel, or a tensor's xx, xy, xz, yy, yz, zz");
+    arguments.output("OUT", output_, "One value a voxel, three principal ones, or a tensor's nine. For ParaView, .vti");
     arguments.choice("--measure", options_.measure, kMeasureNames, "The first is the default");
     arguments.path("--mask", "IMAGE", mask_, "Measure only where this is not zero, and each label by itself");
     arguments.number("--window", options_.window, 1, 255, "The gauge length, in voxels of the field (1)");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
-        "  volmatch strain field.nrrd -o strain.nrrd\n"
+        "  volmatch strain field.nrrd -o strain.vti\n"
         "  volmatch strain field.nrrd -o volume_change.nii.gz --measure jacobian --mask organs.nii.gz");
   }
 
@@ -40,7 +40,7 @@ class StrainCommand final : public Command {
     const std::optional<InputVolume> mask = mask_.empty() ? std::nullopt : std::optional(input.open(mask_, reading));
     const Grid grid = input.output_grid();
     check_files({field_, mask_}, {output_}, common);
-    io::check_volume_output(output_, grid);
+    io::check_series_output(output_, grid, PixelType::kFloat32);
     require_host_memory(input.bytes() + grid.voxels() * 4 * components_of(options_.measure) +
                             (mask ? mask->bytes() + 2 * grid.voxels() : 0),
                         "the strain");
@@ -54,7 +54,7 @@ class StrainCommand final : public Command {
     if (strain.components[0].count == 0) throw InputError(mask_.string(), ": it marks none of the field's voxels.");
     summary.computing_done();
 
-    io::write_volume(output_, strain.volume, {common.compress});
+    io::write_volume(output_, strain.volume, {common.compress, quantity()});
     if (least(grid.size) == 1) console::warn("the field is one voxel thick, so nothing counts as changing across it");
     summary.set("measure", kMeasureNames[int(options_.measure)]);
     summary.set("window", std::int64_t{options_.window});
@@ -73,13 +73,21 @@ class StrainCommand final : public Command {
   }
 
  private:
+  io::Quantity quantity() const {
+    const std::string& measure = kMeasureNames[int(options_.measure)];
+    const int components = components_of(options_.measure);
+    return {options_.measure == StrainMeasure::kJacobian ? measure : measure + "_strain",
+            components == 1   ? std::vector{measure}
+            : components == 3 ? kPrincipalNames
+                              : kTensorNames};
+  }
+
   /// Prints them too, if there is a heading.
   void describe(const std::vector<Tally>& tallies, const std::string& key, const std::optional<std::string>& heading,
                 ToolSummary& summary) const {
+    const std::vector<std::string> names = quantity().components;
     for (std::size_t index = 0; index < tallies.size(); ++index) {
-      const std::string& name = tallies.size() == 1   ? kMeasureNames[int(options_.measure)]
-                                : tallies.size() == 3 ? kPrincipalNames[index]
-                                                      : kTensorNames[index];
+      const std::string& name = names[index];
       const Tally& tally = tallies[index];
       summary.set(key + name, tally);
       summary.set(key + name + "/sd", tally.deviation());
