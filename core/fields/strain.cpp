@@ -1,6 +1,9 @@
 #include "core/fields/strain.h"
 
+#include <algorithm>
+
 #include "core/fields/sampling.h"
+#include "core/fields/strain_jumps.h"
 #include "core/fields/strain_stages.h"
 
 namespace volmatch {
@@ -44,26 +47,38 @@ void add_statistics(Strain& strain, const Regions* regions) {
   }
 }
 
-}  // namespace
+/// The regions' numbers, with 0 on the ramps.
+Volume without_ramps(const Regions* regions, const Grid& grid, std::span<const RampVoxel> ramps) {
+  Volume volume(grid, PixelType::kUint16);
+  const std::span<std::uint16_t> numbers = volume.as<std::uint16_t>();
+  if (regions != nullptr) {
+    std::ranges::copy(regions->numbers.as<std::uint16_t>(), numbers.begin());
+  } else {
+    std::ranges::fill(numbers, 1);
+  }
+  for (const RampVoxel& ramp : ramps) numbers[ramp.voxel] = 0;
+  return volume;
+}
 
-Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options) {
+/// `regions` are numbers, and may be null.
+Volume strain_within(const Workspace& workspace, const Volume& field, const Volume* regions,
+                     const StrainOptions& options) {
   Executor& executor = workspace.executor;
   const Int3 size = field.grid.size;
-  const Regions* regions = options.regions;
   // Tiles of eight windows a side waste little on their halos, and fresh memory costs more than that.
   const std::int64_t most_averaged = count(Int3::all(greater(128, 8 * options.window)));
-  Strain strain{Volume(field.grid, PixelType::kFloat32, components_of(options.measure)), {}, {}};
+  Volume strain(field.grid, PixelType::kFloat32, components_of(options.measure));
   for_each_tile(workspace, size, [&](const Box& tile, TileBudget& budget) {
     const Box averaged = tile.grown(Int3::all(options.window / 2), size), nodes = averaged.grown(Int3::all(1), size);
-    if (!budget.take(strain.volume, tile) || !budget.take(field, nodes)) return false;
-    if (regions != nullptr && !budget.take(regions->numbers, nodes)) return false;
+    if (!budget.take(strain, tile) || !budget.take(field, nodes)) return false;
+    if (regions != nullptr && !budget.take(*regions, nodes)) return false;
     if (options.window > 1 && (count(averaged.size) > lesser(most_averaged, kMostTileVoxels) ||
                                !budget.take(2 * count(averaged.size) * std::int64_t{sizeof(Mat3<float>)}))) {
       return false;
     }
-    const StagedBox in = StagedBox::uploaded(executor, field, nodes), out(executor, strain.volume, tile);
+    const StagedBox in = StagedBox::uploaded(executor, field, nodes), out(executor, strain, tile);
     std::optional<StagedBox> numbers;
-    if (regions != nullptr) numbers = StagedBox::uploaded(executor, regions->numbers, nodes);
+    if (regions != nullptr) numbers = StagedBox::uploaded(executor, *regions, nodes);
     const FieldGradient gradient{in.window<const Float3>(),
                                  {numbers ? numbers->window<const std::uint16_t>() : Window<const std::uint16_t>()},
                                  field.grid.index_from_physical().linear.as<float>()};
@@ -76,6 +91,21 @@ Strain measure_strain(const Workspace& workspace, const Volume& field, const Str
     out.download();
     return true;
   });
+  return strain;
+}
+
+}  // namespace
+
+Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options) {
+  const Regions* regions = options.regions;
+  const std::vector<RampVoxel> ramps = options.across_jumps ? std::vector<RampVoxel>() : find_jumps(field, regions);
+  const Volume parted = ramps.empty() ? Volume() : without_ramps(regions, field.grid, ramps);
+  const Volume* numbers = !ramps.empty() ? &parted : regions != nullptr ? &regions->numbers : nullptr;
+  Strain strain{strain_within(workspace, field, numbers, options), {}, {}, std::ssize(ramps)};
+  float* values = strain.volume.as<float>().data();
+  const int components = strain.volume.components;
+  for (const auto& [voxel, beside] : ramps)
+    std::copy_n(values + beside * components, components, values + voxel * components);
   add_statistics(strain, regions);
   return strain;
 }

@@ -14,6 +14,9 @@ struct StrainOptions {
   int window = 1;
   /// On the field's grid. Each is a body of its own, and outside them the strain is NaN.
   const Regions* regions = nullptr;
+  /// Whether a jump counts as strain. Otherwise it parts the field as a region's border does, and the voxels on its
+  /// ramp get the strain of the nearer side.
+  bool across_jumps = false;
 };
 
 struct Strain {
@@ -22,6 +25,7 @@ struct Strain {
   /// Over all regions together, and for each of them.
   std::vector<Tally> components;
   std::vector<std::vector<Tally>> by_region;
+  std::int64_t ramp_voxels = 0;
 };
 
 Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options = {});

@@ -252,11 +252,26 @@ TEST_P(FieldsTest, NoStrainReachesAcrossRegions) {
   }
 }
 
+TEST_P(FieldsTest, NoStrainReachesAcrossAJump) {
+  const Volume field = field_of(Grid{{40, 36, 30}}, [](Double3 p) {
+    return p * 1.01 + Double3{1, 2, 0} * clamped((0.8 * p.x + 0.6 * p.y - 26) / 2.5, 0.0, 1.0);
+  });
+  for (const int window : {1, 6}) {
+    const Strain strain = measure_strain(executor(), field, {StrainMeasure::kSmall, window});
+    EXPECT_NEAR(strain.components[0].min, 0.01, 1e-5);
+    EXPECT_NEAR(strain.components[0].max, 0.01, 1e-5);
+    expect_same_everywhere([&](const Workspace& workspace) {
+      return measure_strain(workspace, field, {StrainMeasure::kGreen, window}).volume;
+    });
+  }
+}
+
 TEST_P(FieldsTest, TheWindowIsTheGaugeLength) {
   const Grid grid{{40, 5, 5}};
   const Volume field = field_of(grid, [](Double3 p) { return p + Double3{p.x > 19.5 ? 1.0 : 0.0, 0, 0}; });
   for (const int window : {6, 9}) {
-    const Strain strain = measure_strain(executor(), field, {StrainMeasure::kSmall, window});
+    const Strain strain =
+        measure_strain(executor(), field, {StrainMeasure::kSmall, window, nullptr, /*across_jumps=*/true});
     EXPECT_NEAR(strain.components[0].max, 1.0 / window, 1e-6);
     EXPECT_NEAR(strain.components[0].mean(), 1.0 / 40, 1e-6);
   }

@@ -24,6 +24,7 @@ class StrainCommand final : public Command {
     arguments.choice("--measure", options_.measure, kMeasureNames, "The first is the default");
     arguments.path("--mask", "IMAGE", mask_, "Measure only where this is not zero, and each label by itself");
     arguments.number("--window", options_.window, 1, 255, "The gauge length, in voxels of the field (1)");
+    arguments.flag("--across-jumps", options_.across_jumps, "Count the opening or slip of a crack as strain");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
@@ -41,7 +42,7 @@ class StrainCommand final : public Command {
     const Grid grid = input.output_grid();
     check_files({field_, mask_}, {output_}, common);
     io::check_series_output(output_, grid, PixelType::kFloat32);
-    require_host_memory(input.bytes() + grid.voxels() * 4 * components_of(options_.measure) +
+    require_host_memory(input.bytes() + grid.voxels() * (2 + 4 * components_of(options_.measure)) +
                             (mask ? mask->bytes() + 2 * grid.voxels() : 0),
                         "the strain");
     const auto cpu = make_cpu_executor();
@@ -59,6 +60,7 @@ class StrainCommand final : public Command {
     summary.set("measure", kMeasureNames[int(options_.measure)]);
     summary.set("window", std::int64_t{options_.window});
     summary.set("voxels", strain.components[0].count);
+    summary.set("jump_voxels", strain.ramp_voxels);
     describe(strain.components, "strain/", "", summary);
     for (std::size_t region = 0; region < regions.labels.size(); ++region) {
       const std::vector<Tally>& tallies = strain.by_region[region];
@@ -67,6 +69,11 @@ class StrainCommand final : public Command {
       summary.set(key + "voxels", tallies[0].count);
       describe(tallies, key, regions.labels.size() > 1 ? std::optional("Label " + label + "  ") : std::nullopt,
                summary);
+    }
+    if (strain.ramp_voxels > 0) {
+      console::note(fmt::format(
+          "{} voxels lie on jumps, and have the strain of the nearer side; --across-jumps measures the jumps too",
+          strain.ramp_voxels));
     }
     console::note("Wrote " + output_.string());
     return summary.finish(common);
