@@ -63,7 +63,9 @@ class BatchCommand final : public Command {
     arguments.section("Batch");
     arguments.number("--reference", reference_, 0, 1'000'000,
                      "The frame of a 4D volume that all are registered to (0)");
-    arguments.flag("--chain", options_.chain, "Start at the pose of the last row with the same fixed volume");
+    arguments.flag("--incremental", options_.incremental,
+                   "For large deformations: reach each scan by way of the one before it");
+    arguments.flag("--chain", options_.chain, "Only start at the pose of the last row with the same fixed volume");
     arguments.value("--shard", "I/N", "Do only every Nth pair, from the Ith on; all shards share DIR",
                     [this](const std::string& text) { options_.shard = Shard::parse(text); });
     arguments.number("--workers", per_device_, 1, 64,
@@ -77,11 +79,13 @@ class BatchCommand final : public Command {
     arguments.examples(
         "  volmatch batch pairs.csv -o results --warped\n"
         "  volmatch batch bold.nii.gz -o motion --model rigid --warped\n"
-        "  volmatch batch loading_steps.csv -o results --chain --shard 2/8");
+        "  volmatch batch loading_steps.csv -o results --incremental");
   }
 
   ExitStatus run(const CommonOptions& common) override {
     const Stopwatch total;
+    if (options_.chain && options_.incremental)
+      throw UsageError("--incremental follows the pose too; leave out --chain");
     Workers& workers = workers_.emplace(common);
     options_.files.initial = registration_.initial_file();
     options_.files.field = "field.nrrd";
@@ -97,11 +101,16 @@ class BatchCommand final : public Command {
     const std::vector<PairTask> tasks =
         series ? plan_series(options_, series->count(), settings, common) : plan_batch(options_, settings, common);
     const Path summary_file = options_.folder / io::kBatchSummaryName;
-    BatchRun batch(tasks, [&](std::size_t index) {
-      const PairFiles& files = tasks[index].files;
-      return std::make_unique<PairJob>(files, series ? series->source_of(int(index)) : open_pair(files, common),
-                                       settings, options_.warped, common);
-    });
+    const auto source = [&](std::size_t index) {
+      return series ? series->source_of(int(index)) : open_pair(tasks[index].files, common);
+    };
+    const auto job = [&](std::size_t index, std::unique_ptr<PairSource> volumes) {
+      return std::make_unique<PairJob>(tasks[index].files, std::move(volumes), settings, options_.warped, common);
+    };
+    const auto scan = [&](std::size_t index) {
+      return series ? series->scan_of(int(index)) : Scan::read(PairHeaders::of_pair(tasks[index].files, common));
+    };
+    BatchRun batch(tasks, settings, {source, job, scan});
     const int faults = batch.announce_faults();
     if (series && !common.dry_run) series->read();
     start_workers(series);

@@ -28,6 +28,7 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
                                  text_of(common.spacing), common.compress, options.chain, common.series);
   if (common.frame || common.channel)
     text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
+  if (options.incremental) text += " incremental";
   if (max_shift) text += fmt::format(" within {}", *max_shift);
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
@@ -39,15 +40,23 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
   return text;
 }
 
-void add_task(PairTask task, const Shard& shard, std::vector<PairTask>& tasks, std::size_t& dealt) {
+void add_task(PairTask task, const BatchOptions& options, std::vector<PairTask>& tasks) {
+  task.is_incremental = options.incremental;
   PairFiles& files = task.files;
   for (Path* output :
        {&files.field, &files.warped, &files.inverse, &files.confidence, &files.transform, &files.report}) {
     if (!output->empty()) *output = task.folder / *output;
   }
-  // A chain stays in one shard.
-  task.in_shard = task.previous ? tasks[*task.previous].in_shard : int(dealt++ % shard.count) == shard.index;
   tasks.push_back(std::move(task));
+}
+
+/// A chain stays in one shard.
+void deal(std::vector<PairTask>& tasks, const Shard& shard) {
+  std::size_t dealt = 0;
+  for (const std::size_t index : in_chain_order(tasks)) {
+    PairTask& task = tasks[index];
+    task.in_shard = task.previous ? tasks[*task.previous].in_shard : int(dealt++ % shard.count) == shard.index;
+  }
 }
 
 }  // namespace
@@ -63,6 +72,22 @@ Shard Shard::parse(const std::string& text) {
   return {(number == 0 ? count : number) - 1, count};
 }
 
+std::vector<std::size_t> in_chain_order(const std::vector<PairTask>& tasks) {
+  std::vector<std::size_t> order;
+  std::vector<std::optional<std::size_t>> next(tasks.size());
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    if (tasks[index].previous) {
+      next[*tasks[index].previous] = index;
+    } else {
+      order.push_back(index);
+    }
+  }
+  for (std::size_t turn = 0; turn < order.size(); ++turn) {
+    if (next[order[turn]]) order.push_back(*next[order[turn]]);
+  }
+  return order;
+}
+
 std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,
                                  const CommonOptions& common) {
   const io::PairList list = io::read_pair_list(options.input);
@@ -74,7 +99,6 @@ std::vector<PairTask> plan_batch(const BatchOptions& options, const Registration
   const Path base = options.input.parent_path();
   std::vector<PairTask> tasks;
   std::map<Path, std::size_t> last_with_fixed;
-  std::size_t dealt = 0;
   for (const io::ListedPair& pair : list.pairs) {
     const std::string request = fmt::format("{}\n{}\n{}\n{}\n{}", described, pair.fixed.string(), pair.moving.string(),
                                             pair.fixed_mask.string(), pair.moving_mask.string());
@@ -85,10 +109,15 @@ std::vector<PairTask> plan_batch(const BatchOptions& options, const Registration
     files.moving = base / pair.moving;
     if (!pair.fixed_mask.empty()) files.fixed_mask = base / pair.fixed_mask;
     if (!pair.moving_mask.empty()) files.moving_mask = base / pair.moving_mask;
-    if (options.chain && last_with_fixed.contains(pair.fixed)) task.previous = last_with_fixed[pair.fixed];
+    if ((options.chain || options.incremental) && last_with_fixed.contains(pair.fixed))
+      task.previous = last_with_fixed[pair.fixed];
     last_with_fixed[pair.fixed] = tasks.size();
-    add_task(std::move(task), options.shard, tasks, dealt);
+    add_task(std::move(task), options, tasks);
   }
+  if (options.incremental && tasks.size() > 1 && last_with_fixed.size() == tasks.size())
+    console::warn(
+        "no two rows have the same fixed volume, so --incremental changes nothing; list the reference in each");
+  deal(tasks, options.shard);
   return tasks;
 }
 
@@ -100,9 +129,9 @@ std::vector<PairTask> plan_series(const BatchOptions& options, int frames, const
   files.transform = "transform.tfm";
   if (settings.model != Model::kDeformable) files.field.clear();
   const std::string described = describe_options(options, settings, common);
-  const std::string fixed = fmt::format("frame {}", options.reference.value_or(0));
+  const int reference = options.reference.value_or(0);
+  const std::string fixed = fmt::format("frame {}", reference);
   std::vector<PairTask> tasks;
-  std::size_t dealt = 0;
   for (int frame = 0; frame < frames; ++frame) {
     const std::string name = fmt::format("frame_{:04}", frame), moving = fmt::format("frame {}", frame);
     PairTask task{name,   options.folder / name,
@@ -110,8 +139,11 @@ std::vector<PairTask> plan_series(const BatchOptions& options, int frames, const
                   moving, io::checksum_of_text(fmt::format("{}\n{}\n{}", described, fixed, moving))};
     // The reference itself, and so its successor, start afresh.
     if (options.chain && frame > 0 && frame != options.reference) task.previous = frame - 1;
-    add_task(std::move(task), options.shard, tasks, dealt);
+    // Increments lead away from the reference, in both directions.
+    if (options.incremental && std::abs(frame - reference) > 1) task.previous = frame + (frame < reference ? 1 : -1);
+    add_task(std::move(task), options, tasks);
   }
+  deal(tasks, options.shard);
   return tasks;
 }
 

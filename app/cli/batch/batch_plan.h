@@ -25,9 +25,12 @@ struct BatchOptions {
   PairFiles files;
   WarpedOptions warped;
   std::optional<int> reference;
-  bool chain = false;
+  bool chain = false, incremental = false;
   Shard shard;
 };
+
+/// Each task comes after the one that it starts from, and the chains take turns.
+std::vector<std::size_t> in_chain_order(const std::vector<PairTask>& tasks);
 
 /// A task for each row of the list. Throws InputError.
 std::vector<PairTask> plan_batch(const BatchOptions& options, const RegistrationSettings& settings,

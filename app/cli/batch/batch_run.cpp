@@ -6,36 +6,65 @@
 #include <future>
 #include <utility>
 
+#include "app/cli/batch/batch_plan.h"
 #include "app/cli/console.h"
 #include "app/cli/registration/pair_job.h"
 #include "core/available_memory.h"
+#include "io/checksum.h"
 
 namespace volmatch::app {
+namespace {
+
+Json describe_increment(const PairTask& earlier, const Verdict& verdict) {
+  return {{"from", earlier.name}, {"matched", verdict.matched()}, {"similarity", verdict.similarity_after}};
+}
+
+}  // namespace
+
+/// The last pair of a chain that matched.
+struct BatchRun::Start {
+  std::size_t task;
+  Affine linear;
+  /// Of all that the next pair takes from it.
+  std::string checksum;
+};
 
 struct BatchRun::Pair {
   /// Either of these, until the pair is settled.
   std::unique_ptr<PairJob> job;
   std::optional<Error> fault;
+  /// The source of `job`, if it follows an earlier scan.
+  Increment* increment = nullptr;
   bool skipped = false;
 
-  /// Where the next scan of a series starts. It is known before this one's files are written.
-  std::promise<std::optional<Affine>> handover;
-  std::shared_future<std::optional<Affine>> next_start = handover.get_future();
+  /// Where the next scan of a series starts. A pose is handed over before this one's files are written.
+  std::promise<std::optional<Start>> handover;
+  std::shared_future<std::optional<Start>> next_start = handover.get_future();
   bool has_handed_over = false;
 
-  void hand_over(const std::optional<Affine>& start) {
+  void hand_over(const std::optional<Start>& start) {
     if (!std::exchange(has_handed_over, true)) handover.set_value(start);
   }
 };
 
-BatchRun::BatchRun(const std::vector<PairTask>& tasks, const JobMaker& make_job)
-    : tasks_(tasks), pairs_(tasks.size()), records_(tasks.size()) {
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
+BatchRun::BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings, Makers makers)
+    : tasks_(tasks),
+      makers_(std::move(makers)),
+      is_deformable_(settings.model == Model::kDeformable),
+      pairs_(tasks.size()),
+      records_(tasks.size()) {
+  for (const std::size_t index : in_chain_order(tasks)) {
     if (tasks[index].in_shard) own_.push_back(index);
   }
   tbb::parallel_for_each(own_, [&](std::size_t index) {
     try {
-      pairs_[index].job = make_job(index);
+      std::unique_ptr<PairSource> source = makers_.source(index);
+      if (tasks[index].is_incremental && tasks[index].previous) {
+        auto increment = std::make_unique<Increment>(std::move(source), settings);
+        pairs_[index].increment = increment.get();
+        source = std::move(increment);
+      }
+      pairs_[index].job = makers_.job(index, std::move(source));
     } catch (...) {
       pairs_[index].fault = current_error();
     }
@@ -96,9 +125,9 @@ void BatchRun::settle(std::size_t index, Workers& workers) {
     if (pair.fault) throw Error(*pair.fault);
     record = register_unless_done(index, workers);
   } catch (...) {
-    pair.hand_over(start_of(index));
     record = write_failure(tasks_[index], current_error());
   }
+  pair.hand_over(start_after(index, record));
   // The pairs of a study mostly have one size.
   if (pair.job) keep_for_reuse(pair.job->take_memory());
   pair.job.reset();
@@ -111,20 +140,23 @@ PairRecord BatchRun::register_unless_done(std::size_t index, Workers& workers) {
   Pair& pair = pairs_[index];
   // Before the voxels are read, so that a file that changes meanwhile is registered again next time.
   const std::string inputs = pair.job->source().checksum();
+  const auto checksum_of_start = [&] { return start_of(index) ? start_of(index)->checksum : "none"; };
   const std::optional<PairRecord> earlier = resumes_ ? read_record(task) : std::nullopt;
   if (earlier && earlier->inputs == inputs && earlier->outputs == checksums_of_outputs(task.files) &&
-      earlier->start == checksum_of_start(start_of(index))) {
+      earlier->start == checksum_of_start()) {
     pair.skipped = true;
-    pair.hand_over(earlier->status == ExitStatus::kDone ? earlier->linear : start_of(index));
     return *earlier;
   }
   PairJob& job = *pair.job;
   job.read(std::launch::deferred);
-  const std::optional<Affine> start = start_of(index);
-  if (start) job.start_from(*start);
+  const std::optional<Start> start = start_of(index);
+  if (start) begin_at(*start, index);
   workers.lend([&](Executor& executor) { job.compute(executor, console::progress(task.name)); });
-  pair.hand_over(job.status() == ExitStatus::kDone ? job.result().linear : start);
-  PairRecord record = write_outputs(task, job, inputs, checksum_of_start(start));
+  if (!task.is_incremental) pair.hand_over(start_after(index, {.status = job.status(), .linear = job.result().linear}));
+  Json extra = Json::object();
+  if (start && pair.increment != nullptr)
+    extra["increment"] = describe_increment(tasks_[start->task], pair.increment->verdict());
+  PairRecord record = write_outputs(task, job, inputs, checksum_of_start(), extra);
   add_to_totals(job.summary());
   return record;
 }
@@ -139,9 +171,29 @@ void BatchRun::add_to_totals(const Json& summary) {
   totals_["longest_launch_ms"] = greater(totals_.value("longest_launch_ms", 0.0), double(summary["longest_launch_ms"]));
 }
 
-std::optional<Affine> BatchRun::start_of(std::size_t index) const {
+std::optional<BatchRun::Start> BatchRun::start_of(std::size_t index) const {
   const std::optional<std::size_t> previous = tasks_[index].previous;
   return previous ? pairs_[*previous].next_start.get() : std::nullopt;
+}
+
+std::optional<BatchRun::Start> BatchRun::start_after(std::size_t index, const PairRecord& record) const {
+  if (record.status != ExitStatus::kDone) return start_of(index);
+  const PairTask& task = tasks_[index];
+  Start start{index, record.linear, checksum_of_pose(record.linear)};
+  if (task.is_incremental) {
+    const std::string field = task.files.field.empty() ? "" : record.outputs.front();
+    start.checksum = io::checksum_of_text(start.checksum + task.request + record.inputs + field);
+  }
+  return start;
+}
+
+void BatchRun::begin_at(const Start& start, std::size_t index) {
+  Pair& pair = pairs_[index];
+  if (pair.increment == nullptr) return pair.job->start_from(start.linear);
+  // From the file, so that a run that resumes gives the same bytes.
+  const Path& field = tasks_[start.task].files.field;
+  pair.increment->follow(makers_.scan(start.task),
+                         is_deformable_ ? Transform(io::read_volume(field, {io::Content::kField})) : start.linear);
 }
 
 void BatchRun::announce(std::size_t index, const PairRecord& record) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "app/cli/batch/batch_summary.h"
+#include "app/cli/batch/increment.h"
 #include "app/cli/batch/workers.h"
 #include "app/cli/needs.h"
 #include "app/cli/summary.h"
@@ -13,9 +14,15 @@ namespace volmatch::app {
 
 class BatchRun {
  public:
-  using JobMaker = std::function<std::unique_ptr<PairJob>(std::size_t task)>;
+  /// Each takes the index of a task.
+  struct Makers {
+    std::function<std::unique_ptr<PairSource>(std::size_t)> source;
+    std::function<std::unique_ptr<PairJob>(std::size_t, std::unique_ptr<PairSource>)> job;
+    /// Its moving volume, for the increment that follows it.
+    std::function<Scan(std::size_t)> scan;
+  };
   /// Makes the jobs of this shard's pairs. `tasks` must outlive this.
-  BatchRun(const std::vector<PairTask>& tasks, const JobMaker& make_job);
+  BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings, Makers makers);
   ~BatchRun();
 
   /// Tells of the pairs whose headers cannot be used, and counts them.
@@ -32,14 +39,19 @@ class BatchRun {
 
  private:
   struct Pair;
+  struct Start;
   void settle(std::size_t index, Workers& workers);
   PairRecord register_unless_done(std::size_t index, Workers& workers);
   /// Waits for the previous pair of a chain. With nothing, the pair starts as the options say.
-  std::optional<Affine> start_of(std::size_t index) const;
+  std::optional<Start> start_of(std::size_t index) const;
+  std::optional<Start> start_after(std::size_t index, const PairRecord& record) const;
+  void begin_at(const Start& start, std::size_t index);
   void add_to_totals(const Json& summary);
   void announce(std::size_t index, const PairRecord& record);
 
   const std::vector<PairTask>& tasks_;
+  Makers makers_;
+  bool is_deformable_;
   bool resumes_ = true;
   std::vector<std::size_t> own_;
   std::vector<Pair> pairs_;

@@ -79,9 +79,7 @@ PairRecord parse_record(const PairTask& task, const Json& json) {
 
 }  // namespace
 
-std::string checksum_of_start(const std::optional<Affine>& start) {
-  return start ? io::checksum_of_text(rows_of(*start).dump()) : "none";
-}
+std::string checksum_of_pose(const Affine& pose) { return io::checksum_of_text(rows_of(pose).dump()); }
 
 std::vector<std::string> checksums_of_outputs(const PairFiles& files) {
   std::vector<std::string> checksums;
@@ -96,7 +94,8 @@ std::optional<PairRecord> read_record(const PairTask& task) try {
   return std::nullopt;
 }
 
-PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start) {
+PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start,
+                         const Json& extra) {
   io::make_folder(task.folder);
   const FolderLock lock(task.folder);
   remove_remains_of_killed_runs(task.folder);
@@ -109,6 +108,7 @@ PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& 
   Json& seconds = json["seconds"];
   seconds["total"] = double(seconds["read"]) + double(seconds["compute"]) + double(seconds["write"]);
   json["name"] = task.name;
+  json.update(extra);
   json["linear_part"] = rows_of(job.result().linear);
   json["checksums"] = {{"request", task.request}, {"inputs", inputs}, {"start", start}};
   for (const Path& output : outputs_of(task.files))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/batch/pair_task.h"
-#include "app/cli/exit_status.h"
+#include "app/cli/summary.h"
 
 namespace volmatch::app {
 
@@ -29,14 +29,15 @@ struct PairRecord {
   }
 };
 
-std::string checksum_of_start(const std::optional<Affine>& start);
+std::string checksum_of_pose(const Affine& pose);
 std::vector<std::string> checksums_of_outputs(const PairFiles& files);
 
 /// Nothing if there is none, if it is damaged, or if it answers another request.
 std::optional<PairRecord> read_record(const PairTask& task);
 
-/// Writes a computed job's outputs, and then its record. Throws OutputError.
-PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start);
+/// Writes a computed job's outputs, and then its record, with the keys of `extra`. Throws OutputError.
+PairRecord write_outputs(const PairTask& task, PairJob& job, const std::string& inputs, const std::string& start,
+                         const Json& extra);
 
 /// Records a failure, as far as the folder can be written. The outputs of an earlier run stay.
 PairRecord write_failure(const PairTask& task, const Error& error);

@@ -15,8 +15,9 @@ struct PairTask {
   /// A checksum of the program's version, the row, and every option that changes an output.
   std::string request;
   bool in_shard = true;
-  /// With --chain, the row whose result this one starts from.
+  /// With --chain or --incremental, the row whose result this one starts from.
   std::optional<std::size_t> previous{};
+  bool is_incremental = false;
 
   Path result_file() const { return folder / "result.json"; }
 };

@@ -51,15 +51,21 @@ class SeriesFrames::Frame final : public PairSource {
   const PairHeaders& headers() const override { return series_.headers_; }
   std::int64_t bytes() const override { return 0; }
   std::string checksum() const override { return series_.checksum_; }
-  void read(std::launch /*moving_policy*/) override {}
+  void read(std::launch /*moving_policy*/) override {
+    if (!series_.is_incremental_) return;
+    Scan scan = series_.copy_of_frame(frame_);
+    inputs_ = {{}, std::move(scan.image), {}, std::move(scan.mask)};
+  }
 
   Registration match(Executor& executor, const RegistrationSettings& settings, const Progress& progress) override {
     // For the report, which comes after the frame has been corrected.
     if (settings.with_confidence)
       inputs_ = {copy_of(series_.shared_.fixed), copy_of(series_.channels_of(frame_)[series_.channel_])};
     Registration result = series_.match(executor, frame_, settings, progress);
-    if (!series_.corrected_file_.empty())
-      series_.correct({executor, settings.memory_limit}, frame_, result.transform());
+    if (series_.corrected_file_.empty()) return result;
+    if (series_.is_incremental_ && result.verdict.matched())
+      series_.uncorrected_[frame_] = copy_of(series_.channels_of(frame_)[series_.channel_]);
+    series_.correct({executor, settings.memory_limit}, frame_, result.transform());
     return result;
   }
   RegistrationInputs& inputs() override { return inputs_; }
@@ -85,7 +91,8 @@ SeriesFrames::SeriesFrames(const BatchOptions& options, const CommonOptions& com
       reference_frame_(options.reference.value_or(0)),
       channel_(common.channel.value_or(0)),
       corrected_file_(files_.warped.empty() ? Path() : options.folder / corrected_name(files_.fixed)),
-      compress_(common.compress) {
+      compress_(common.compress),
+      is_incremental_(options.incremental) {
   const std::string name = files_.fixed.string();
   if (shape_.frames == 1 && !common.channel) std::swap(shape_.frames, shape_.channels);
   if (shape_.frames == 1) throw InputError(name, ": it has one frame. Give a 4D series, or a list of pairs.");
@@ -112,6 +119,7 @@ void SeriesFrames::read() {
   require_host_memory(bytes(), "this series");
   auto checksum = std::async(std::launch::async, [this] { return checksum_of_inputs(files_); });
   series_ = headers_.fixed.read_series();
+  uncorrected_.resize(shape_.frames);
   headers_.read_masks(shared_);
   shared_.fixed = copy_of(channels_of(reference_frame_)[channel_]);
   fixed_.emplace(shared_.fixed);
@@ -122,6 +130,18 @@ void SeriesFrames::read() {
 }
 
 std::unique_ptr<PairSource> SeriesFrames::source_of(int frame) { return std::make_unique<Frame>(*this, frame); }
+
+Scan SeriesFrames::scan_of(int frame) {
+  for (int older = lesser(frame, reference_frame_) + 1; older < greater(frame, reference_frame_); ++older)
+    uncorrected_[older].reset();
+  return copy_of_frame(frame);
+}
+
+Scan SeriesFrames::copy_of_frame(int frame) {
+  Scan scan{copy_of(uncorrected_[frame] ? *uncorrected_[frame] : channels_of(frame)[channel_])};
+  if (shared_.moving_mask) scan.mask = copy_of(*shared_.moving_mask);
+  return scan;
+}
 
 std::span<Volume> SeriesFrames::channels_of(int frame) {
   return std::span(series_.volumes).subspan(shape_.index_of(frame, 0), shape_.channels);

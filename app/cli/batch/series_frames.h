@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "app/cli/batch/batch_plan.h"
+#include "app/cli/batch/increment.h"
 #include "app/cli/registration/pair_job.h"
 
 namespace volmatch::app {
@@ -28,12 +29,15 @@ class SeriesFrames {
   void read();
   /// Its `read` needs this one's. It must not outlive this.
   std::unique_ptr<PairSource> source_of(int frame);
+  /// The frame as it was read, for the increment after it. The frames between it and the reference are done by then.
+  Scan scan_of(int frame);
   /// Needs every frame to have been registered.
   void write_corrected() const;
 
  private:
   class Frame;
   std::span<Volume> channels_of(int frame);
+  Scan copy_of_frame(int frame);
   Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Progress& progress);
   void correct(const Workspace& workspace, int frame, const Transform& transform);
 
@@ -44,9 +48,11 @@ class SeriesFrames {
   io::SeriesShape shape_;
   int reference_frame_, channel_;
   Path corrected_file_;
-  bool compress_;
+  bool compress_, is_incremental_;
 
   io::Series series_;
+  /// By frame. Corrected frames replace their originals, which an increment still needs.
+  std::vector<std::optional<Volume>> uncorrected_;
   std::string checksum_;
   std::vector<WarpOptions> channel_options_;
   /// A copy of the reference frame, and the masks.
