@@ -22,6 +22,7 @@ foreach(kind html css js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.${kind})
 endforeach()
 configure_file(report/report_assets.h.in generated/report_assets.h @ONLY)
-set_source_files_properties(report/report.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(volmatch PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+volmatch_compile_by_folder(volmatch)
 
 include(install/install.cmake)

@@ -63,9 +63,9 @@ std::array<hid_t, 10> native_types() {
           H5T_NATIVE_INT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT64,  H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
 }
 
-PixelType pixel_type(const Hdf5Handle& stored) {
+PixelType hdf5_type(const Hdf5Handle& stored) {
   // h5py stores booleans so.
-  if (H5Tget_class(stored) == H5T_ENUM) return pixel_type(Hdf5Handle(H5Tget_super(stored)));
+  if (H5Tget_class(stored) == H5T_ENUM) return hdf5_type(Hdf5Handle(H5Tget_super(stored)));
   if (H5Tget_class(stored) == H5T_FLOAT) return H5Tget_size(stored) > 4 ? PixelType::kFloat64 : PixelType::kFloat32;
   if (H5Tget_class(stored) == H5T_INTEGER) {
     const Hdf5Handle native(H5Tget_native_type(stored, H5T_DIR_ASCEND));
@@ -116,7 +116,7 @@ std::optional<std::array<double, Count>> numbers_at(const Hdf5Handle& file, cons
 }
 
 /// HDF5 has no place for it. ITK keeps it beside the voxels, and Fiji and ilastik in an attribute.
-void read_geometry(const Hdf5Handle& file, const fs::path& name, const Hdf5Handle& set, Grid& grid) {
+void read_hdf5_geometry(const Hdf5Handle& file, const fs::path& name, const Hdf5Handle& set, Grid& grid) {
   if (name.filename() == "VoxelData") {
     const auto spacing = numbers_at<3>(file, name.parent_path() / "Spacing");
     const auto origin = numbers_at<3>(file, name.parent_path() / "Origin");
@@ -164,8 +164,8 @@ StoredVolume open_hdf5_volume(Hdf5Address address) {
 
   StoredVolume stored{.header = {.grid = {}, .format = "HDF5"}};
   stored.set_size({sizes[2], sizes[1], sizes[0]});
-  stored.header.type = pixel_type(Hdf5Handle(H5Dget_type(set)));
-  read_geometry(file, address.data_set, set, stored.header.grid);
+  stored.header.type = hdf5_type(Hdf5Handle(H5Dget_type(set)));
+  read_hdf5_geometry(file, address.data_set, set, stored.header.grid);
   require_filters(creation);
   stored.data_files = {address.file};
   find_sources(creation, address.file, stored.data_files);

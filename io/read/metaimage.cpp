@@ -86,7 +86,7 @@ void parse(const std::string& header, MetaImage& image) {
   if (!image.ReadStream(0, &stream, false)) refuse_damaged("its MetaImage header is invalid");
 }
 
-PixelType pixel_type(MET_ValueEnumType type) {
+PixelType metaimage_type(MET_ValueEnumType type) {
   using enum PixelType;
   // In MetaIO's order, where LONG has 32 bits.
   constexpr PixelType kTypes[] = {kInt8,  kUint8,  kInt16, kUint16, kInt32,   kUint32,
@@ -133,7 +133,7 @@ std::vector<VoxelBlock::Part> data_parts(const fs::path& path, const std::string
   return parts;
 }
 
-void read_geometry(const MetaImage& image, Entries& entries, StoredVolume& stored) {
+void read_metaimage_geometry(const MetaImage& image, Entries& entries, StoredVolume& stored) {
   Affine& physical_from_index = stored.header.grid.physical_from_index;
   for (int axis = 0; axis < 3; ++axis) {
     const double* direction = image.TransformMatrix() + std::ptrdiff_t{axis} * image.NDims();
@@ -161,8 +161,8 @@ StoredVolume open_metaimage(const fs::path& path) {
   StoredVolume stored{.header = {.grid = {}, .format = "MetaImage"}};
   stored.set_size({image.DimSize(0), image.DimSize(1), image.DimSize(2)}, image.ElementNumberOfChannels(),
                   frames_of(image));
-  read_geometry(image, entries, stored);
-  const PixelType type = pixel_type(image.ElementType());
+  read_metaimage_geometry(image, entries, stored);
+  const PixelType type = metaimage_type(image.ElementType());
   if (type == PixelType::kUint8 && image.ElementNumberOfChannels() == 3) stored.meaning = Meaning::kColour;
   VoxelBlock block;
   block.parts = data_parts(path, entries["ElementDataFile"], image, lines);

@@ -128,20 +128,20 @@ void read_pose(const Header& header, StoredVolume& stored) {
   }
 }
 
-std::string_view text_of(std::span<const char> field) { return {field.data(), strnlen(field.data(), field.size())}; }
+std::string_view up_to_nul(std::span<const char> field) { return {field.data(), strnlen(field.data(), field.size())}; }
 
 void read_intent(const Header& header, StoredVolume& stored) {
   if (header.intent_code == NIFTI_INTENT_DISPVECT) {
     stored.meaning = Meaning::kDisplacement;
     stored.lps_from_vector = kLpsFromRas;
   }
-  if (text_of(header.intent_name) == "NREG_TRANS") {
+  if (up_to_nul(header.intent_name) == "NREG_TRANS") {
     stored.field_fault = "it is a NiftyReg transformation. Convert it to an ITK displacement field.";
   }
   // SPM's segmentation states no intent, and marks its files only by their description.
-  const std::string description = lower_case(text_of(header.descrip));
+  const std::string description = lower_case(up_to_nul(header.descrip));
   const bool is_described_as_spm = description.starts_with("deformation") || description == "inverse deformation";
-  if (text_of(header.intent_name) == "Mapping" || (header.intent_code == NIFTI_INTENT_NONE && is_described_as_spm)) {
+  if (up_to_nul(header.intent_name) == "Mapping" || (header.intent_code == NIFTI_INTENT_NONE && is_described_as_spm)) {
     stored.field_fault =
         "it is an SPM deformation, which holds positions and not displacements. Convert it:\n"
         "python3 -c \"import nibabel as n, numpy as p; y = n.load('IN'); "
@@ -164,8 +164,8 @@ void read_unit(const Header& header, StoredVolume& stored) {
         fmt::format("Its lengths in {} were converted to mm, as in ITK.", grid.unit.name()));
     stored.lps_from_vector = stored.lps_from_vector * grid.unit.millimetres;
     grid = grid.in_unit(LengthUnit{});
-  } else if (code != NIFTI_UNITS_MM && text_of(header.descrip).starts_with(kNiftiUnitPrefix)) {
-    const std::string name(text_of(header.descrip).substr(kNiftiUnitPrefix.size()));
+  } else if (code != NIFTI_UNITS_MM && up_to_nul(header.descrip).starts_with(kNiftiUnitPrefix)) {
+    const std::string name(up_to_nul(header.descrip).substr(kNiftiUnitPrefix.size()));
     stored.set_units({name, name, name});
   }
 }

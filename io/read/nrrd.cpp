@@ -92,7 +92,7 @@ NrrdFile load(const std::filesystem::path& path, bool header_only) {
   return file;
 }
 
-PixelType pixel_type(int type) {
+PixelType nrrd_type(int type) {
   constexpr int kTypes[] = {nrrdTypeUChar, nrrdTypeChar,   nrrdTypeUShort, nrrdTypeShort, nrrdTypeUInt,
                             nrrdTypeInt,   nrrdTypeULLong, nrrdTypeLLong,  nrrdTypeFloat, nrrdTypeDouble};
   const auto* found = std::ranges::find(kTypes, type);
@@ -108,7 +108,7 @@ Meaning meaning_of(const Nrrd& nrrd, int kind) {
 }
 
 Double3 vector_of(const double* values) { return {values[0], values[1], values[2]}; }
-std::string text_of(const char* text) { return text ? text : ""; }
+std::string or_empty(const char* text) { return text ? text : ""; }
 
 Mat3<double> lps_from(int space) {
   if (space == nrrdSpaceRightAnteriorSuperior || space == nrrdSpaceRightAnteriorSuperiorTime) return kLpsFromRas;
@@ -116,7 +116,7 @@ Mat3<double> lps_from(int space) {
   return Mat3<double>::diagonal({1, is_las ? -1.0 : 1.0, 1});
 }
 
-void read_geometry(const Nrrd& nrrd, const NrrdAxes& axes, StoredVolume& stored) {
+void read_nrrd_geometry(const Nrrd& nrrd, const NrrdAxes& axes, StoredVolume& stored) {
   if (nrrd.spaceDim == 1 || nrrd.spaceDim == 2) refuse_dimensions(int(nrrd.spaceDim));
   Affine space_from_index;
   Mat3<double> space_from_vector;
@@ -135,16 +135,16 @@ void read_geometry(const Nrrd& nrrd, const NrrdAxes& axes, StoredVolume& stored)
       space_from_index.offset[index] = axis.min + (axis.center == nrrdCenterNode ? 0 : axis.spacing / 2);
     }
     if (!std::isnan(nrrd.measurementFrame[0][0])) space_from_vector[index] = vector_of(nrrd.measurementFrame[index]);
-    units[index] = text_of(nrrd.spaceUnits[index] ? nrrd.spaceUnits[index] : axis.units);
+    units[index] = or_empty(nrrd.spaceUnits[index] ? nrrd.spaceUnits[index] : axis.units);
   }
   stored.header.grid.physical_from_index = Affine{lps_from(nrrd.space)} * space_from_index;
   stored.lps_from_vector = lps_from(nrrd.space) * space_from_vector;
   stored.set_units(units);
 }
 
-double frame_seconds_of(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
-  if (nrrd.spaceDim > 3 && has_direction(axis)) return in_seconds(axis.spaceDirection[3], text_of(nrrd.spaceUnits[3]));
-  return in_seconds(axis.spacing, text_of(axis.units));
+double seconds_along(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
+  if (nrrd.spaceDim > 3 && has_direction(axis)) return in_seconds(axis.spaceDirection[3], or_empty(nrrd.spaceUnits[3]));
+  return in_seconds(axis.spacing, or_empty(axis.units));
 }
 
 /// Text, and layouts whose data offset is known only to NrrdIO: it decodes these into its own memory.
@@ -185,9 +185,9 @@ StoredVolume open_nrrd(const std::filesystem::path& path) {
   StoredVolume stored{.header = {.grid = {}, .format = "NRRD"}};
   stored.set_size({size(axes.spatial[0]), size(axes.spatial[1]), size(axes.spatial[2])}, size(axes.channels),
                   size(axes.frames));
-  read_geometry(nrrd, axes, stored);
+  read_nrrd_geometry(nrrd, axes, stored);
   if (axes.channels) stored.meaning = meaning_of(nrrd, nrrd.axis[*axes.channels].kind);
-  if (axes.frames) stored.header.series.frame_seconds = frame_seconds_of(nrrd, nrrd.axis[*axes.frames]);
+  if (axes.frames) stored.header.series.frame_seconds = seconds_along(nrrd, nrrd.axis[*axes.frames]);
   if (lower_case(value_of_key(nrrd, "displacement field type")) == "modeling") {
     stored.field_fault =
         "it is a 3D Slicer field of the modeling type, which leads from the moving volume to the fixed one.\n"
@@ -195,7 +195,7 @@ StoredVolume open_nrrd(const std::filesystem::path& path) {
   }
 
   VoxelBlock block{.deflated = state.encoding == nrrdEncodingGzip,
-                   .type = pixel_type(nrrd.type),
+                   .type = nrrd_type(nrrd.type),
                    .swap_bytes = state.endian != airEndianUnknown && state.endian != airMyEndian(),
                    .frames_vary_first = axes.frames < axes.channels};
   for (const std::optional<unsigned> axis : {axes.channels, axes.frames}) {

@@ -23,7 +23,7 @@ std::string_view take_line(std::string_view& text) {
   return line.substr(std::min(line.find_first_not_of(kBlanks), line.size()));
 }
 
-std::string trimmed(std::string_view text) {
+std::string without_blanks(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
   return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
 }
@@ -32,8 +32,8 @@ TransformEntries text_entries(std::string_view text) {
   TransformEntries file;
   while (!text.empty()) {
     const std::string_view line = take_line(text), value = line.substr(line.find(':') + 1);
-    if (line.starts_with(kUnitComment)) file.unit = trimmed(value);
-    if (line.starts_with("Transform:")) file.entries.push_back({trimmed(value)});
+    if (line.starts_with(kUnitComment)) file.unit = without_blanks(value);
+    if (line.starts_with("Transform:")) file.entries.push_back({without_blanks(value)});
     if (file.entries.empty()) continue;
     if (line.starts_with("Parameters:")) file.entries.back().parameters = leading_numbers(value);
     if (line.starts_with("FixedParameters:")) file.entries.back().fixed_parameters = leading_numbers(value);

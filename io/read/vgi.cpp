@@ -55,14 +55,14 @@ VgiHeader parse_vgi(const fs::path& path) {
   return header;
 }
 
-std::vector<double> numbers_in(std::string text) {
+std::vector<double> numbers_of_entry(std::string text) {
   // Some scanners follow their locale.
   std::ranges::replace(text, ',', '.');
   std::istringstream words(text);
   return {std::istream_iterator<double>(words), {}};
 }
 
-PixelType pixel_type(Section& file) {
+PixelType vgi_type(Section& file) {
   const std::string kind = lower_case(file["datatype"]);
   const std::string prefix = kind == "float"                                 ? "float"
                              : kind == "unsigned integer"                    ? "uint"
@@ -87,20 +87,20 @@ fs::path data_file(const fs::path& path, const std::string& name, bool is_only) 
 StoredVolume open_vgi(const fs::path& path) {
   VgiHeader vgi = parse_vgi(path);
   Section& first = vgi.files[0];
-  std::vector<double> size = numbers_in(first["size"]);
+  std::vector<double> size = numbers_of_entry(first["size"]);
   if (size.size() == 2) size.push_back(1);
   if (size.size() != 3) refuse("its Size is not three numbers. Correct the header.");
   StoredVolume stored{.header = {.grid = {}, .format = "Volume Graphics"}, .data_files = {path}};
   stored.set_size({as_count(size[0]), as_count(size[1]), as_count(size[2] * double(vgi.files.size()))});
 
   VoxelBlock block;
-  block.type = pixel_type(first);
+  block.type = vgi_type(first);
   block.swap_bytes = std::endian::native == std::endian::big;
   for (Section& file : vgi.files) {
     if (!file["fileformat"].empty() && lower_case(file["fileformat"]) != "raw") {
       refuse("its data are {} files, not raw. Give the folder that holds them.", file["fileformat"]);
     }
-    if (file["size"] != first["size"] || pixel_type(file) != block.type) {
+    if (file["size"] != first["size"] || vgi_type(file) != block.type) {
       refuse("its data files differ in size or type. Export the volume as one file.");
     }
     block.parts.push_back(
@@ -108,7 +108,7 @@ StoredVolume open_vgi(const fs::path& path) {
   }
   attach_block(stored, std::move(block));
 
-  const std::vector<double> spacing = numbers_in(vgi.geometry["resolution"]);
+  const std::vector<double> spacing = numbers_of_entry(vgi.geometry["resolution"]);
   if (spacing.size() == 3) {
     stored.header.grid.physical_from_index.linear = Mat3<double>::diagonal({spacing[0], spacing[1], spacing[2]});
     stored.set_units({vgi.geometry["unit"], vgi.geometry["unit"], vgi.geometry["unit"]});

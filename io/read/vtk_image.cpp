@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxHeaderBytes = 1 << 20;
+constexpr std::size_t kMaxXmlBytes = 1 << 20;
 
 [[noreturn]] void refuse_encoding() {
   refuse(
@@ -28,17 +28,17 @@ constexpr std::size_t kMaxHeaderBytes = 1 << 20;
       "w.SetFileName('OUT.vti'); w.Write()\"");
 }
 
-std::string_view text_of(pugi::xml_node node, const char* attribute) { return node.attribute(attribute).value(); }
+std::string_view attribute_of(pugi::xml_node node, const char* attribute) { return node.attribute(attribute).value(); }
 
-std::vector<double> numbers_in(const char* text) {
+std::vector<double> listed_numbers(const char* text) {
   std::istringstream words(text);
   return {std::istream_iterator<double>(words), {}};
 }
 
 /// As many as `fallback` has, which stands for an attribute that is not there.
 std::vector<double> numbers_of(pugi::xml_node node, const char* attribute, const char* fallback) {
-  std::vector<double> numbers = numbers_in(node.attribute(attribute).as_string(fallback));
-  if (numbers.size() != numbers_in(fallback).size()) refuse_damaged(fmt::format("its {} is invalid", attribute));
+  std::vector<double> numbers = listed_numbers(node.attribute(attribute).as_string(fallback));
+  if (numbers.size() != listed_numbers(fallback).size()) refuse_damaged(fmt::format("its {} is invalid", attribute));
   return numbers;
 }
 
@@ -56,23 +56,23 @@ void require_closing_tag(const fs::path& path) {
 /// Parses the text before the raw bytes, which are no XML.
 VtkStorage load_header(const fs::path& path, pugi::xml_document& document) {
   require_closing_tag(path);
-  const std::string text = first_bytes(path, kMaxHeaderBytes);
+  const std::string text = first_bytes(path, kMaxXmlBytes);
   const std::size_t marker = text.find('_', text.find("<AppendedData"));
   if (marker == text.npos) refuse_encoding();
   if (!document.load_string((text.substr(0, marker) + "</AppendedData></VTKFile>").c_str()))
     refuse_damaged("its XML is corrupt");
   const pugi::xml_node root = document.child("VTKFile");
   if (!root.child("ImageData")) refuse("it holds no VTK image data. Resample it to an image first.");
-  const std::string_view compressor = text_of(root, "compressor");
-  if (text_of(root.child("AppendedData"), "encoding") != "raw" || (!compressor.empty() && compressor != kVtkZlib))
+  const std::string_view compressor = attribute_of(root, "compressor");
+  if (attribute_of(root.child("AppendedData"), "encoding") != "raw" || (!compressor.empty() && compressor != kVtkZlib))
     refuse_encoding();
-  return {path, std::int64_t(marker) + 1, text_of(root, "header_type") == "UInt64",
-          (text_of(root, "byte_order") == "BigEndian") != (std::endian::native == std::endian::big),
+  return {path, std::int64_t(marker) + 1, attribute_of(root, "header_type") == "UInt64",
+          (attribute_of(root, "byte_order") == "BigEndian") != (std::endian::native == std::endian::big),
           !compressor.empty()};
 }
 
 VtkArray open_array(const VtkStorage& storage, pugi::xml_node array) {
-  if (text_of(array, "format") != "appended") refuse_encoding();
+  if (attribute_of(array, "format") != "appended") refuse_encoding();
   return {storage, as_count(array.attribute("offset").as_double())};
 }
 
@@ -80,7 +80,7 @@ VtkArray open_array(const VtkStorage& storage, pugi::xml_node array) {
 pugi::xml_node only_array(pugi::xml_node points) {
   std::vector<pugi::xml_node> arrays;
   for (const pugi::xml_node array : points.children("DataArray")) {
-    if (!text_of(array, "Name").starts_with("vtk")) arrays.push_back(array);
+    if (!attribute_of(array, "Name").starts_with("vtk")) arrays.push_back(array);
   }
   if (arrays.size() != 1)
     refuse("it has {} arrays of point data. Save it with only the one that is meant.", arrays.size());
@@ -91,8 +91,8 @@ std::string unit_of(const VtkStorage& storage, pugi::xml_node image) {
   constexpr std::int64_t kMaxNameBytes = 64;
   const pugi::xml_node array = image.child("FieldData").find_child_by_attribute("Name", kVtkUnitArray);
   std::string name;
-  if (text_of(array, "format") == "ascii") {
-    for (const double code : numbers_in(array.child_value())) name += char(as_count(code));
+  if (attribute_of(array, "format") == "ascii") {
+    for (const double code : listed_numbers(array.child_value())) name += char(as_count(code));
   } else if (array) {
     const VtkArray stored = open_array(storage, array);
     name.resize(std::min(stored.bytes(), kMaxNameBytes));
@@ -136,9 +136,9 @@ StoredVolume open_vtk_image(const fs::path& path) {
   const VtkStorage storage = load_header(path, document);
   const pugi::xml_node image = document.child("VTKFile").child("ImageData");
   const pugi::xml_node points = image.child("Piece").child("PointData"), values = only_array(points);
-  const auto* type = std::ranges::find(kVtkTypes, text_of(values, "type"));
+  const auto* type = std::ranges::find(kVtkTypes, attribute_of(values, "type"));
   if (type == kVtkTypes.end())
-    refuse("its voxel type, {}, is not supported. Save it as integers or as float32.", text_of(values, "type"));
+    refuse("its voxel type, {}, is not supported. Save it as integers or as float32.", attribute_of(values, "type"));
 
   StoredVolume stored{.header = {.grid = {}, .type = PixelType(type - kVtkTypes.begin()), .format = "VTK image"}};
   read_grid(image, as_count(values.attribute("NumberOfComponents").as_double(1)), stored);
@@ -146,7 +146,7 @@ StoredVolume open_vtk_image(const fs::path& path) {
   stored.set_units({unit, unit, unit});
   VoxelBlock block{
       .type = stored.header.type, .swap_bytes = storage.swap_bytes, .interleaved = stored.header.series.channels};
-  const std::string_view name = text_of(values, "Name");
+  const std::string_view name = attribute_of(values, "Name");
   if (block.interleaved == 3 && name == kDisplacementName) stored.meaning = Meaning::kDisplacement;
   // VTK's order is xx, yy, zz, xy, yz, xz.
   if (block.interleaved == 6 && name == points.attribute("Tensors").as_string("?"))

@@ -19,9 +19,9 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attribute
   return node;
 }
 
-std::string joined(Double3 v) { return fmt::format("{} {} {}", v.x, v.y, v.z); }
+std::string spaced(Double3 v) { return fmt::format("{} {} {}", v.x, v.y, v.z); }
 
-std::string bytes_of(std::span<const std::int64_t> numbers) {
+std::string as_counts(std::span<const std::int64_t> numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
 }
 
@@ -65,9 +65,9 @@ VtkImageFrame::VtkImageFrame(const OutputVoxels& voxels, bool deflated) : bytes_
   const pugi::xml_node image =
       add(root, "ImageData",
           {{"WholeExtent", extent},
-           {"Origin", joined(origin)},
-           {"Spacing", joined(grid.spacing())},
-           {"Direction", fmt::format("{} {} {}", joined(rows.x), joined(rows.y), joined(rows.z))}});
+           {"Origin", spaced(origin)},
+           {"Spacing", spaced(grid.spacing())},
+           {"Direction", fmt::format("{} {} {}", spaced(rows.x), spaced(rows.y), spaced(rows.z))}});
   add_unit(image, grid.unit);
   add_values(add(image, "Piece", {{"Extent", extent}}), voxels);
   add(root, "AppendedData", {{"encoding", "raw"}}).text() = "_\n";
@@ -80,11 +80,11 @@ VtkImageFrame::VtkImageFrame(const OutputVoxels& voxels, bool deflated) : bytes_
   closing_ = text.substr(values, text.rfind('>') + 1 - values);
 }
 
-std::string VtkImageFrame::before_plain_values() const { return opening_ + bytes_of({&bytes_, 1}); }
+std::string VtkImageFrame::before_plain_values() const { return opening_ + as_counts({&bytes_, 1}); }
 
 std::string VtkImageFrame::before_blocks(std::int64_t block_bytes, std::span<const std::int64_t> sizes) const {
   const std::int64_t counts[] = {std::ssize(sizes), block_bytes, bytes_ % block_bytes};
-  return opening_ + bytes_of(counts) + bytes_of(sizes);
+  return opening_ + as_counts(counts) + as_counts(sizes);
 }
 
 }  // namespace volmatch::io

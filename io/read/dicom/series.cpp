@@ -35,7 +35,7 @@ bool may_be_volume(const DicomSeries& series) {
   return planes > 1;
 }
 
-bool is_named(const DicomSeries& series, const std::string& wanted) {
+bool answers_to(const DicomSeries& series, const std::string& wanted) {
   const DicomFile& file = series[0];
   return !wanted.empty() &&
          (wanted == file.series_number || wanted == file.series_uid || wanted == file.series_description);
@@ -57,7 +57,7 @@ std::vector<DicomSeries> series_of_folder(const fs::path& folder, const std::str
   std::vector<DicomSeries> own = series_among(own_files);
   const auto is_enough = [&](const DicomSeries& series) {
     const bool is_scan = series[0].modality != "RTDOSE" && !series[0].is_segmentation();
-    return wanted.empty() ? is_scan && may_be_volume(series) : is_named(series, wanted);
+    return wanted.empty() ? is_scan && may_be_volume(series) : answers_to(series, wanted);
   };
   if (std::ranges::any_of(own, is_enough)) return own;
   const std::vector<fs::path> files = dicom_files_under(folder);
@@ -67,7 +67,7 @@ std::vector<DicomSeries> series_of_folder(const fs::path& folder, const std::str
 
 DicomSeries& choose(std::vector<DicomSeries>& all, const std::string& wanted, std::vector<Message>& notes) {
   if (all.empty()) refuse("it holds DICOM data, but no image. Give the folder with the slices.");
-  const auto is_wanted = [&](const DicomSeries& series) { return is_named(series, wanted); };
+  const auto is_wanted = [&](const DicomSeries& series) { return answers_to(series, wanted); };
   if (std::ranges::count_if(all, is_wanted) == 1) return *std::ranges::find_if(all, is_wanted);
   if (all.size() > 1 && std::ranges::count_if(all, may_be_volume) != 1) {
     std::vector<std::string> entries;

@@ -14,7 +14,7 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kPreamble = 128;
 constexpr std::string_view kMagic = "DICM";
-constexpr std::uint32_t kSopClass = 0x00020002;
+constexpr std::uint32_t kStoredSopClass = 0x00020002;
 constexpr std::uint32_t kTransferSyntax = 0x00020010;
 constexpr std::uint32_t kFloatPixelData = 0x7FE00008;
 constexpr std::uint32_t kDoublePixelData = 0x7FE00009;
@@ -52,9 +52,9 @@ class Walker {
     DicomMeta meta;
     while (peek(2) == "\2\0"sv) {
       const Element element = next_element(is_vr(peek(6).substr(4)));
-      std::string* uid = element.tag == kTransferSyntax ? &meta.syntax
-                         : element.tag == kSopClass     ? &meta.sop_class
-                                                        : nullptr;
+      std::string* uid = element.tag == kTransferSyntax   ? &meta.syntax
+                         : element.tag == kStoredSopClass ? &meta.sop_class
+                                                          : nullptr;
       if (uid && element.length <= kMaxUid) {
         *uid = peek(element.length);
         std::erase_if(*uid, [](char letter) { return letter == '\0' || letter == ' '; });
