@@ -31,7 +31,8 @@ struct InvertRuns {
     Double3 guess = map.rough_inverse(target_from_voxel(at.as<double>()));
     SourceSearch search(map, most_looks);
     RunAccount account;
-    for (const int end = lesser(at.x + kRun, out.size.x); at.x < end && !search.gave_up(); ++at.x) {
+    const int end = lesser(at.x + kRun, out.size.x);
+    for (; at.x < end && !search.gave_up(); ++at.x) {
       const Double3 target = target_from_voxel(at.as<double>());
       const SourceSearch::Source source = search.source_of(target, guess);
       out(at) = (map.physical_from_index(source.index) - target).as<float>();
@@ -42,6 +43,8 @@ struct InvertRuns {
       account.residual.add(source.residual);
       account.unsolved += int(!source.found);
     }
+    // The whole box is copied to the host, which then does this run again.
+    for (; at.x < end; ++at.x) out(at) = {};
     account.is_done = int(!search.gave_up());
     accounts(run) = account;
   }
