@@ -6,6 +6,12 @@ find_package(nanoflann REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 volmatch_stage_sources(stages core/compute/cpu/compile_stage.h cpp)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # `flatten` misses lambdas within lambdas, and a loop with a call in it is not vectorised. Jamming two turns of
+  # a loop over lanes leaves scalar remainders.
+  set_source_files_properties(${stages} PROPERTIES COMPILE_OPTIONS
+    "--param=max-inline-insns-single=5000;--param=inline-unit-growth=5000;--param=large-function-growth=5000;-fno-loop-unroll-and-jam")
+endif()
 add_library(volmatch_core STATIC ${sources} ${stages})
 target_include_directories(volmatch_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(volmatch_core PUBLIC TBB::tbb fmt::fmt hwy::hwy PRIVATE Eigen3::Eigen nanoflann::nanoflann)

@@ -15,6 +15,7 @@ struct ForEach {
   unsigned threads;
 
   __device__ __forceinline__ void run_thread(std::int64_t first_block) const {
+    wait_for_earlier_kernels();
     const unsigned index = (unsigned(first_block) + blockIdx.x) * blockDim.x + threadIdx.x;
     if (index >= threads) return;
     const unsigned band = width.divide(index);
@@ -32,7 +33,7 @@ void for_each(Launcher& launcher, void (*kernel)(ForEach<Stage, Rows>, std::int6
   const int block = launcher.threads_for(kernel, 256);
   const Int3 threads = divide_up(extent, Int3{1, Rows, 1});
   const ForEach<Stage, Rows> job{stage, Divisor(threads.x), Divisor(threads.y), extent.y, unsigned(count(threads))};
-  launcher.launch(kernel, job, {divide_up<std::int64_t>(count(threads), block), block, 0, work});
+  launcher.launch(kernel, job, {divide_up<std::int64_t>(count(threads), block), block, 0, work, nullptr, true});
 }
 
 }  // namespace volmatch::cuda

@@ -22,14 +22,16 @@ Launcher::Launcher(int device, double limit_ms) : limit_ms_(limit_ms) {
   stream_.reset(stream);
 }
 
-int Launcher::most_threads(const void* kernel) {
-  int& threads = most_threads_[kernel];
-  if (threads == 0) {
+Launcher::KernelFacts& Launcher::facts_of(const void* kernel) {
+  KernelFacts& facts = kernels_[kernel];
+  if (facts.most_threads == 0) {
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
-    threads = attributes.maxThreadsPerBlock / 32 * 32;
+    facts.most_threads = attributes.maxThreadsPerBlock / 32 * 32;
+    // Code for an older card does not wait, even on a newer one.
+    facts.can_start_early = attributes.ptxVersion >= kEarlyStartArchitecture;
   }
-  return threads;
+  return facts;
 }
 
 std::int64_t Launcher::next_batch(const Pace& pace) const {
@@ -41,7 +43,8 @@ std::int64_t Launcher::next_batch(const Pace& pace) const {
 }
 
 void Launcher::launch(const void* kernel, const void* parameters, const LaunchShape& shape) {
-  Pace& pace = paces_[{kernel, shape.work}];
+  KernelFacts& facts = facts_of(kernel);
+  Pace& pace = facts.paces[shape.work];
   if (pace.resident_blocks == 0) {
     if (shape.shared_bytes > kSharedBytes) {
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes_),
@@ -58,8 +61,12 @@ void Launcher::launch(const void* kernel, const void* parameters, const LaunchSh
                        double(blocks) * pace.ms_per_block > kNegligible * limit_ms_;
     void* arguments[] = {const_cast<void*>(parameters), &first};
     if (timed) check(cudaEventRecord(start_.get(), stream()), "timing a kernel");
-    check(cudaLaunchKernel(kernel, unsigned(blocks), unsigned(shape.threads), arguments, shape.shared_bytes, stream()),
-          "launching a kernel");
+    cudaLaunchAttribute early_start{cudaLaunchAttributeProgrammaticStreamSerialization};
+    early_start.val.programmaticStreamSerializationAllowed = 1;
+    const unsigned attributes = shape.starts_early && facts.can_start_early && !timed ? 1 : 0;
+    const cudaLaunchConfig_t configuration{
+        unsigned(blocks), unsigned(shape.threads), shape.shared_bytes, stream(), &early_start, attributes};
+    check(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
     ++record_.launches;
     first += blocks;
     if (!timed) continue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "core/compute/executor.h"
@@ -21,7 +22,18 @@ struct LaunchShape {
   double work = 1;
   /// If set, every launch is timed and reported.
   const Progress* progress = nullptr;
+  /// Whether the kernel begins with `wait_for_earlier_kernels`, and so may be started while the last one ends.
+  bool starts_early = false;
 };
+
+/// Programmatic dependent launch came with this architecture. It saves about two microseconds a launch.
+constexpr int kEarlyStartArchitecture = 90;
+
+__device__ __forceinline__ void wait_for_earlier_kernels() {
+#ifdef __CUDA_ARCH__
+  if constexpr (__CUDA_ARCH__ >= 10 * kEarlyStartArchitecture) asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 class Launcher {
  public:
@@ -35,7 +47,7 @@ class Launcher {
   /// The largest block, in whole warps and up to `wanted` threads, that the kernel's registers allow on this card.
   template <class Kernel>
   int threads_for(Kernel* kernel, int wanted) {
-    return lesser(wanted, most_threads(reinterpret_cast<const void*>(kernel)));
+    return lesser(wanted, facts_of(reinterpret_cast<const void*>(kernel)).most_threads);
   }
 
   /// The kernel's last parameter is the index of the launch's first block.
@@ -52,7 +64,13 @@ class Launcher {
     double ms_per_block = 0;
   };
 
-  int most_threads(const void* kernel);
+  struct KernelFacts {
+    int most_threads = 0;
+    bool can_start_early = false;
+    std::map<double, Pace> paces;  ///< By `LaunchShape::work`.
+  };
+
+  KernelFacts& facts_of(const void* kernel);
   void launch(const void* kernel, const void* parameters, const LaunchShape& shape);
   std::int64_t next_batch(const Pace& pace) const;
 
@@ -62,8 +80,7 @@ class Launcher {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Event start_ = make_event();
   Event stop_ = make_event();
-  std::map<const void*, int> most_threads_;
-  std::map<std::pair<const void*, double>, Pace> paces_;
+  std::unordered_map<const void*, KernelFacts> kernels_;
   LaunchRecord record_;
 };
 

@@ -1,4 +1,4 @@
-// Smoothing, and moves between the grids of a pyramid. A coarse voxel covers 2×2×2 fine ones.
+// Small filters, and moves between the grids of a pyramid. A coarse voxel covers 2×2×2 fine ones.
 #pragma once
 
 #include "core/compute/fine_pair.h"
@@ -6,28 +6,9 @@
 
 namespace volmatch {
 
-/// Smooths every channel with [1 2 1] along each axis.
-struct Smooth {
-  static constexpr int kGpuRows = 8;
-  FloatsIn in;
-  FloatsOut out;
-
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    const int channel = take_channel(at, in.size);
-    const auto row = [&](int y, int z) {
-      const Int3 middle = at + Int3{0, y, z};
-      return in.near(at, middle - Int3{1, 0, 0}, channel) + in.near(at, middle + Int3{1, 0, 0}, channel) +
-             2 * in.near(at, middle, channel);
-    };
-    const auto slice = [&](int z) { return row(-1, z) + row(1, z) + 2 * row(0, z); };
-    out(at, channel) = (slice(-1) + slice(1) + 2 * slice(0)) * (1.0F / 64);
-  }
-};
-
 /// Takes every channel to the next coarser grid with [1 3 3 1], averaging what is known.
 struct Halve {
+  static constexpr bool kVectorisesEnds = true;
   FloatsIn in;
   float scale;
   FloatsOut out;
@@ -36,18 +17,28 @@ struct Halve {
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     const int channel = take_channel(at, out.size);
-    float sum = 0, known = 0;
+    float sum = 0, known = 512;
+    // Gaps are rare, and code that can branch need not look for them in each voxel.
+    constexpr bool kCanBranch = std::is_same_v<Voxel, Int3>;
+    if constexpr (kCanBranch) for_each_tap(at, channel, [&](float weight, float value) { sum += weight * value; });
+    if (!kCanBranch || !is_known(sum)) {
+      sum = known = 0;
+      for_each_tap(at, channel, [&](float weight, float value) {
+        sum += is_known(value) ? weight * value : 0;
+        known += is_known(value) ? weight : 0;
+      });
+    }
+    out(at, channel) = known >= 256 ? sum / known * scale : kMissing;
+  }
+
+  template <class Voxel, class Add>
+  VM_INLINE void for_each_tap(Voxel at, int channel, const Add& add) const {
     VM_UNROLL
     for (int row = 0; row < 16; ++row) {
       VM_UNROLL
-      for (int x = 0; x < 4; ++x) {
-        const float value = in.near(at, at * 2 + Int3{x, row % 4, row / 4} - 1, channel);
-        const float weight = tap(x) * tap(row % 4) * tap(row / 4);
-        sum += is_known(value) ? weight * value : 0;
-        known += is_known(value) ? weight : 0;
-      }
+      for (int x = 0; x < 4; ++x)
+        add(tap(x) * tap(row % 4) * tap(row / 4), in.near(at, at * 2 + Int3{x, row % 4, row / 4} - 1, channel));
     }
-    out(at, channel) = known >= 256 ? sum / known * scale : kMissing;
   }
   VM_INLINE static constexpr float tap(int index) { return index == 0 || index == 3 ? 1 : 3; }
 };
@@ -152,7 +143,6 @@ struct FilterAxis {
   }
 };
 
-VM_STAGE(Smooth);
 VM_STAGE(Halve);
 VM_STAGE(Redouble);
 VM_STAGE(Combine);

@@ -6,6 +6,7 @@
 
 #include "core/compute/copy_stages.h"
 #include "core/compute/filter_stages.h"
+#include "core/compute/smoothing.h"
 #include "core/compute/spline_filter_stages.h"
 
 namespace volmatch {
@@ -23,9 +24,11 @@ Floats filter_axis(const Floats& image, int axis, int length, const Taps& taps) 
   return out;
 }
 
-Floats smooth_once(const Floats& image) {
+/// As many of `passes` as go at once.
+Floats smooth_some(const Floats& image, int passes) {
   Floats out(image.executor(), image.size(), image.channels());
-  image.executor().run(out.all_slices(), Smooth{image, out});
+  const Smooth job{image, image.channels(), clamped(passes, 1, Smooth::kMostPasses), out};
+  image.executor().run(job.extent(), job);
   return out;
 }
 
@@ -61,11 +64,13 @@ Floats filter_for_spline(const Floats& image, int axis) {
 
 }  // namespace
 
-Floats smooth(const Floats& image, int passes) { return smooth(smooth_once(image), passes - 1); }
+Floats smooth(const Floats& image, int passes) {
+  return smooth(smooth_some(image, passes), passes - Smooth::kMostPasses);
+}
 
 Floats smooth(Floats&& image, int passes) {
   Floats result = std::move(image);
-  for (int pass = 0; pass < passes; ++pass) result = smooth_once(result);
+  for (; passes > 0; passes -= Smooth::kMostPasses) result = smooth_some(result, passes);
   return result;
 }
 

@@ -3,7 +3,10 @@
 //
 // A stage that has `reach()` promises that its output is none of its inputs, and that `View::near` is asked for
 // nothing outside the row when the stage runs at least that far from both ends. The CPU then vectorises it.
-// One whose loops or switches would prevent that can offer `run<Lanes>(first)`, which does so many voxels along x.
+// With `kVectorisesEnds` it does the rows' ends too, and rows down to half a chunk. That pays if the stage has few
+// loads, and GCC does not always manage it, so measure. The views of `near` must then be of an executor's images.
+// One whose loops or switches would prevent that can offer `run<Lanes>(first)`, which does so many voxels along x:
+// kStageLanes, or its own `kCpuLanes`.
 // One that also has `kGpuRows` gives a GPU thread that many voxels down y, which then share their loads.
 //
 // A family of stages is a header named *_stages.h, which names each with VM_STAGE and includes no other family. The

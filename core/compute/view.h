@@ -17,27 +17,73 @@ VM_INLINE bool is_known(float value) { return value == value; }  // NOLINT(misc-
 /// A voxel so far from both ends of its row that a stage's reads need no clamping along x, and so can be vectorised.
 struct InnerVoxel : Int3 {};
 
-/// Tells a GPU that no store changes an input, so that a thread's voxels share their loads.
+/// A voxel near just one end of its row. Its reads run over that end and are then replaced, so they vectorise too.
+struct EndVoxel : Int3 {
+  bool is_at_start;
+};
+/// How far such a read may lie outside an image. The CPU's executor keeps that much readable.
+constexpr std::size_t kOverrunBytes = 256;
+
+/// Has no branch, which the compiler would move the loads into.
+template <class T>
+VM_INLINE T select_bits(bool takes_first, T first, T second) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t,
+                                  std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint8_t>>;
+  const auto mask = Bits(-Bits(takes_first));
+  return std::bit_cast<T>(Bits((std::bit_cast<Bits>(first) & mask) | (std::bit_cast<Bits>(second) & ~mask)));
+}
+
+/// nvcc would otherwise merge the sums that lead to an address with those that follow, and do them all in 64 bits. It
+/// does not unroll a loop around this, so it is for stencils.
+template <class T>
+VM_INLINE T* settled(T* address) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
+/// Tells a GPU that no store changes an input, so that a thread's voxels share their loads. An aligned struct comes in
+/// wide loads, which nvcc would split into its members.
 template <class T>
 VM_INLINE std::remove_const_t<T> load_input(T& value) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<T, const float> || std::is_same_v<T, const std::uint32_t>) {
-    std::uint32_t word;
-    asm("ld.global.nc.b32 %0, [%1];" : "=r"(word) : "l"(&value));
-    return std::bit_cast<T>(word);
+  if constexpr (std::is_const_v<T> && alignof(T) >= 4) {
+    struct {
+      std::uint32_t words[sizeof(T) / 4];
+    } copy;
+    VM_UNROLL
+    for (int first = 0; first < int(sizeof(T)); first += lesser(int(alignof(T)), 16)) {
+      std::uint32_t* to = copy.words + first / 4;
+      const char* from = reinterpret_cast<const char*>(&value) + first;
+      if constexpr (alignof(T) == 4) {
+        asm("ld.global.nc.b32 %0, [%1];" : "=r"(to[0]) : "l"(from));
+      } else if constexpr (alignof(T) == 8) {
+        asm("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "l"(from));
+      } else {
+        asm("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+            : "l"(from));
+      }
+    }
+    return std::bit_cast<T>(copy);
   }
 #endif
   return value;
 }
 
-/// One plane a channel. A plane has fewer than 2³¹ voxels: larger volumes are tiled.
+/// One plane a channel, and on a GPU in its global memory. A plane has fewer than 2³¹ voxels: larger volumes are tiled.
 template <class T>
 struct View {
   using Value = std::remove_const_t<T>;
   T* data = nullptr;
   Int3 size;
 
-  VM_INLINE View plane(int channel) const { return {data + channel * count(size), size}; }
+  VM_INLINE View plane(int channel) const {
+    const int voxels = size.x * size.y * size.z;
+    return {data + std::ptrdiff_t{channel} * voxels, size};
+  }
   VM_INLINE T& operator()(Int3 at, int channel = 0) const {
     return plane(channel).data[(at.z * size.y + at.y) * size.x + at.x];
   }
@@ -50,9 +96,18 @@ struct View {
   VM_INLINE Value nearest(Int3 at, int channel = 0) const { return near(at, at, channel); }
   /// Likewise, for a stage that runs at `origin` and reads within its reach.
   template <class Voxel>
-  VM_INLINE Value near(Voxel /*origin*/, Int3 at, int channel = 0) const {
-    if constexpr (!std::is_same_v<Voxel, InnerVoxel>) at.x = clamped(at.x, 0, size.x - 1);
-    return load_input((*this)({at.x, clamped(at.y, 0, size.y - 1), clamped(at.z, 0, size.z - 1)}, channel));
+  VM_INLINE Value near([[maybe_unused]] Voxel origin, Int3 at, int channel = 0) const {
+    const View own{sizeof(T) < 4 ? plane(channel).data : settled(plane(channel).data), size};
+    const auto in_row = [&](int x) {
+      return load_input(own({x, clamped(at.y, 0, size.y - 1), clamped(at.z, 0, size.z - 1)}));
+    };
+    if constexpr (std::is_same_v<Voxel, InnerVoxel>) {
+      return in_row(at.x);
+    } else if constexpr (std::is_same_v<Voxel, EndVoxel>) {
+      return select_bits(unsigned(at.x) < unsigned(size.x), in_row(at.x), in_row(origin.is_at_start ? 0 : size.x - 1));
+    } else {
+      return in_row(clamped(at.x, 0, size.x - 1));
+    }
   }
 
   /// Three channels, from `first`, as a vector.

@@ -22,6 +22,8 @@
 #else
 #define VM_TARGET(features)
 #endif
+#define VM_FOR_AVX2 __attribute__((flatten, VM_TARGET("avx2,bmi,bmi2")))
+#define VM_FOR_AVX512 __attribute__((flatten, VM_TARGET("avx2,bmi,bmi2,avx512f,avx512vl,avx512dq,avx512bw")))
 
 namespace volmatch::cpu {
 
@@ -30,19 +32,30 @@ constexpr bool kHasReach = requires(Stage stage) {
   stage.reach();
 };
 
-/// The voxels `first` to `end` of a row. If the stage has a reach, they are inner voxels and at least a chunk.
+template <class Stage>
+constexpr int lanes_of() {
+  if constexpr (requires { Stage::kCpuLanes; }) {
+    return Stage::kCpuLanes;
+  } else {
+    return kStageLanes;
+  }
+}
+
+/// The voxels `first` to `end` of a row. If the stage has a reach, they are inner voxels, and so is a chunk up to
+/// `end`.
 template <class Stage>
 VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z) {
   const Stage stage = shared;  // No store can alias a local copy.
   if constexpr (kHasReach<Stage>) {
+    constexpr int kLanes = lanes_of<Stage>();
     // The last chunk overlaps the one before it, which costs less than a scalar remainder.
-    for (; first < end; first += kStageLanes) {
-      const int start = lesser(first, end - kStageLanes);
-      if constexpr (requires { stage.template run<kStageLanes>(Int3{}); }) {
-        stage.template run<kStageLanes>({start, y, z});
+    for (; first < end; first += kLanes) {
+      const int start = lesser(first, end - kLanes);
+      if constexpr (requires { stage.template run<kLanes>(Int3{}); }) {
+        stage.template run<kLanes>({start, y, z});
       } else {
         VM_INDEPENDENT_ITERATIONS
-        _Pragma("GCC unroll 1") for (int lane = 0; lane < kStageLanes; ++lane) stage(InnerVoxel{{start + lane, y, z}});
+        VM_KEEP_LOOP for (int lane = 0; lane < kLanes; ++lane) stage(InnerVoxel{{start + lane, y, z}});
       }
     }
   } else {
@@ -51,16 +64,29 @@ VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z)
   }
 }
 
-template <class Stage>
-__attribute__((flatten, VM_TARGET("avx2,bmi,bmi2"))) void run_avx2(const Stage& stage, int first, int end, int y,
-                                                                   int z) {
-  run_voxels(stage, first, end, y, z);
+/// The first or the last chunk of a row.
+template <int Lanes, class Stage>
+VM_INLINE void run_end(const Stage& shared, int start, int y, int z) {
+  const Stage stage = shared;
+  VM_INDEPENDENT_ITERATIONS
+  VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) stage(EndVoxel{{start + lane, y, z}, start == 0});
 }
 
 template <class Stage>
-__attribute__((flatten, VM_TARGET("avx2,bmi,bmi2,avx512f,avx512vl,avx512dq,avx512bw"))) void run_avx512(
-    const Stage& stage, int first, int end, int y, int z) {
+VM_FOR_AVX2 void run_avx2(const Stage& stage, int first, int end, int y, int z) {
   run_voxels(stage, first, end, y, z);
+}
+template <class Stage>
+VM_FOR_AVX512 void run_avx512(const Stage& stage, int first, int end, int y, int z) {
+  run_voxels(stage, first, end, y, z);
+}
+template <class Stage>
+VM_FOR_AVX2 void run_end_avx2(const Stage& stage, int first, int /*end*/, int y, int z) {
+  run_end<kStageLanes / 2>(stage, first, y, z);
+}
+template <class Stage>
+VM_FOR_AVX512 void run_end_avx512(const Stage& stage, int first, int /*end*/, int y, int z) {
+  run_end<kStageLanes>(stage, first, y, z);
 }
 
 /// Clamped reads gain nothing from vectors, so all instruction sets share this.
@@ -69,22 +95,46 @@ __attribute__((flatten, noinline)) void run_scalar(const Stage& stage, int first
   for (int x = first; x < end; ++x) stage(Int3{x, y, z});
 }
 
+/// How the rows of one width are cut: so many voxels at each end, and the inner ones between them.
+template <class Stage>
+struct RowPlan {
+  using Part = void (*)(const Stage&, int first, int end, int y, int z);
+  Part ends = run_scalar<Stage>, inner = run_scalar<Stage>;
+  int end_voxels = 0, inner_end;
+
+  RowPlan(const Stage& stage, int width) : inner_end(width) {
+    const VectorWidth vectors = vector_width();
+    if (vectors == VectorWidth::kNone) return;
+    const bool is_wide = vectors == VectorWidth::kAvx512;
+    int reach = 0;
+    if constexpr (kHasReach<Stage>) reach = stage.reach();
+    const bool fits_inner_chunk = !kHasReach<Stage> || width >= lanes_of<Stage>() + 2 * reach;
+    if (fits_inner_chunk) {
+      inner = is_wide ? run_avx512<Stage> : run_avx2<Stage>;
+      end_voxels = reach;
+      inner_end = width - reach;
+    }
+    if constexpr (requires { requires Stage::kVectorisesEnds; }) {
+      static_assert(Stage::reach() <= kStageLanes / 2);
+      const int lanes = is_wide && width >= kStageLanes + reach ? kStageLanes : kStageLanes / 2;
+      // No chunk may reach both ends.
+      if (width < lanes + reach || (width > 2 * lanes && !fits_inner_chunk)) return;
+      ends = lanes == kStageLanes ? run_end_avx512<Stage> : run_end_avx2<Stage>;
+      end_voxels = lanes;
+      inner_end = width > 2 * lanes ? greater(width - lanes, reach + kStageLanes) : 0;
+    }
+  }
+};
+
 template <class Stage>
 void run_rows(const void* any, Int3 extent, int first_row, int end_row) {
   const Stage& stage = *static_cast<const Stage*>(any);
-  const VectorWidth vectors = vector_width();
-  int edge = 0;
-  if constexpr (kHasReach<Stage>) edge = stage.reach();
-  const bool is_scalar = vectors == VectorWidth::kNone || (kHasReach<Stage> && extent.x < kStageLanes + 2 * edge);
+  const RowPlan plan(stage, extent.x);
   for (int row = first_row; row < end_row; ++row) {
     const int y = row % extent.y, z = row / extent.y;
-    if (is_scalar) {
-      run_scalar(stage, 0, extent.x, y, z);
-      continue;
-    }
-    if (edge > 0) run_scalar(stage, 0, edge, y, z);
-    (vectors == VectorWidth::kAvx512 ? run_avx512<Stage> : run_avx2<Stage>)(stage, edge, extent.x - edge, y, z);
-    if (edge > 0) run_scalar(stage, extent.x - edge, extent.x, y, z);
+    if (plan.end_voxels > 0) plan.ends(stage, 0, plan.end_voxels, y, z);
+    plan.inner(stage, plan.end_voxels, plan.inner_end, y, z);
+    if (plan.end_voxels > 0) plan.ends(stage, extent.x - plan.end_voxels, extent.x, y, z);
   }
 }
 

@@ -28,9 +28,9 @@ class CpuExecutor final : public Executor {
   std::int64_t usable_memory() const override { return usable_; }
 
   void reserve(std::int64_t bytes) override {
-    if (!in_arena_.empty() || std::size_t(bytes) <= arena_.size()) return;
+    if (!in_arena_.empty() || bytes + 2 * kOverrunBytes <= arena_.size()) return;
     arena_ = {};
-    arena_ = HostMemory(bytes);
+    arena_ = HostMemory(bytes + 2 * kOverrunBytes);
   }
 
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
@@ -59,15 +59,15 @@ class CpuExecutor final : public Executor {
  private:
   // Fresh pages cost as much as a stage, so blocks come from one arena: the first gap that is large enough.
   void* acquire(std::size_t bytes) override {
-    std::byte* gap = arena_.data();
+    std::size_t gap = kOverrunBytes;
     for (const auto& [block, size] : in_arena_) {
-      if (std::size_t(block - gap) >= bytes) break;
-      gap = block + (size + 63) / 64 * 64;
+      const auto offset = std::size_t(block - arena_.data());
+      if (offset - gap >= bytes) break;
+      gap = offset + (size + 63) / 64 * 64;
     }
-    if (gap != nullptr && std::size_t(gap - arena_.data()) + bytes <= arena_.size())
-      return in_arena_.emplace(gap, bytes).first->first;
-    HostMemory separate(bytes);
-    std::byte* block = separate.data();
+    if (gap + bytes + kOverrunBytes <= arena_.size()) return in_arena_.emplace(arena_.data() + gap, bytes).first->first;
+    HostMemory separate(bytes + 2 * kOverrunBytes);
+    std::byte* block = separate.data() + kOverrunBytes;
     outside_.emplace(block, std::move(separate));
     return block;
   }

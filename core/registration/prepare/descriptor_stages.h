@@ -24,6 +24,7 @@ VM_INLINE constexpr Int3 second_neighbour(int direction) {
 template <int Dilation>
 struct PatchDistances {
   static constexpr int kGpuRows = 8;
+  static constexpr bool kVectorisesEnds = true;
   FloatsIn image;
   DescriptorsOut out;
 
@@ -52,6 +53,7 @@ struct PatchDistances {
 template <int Dilation>
 struct Describe {
   static constexpr int kGpuRows = 4;
+  static constexpr bool kVectorisesEnds = true;
   DescriptorsIn distances;
   float noise_floor;  ///< Distances well below this count as no structure.
   DescriptorsOut out;
@@ -77,13 +79,13 @@ struct Describe {
     const float scale = 0.25F / (greater(sum * (1.0F / 12) - lowest, 0.0F) + noise_floor);
     VM_UNROLL
     for (int word = 0; word < kDescriptorWords; ++word) {
-      std::uint32_t packed = word == 0 && !is_known(sum) ? kMissingBit : 0;
+      std::uint32_t doubled = 0;  // All four bytes are then rounded at once.
       VM_UNROLL
       for (int byte = 0; byte < 4; ++byte) {
         const float similarity = squared(squared(greater(0.0F, 1 - (channels[4 * word + byte] - lowest) * scale)));
-        packed |= rounded(similarity * 127) << 8 * byte;
+        doubled += std::uint32_t(int(similarity * 254)) << 8 * byte;
       }
-      out(at, word) = packed;
+      out(at, word) = channel_means(doubled, 0x01010101U) | (word == 0 && !is_known(sum) ? kMissingBit : 0);
     }
   }
 
@@ -99,6 +101,7 @@ struct Describe {
 
 /// The mean of each cell's known descriptors.
 struct PoolDescriptors {
+  static constexpr bool kVectorisesEnds = true;
   DescriptorsIn in;
   DescriptorsOut out;
 
