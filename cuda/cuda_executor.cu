@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/search/line_search.h"
 #include "cuda/cuda_executor.h"
 #include "cuda/search/kernels.cuh"
@@ -33,6 +35,14 @@ Pool make_pool(int index) {
   return pool;
 }
 
+/// A small block that was just freed. The pool's two calls cost a third of a launch, which on small images sets the
+/// pace.
+struct Spare {
+  void* block;
+  std::size_t bytes;
+};
+constexpr std::size_t kMostSpares = 32, kMostSpareBytes = 512 << 10;
+
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(int index, double max_launch_ms, Allocation allocation)
@@ -41,10 +51,12 @@ class CudaExecutor final : public Executor {
     // A display on the same card needs room to open windows.
     usable_ = free - lesser<std::int64_t>(free / 10 + (256 << 20), free / 2);
     if (allocation == Allocation::kPooled) pool_ = make_pool(index);
+    spares_.reserve(kMostSpares + 1);
   }
 
   ~CudaExecutor() override {
     cudaSetDevice(index_);
+    for (const Spare& spare : spares_) cudaFreeAsync(spare.block, launcher_.stream());
     cudaStreamSynchronize(launcher_.stream());
   }
 
@@ -93,6 +105,12 @@ class CudaExecutor final : public Executor {
 
  private:
   void* acquire(std::size_t bytes) override {
+    if (const auto spare = std::ranges::find(spares_.rbegin(), spares_.rend(), bytes, &Spare::bytes);
+        spare != spares_.rend()) {
+      void* block = spare->block;
+      spares_.erase(std::next(spare).base());
+      return block;
+    }
     select_device(index_);
     void* block = nullptr;
     check(pool_ ? cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()) : cudaMalloc(&block, bytes),
@@ -100,8 +118,14 @@ class CudaExecutor final : public Executor {
     return block;
   }
   // A failure here is one that an earlier or later checked call reports.
-  void release(void* block, std::size_t /*bytes*/) noexcept override {
+  void release(void* block, std::size_t bytes) noexcept override {
     if (pool_) {
+      if (bytes <= kMostSpareBytes) {
+        spares_.push_back({block, bytes});
+        if (spares_.size() <= kMostSpares) return;
+        block = spares_.front().block;
+        spares_.erase(spares_.begin());
+      }
       cudaFreeAsync(block, launcher_.stream());
       return;
     }
@@ -115,6 +139,7 @@ class CudaExecutor final : public Executor {
   Launcher launcher_;
   Transfers transfers_;
   Pool pool_;
+  std::vector<Spare> spares_;  ///< The oldest first.
   // Kept between searches, because pre-alignment runs many of one size.
   Texture fixed_, moving_;
   std::int64_t usable_ = 0;
