@@ -10,18 +10,15 @@
 namespace volmatch {
 namespace {
 
-struct HostFeatures {
-  std::vector<float> values;
-  Int3 size;
-
-  explicit HostFeatures(const Floats& image) : values(image.download()), size(image.size()) {}
-  float operator()(std::int64_t cell, int channel) const { return values[channel * count(size) + cell]; }
-  Orientation feature(std::int64_t cell) const {
-    Orientation feature{};
-    for (int channel = 0; channel < kOrientationChannels; ++channel) feature.values[channel] = (*this)(cell, channel);
-    return feature;
+template <class Visit>
+void for_each_value(const std::vector<float>& values, Int3 size, const Visit& visit) {
+  auto value = values.begin();
+  for (int z = 0; z < size.z; ++z) {
+    for (int y = 0; y < size.y; ++y) {
+      for (int x = 0; x < size.x; ++x) visit(Int3{x, y, z}, *value++);
+    }
   }
-};
+}
 
 }  // namespace
 
@@ -64,22 +61,17 @@ FeatureImage::FeatureImage(const Pyramid& pyramid, double cell, float flat_weigh
   }
 }
 
-/// The last cell of a short axis may lie past the volume.
-Double3 FeatureImage::place_of(Double3 cell) const {
-  return volume_.physical_from_index(nearest_inside(grid_.index_in(volume_)(cell), volume_.size));
-}
-
 Extent FeatureImage::extent() const {
-  const HostFeatures host(values_);
+  const std::vector<float> lengths = make_image<MeasureFeatures>(values_.executor(), grid_.size, 1, values_).download();
   double total = 1e-30;
   Double3 sum, squares;
-  for (std::int64_t cell = 0; cell < grid_.voxels(); ++cell) {
-    const double weight = host.feature(cell).squared_length() + 1e-12;
-    const Double3 at = voxel_at(cell, grid_.size).as<double>();
+  for_each_value(lengths, grid_.size, [&](Int3 cell, float squared_length) {
+    const double weight = squared_length + 1e-12;
+    const Double3 at = cell.as<double>();
     total += weight;
     sum += at * weight;
     squares += at * at * weight;
-  }
+  });
   const Double3 mean = sum / total, variance = squares / total - mean * mean + 1.0 / 12;
   const Double3 index = nearest_inside(grid_.index_in(volume_)(mean), volume_.size);
   return {volume_.physical_from_index(index),
@@ -88,29 +80,31 @@ Extent FeatureImage::extent() const {
 }
 
 std::vector<FeaturePoint> FeatureImage::draw_points(int wanted, Double3 middle, double radius) const {
-  const HostFeatures host(values_);
-  std::vector<double> weights(grid_.voxels());
-  for (std::int64_t cell = 0; cell < grid_.voxels(); ++cell) {
-    const Double3 arm = grid_.physical_from_index(voxel_at(cell, grid_.size).as<double>()) - middle;
-    if (length(arm) <= radius)
-      weights[cell] = std::sqrt(host.feature(cell).squared_length()) * host(cell, kWeightChannel);
-  }
+  Executor& executor = values_.executor();
+  const std::vector<float> weights =
+      make_image<WeighCells>(executor, grid_.size, 1, values_, grid_.physical_from_index, middle, radius).download();
   const double stride = std::accumulate(weights.begin(), weights.end(), 0.0) / wanted;
-  std::vector<FeaturePoint> points;
+  std::vector<FeaturePoint> points(wanted);
+  if (!(stride > 0)) return points;
+  const Affine voxel_from_cell = grid_.index_in(volume_);
+  std::vector<Float3> places;
   double passed = stride / 2;
-  for (std::int64_t cell = 0; cell < grid_.voxels() && stride > 0; ++cell) {
-    for (passed += weights[cell]; passed >= stride; passed -= stride) {
+  for_each_value(weights, grid_.size, [&](Int3 cell, float weight) {
+    for (passed += weight; passed >= stride && places.size() < points.size(); passed -= stride) {
       // Anywhere in the cell, or poses that lay cells on cells would lose least to interpolation.
-      const Double3 within = scattered_voxel(std::ssize(points), Int3::all(1024)).as<double>() / 1024.0 - 0.5;
-      const Double3 at = nearest_inside(voxel_at(cell, grid_.size).as<double>() + within, grid_.size);
-      FeaturePoint point{(place_of(at) - middle).as<float>(), {}};
-      for (int channel = 0; channel < kOrientationChannels; ++channel)
-        point.feature.values[channel] =
-            interpolate_linear(at.as<float>(), grid_.size, FloatsIn{host.values.data(), grid_.size}.plane(channel));
-      points.push_back(point);
+      const Double3 within = scattered_voxel(std::ssize(places), Int3::all(1024)).as<double>() / 1024.0 - 0.5;
+      const Double3 at = nearest_inside(cell.as<double>() + within, grid_.size);
+      // The last cell of a short axis may lie past the volume.
+      const Double3 place = volume_.physical_from_index(nearest_inside(voxel_from_cell(at), volume_.size));
+      points[places.size()].place = (place - middle).as<float>();
+      places.push_back(at.as<float>());
     }
-  }
-  points.resize(wanted);
+  });
+  if (places.empty()) return points;
+  const auto table = Image<Float3>::uploaded(executor, places);
+  const std::vector<Orientation> features =
+      make_image<InterpolateFeatures, Orientation>(executor, table.size(), 1, values_, table.data()).download();
+  for (std::size_t index = 0; index < features.size(); ++index) points[index].feature = features[index];
   return points;
 }
 

@@ -35,8 +35,6 @@ class FeatureImage {
   std::vector<FeaturePoint> draw_points(int wanted, Double3 middle, double radius) const;
 
  private:
-  Double3 place_of(Double3 cell) const;
-
   Grid volume_, grid_;
   Floats values_;
 };

@@ -1,7 +1,7 @@
 // The direction of a gradient without its sign, and points that carry it.
 #pragma once
 
-#include "core/geometry/vector.h"
+#include "core/compute/view.h"
 
 namespace volmatch {
 
@@ -22,6 +22,9 @@ struct Orientation {
              kHalfRootThree * (a.y * b.z + a.z * b.y), kHalfRootThree * (a.z * b.x + a.x * b.z),
              kHalfRootThree * (a.x * b.y + a.y * b.x)}};
   }
+  VM_INLINE static Orientation load(FloatsIn features, Int3 at) {
+    return {{features(at, 0), features(at, 1), features(at, 2), features(at, 3), features(at, 4)}};
+  }
   VM_INLINE float operator[](int channel) const { return values[channel]; }
   VM_INLINE float squared_length() const {
     return squared(values[0]) + squared(values[1]) + squared(values[2]) + squared(values[3]) + squared(values[4]);
@@ -38,13 +41,33 @@ struct Placement {
   AffineMap<float> cell_from_point;
   Orientation columns[kOrientationChannels];
 
-  Placement() = default;
+  /// A table has a placement at each x, in so many channels.
+  static constexpr int kChannels = 12 + kOrientationChannels * kOrientationChannels;
+
+  VM_INLINE Placement(FloatsIn table, int index) {
+    const Int3 at{index, 0, 0};
+    cell_from_point = {{table.vector(at, 0), table.vector(at, 3), table.vector(at, 6)}, table.vector(at, 9)};
+    VM_UNROLL
+    for (int entry = 0; entry < kChannels - 12; ++entry)
+      columns[entry / kOrientationChannels].values[entry % kOrientationChannels] = table(at, 12 + entry);
+  }
+  VM_INLINE void store(FloatsOut table, Int3 at) const {
+    VM_UNROLL
+    for (int column = 0; column < 3; ++column) table.set_vector(at, cell_from_point.linear[column], 3 * column);
+    table.set_vector(at, cell_from_point.offset, 9);
+    VM_UNROLL
+    for (int entry = 0; entry < kChannels - 12; ++entry)
+      table(at, 12 + entry) = columns[entry / kOrientationChannels][entry % kOrientationChannels];
+  }
+
   /// `rotation` may also mirror.
-  Placement(const AffineMap<float>& cell_from_point, const Mat3<float>& rotation) : cell_from_point(cell_from_point) {
+  VM_INLINE Placement(const AffineMap<float>& cell_from_point, const Mat3<float>& rotation)
+      : cell_from_point(cell_from_point) {
     const auto [x, y, z] = rotation;
     const Orientation xx = Orientation::of(x, x), yy = Orientation::of(y, y);
     const Orientation mixed[3] = {Orientation::of(y, z), Orientation::of(z, x), Orientation::of(x, y)};
     columns[1] = Orientation::of(z, z);
+    VM_UNROLL
     for (int channel = 0; channel < kOrientationChannels; ++channel) {
       columns[0].values[channel] = (xx[channel] - yy[channel]) / std::sqrt(3.0F);
       for (int pair = 0; pair < 3; ++pair)

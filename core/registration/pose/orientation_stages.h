@@ -1,4 +1,4 @@
-// Orientation features, and how well they agree under a pose.
+// Makes orientation features, draws points from them, and compares two images of them.
 //
 // A feature is the direction of the gradient without its sign: the five independent components of its traceless outer
 // product. It ignores contrast, and unlike a descriptor it turns with a pose by a 5×5 matrix. Flat, missing and
@@ -77,58 +77,39 @@ struct SharpenFeatures {
   }
 };
 
-/// A feature with its `kKnownChannel`, side by side.
-struct alignas(32) PackedFeature {
-  float values[8];
+/// The squared length of each feature.
+struct MeasureFeatures {
+  FloatsIn features;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = Orientation::load(features, at).squared_length(); }
 };
 
-struct PackFeatures {
+/// How likely a point is to be drawn from each cell.
+struct WeighCells {
   FloatsIn features;
-  View<PackedFeature> out;
+  Affine physical_from_cell;
+  Double3 middle;
+  double radius;
+  FloatsOut out;
 
+  static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    // A border of one voxel that is not known.
-    const bool inside = features.contains(at - 1);
-    VM_UNROLL
-    for (int channel = 0; channel < 8; ++channel)
-      out(at).values[channel] = inside && channel <= kKnownChannel ? features(at - 1, channel) : 0;
+    const float weight = std::sqrt(Orientation::load(features, at).squared_length()) * features(at, kWeightChannel);
+    out(at) = select_bits(length(physical_from_cell(at.as<double>()) - middle) <= radius, weight, 0.0F);
   }
 };
 
-/// For a pose (y) and a group of points (x): the sum of the dot products, and that of the points' squares where the
-/// other volume is known.
-struct ScorePoints {
-  static constexpr int kGroup = 16;
-  View<const PackedFeature> features;
-  const FeaturePoint* points;
-  const Placement* placements;
-  FloatsOut out;
+struct InterpolateFeatures {
+  FloatsIn features;
+  const Float3* places;
+  View<Orientation> out;
 
   VM_INLINE void operator()(Int3 at) const {
-    const Placement& placement = placements[at.y];
-    float products = 0, squares = 0;
-    for (int index = at.x * kGroup; index < (at.x + 1) * kGroup; ++index) {
-      const FeaturePoint& point = points[index];
-      const Float3 place = nearest_inside(placement.cell_from_point(point.place) + 1.0F, features.size);
-      const Int3 cell = lesser(place.as<int>(), features.size - 2);
-      const Float3 share = place - cell.as<float>();
-      float sums[8] = {};
-      VM_UNROLL
-      for (int corner = 0; corner < 8; ++corner) {
-        const Int3 side = cell_member({}, corner);
-        const float weight = (side.x > 0 ? share.x : 1 - share.x) * (side.y > 0 ? share.y : 1 - share.y) *
-                             (side.z > 0 ? share.z : 1 - share.z);
-        const PackedFeature& other = features(cell + side);
-        VM_KEEP_LOOP
-        for (int channel = 0; channel < 8; ++channel) sums[channel] += weight * other.values[channel];
-      }
-      const Orientation own = placement.turn(point.feature);
-      VM_UNROLL
-      for (int channel = 0; channel < kOrientationChannels; ++channel) products += own[channel] * sums[channel];
-      squares += point.feature.squared_length() * sums[kKnownChannel];
-    }
-    out(at, 0) = products;
-    out(at, 1) = squares;
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel)
+      out(at).values[channel] = interpolate_linear(places[at.x], features.size, features.plane(channel));
   }
 };
 
@@ -157,7 +138,8 @@ VM_STAGE(CorrelateFeatures);
 VM_STAGE(MeasureGradient);
 VM_STAGE(OrientGradient);
 VM_STAGE(SharpenFeatures);
-VM_STAGE(PackFeatures);
-VM_STAGE(ScorePoints);
+VM_STAGE(MeasureFeatures);
+VM_STAGE(WeighCells);
+VM_STAGE(InterpolateFeatures);
 
 }  // namespace volmatch

@@ -17,14 +17,19 @@ Extent extent_of(const Pyramid& pyramid, const Tuning& tuning) {
 }
 
 /// The best `wanted`, and half as many mirror images, none of which is within `apart` of a better one of its kind.
-Poses best_distinct(Poses poses, int wanted, double apart, const Extent& body) {
-  std::ranges::stable_sort(poses, std::greater(), &ScoredPose::score);
+Poses best_distinct(const Poses& poses, int wanted, double apart, const Extent& body) {
+  // A heap, since only a few of thousands are taken. The first of equals is on top.
+  std::vector<std::pair<double, std::ptrdiff_t>> order;
+  for (const ScoredPose& pose : poses) order.emplace_back(pose.score, -std::ssize(order));
+  std::ranges::make_heap(order);
   Poses kept;
   int room[2] = {wanted, wanted / 2};
-  for (const ScoredPose& pose : poses) {
+  for (; !order.empty() && room[0] + room[1] > 0; order.pop_back()) {
+    std::ranges::pop_heap(order);
+    const ScoredPose& pose = poses[-order.back().second];
     const auto is_near = [&](const ScoredPose& other) {
-      return pose.scales() == other.scales() && pose.mirrors() == other.mirrors() &&
-             distance_between(pose.map, other.map, body) < apart;
+      return distance_between(pose.map, other.map, body) < apart && pose.scales() == other.scales() &&
+             pose.mirrors() == other.mirrors();
     };
     if (room[int(pose.mirrors())] == 0 || std::ranges::any_of(kept, is_near)) continue;
     --room[int(pose.mirrors())];
@@ -37,7 +42,7 @@ Poses best_distinct(Poses poses, int wanted, double apart, const Extent& body) {
 Affine follow_blocks(const ImagePair& pair, Affine pose, bool turns) {
   const SparseMatcher matcher(pair);
   for (int round = 0; round < 2; ++round)
-    pose = pose * fit_rigid(matcher.match(pose), 1.5 * matcher.cell_size(), turns).map;
+    pose = pose * fit_rigid(matcher.match(pose), pair.tuning.match_tolerance * matcher.cell_size(), turns).map;
   return pose;
 }
 
@@ -128,11 +133,8 @@ class PoseSearch {
   Poses anywhere() const {
     Poses poses;
     // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
-    for (const float flat_weight : {1.0F, tuning_.flat_weight}) {
-      Poses found = wide_.run(flat_weight);
-      std::ranges::copy(best_distinct(std::move(found), tuning_.first_finalists, wide_.cell(), body()),
-                        std::back_inserter(poses));
-    }
+    for (const Poses& found : wide_.run({1.0F, tuning_.flat_weight}))
+      std::ranges::copy(best_distinct(found, tuning_.first_finalists, wide_.cell(), body()), std::back_inserter(poses));
     middle_.climb(poses, tuning_.climbing_rounds, wide_.turns);
     poses = best_distinct(poses, tuning_.last_finalists, 2 * middle_.cell(), body());
     // Of a symmetric subject's two poses, the search may have met only one.

@@ -1,12 +1,10 @@
 #include "core/registration/pose/pose_scorer.h"
 
-#include <tbb/parallel_for.h>
-
 #include <array>
 
 #include "core/compute/filters.h"
-#include "core/registration/pose/orientation_stages.h"
 #include "core/registration/pose/rigid_maps.h"
+#include "core/registration/pose/scoring_stages.h"
 
 namespace volmatch {
 namespace {
@@ -25,17 +23,15 @@ Affine as_map(const Move& move, const Extent& body) {
 
 }  // namespace
 
-std::vector<Placement> placements_of(std::span<const ScoredPose> poses, const Affine& cell_from_physical,
-                                     Double3 middle) {
-  std::vector<Placement> placements(poses.size());
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, poses.size(), 256), [&](const auto& range) {
-    for (std::size_t index = range.begin(); index < range.end(); ++index) {
-      const ScoredPose& pose = poses[index];
-      placements[index] = {(cell_from_physical * pose.map * Affine{{}, middle}).as<float>(),
-                           (pose.map.linear * (1 / pose.scale())).as<float>()};
-    }
-  });
-  return placements;
+Floats placements_of(Executor& executor, std::span<const ScoredPose> poses, const Affine& cell_from_physical,
+                     Double3 middle) {
+  std::vector<PlacePoses::Pose> list;
+  list.reserve(poses.size());
+  for (const ScoredPose& pose : poses) list.push_back({pose.map, 1 / pose.scale()});
+  // Fewer would not be vectorised.
+  const Int3 size{greater(int(poses.size()), kStageLanes), 1, 1};
+  return make_image<PlacePoses>(executor, size, Placement::kChannels, Image<PlacePoses::Pose>::uploaded(executor, list),
+                                cell_from_physical, middle);
 }
 
 double distance_between(const Affine& a, const Affine& b, const Extent& body) {
@@ -46,10 +42,11 @@ double distance_between(const Affine& a, const Affine& b, const Extent& body) {
 
 PoseScorer::PoseScorer(const Pyramid& part, const Pyramid& whole, const Extent& extent, double cell, int points,
                        const Tuning& tuning)
-    : extent_(extent) {
-  const std::vector<FeaturePoint> drawn = FeatureImage(part, cell, tuning.flat_weight, tuning)
-                                              .draw_points(divide_up(points, ScorePoints::kGroup) * ScorePoints::kGroup,
-                                                           extent.middle, 3 * extent.radius() + cell);
+    : extent_(extent), step_(tuning.climbing_step) {
+  const std::vector<FeaturePoint> drawn =
+      FeatureImage(part, cell, tuning.flat_weight, tuning)
+          .draw_points(divide_up(points, ScorePoints::kGroup) * ScorePoints::kGroup, extent.middle,
+                       tuning.climbing_point_reach * extent.radius() + cell);
   for (const FeaturePoint& point : drawn) squares_ += point.feature.squared_length();
   const FeatureImage other(whole, cell, 0, tuning);
   Executor& executor = other.values().executor();
@@ -64,22 +61,13 @@ PoseScorer::~PoseScorer() = default;
 void PoseScorer::score(std::vector<ScoredPose>& poses) const {
   if (poses.empty()) return;
   Executor& executor = points_.executor();
-  const auto table =
-      Image<Placement>::uploaded(executor, placements_of(poses, cells_.index_from_physical(), extent_.middle));
-  const Int3 size{points_.size().x / ScorePoints::kGroup, int(poses.size()), 1};
-  const Floats groups(executor, size, 2);
-  executor.run(size, ScorePoints{features_, points_.data(), table.data(), groups}, 16 * ScorePoints::kGroup);
-  const std::vector<float> values = groups.download();
-  const FloatsIn sums{values.data(), size};
-  for (int index = 0; index < size.y; ++index) {
-    double products = 0, squares = 1e-9;
-    for (Int3 at{0, index, 0}; at.x < size.x; ++at.x) {
-      products += sums(at, 0);
-      squares += sums(at, 1);
-    }
-    // A sliver of overlap proves nothing.
-    poses[index].score = products / std::sqrt((squares + squares_ / 16) * (squares_ + 1e-9));
-  }
+  const Floats table = placements_of(executor, poses, cells_.index_from_physical(), extent_.middle);
+  const Floats groups(executor, {table.size().x, points_.size().x / ScorePoints::kGroup, 1}, 2);
+  executor.run(groups.size(), ScorePoints{features_, points_.data(), table, groups}, 16 * ScorePoints::kGroup);
+  const Image<double> finished(executor, {int(poses.size()), 1, 1});
+  executor.run(finished.size(), FinishScores{groups, squares_, finished}, groups.size().y);
+  const std::vector<double> scores = finished.download();
+  for (std::size_t index = 0; index < poses.size(); ++index) poses[index].score = scores[index];
 }
 
 /// Each round fits a parabola along each parameter, and takes the best of the joint move and all trials.
@@ -87,8 +75,9 @@ void PoseScorer::climb(std::vector<ScoredPose>& poses, int rounds, bool turns) c
   const auto parameters = [&](const ScoredPose& pose) { return !turns ? 3 : pose.scales() ? 7 : 6; };
   score(poses);
   for (int round = 0; round < rounds; ++round) {
-    const double step = cell_ * (2 * round < rounds ? 0.6 : 0.3);
+    const double step = cell_ * (2 * round < rounds ? step_ : step_ / 2);
     std::vector<ScoredPose> trials, joint;
+    trials.reserve(poses.size() * 2 * std::tuple_size_v<Move>);
     std::array<Affine, 2 * std::tuple_size_v<Move>> steps;
     for (std::size_t index = 0; index < steps.size(); ++index) {
       Move move{};

@@ -18,9 +18,9 @@ struct ScoredPose {
   double scale() const { return std::cbrt(std::abs(map.linear.determinant())); }
 };
 
-/// The poses as they act on feature points around `middle`.
-std::vector<Placement> placements_of(std::span<const ScoredPose> poses, const Affine& cell_from_physical,
-                                     Double3 middle);
+/// A table of the poses as they act on feature points around `middle`.
+Floats placements_of(Executor& executor, std::span<const ScoredPose> poses, const Affine& cell_from_physical,
+                     Double3 middle);
 
 /// The root of the mean squared distance between where two maps put a body of this extent.
 double distance_between(const Affine& a, const Affine& b, const Extent& body);
@@ -40,7 +40,7 @@ class PoseScorer {
  private:
   Extent extent_;
   Grid cells_;
-  double cell_;
+  double cell_, step_;
   Image<PackedFeature> features_;
   Image<FeaturePoint> points_;
   double squares_ = 0;

@@ -1,9 +1,12 @@
 #include "core/registration/pose/rigid_maps.h"
 
+#include <tbb/parallel_for_each.h>
+
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 namespace volmatch {
@@ -20,10 +23,16 @@ double agreement(const Affine& map, const PointMatch& match, double tolerance) {
   return greater(0.0, 1 - dot(miss, miss) / squared(tolerance));
 }
 
+std::vector<double> agreements(const Affine& map, const std::vector<PointMatch>& matches, double tolerance) {
+  std::vector<double> shares(matches.size());
+  std::ranges::transform(matches, shares.begin(),
+                         [=](const PointMatch& match) { return agreement(map, match, tolerance); });
+  return shares;
+}
+
 RobustFit rate(const Affine& map, const std::vector<PointMatch>& matches, double tolerance) {
-  RobustFit fit{map};
-  for (const PointMatch& match : matches) fit.support += agreement(map, match, tolerance);
-  return fit;
+  const std::vector<double> shares = agreements(map, matches, tolerance);
+  return {map, std::accumulate(shares.begin(), shares.end(), 0.0)};
 }
 
 Mat3<double> frame_of(Double3 a, Double3 b, Double3 c) {
@@ -60,9 +69,7 @@ Affine weighted_fit(const std::vector<PointMatch>& matches, const std::vector<do
 }
 
 Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, double tolerance) {
-  std::vector<double> weights(matches.size());
-  std::ranges::transform(matches, weights.begin(),
-                         [&](const PointMatch& match) { return agreement(guess, match, tolerance); });
+  const std::vector<double> weights = agreements(guess, matches, tolerance);
   return std::ranges::max(weights) > 0 ? weighted_fit(matches, weights, squared(tolerance)) : guess;
 }
 
@@ -76,13 +83,15 @@ RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bo
   if (matches.empty()) return {};
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat.
   const auto any = [&] { return matches[random() % matches.size()]; };
-  RobustFit best = rate({}, matches, tolerance);
-  for (int trial = 0; trial < 400; ++trial) {
+  // With a quarter of the matches right, so many trials miss a right triple once in two hundred times.
+  constexpr int kTrials = 400;
+  std::vector<RobustFit> fits(1);
+  for (int trial = 0; trial < kTrials; ++trial) {
     const PointMatch a = any(), b = any(), c = any();
-    const RobustFit fit =
-        rate(trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
-    if (fit.support > best.support) best = fit;
+    fits.push_back({trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c)});
   }
+  tbb::parallel_for_each(fits, [&](RobustFit& fit) { fit = rate(fit.map, matches, tolerance); });
+  RobustFit best = std::ranges::max(fits, {}, &RobustFit::support);
   for (int round = 0; round < 6 && turns; ++round) best.map = reweighted(best.map, matches, tolerance);
   return rate(best.map, matches, tolerance);
 }

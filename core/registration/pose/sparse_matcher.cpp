@@ -51,7 +51,7 @@ double SparseMatcher::cell_size() const { return least(cells_.spacing()); }
 void SparseMatcher::choose_blocks() {
   const std::vector<float> values = smooth(compare_descriptors(fixed_, fixed_, 1), 1).download();
   const FloatsIn texture = FloatsIn{values.data(), cells_.size}.plane(1);
-  const float faint = 0.3F * *std::max_element(texture.data, texture.data + cells_.voxels());
+  const float faint = pair_.tuning.faint_texture * *std::max_element(texture.data, texture.data + cells_.voxels());
   Int3 low = cells_.size, high;
   for (std::int64_t index = 0; index < cells_.voxels(); ++index) {
     if (texture.data[index] < faint) continue;

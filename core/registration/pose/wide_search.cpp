@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/compute/filters.h"
 #include "core/registration/pose/rigid_maps.h"
+#include "core/registration/pose/shift_search.h"
 #include "core/registration/pose/wide_search_stages.h"
 
 namespace volmatch {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-/// A part's points lie within this many of its radii, but for a few.
-constexpr double kReach = 1.7;
 
 /// Smaller volumes get the time of one with so many voxels.
 constexpr std::int64_t kLeastVoxels = 1 << 16;
@@ -22,18 +20,16 @@ int turns_within(double angle) { return int(1.5 * kPi / (angle - std::sin(angle)
 
 }  // namespace
 
-/// Of an elongated part only the middle counts, or its cells would be as long as it is wide.
 double WideSearch::body_radius() const {
   const Double3 spread = part_extent.spread;
   const double middle_side = spread.x + spread.y + spread.z - least(spread) - greatest(spread);
-  return lesser(part_extent.radius(), 2.5 * middle_side);
+  return lesser(part_extent.radius(), tuning.most_elongation * middle_side);
 }
 
 Box WideSearch::shifts(const Grid& cells) const {
-  // Past the whole's structure by a third of the part's radius, which leaves a quarter of it overlapping.
-  const Double3 past = Double3::all(0.4 * body_radius()) / cells.spacing();
+  const Double3 past = Double3::all(tuning.overhang * body_radius()) / cells.spacing();
   const Double3 middle = cells.index_from_physical()(whole_extent.middle),
-                half = whole_extent.spread * 2.2 / cells.spacing();
+                half = whole_extent.spread * tuning.whole_spreads / cells.spacing();
   const Double3 low = greater(middle - half, Double3::all(-0.5)) - past;
   const Double3 high = lesser(middle + half, cells.size.as<double>() - 0.5) + past;
   const Int3 first = (low + 1000.5).as<int>() - 1000;
@@ -44,7 +40,9 @@ double WideSearch::cell() const {
   const double affordable = lesser<double>(
       1e9 * tuning.most_search_gigasteps,
       tuning.search_steps_per_voxel * double(std::max({count(part.size(0)), count(whole.size(0)), kLeastVoxels})));
-  double cell = greater(body_radius() / tuning.most_search_radius, part.spacing());
+  const double longest_side = greatest(whole.size(0).as<double>() * whole.grid(0).spacing());
+  double cell =
+      std::max({body_radius() / tuning.most_search_radius, part.spacing(), longest_side / ShiftSearch::kMostSide});
   for (; body_radius() > tuning.least_search_radius * cell; cell *= 1.05) {
     const double cells = double(count(shifts(whole.grid(0).scaled(Double3::all(cell / whole.spacing()))).size));
     const int maps = turns ? 2 * turns_within(tuning.turn_tolerance * cell / body_radius()) : 1;
@@ -55,7 +53,7 @@ double WideSearch::cell() const {
 
 std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
   if (!turns) return {{}};
-  const double tolerance = lesser(tuning.turn_tolerance * cell / body_radius(), 0.6);
+  const double tolerance = lesser<double>(tuning.turn_tolerance * cell / body_radius(), tuning.most_turn_gap);
   // Subjects lie along the scanner's axes far more often than not.
   std::vector<Mat3<double>> maps = axis_rotations();
   const std::size_t along_axes = maps.size();
@@ -68,64 +66,56 @@ std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
     for (const Mat3<double>& turn : even_rotations(turns_within(tolerance))) maps.push_back(turn);
   }
   const std::size_t unscaled = maps.size();
+  const double step = tuning.size_step, least_trace = 1 + 2 * std::cos(tuning.scaled_turn_degrees * kPi / 180);
   for (std::size_t index = 0; index < unscaled; ++index) {
     const Mat3<double> turn = maps[index];
     maps.push_back(turn * -1.0);
-    const bool is_slight = turn.x.x + turn.y.y + turn.z.z > 1 + 2 * std::cos(kPi / 6);
+    const bool is_slight = turn.x.x + turn.y.y + turn.z.z > least_trace;
     if (!scales || !(index < along_axes || is_slight)) continue;
-    for (const double scale : {1 / 1.44, 1 / 1.2, 1.2, 1.44}) maps.push_back(turn * scale);
+    for (const double scale : {1 / squared(step), 1 / step, step, squared(step)}) maps.push_back(turn * scale);
   }
   return maps;
 }
 
-std::vector<ScoredPose> WideSearch::run(float flat_weight) const {
-  const double wanted_cell = cell(), radius = body_radius();
+std::vector<std::vector<ScoredPose>> WideSearch::run(const std::vector<float>& flat_weights) const {
+  const double wanted_cell = cell(), reach = tuning.search_point_reach * body_radius();
   const FeatureImage other(whole, wanted_cell, 0, tuning);
   Executor& executor = other.values().executor();
   const Grid& cells = other.grid();
   const Double3 middle = part_extent.middle;
-  const auto points = Image<FeaturePoint>::uploaded(
-      executor, FeatureImage(part, wanted_cell, flat_weight, tuning)
-                    .draw_points(kMostSearchPoints, middle, kReach * radius + wanted_cell / 2));
-  Box visited = shifts(cells);
-  // Narrower rows would not be vectorised.
-  visited.size.x = greater(visited.size.x, kStageLanes);
-  const Int3 reach = (Double3::all(kReach * radius * (scales ? 1.44 : 1)) / cells.spacing()).as<int>() + 1;
-  const auto features = make_image<QuantiseFeatures, std::int16_t>(
-      executor, visited.size + reach * 2, kKnownChannel + 1, other.values(), visited.first - reach);
+  const Box visited = shifts(cells);
+  const double scaled_reach = reach * (scales ? squared(tuning.size_step) : 1);
+  const ShiftSearch search(other.values(), visited, (Double3::all(scaled_reach) / cells.spacing()).as<int>() + 1);
+  std::vector<Image<FeaturePoint>> points;
+  for (const float flat_weight : flat_weights) {
+    const FeatureImage own(part, wanted_cell, flat_weight, tuning);
+    points.push_back(
+        Image<FeaturePoint>::uploaded(executor, own.draw_points(kMostSearchPoints, middle, reach + wanted_cell / 2)));
+  }
 
-  std::vector<Mat3<double>> maps = linear_maps(least(cells.spacing()));
+  const std::vector<Mat3<double>> maps = linear_maps(least(cells.spacing()));
   // A part that is very small beside the whole is tried in the likeliest turns only, which come first.
   const double affordable = 2e9 * tuning.most_search_gigasteps / double(count(visited.size) * kMostSearchPoints);
-  maps.resize(std::size_t(clamped(affordable, 1.0, double(maps.size()))));
-  const auto at_once = std::size_t(greater<std::int64_t>(
-      1, lesser(part.tiler().buffer_bytes(), part.tiler().working_bytes()) / 4 / (4 * count(visited.size) + 4096)));
-  std::vector<ScoredPose> poses(maps.size());
-  for (std::size_t index = 0; index < maps.size(); ++index) poses[index].map.linear = maps[index];
-  for (std::size_t first = 0; first < maps.size(); first += at_once) {
-    const std::span<ScoredPose> batch = std::span(poses).subspan(first, lesser(at_once, maps.size() - first));
-    const std::vector<Placement> placements = placements_of(batch, {cells.index_from_physical().linear}, {});
-    const auto table = Image<Placement>::uploaded(executor, placements);
-    const Int3 size{visited.size.x, visited.size.y * visited.size.z, int(placements.size())};
-    const auto placed = make_image<PlacePoints, PlacedPoint>(executor, {kMostSearchPoints, size.z, 1}, 1, points.data(),
-                                                             table.data(), reach, features.size());
-    const Floats scores(executor, size), columns(executor, {size.x, 1, size.z}, 2);
-    executor.run(size, ScoreShifts{features, placed, visited.size.y, scores}, 32);
-    executor.run(columns.size(), BestInColumns{scores, columns}, size.y);
-    const std::vector<float> values = columns.download();
-    const FloatsIn best{values.data(), columns.size()};
-    for (int index = 0; index < size.z; ++index) {
-      const float* row = &best({0, 0, index});
-      const Int3 column{int(std::max_element(row, row + size.x) - row), 0, index};
-      const Int3 shift = voxel_at(column.x + std::int64_t(best(column, 1)) * size.x, visited.size);
-      ScoredPose& pose = batch[index];
-      pose.map.offset = cells.physical_from_index((visited.first + shift).as<double>()) - pose.map.linear * middle;
-      pose.score = best(column);
+  std::vector<ScoredPose> unshifted(std::size_t(clamped(affordable, 1.0, double(maps.size()))));
+  for (std::size_t index = 0; index < unshifted.size(); ++index) unshifted[index].map.linear = maps[index];
+  const std::int64_t room = lesser(part.tiler().buffer_bytes(), part.tiler().working_bytes()) / 4;
+  const auto at_once = std::size_t(greater<std::int64_t>(1, room / search.bytes_per_placement()));
+  const std::size_t along_axes = axis_rotations().size();
+
+  std::vector<std::vector<ScoredPose>> found(points.size(), unshifted);
+  for (std::size_t first = 0; first < unshifted.size(); first += at_once) {
+    const auto batch = std::span(unshifted).subspan(first, lesser(at_once, unshifted.size() - first));
+    const Floats placements = placements_of(executor, batch, {cells.index_from_physical().linear}, {});
+    for (std::size_t set = 0; set < points.size(); ++set) {
+      std::size_t index = first;
+      for (const ScoredShift& shift : search.run(points[set], placements, int(batch.size()))) {
+        ScoredPose& pose = found[set][index];
+        pose.map.offset = cells.physical_from_index(shift.cell.as<double>()) - pose.map.linear * middle;
+        pose.score = double(shift.score) * (index++ < along_axes ? tuning.axis_turn_bonus : 1);
+      }
     }
   }
-  for (ScoredPose& pose : std::span(poses).first(lesser(axis_rotations().size(), poses.size())))
-    pose.score *= tuning.axis_turn_bonus;
-  return poses;
+  return found;
 }
 
 }  // namespace volmatch

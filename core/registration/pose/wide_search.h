@@ -13,8 +13,9 @@ struct WideSearch {
 
   /// As short as the time allows.
   double cell() const;
-  /// The best shift for each turn, and for its mirror image. Their scores compare only with each other.
-  std::vector<ScoredPose> run(float flat_weight) const;
+  /// For each weight of outlines, the best shift for each turn and for its mirror image. Scores compare only within one
+  /// such list.
+  std::vector<std::vector<ScoredPose>> run(const std::vector<float>& flat_weights) const;
 
  private:
   double body_radius() const;
