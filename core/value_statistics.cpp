@@ -1,7 +1,9 @@
 #include "core/value_statistics.h"
 
 #include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
+#include <tbb/parallel_sort.h>
 
 #include <algorithm>
 
@@ -36,10 +38,17 @@ std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& 
   // A small mask, or a volume that is mostly NaN, needs many tries.
   const std::int64_t tries = std::min<std::int64_t>(count(size), 128 * kWanted);
   std::vector<double> sample;
-  for (std::int64_t index = 0; index < tries && sample.size() < kWanted; ++index) {
-    if (const double value = value_at(scattered_voxel(index, size)); std::isfinite(value)) sample.push_back(value);
+  // Nearly every voxel misses the cache, so all threads fetch them.
+  for (std::int64_t first = 0; first < tries && sample.size() < kWanted; first += kWanted) {
+    std::vector<double> values(std::min<std::int64_t>(kWanted, tries - first));
+    tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, std::ssize(values), 512), [&](const auto& part) {
+      for (std::int64_t index = part.begin(); index < part.end(); ++index)
+        values[index] = value_at(scattered_voxel(first + index, size));
+    });
+    std::ranges::copy_if(values, std::back_inserter(sample), [](double value) { return std::isfinite(value); });
   }
-  std::sort(sample.begin(), sample.end());
+  sample.resize(std::min(sample.size(), kWanted));
+  tbb::parallel_sort(sample);
   return sample;
 }
 

@@ -23,7 +23,7 @@ ValueRange value_range(const Volume& volume);
 /// Roberts' additive sequence: it spreads any number of points evenly, and beats with no pattern in the volume.
 Int3 scattered_voxel(std::int64_t index, Int3 size);
 
-/// The values of some thousands of scattered voxels, in rising order.
+/// The values of some thousands of scattered voxels, in rising order. Any thread may call `value_at`.
 std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& value_at);
 std::vector<double> sorted_sample(const Volume& volume);
 

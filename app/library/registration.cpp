@@ -1,5 +1,7 @@
 #include "app/library/registration.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include <future>
 
 namespace volmatch {
@@ -38,7 +40,7 @@ bool needs_dense_field(const RegistrationSettings& settings) { return settings.w
 
 Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
                               const RegistrationSettings& settings, const Progress& progress) {
-  const Grid& grid = fixed_.scan().source().grid();
+  const Grid& grid = fixed_.source().grid();
   Registration result;
   result.model = settings.model;
   std::optional<MemorySink> field, dense_field, confidence;
@@ -47,6 +49,7 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
   if (settings.with_confidence)
     confidence.emplace(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
   PreparedImage prepared(moving, mask, settings.tuning);
+  tbb::parallel_invoke([&] { fixed_.scan(); }, [&] { prepared.scan(); });
   static_cast<Report&>(result) =
       register_pair(executor_, fixed_, prepared, settings,
                     {address_of(field), address_of(dense_field), address_of(confidence)}, progress);
@@ -55,7 +58,7 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
 
 Registration Reference::follow(const VolumeSource& frame, const VolumeSource* mask,
                                const RegistrationSettings& settings, const Progress& progress) {
-  const VolumeSource& fixed = fixed_.scan().source();
+  const VolumeSource& fixed = fixed_.source();
   if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
     RegistrationSettings nearby = settings;
     const Affine start = nearby.initial.emplace(settings.initial.value_or(Affine{}));

@@ -1,5 +1,9 @@
 #include "core/registration/prepare/background.h"
 
+#include <tbb/parallel_for.h>
+
+#include <atomic>
+
 #include "core/value_statistics.h"
 
 namespace volmatch {
@@ -30,16 +34,16 @@ bool share_a_rim(const Scan& a, const Scan& b, const Tuning& tuning) {
   const Int3 size = a.source().grid().size;
   if (std::isnan(a.background() + b.background()) || size != b.source().grid().size) return false;
   constexpr int kLines = 600;
-  int cuts = 0, shared = 0;
-  for (int index = 0; index < kLines; ++index) {
+  std::atomic<int> cuts = 0, shared = 0;
+  tbb::parallel_for(0, kLines, [&](int index) {
     const Int3 along = Int3::unit(index % 3), through = scattered_voxel(index, size);
     const Box line{through - through * along, along * (size - 1) + 1};
     const Edge first = first_edge(a, line, index % 2 == 0, tuning),
                second = first_edge(b, line, index % 2 == 0, tuning);
-    if (!first.is_cut || !second.is_cut) continue;
+    if (!first.is_cut || !second.is_cut) return;
     ++cuts;
     shared += int(first.depth == second.depth);
-  }
+  });
   return cuts >= kLines / 30 && float(shared) >= tuning.shared_rim * float(cuts);
 }
 

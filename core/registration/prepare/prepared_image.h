@@ -12,21 +12,25 @@ class PreparedImage {
  public:
   /// `mask` may be null. Both must outlive this.
   PreparedImage(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning)
-      : scan_(source, mask, tuning), tuning_(tuning) {}
+      : source_(source), mask_(mask), tuning_(tuning) {}
   PreparedImage(PreparedImage&&) = delete;
 
-  const Scan& scan() const { return scan_; }
+  const VolumeSource& source() const { return source_; }
+  /// Is made when first asked for, so that a pair's two can be made side by side.
+  const Scan& scan() const { return scan_ ? *scan_ : scan_.emplace(source_, mask_, tuning_); }
 
   /// Is made anew only if the other volume calls for other working voxels, or for another store.
   const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling) {
     const bool still_fits = pyramid_ && pyramid_->sampling() == sampling && tiler.stores_on_device() &&
                             &pyramid_->tiler().store() == &tiler.store();
-    return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan_, sampling, tuning_);
+    return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan(), sampling, tuning_);
   }
 
  private:
-  Scan scan_;
+  const VolumeSource& source_;
+  const VolumeSource* mask_;
   Tuning tuning_;
+  mutable std::optional<Scan> scan_;
   std::optional<Pyramid> pyramid_;
 };
 

@@ -4,17 +4,13 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
+#include "core/registration/prepare/contrast.h"
 #include "core/registration/prepare/describe.h"
 #include "core/registration/prepare/sampling.h"
 
 namespace volmatch {
-
-/// The median squared difference between neighbours, where there is any. Noise floors are multiples of it.
-struct Contrast {
-  float overall = 0;  ///< Faint noise in the air lowers it only so far.
-  float in_subject = 0;
-};
 
 class Pyramid {
  public:
@@ -37,8 +33,8 @@ class Pyramid {
   /// On the device.
   Floats read(int level, const Box& box) const;
   Floats read(int level) const { return read(level, {{}, size(level)}); }
-  float contrast(int level) const { return at(level).contrast.overall; }
-  float subject_contrast(int level) const { return at(level).contrast.in_subject; }
+  float contrast(int level) const { return contrast_at(level).overall; }
+  float subject_contrast(int level) const { return contrast_at(level).in_subject; }
 
   /// Of an image with the contrast of `level`: sharp ones for refinement if `pooling` is 0, and else wider ones for
   /// searches, averaged over 2^pooling voxels.
@@ -49,9 +45,10 @@ class Pyramid {
  private:
   struct Level {
     Floats image;  ///< In the store. The finest is not kept on the host, where the source is smaller.
-    Contrast contrast;
+    std::optional<Contrast> contrast{};
   };
-  const Level& at(int level) const;
+  Level& at(int level) const;
+  const Contrast& contrast_at(int level) const;
 
   Tiler tiler_;
   const Scan& scan_;

@@ -1,6 +1,7 @@
 #include "core/registration/prepare/scan.h"
 
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
@@ -17,8 +18,9 @@ namespace {
 /// fills much of the volume it is a background, whose outline is worth matching, and is not returned.
 double take_padding(std::vector<double>& sample) {
   for (const double extreme : {sample.front(), sample.back()}) {
+    if (std::ranges::upper_bound(sample, extreme) - std::ranges::lower_bound(sample, extreme) < 8) continue;
     std::vector<double> rest = sample;
-    if (std::erase(rest, extreme) < 8) continue;
+    std::erase(rest, extreme);
     // A volume of a few levels, such as a segmentation, has gaps everywhere.
     std::vector<double> levels = rest;
     if (std::unique(levels.begin(), levels.end()) - levels.begin() < 32) continue;
@@ -57,6 +59,27 @@ Box bounding_box(const VolumeSource& source, const Box& within, const Counts& co
 constexpr int kMostLag = 16;
 using LagSums = std::array<double, kMostLag + 1>;
 
+struct Autocorrelation {
+  LagSums products{}, counts{};
+
+  void add(std::span<const float> line) {
+    for (int lag = 0; lag <= kMostLag; ++lag) {
+      for (std::size_t at = lag; at < line.size(); ++at) {
+        const float product = line[at] * line[at - lag];
+        products[lag] += is_known(product) ? product : 0;
+        counts[lag] += int(is_known(product));
+      }
+    }
+  }
+  Autocorrelation joined(Autocorrelation other) const {
+    for (int lag = 0; lag <= kMostLag; ++lag) {
+      other.products[lag] += products[lag];
+      other.counts[lag] += counts[lag];
+    }
+    return other;
+  }
+};
+
 /// The first lag at which the autocorrelation falls to `level`.
 double correlation_length(const LagSums& products, const LagSums& counts, double level) {
   double before = 1;
@@ -83,8 +106,7 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   if (!blank_ && !std::isnan(map_.padding)) find_usable_box();
   if (blank_) return;
   air_ = map_.low + 1 + tuning.air_level;
-  find_background();
-  measure_detail(tuning);
+  tbb::parallel_invoke([&] { find_background(); }, [&] { measure_detail(tuning); });
 }
 
 double Scan::value_at(Int3 voxel) const {
@@ -148,24 +170,23 @@ void Scan::measure_detail(const Tuning& tuning) {
     const Int3 step = Int3::unit(axis);
     const int length = lesser(usable_.size[axis], kLength);
     if (length == 1) return;
-    LagSums products{}, counts{};
-    HostMemory buffer;
-    for (int line = 0; line < kLines; ++line) {
-      const Int3 size = step * (length - 1) + 1, first = usable_.first + scattered_voxel(line, usable_.size - size + 1);
-      const ArrayRef values = source_.read({first, size}, buffer);
-      std::array<float, kLength> slopes{};
-      for (int at = 0; at < length; ++at) {
-        slopes[at] = is_in_mask(first + step * at) ? map_(values(step * at)) : kMissing;
-        if (at > 0) slopes[at - 1] -= slopes[at];
-      }
-      for (int lag = 0; lag <= kMostLag; ++lag) {
-        for (int at = lag; at < length - 1; ++at) {
-          const float product = slopes[at] * slopes[at - lag];
-          products[lag] += is_known(product) ? product : 0;
-          counts[lag] += int(is_known(product));
+    const auto add_lines = [&](const tbb::blocked_range<int>& lines, Autocorrelation sums) {
+      HostMemory buffer;
+      for (int line = lines.begin(); line < lines.end(); ++line) {
+        const Int3 size = step * (length - 1) + 1,
+                   first = usable_.first + scattered_voxel(line, usable_.size - size + 1);
+        const ArrayRef values = source_.read({first, size}, buffer);
+        std::array<float, kLength> slopes{};
+        for (int at = 0; at < length; ++at) {
+          slopes[at] = is_in_mask(first + step * at) ? map_(values(step * at)) : kMissing;
+          if (at > 0) slopes[at - 1] -= slopes[at];
         }
+        sums.add(std::span(slopes).first(length - 1));
       }
-    }
+      return sums;
+    };
+    const auto [products, counts] = tbb::parallel_deterministic_reduce(
+        tbb::blocked_range<int>(0, kLines, 32), Autocorrelation{}, add_lines, std::mem_fn(&Autocorrelation::joined));
     neighbours[axis] = products[0] > 0 && counts[1] > 0 ? products[1] / counts[1] / (products[0] / counts[0]) : 0;
     lengths[axis] = correlation_length(products, counts, tuning.detail_correlation) * source_.grid().spacing()[axis];
   });

@@ -1,0 +1,103 @@
+// Filters against plain loops, at sizes that take every path through the processors' own.
+#include <algorithm>
+#include <functional>
+
+#include "core/compute/filter_stages.h"
+#include "core/compute/filters.h"
+#include "core/registration/prepare/contrast.h"
+#include "core/registration/prepare/describe.h"
+#include "core/registration/prepare/descriptor_stages.h"
+#include "tests/support/analytic_images.h"
+#include "tests/support/back_ends.h"
+
+namespace volmatch::testing {
+namespace {
+
+using FilterTest = BackEndTest;
+
+Floats noise_with_gaps(Executor& executor, Int3 size, int channels) {
+  std::mt19937 random(size.x);
+  return tabulate(executor, size, channels,
+                  [&](Int3, int) { return random() % 1999 == 0 ? kMissing : float(random() % 1000) / 777; });
+}
+
+/// NaN is unequal to itself.
+std::vector<float> comparable(std::vector<float> values) {
+  std::ranges::replace_if(values, std::not_fn(is_known), -1);
+  return values;
+}
+
+void smooth_axis(HostImage<float>& image, int axis, float scale) {
+  const HostImage in = image;
+  const Int3 step = Int3::unit(axis);
+  auto out = image.values.begin();
+  for (int channel = 0; out != image.values.end(); ++channel) {
+    const FloatsIn plane = in.view().plane(channel);
+    for (const Int3 at : voxels_of(image.size))
+      *out++ = (plane.nearest(at - step) + plane.nearest(at + step) + 2 * plane(at)) * scale;
+  }
+}
+
+TEST_P(FilterTest, SmoothingGivesTheBytesOfOneAxisAtATime) {
+  for (const Int3 size : {Int3{1, 1, 1}, {2, 3, 1}, {1, 2, 19}, {33, 1, 2}, {29, 5, 9}, {3, 99, 18}, {70, 101, 75}}) {
+    const Floats image = noise_with_gaps(executor(), size, 2);
+    HostImage expected(image);
+    for (int passes = 1; passes <= 3; ++passes) {
+      for (int axis = 0; axis < 3; ++axis) smooth_axis(expected, axis, axis == 2 ? 1.0F / 64 : 1);
+      ASSERT_TRUE(comparable(smooth(image, passes).download()) == comparable(expected.values))
+          << size.x << " " << passes;
+    }
+  }
+}
+
+/// A stage, whose last member is its output, one voxel at a time on the host.
+template <class Stage, class T, class... Members>
+std::vector<T> by_voxel(Int3 size, int channels, const Members&... members) {
+  std::vector<T> values(count(size) * channels);
+  for (const Int3 at : voxels_of(size)) Stage{members..., {values.data(), size}}(at);
+  return values;
+}
+
+TEST_P(FilterTest, RowsOfEveryWidthGiveTheBytesOfSingleVoxels) {
+  for (int width = 1; width <= 76; ++width) {
+    const Int3 size{width, 4, 5};
+    const Floats image = noise_with_gaps(executor(), size, 1);
+    const HostImage values(image);
+    ASSERT_EQ(comparable(halve(image).download()),
+              comparable(by_voxel<Halve, float>(halved(size), 1, values.view(), 1.0F)));
+    const auto distances = by_voxel<PatchDistancesWide, std::uint32_t>(size, 3, values.view());
+    const auto descriptors =
+        by_voxel<DescribeWide, std::uint32_t>(size, 3, DescriptorsIn{distances.data(), size}, 27.0F);
+    ASSERT_EQ(describe_widely(image, 1).download(), descriptors);
+    ASSERT_EQ(pool(describe_widely(image, 1), 1).download(),
+              (by_voxel<PoolDescriptors, std::uint32_t>(halved(size), 3, DescriptorsIn{descriptors.data(), size})));
+  }
+}
+
+TEST_P(FilterTest, ContrastIsTheMedianOfWhatIsNotFlat) {
+  const Int3 size{25, 21, 19};
+  constexpr float kAir = 0.3F;
+  std::mt19937 random(1);
+  const Floats image =
+      tabulate(executor(), size, 1, [&](Int3 at, int) { return at.x < 9 ? 0 : squared(float(random() % 999) / 999); });
+  const HostImage values(image);
+  std::vector<float> overall, in_subject;
+  for (const Int3 at : voxels_of(size)) {
+    float sum = 0;
+    for (int face = 0; face < 6; ++face) sum += squared(values.view().nearest(at + face_step(face)) - values(at));
+    if (sum / 6 <= 1e-9F) continue;
+    overall.push_back(sum / 6);
+    if (values(at) > kAir) in_subject.push_back(sum / 6);
+  }
+  std::ranges::sort(overall);
+  std::ranges::sort(in_subject);
+  ContrastSample sample(size, kAir);
+  sample.add(image, {{{}, size}, {{}, size}});
+  EXPECT_EQ(sample.contrast({}).overall, overall[overall.size() / 2]);
+  EXPECT_EQ(sample.contrast({}).in_subject, in_subject[in_subject.size() / 2]);
+}
+
+VOLMATCH_ON_ALL_BACK_ENDS(FilterTest);
+
+}  // namespace
+}  // namespace volmatch::testing
