@@ -11,7 +11,7 @@ struct TexturePair {
 
 void block_search(Launcher& launcher, const SearchJob& job, TexturePair textures);
 
-/// Whether a warp's columns, the shared memory and a 32-bit key can hold this job's template.
+/// Whether a warp's columns, the shared memory and the keys can hold this job's template.
 bool suits_sliding_kernel(const Launcher& launcher, const SearchJob& job);
 void sliding_search(Launcher& launcher, const SearchJob& job, TexturePair textures);
 

@@ -6,6 +6,7 @@
 
 namespace volmatch::cuda::sliding {
 
+template <class Key>
 class Feeder {
  public:
   __device__ Feeder(const Plan& plan, const Tile& tile, Shared& shared)
@@ -17,7 +18,7 @@ class Feeder {
     int keyed_slice = tile_.first_keyed_slice;
     // While the summers are at one slice, the other buffer takes the next and still holds the keys of the last.
     for (int slice = 0; slice < tile_.slices + plan_.buffers; ++slice) {
-      const Buffer buffer(plan_, shared_, slice);
+      const Buffer<Key> buffer(plan_, shared_, slice);
       if (slice < tile_.slices && thread_ < kRowsAtOnce * Row::kQuads) {
         stage(job.textures.fixed, tile_.fixed_origin, slice, buffer.fixed, plan_.fixed_rows());
         stage(job.textures.moving, tile_.moving_origin, slice, buffer.moving, plan_.moving_rows());
@@ -71,7 +72,7 @@ class Feeder {
   }
 
   /// Lowers a slice of the job's keys by the short keys, and clears those.
-  __device__ void hand_on(KeyPlane* planes, SearchKey* keys) const {
+  __device__ void hand_on(KeyPlane<Key>* planes, SearchKey* keys) const {
     const int lane = thread_ % 32;
 #pragma unroll 1
     for (int plane = 0; plane < plan_.planes; ++plane) {
@@ -80,17 +81,18 @@ class Feeder {
       for (int row = thread_ / 32; row < kRows; row += kFeeders) {
         // Three loops, so that four loads are under way at a time.
         int offsets[4];
-        unsigned found[4], ranks[4];
+        Key found[4];
+        unsigned ranks[4];
 #pragma unroll
         for (int part = 0; part < 4; ++part) {
-          unsigned& slot = planes[plane].keys[row][lane % 4][8 * part + lane / 4];
+          Key& slot = planes[plane].keys[row][lane % 4][8 * part + lane / 4];
           offsets[part] = shared_.node_offsets[row][32 * part + lane];
           found[part] = slot;
-          slot = kNoShortKey;
+          slot = KeyPlane<Key>::kNone;
         }
 #pragma unroll
         for (int part = 0; part < 4; ++part) {
-          if (found[part] == kNoShortKey) offsets[part] = -1;
+          if (found[part] == KeyPlane<Key>::kNone) offsets[part] = -1;
           ranks[part] = rank_at_place[offsets[part] < 0 ? 0 : found[part] & ((1U << plan_.place_bits) - 1)];
         }
 #pragma unroll

@@ -28,11 +28,16 @@ struct Row {
 };
 
 /// A slice's least short keys. A short key is a cost above its candidate's place among those that share the plane.
+/// It has 32 bits if the cost leaves room, and else 64.
+template <class Key>
 struct KeyPlane {
+  static constexpr Key kNone = ~Key{0};
   /// Eight more than the lanes keep a warp in different banks, whether it goes by quads or by columns.
-  unsigned keys[kRows][4][40];
+  Key keys[kRows][4][40];
 };
-constexpr unsigned kNoShortKey = ~0U;
+constexpr unsigned kNoRank = ~0U;
+/// Each shorter side of a template has its own straight code. Only templates with no such side get 64-bit keys.
+constexpr int kLong = 16;
 
 struct Plan {
   KernelJob job;
@@ -45,13 +50,15 @@ struct Plan {
   int place_bits = 0;
   int summers_per_plane = 0;
   int planes = 0;
+  bool has_wide_keys = false;
   int buffers = 2;  ///< A tall template may leave room for only one, and then summers and feeders take turns.
 
   VM_INLINE int summer_count() const { return summers.x * summers.y; }
   VM_INLINE int fixed_rows() const { return kRows + job.windows.patch.y - 1; }
   VM_INLINE int moving_rows() const { return fixed_rows() + summers.y * kRun - 1; }
   VM_INLINE int buffer_bytes() const {
-    return (fixed_rows() + moving_rows()) * sizeof(Row) + planes * sizeof(KeyPlane);
+    return (fixed_rows() + moving_rows()) * sizeof(Row) +
+           planes * (has_wide_keys ? sizeof(KeyPlane<SearchKey>) : sizeof(KeyPlane<unsigned>));
   }
 
   __device__ int buffer_offset(int slice) const { return (slice & (buffers - 1)) * buffer_bytes(); }
@@ -64,22 +71,23 @@ struct Plan {
 };
 
 /// The buffers follow it, one for even slices and one for odd ones.
-struct Shared {
+struct alignas(8) Shared {
   /// Where a voxel's node is in a slice of the job's keys, or -1 if it has none.
   int node_offsets[kRows][kColumns];
   unsigned ranks[kMostSummers * kRun];
   unsigned rank_at_place[kMostSummers * kRun];
 };
 
+template <class Key>
 struct Buffer {
   Row* fixed;
   Row* moving;
-  KeyPlane* planes;
+  KeyPlane<Key>* planes;
 
   __device__ Buffer(const Plan& plan, Shared& shared, int slice)
       : fixed(reinterpret_cast<Row*>(reinterpret_cast<char*>(&shared + 1) + plan.buffer_offset(slice))),
         moving(fixed + plan.fixed_rows()),
-        planes(reinterpret_cast<KeyPlane*>(moving + plan.moving_rows())) {}
+        planes(reinterpret_cast<KeyPlane<Key>*>(moving + plan.moving_rows())) {}
 };
 
 /// One block's share.

@@ -21,30 +21,32 @@ __device__ __forceinline__ void with_constant(int value, Body body) {
   }
 }
 
+/// A warp's first candidate, counted from the block's.
+__device__ inline Int3 own_candidate(const Plan& plan, int warp) {
+  return {warp % plan.summers.x, warp / plan.summers.x * kRun, 0};
+}
+
+/// Side is the template's width and height, or 0 for any.
+template <class Key, int Side>
 class Summer {
  public:
-  /// The warp's first candidate, counted from the block's.
-  __device__ static Int3 own_candidate(const Plan& plan, int warp) {
-    return {warp % plan.summers.x, warp / plan.summers.x * kRun, 0};
-  }
-
   /// Orders the candidates that share a plane. `shared.ranks` must be filled.
   __device__ Summer(const Plan& plan, const Tile& tile, Shared& shared, int warp)
       : plan_(plan), tile_(tile), shared_(shared) {
     const int lane = threadIdx.x % 32, plane = warp / plan.summers_per_plane;
     const int first = plane * plan.summers_per_plane * kRun;
     const int end = lesser(first + plan.summers_per_plane * kRun, plan.summer_count() * kRun);
-    const unsigned rank = lane < kRun ? shared.ranks[warp * kRun + lane] : kNoShortKey;
+    const unsigned rank = lane < kRun ? shared.ranks[warp * kRun + lane] : kNoRank;
     unsigned place = 0;
     for (int other = first; other < end; ++other) place += shared.ranks[other] < rank;
-    if (rank != kNoShortKey) shared.rank_at_place[first + place] = rank;
+    if (rank != kNoRank) shared.rank_at_place[first + place] = rank;
 #pragma unroll
     for (int dy = 0; dy < kRun; ++dy) {
-      places_[dy] = __shfl_sync(~0U, rank == kNoShortKey ? kNoShortKey : place, dy);
-      scales_[dy] = places_[dy] == kNoShortKey ? 0 : 1U << plan.place_bits;
+      places_[dy] = __shfl_sync(~0U, rank == kNoRank ? kNoRank : place, dy);
+      scales_[dy] = places_[dy] == kNoRank ? 0 : 1U << plan.place_bits;
     }
 
-    const Buffer buffer(plan, shared, 0);
+    const Buffer<Key> buffer(plan, shared, 0);
     const Int3 own = own_candidate(plan, warp);
 #pragma unroll
     for (int column = 0; column < 4; ++column) {
@@ -55,30 +57,13 @@ class Summer {
   }
 
   __device__ void run() {
-    const Int3 patch = plan_.job.windows.patch;
-    if (patch.x == patch.y && patch.x % 2 == 1 && patch.x < kLong) {
-      // The usual templates save 5% by choosing their code once.
-      with_constant<0, kLong / 2 - 1>(patch.x / 2, [&](auto radius) { march<2 * radius.value + 1>(); });
-    } else {
-      march<0>();
-    }
-  }
-
- private:
-  /// Each shorter side of a template has its own straight code.
-  static constexpr int kLong = 16;
-  static constexpr int kPitch = sizeof(Row) / sizeof(unsigned);
-
-  /// Side is the template's width and height, or 0 for any.
-  template <int Side>
-  __device__ __forceinline__ void march() {
-    constexpr int kLeast = Side > 0 ? Side : 1;
+    constexpr int kLeast = Side > 0 ? Side : sizeof(Key) > 4 ? kLong : 1;
     const int width = plan_.job.windows.patch.x, height = plan_.job.windows.patch.y;
     int keyed_slice = tile_.first_keyed_slice;
     swap_buffers();
     for (int slice = 0; slice < tile_.slices; ++slice) {
       char* base = reinterpret_cast<char*>(&shared_) + plan_.buffer_offset(slice);
-      if (places_[0] != kNoShortKey) {
+      if (places_[0] != kNoRank) {
         with_constant<kLeast, (Side > 0 ? Side : kLong)>(height, [&](auto rows) {
 #pragma unroll
           for (int column = 0; column < 4; ++column) {
@@ -90,7 +75,7 @@ class Summer {
           with_constant<kLeast, (Side > 0 ? Side : kLong + 3)>(
               width < kLong ? width : kLong + width % 4, [&](auto columns) {
                 lower_keys<columns.value % 4>(columns.value < kLong ? columns.value / 4 : width / 4,
-                                              *reinterpret_cast<KeyPlane*>(base + keys_));
+                                              *reinterpret_cast<KeyPlane<Key>*>(base + keys_));
               });
           keyed_slice += plan_.job.nodes.step;
         }
@@ -100,9 +85,12 @@ class Summer {
     }
   }
 
+ private:
+  static constexpr int kPitch = sizeof(Row) / sizeof(unsigned);
+
   /// The empty statement keeps nvcc from working the offset out again at every slice.
-  __device__ int kept_offset(const unsigned* word) const {
-    int offset = int(reinterpret_cast<const char*>(word) - reinterpret_cast<const char*>(&shared_));
+  __device__ int kept_offset(const void* word) const {
+    int offset = int(static_cast<const char*>(word) - reinterpret_cast<const char*>(&shared_));
     asm volatile("" : "+r"(offset));
     return offset;
   }
@@ -133,7 +121,7 @@ class Summer {
 #pragma unroll
     for (int row = 0; row < kRows + Height - 1; ++row) {
       if (Height == kLong && row == kLong - 1) {
-#pragma unroll 1
+#pragma unroll(Side == 0 && sizeof(Key) > 4 ? 4 : 1)
         for (int more = kLong; more < plan_.job.windows.patch.y; ++more, fixed += kPitch, moving += kPitch)
           add_row(row);
       }
@@ -148,13 +136,13 @@ class Summer {
 
   /// For a template that is `quads` quads and Rest columns wide.
   template <int Rest>
-  __device__ __forceinline__ void lower_keys(int quads, KeyPlane& plane) const {
+  __device__ __forceinline__ void lower_keys(int quads, KeyPlane<Key>& plane) const {
     const auto from_right = [](unsigned value, int lanes) {
       return lanes == 0 ? value : __shfl_down_sync(~0U, value, lanes);
     };
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
-      unsigned best[4] = {kNoShortKey, kNoShortKey, kNoShortKey, kNoShortKey};
+      Key best[4] = {plane.kNone, plane.kNone, plane.kNone, plane.kNone};
 #pragma unroll
       for (int dy = 0; dy < kRun; ++dy) {
         unsigned rest = 0, quad = 0;
@@ -163,13 +151,15 @@ class Summer {
           if (column == Rest) rest = quad;
           quad += sums_[column][row][dy];
         }
-        unsigned cost = Rest == 0 ? 0 : from_right(rest, quads);
+        // The sign spreads kNoRank over a wide key.
+        const auto key_of = [&](Key cost) { return cost * scales_[dy] + Key(int(places_[dy])); };
+        Key cost = Rest == 0 ? 0 : from_right(rest, quads);
         for (int lanes = 0; lanes < quads; ++lanes) cost += from_right(quad, lanes);
-        best[0] = lesser(best[0], cost * scales_[dy] + places_[dy]);
+        best[0] = lesser(best[0], key_of(cost));
 #pragma unroll
         for (int left = 0; left < 3; ++left) {
-          cost += from_right(sums_[(Rest + left) % 4][row][dy], quads + (Rest + left) / 4) - sums_[left][row][dy];
-          best[left + 1] = lesser(best[left + 1], cost * scales_[dy] + places_[dy]);
+          cost += Key(from_right(sums_[(Rest + left) % 4][row][dy], quads + (Rest + left) / 4)) - sums_[left][row][dy];
+          best[left + 1] = lesser(best[left + 1], key_of(cost));
         }
       }
 #pragma unroll
@@ -180,7 +170,7 @@ class Summer {
   const Plan& plan_;
   const Tile& tile_;
   Shared& shared_;
-  /// A candidate outside the search window has scale 0 and place kNoShortKey, and so never wins.
+  /// A candidate outside the search window has scale 0 and place kNoRank, and so never wins.
   unsigned scales_[kRun], places_[kRun];
   /// Bytes from `shared_` to the lane's first words in the first buffer.
   int fixed_[4], moving_[4], keys_;

@@ -103,13 +103,21 @@ TEST_P(Match, LargeTemplates) {
   expect_naive_result_on_noise({50, 2, 2}, 65535, {{{1023, 2, 1}, {3, 1, 1}}, 7});
 }
 
+TEST_P(Match, CostsOfMoreThanThirtyBits) {
+  for (const int width : {16, 37, 42, 63}) {
+    expect_naive_result_on_noise({131, 10, 3}, 65535, {{{width, 21, 53}, {3, 5, 1}}, 3});
+    expect_naive_result_on_noise({5, 4, 3}, 65535, {{{width, 40, 90}, {10, 4, 1}}, 2});
+  }
+  expect_naive_result_on_noise({5, 4, 3}, 65535, {{{20, 15, 90}, {2, 3, 1}}});
+}
+
 // Small enough for compute-sanitizer's racecheck.
 TEST_P(Match, EveryPathThroughSharedMemory) {
   expect_naive_result_on_noise({12, 9, 4}, 65535, {{{9, 9, 3}, {9, 9, 2}}, 4});    // One plane of short keys.
   expect_naive_result_on_noise({5, 2, 5}, 65535, {{{15, 15, 15}, {7, 4, 1}}, 4});  // Several planes; teams of threads.
   expect_naive_result_on_noise({130, 9, 3}, 65535, {{{4, 3, 2}, {2, 4, 2}}, 2});   // Several tiles.
   expect_naive_result_on_noise({3, 2, 5}, 65535, {{{2, 120, 2}, {2, 2, 1}}, 2});   // One buffer on sm_90.
-  expect_naive_result_on_noise({2, 1, 1}, 65535, {{{30, 29, 28}, {2, 1, 1}}});     // A template staged in pieces.
+  expect_naive_result_on_noise({2, 1, 1}, 65535, {{{30, 29, 28}, {2, 1, 1}}});     // In pieces; wide keys.
 }
 
 TEST_P(Match, ConstantVolumesTieAtZero) {
