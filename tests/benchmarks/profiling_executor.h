@@ -1,4 +1,4 @@
-// Wraps an executor and times each of its calls to the end.
+// Wraps an executor and times each of its calls to the end, and what the host does before it.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,6 +14,7 @@ class ProfilingExecutor final : public Executor {
  public:
   explicit ProfilingExecutor(Executor& inner) : inner_(inner), fence_(Image<char>::zeros(inner, {1, 1, 1})) {
     fence_ms_ = median_ms(21, [&] { fence_.download(); });
+    last_end_ = Clock::now();
   }
 
   std::string id() const override { return inner_.id(); }
@@ -39,26 +40,31 @@ class ProfilingExecutor final : public Executor {
     std::multimap<double, std::string, std::greater<>> rows;
     for (const auto& [name, calls] : calls_) {
       const auto& [items, times] = *calls.by_items.rbegin();
-      rows.emplace(calls.total_ms, fmt::format("{:<28}{:>7}{:>10.2f}{:>12}{:>10.3f}", name, calls.count, calls.total_ms,
-                                               items, median(times)));
+      rows.emplace(calls.total_ms + calls.host_ms,
+                   fmt::format("{:<28}{:>7}{:>10.2f}{:>12}{:>10.3f}{:>16.2f}", name, calls.count, calls.total_ms, items,
+                               median(times), calls.host_ms));
     }
-    fmt::print("{:<28}{:>7}{:>10}{:>12}{:>10}\n", "stage", "calls", "total ms", "most items", "their ms");
+    fmt::print("{:<28}{:>7}{:>10}{:>12}{:>10}{:>16}\n", "stage", "calls", "total ms", "most items", "their ms",
+               "host ms before");
     for (const auto& [total, row] : rows) fmt::print("{}\n", row);
   }
 
  private:
   struct Calls {
     int count = 0;
-    double total_ms = 0;
+    double total_ms = 0, host_ms = 0;
     std::map<std::int64_t, std::vector<double>> by_items;
   };
 
   void record(const std::string& name, std::int64_t items, const std::function<void()>& work) {
+    const double host_ms = ms_since(last_end_);
     const double ms = time_ms([&] { work(), fence_.download(); }) - fence_ms_;
     Calls& calls = calls_[name];
     ++calls.count;
     calls.total_ms += ms;
     calls.by_items[items].push_back(ms);
+    calls.host_ms += host_ms;
+    last_end_ = Clock::now();
   }
 
   void* acquire(std::size_t bytes) override { return inner_.allocate(bytes); }
@@ -67,6 +73,7 @@ class ProfilingExecutor final : public Executor {
   Executor& inner_;
   Image<char> fence_;
   double fence_ms_ = 0;
+  Clock::time_point last_end_;
   std::map<std::string, Calls> calls_;
 };
 

@@ -1,5 +1,5 @@
 // Times the main command's computation in a warm process.
-//   volmatch_registration_benchmark cpu|cuda files FIXED MOVING   the median, then the time of each stage
+//   volmatch_registration_benchmark cpu|cuda files FIXED MOVING   the median, the pose, then each stage
 //   volmatch_registration_benchmark cpu|cuda cube SIDE [GIB ...]  a known warp: time, memory and error for each limit
 //   volmatch_registration_benchmark cpu|cuda cube SIDE profile    the same, then the time of each stage
 #include <sys/resource.h>
@@ -32,6 +32,25 @@ Registration time_registration(Executor& executor, const RegistrationInputs& inp
              size.x, size.y, size.z, executor.description(), runs, median(times), times[0], result.decisions.tiles,
              format_bytes(executor.peak_memory()));
   return result;
+}
+
+/// The first progress is reported when the pose has been found.
+void time_pose(Executor& executor, const RegistrationInputs& inputs) {
+  struct PoseFound {};
+  const auto until_pose = [&](float clearly_right) {
+    RegistrationSettings settings{.with_field = false};
+    settings.tuning.clearly_right = clearly_right;
+    return median_ms(executor.shares_host_memory() ? 3 : 7, [&] {
+      try {
+        register_volumes(executor, inputs, settings, Progress([](double) { throw PoseFound{}; }));
+      } catch (const PoseFound&) {
+        return;
+      }
+    });
+  };
+  const double nearby = until_pose(-1), anywhere = until_pose(2);
+  fmt::print("  until the pose is found {:.1f} ms, and {:.1f} ms more with the wide search\n", nearby,
+             anywhere - nearby);
 }
 
 void print_errors(const WarpedPair& pair, const Registration& result) {
@@ -69,6 +88,7 @@ void run(std::vector<std::string> arguments) {
     const auto executor = make_executor(arguments[0]);
     const RegistrationInputs inputs{io::read_volume(arguments.at(2)), io::read_volume(arguments.at(3))};
     time_registration(*executor, inputs, {});
+    time_pose(*executor, inputs);
     return print_profile(*executor, inputs);
   }
   const WarpedPair pair(std::stoi(arguments.at(2)));
