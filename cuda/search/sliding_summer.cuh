@@ -143,18 +143,28 @@ class Summer {
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
       Key best[4] = {plane.kNone, plane.kNone, plane.kNone, plane.kNone};
+      unsigned quad[kRun] = {};
+      Key costs[kRun] = {};
 #pragma unroll
       for (int dy = 0; dy < kRun; ++dy) {
-        unsigned rest = 0, quad = 0;
 #pragma unroll
         for (int column = 0; column < 4; ++column) {
-          if (column == Rest) rest = quad;
-          quad += sums_[column][row][dy];
+          if (column == Rest && Rest > 0) costs[dy] = from_right(quad[dy], quads);
+          quad[dy] += sums_[column][row][dy];
         }
+      }
+#pragma unroll
+      for (int dy = 0; dy < kRun; ++dy) costs[dy] += quads > 0 ? quad[dy] : 0;
+      // The candidates side by side, since a wide template's loop waits for each shuffle.
+      for (int lanes = 1; lanes < quads; ++lanes) {
+#pragma unroll
+        for (int dy = 0; dy < kRun; ++dy) costs[dy] += __shfl_down_sync(~0U, quad[dy], lanes);
+      }
+#pragma unroll
+      for (int dy = 0; dy < kRun; ++dy) {
         // The sign spreads kNoRank over a wide key.
         const auto key_of = [&](Key cost) { return cost * scales_[dy] + Key(int(places_[dy])); };
-        Key cost = Rest == 0 ? 0 : from_right(rest, quads);
-        for (int lanes = 0; lanes < quads; ++lanes) cost += from_right(quad, lanes);
+        Key cost = costs[dy];
         best[0] = lesser(best[0], key_of(cost));
 #pragma unroll
         for (int left = 0; left < 3; ++left) {
