@@ -1,4 +1,4 @@
-// Runs a function object with one thread for each voxel, or for a few.
+// Runs a function object with one thread for each voxel or for a few, or with a warp for each.
 #pragma once
 
 #include "cuda/divisor.cuh"
@@ -6,18 +6,22 @@
 
 namespace volmatch::cuda {
 
+template <class Stage>
+concept ByTeam = Stage::kByTeam;
+
 /// A thread takes Rows voxels down y. The last band overlaps the one before it.
 template <class Stage, int Rows = 1>
 struct ForEach {
+  static constexpr int kThreads = ByTeam<Stage> ? 32 : 1;  ///< Of a task.
   Stage stage;
   Divisor width, bands;
   int height;
-  unsigned threads;
+  unsigned tasks;
 
   __device__ __forceinline__ void run_thread(std::int64_t first_block) const {
     wait_for_earlier_kernels();
-    const unsigned index = (unsigned(first_block) + blockIdx.x) * blockDim.x + threadIdx.x;
-    if (index >= threads) return;
+    const unsigned index = (unsigned(first_block) + blockIdx.x) * (blockDim.x / kThreads) + threadIdx.x / kThreads;
+    if (index >= tasks) return;
     const unsigned band = width.divide(index);
     const unsigned z = bands.divide(band);
     const int y = lesser(int(band - z * bands.value) * Rows, height - Rows);
@@ -30,10 +34,12 @@ struct ForEach {
 template <class Stage, int Rows>
 void for_each(Launcher& launcher, void (*kernel)(ForEach<Stage, Rows>, std::int64_t), Int3 extent, const Stage& stage,
               double work = 1) {
-  const int block = launcher.threads_for(kernel, 256);
-  const Int3 threads = divide_up(extent, Int3{1, Rows, 1});
-  const ForEach<Stage, Rows> job{stage, Divisor(threads.x), Divisor(threads.y), extent.y, unsigned(count(threads))};
-  launcher.launch(kernel, job, {divide_up<std::int64_t>(count(threads), block), block, 0, work, nullptr, true});
+  // Blocks of 256 leave the registers of a heavy stage partly unused, which costs it up to a fifth.
+  const int block = launcher.threads_for(kernel, 128);
+  const Int3 tasks = divide_up(extent, Int3{1, Rows, 1});
+  const ForEach<Stage, Rows> job{stage, Divisor(tasks.x), Divisor(tasks.y), extent.y, unsigned(count(tasks))};
+  const auto blocks = divide_up<std::int64_t>(count(tasks), block / job.kThreads);
+  launcher.launch(kernel, job, {blocks, block, 0, work, nullptr, true});
 }
 
 }  // namespace volmatch::cuda

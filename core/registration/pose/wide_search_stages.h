@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/compute/team.h"
 #include "core/registration/pose/orientation.h"
 #include "core/registration/prepare/descriptor.h"
 
@@ -187,17 +188,17 @@ struct BestShift {
 
 /// The best of each placement's columns.
 struct ChooseShift {
+  static constexpr bool kByTeam = true;
   FloatsIn columns;
   View<BestShift> out;
 
   VM_INLINE void operator()(Int3 placement) const {
-    Int3 best{0, 0, placement.x};
-    float score = columns(best);
-    for (Int3 at = best; at.x < columns.size.x; ++at.x) {
-      best.x = columns(at) > score ? at.x : best.x;
-      score = greater(score, columns(at));
-    }
-    out(placement) = {score, best.x, int(columns(best, 1))};
+    const float* scores = &columns({0, 0, placement.x});
+    int own = 0;
+    for (int x = Team::member(); x < columns.size.x; x += Team::kSize) own = scores[x] > scores[own] ? x : own;
+    const float score = -Team::least(-scores[own]);
+    const int best = Team::least(scores[own] == score ? own : columns.size.x);
+    if (Team::member() == 0) out(placement) = {score, best, int(columns({best, 0, placement.x}, 1))};
   }
 };
 
