@@ -12,29 +12,32 @@ namespace {
 /// Rounding leaves traces like this in flat regions.
 constexpr float kTrace = 1e-9F;
 
-struct Median {
-  float value;
-  int among;
-};
+/// Without branches, which would be guessed wrong for every other value.
+template <class Keeps>
+std::vector<float> sizes_of(const std::vector<float>& values, const Keeps& keeps) {
+  std::vector<float> kept(values.size());
+  std::size_t size = 0;
+  for (const float value : values) {
+    kept[size] = std::abs(value);
+    size += std::size_t(keeps(value));
+  }
+  kept.resize(size);
+  return kept;
+}
 
-/// Of the values above kTrace. A GPU waits for this, so a histogram of the leading bits first leaves few to select
-/// from.
-Median median_above_traces(const std::vector<float>& values) {
-  const auto bin_of = [](float value) {
-    return select_bits(value > kTrace, std::bit_cast<std::uint32_t>(value) >> 20, 0U);
-  };
+/// Of positive values. A GPU waits for this, so a histogram of the leading bits first leaves few to select from.
+float median(const std::vector<float>& values) {
+  if (values.empty()) return 1e-3F;
+  const auto bin_of = [](float value) { return std::bit_cast<std::uint32_t>(value) >> 20; };
   std::array<int, 2048> counts{};
   for (const float value : values) ++counts[bin_of(value)];
-  const int among = int(values.size()) - counts[0];
-  if (among == 0) return {1e-3F, 0};
-  int rank = among / 2;
-  std::uint32_t bin = 1;
+  auto rank = int(values.size() / 2);
+  std::uint32_t bin = 0;
   for (; rank >= counts[bin]; ++bin) rank -= counts[bin];
-  std::vector<float> middle;
-  std::ranges::copy_if(values, std::back_inserter(middle), [&](float value) { return bin_of(value) == bin; });
+  std::vector<float> middle = sizes_of(values, [&](float value) { return bin_of(value) == bin; });
   std::ranges::nth_element(middle, middle.begin() + rank);
   // Moments in single precision cannot resolve less.
-  return {std::max(middle[rank], 1e-5F), among};
+  return std::max(middle[rank], 1e-5F);
 }
 
 }  // namespace
@@ -55,12 +58,12 @@ void ContrastSample::add(const Floats& image, const Tile& tile) {
 }
 
 Contrast ContrastSample::contrast(const Tuning& tuning) const {
-  std::vector<float> sizes = values_;
-  for (float& value : sizes) value = std::abs(value);
-  const Median in_subject = median_above_traces(values_), overall = median_above_traces(sizes);
+  const std::vector<float> all = sizes_of(values_, [](float value) { return std::abs(value) > kTrace; }),
+                           solid = sizes_of(values_, [](float value) { return value > kTrace; });
+  const float overall = median(all), in_subject = median(solid);
   // Between sparse beads, air is all there is to measure.
-  if (in_subject.among < (overall.among - in_subject.among) / 10) return {overall.value, overall.value};
-  return {greater(overall.value, tuning.least_contrast_share * in_subject.value), in_subject.value};
+  if (solid.size() < (all.size() - solid.size()) / 10) return {overall, overall};
+  return {greater(overall, tuning.least_contrast_share * in_subject), in_subject};
 }
 
 }  // namespace volmatch
