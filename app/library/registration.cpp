@@ -43,16 +43,18 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
   const Grid& grid = fixed_.source().grid();
   Registration result;
   result.model = settings.model;
-  std::optional<MemorySink> field, dense_field, confidence;
+  std::optional<MemorySink> field, dense_field, confidence, uncertainty;
   if (needs_field(settings)) field.emplace(result.field = Volume::field(grid.every(settings.step)), executor_);
   if (needs_dense_field(settings)) dense_field.emplace(result.dense_field.emplace(Volume::field(grid)), executor_);
   if (settings.with_confidence)
     confidence.emplace(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
+  if (settings.with_uncertainty)
+    uncertainty.emplace(result.uncertainty.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
   PreparedImage prepared(moving, mask, settings.tuning);
   tbb::parallel_invoke([&] { fixed_.scan(); }, [&] { prepared.scan(); });
-  static_cast<Report&>(result) =
-      register_pair(executor_, fixed_, prepared, settings,
-                    {address_of(field), address_of(dense_field), address_of(confidence)}, progress);
+  static_cast<Report&>(result) = register_pair(
+      executor_, fixed_, prepared, settings,
+      {address_of(field), address_of(dense_field), address_of(confidence), address_of(uncertainty)}, progress);
   return result;
 }
 
@@ -61,7 +63,7 @@ Registration Reference::follow(const VolumeSource& frame, const VolumeSource* ma
   const VolumeSource& fixed = fixed_.source();
   if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
     RegistrationSettings nearby = settings;
-    const Affine start = nearby.initial.emplace(settings.initial.value_or(Affine{}));
+    const Affine start = nearby.initial.emplace(settings.start());
     Tuning& tuning = nearby.tuning;
     tuning.coarse_linear_iterations = tuning.frame_coarse_iterations;
     tuning.fine_linear_iterations = tuning.frame_fine_iterations;
@@ -89,7 +91,8 @@ MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& 
                              const RegistrationSettings& settings) {
   MemoryPlan plan = plan_pair(executor, fixed, moving, settings);
   plan.host_bytes +=
-      ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0)) * fixed.every(settings.step).voxels();
+      ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0) + (settings.with_uncertainty ? 4 : 0)) *
+      fixed.every(settings.step).voxels();
   if (needs_dense_field(settings)) plan.host_bytes += 12 * fixed.voxels();
   return plan;
 }

@@ -29,6 +29,8 @@ struct Decisions {
   Stiffness stiffness{};
   /// Whether the images differ by noise alone, and so were fitted again on their intensities.
   bool precision_fit = false;
+  /// From 0 to 1: how much of the structure was followed down to the voxel, because the shapes differ there.
+  float suppleness = 0;
   Outcome outcome = Outcome::kStart;
   /// The tiles of the refinement at full resolution, and their cores in working voxels. These follow the memory.
   std::int64_t tiles = 1;

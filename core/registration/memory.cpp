@@ -3,6 +3,7 @@
 #include "core/compute/filters.h"
 #include "core/errors.h"
 #include "core/registration/blocks/block_matching.h"
+#include "core/registration/detail/detail.h"
 #include "core/registration/pipeline.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/precision/precision.h"
@@ -14,7 +15,10 @@ namespace {
 constexpr std::int64_t kPoseBytes = 2 << 20;
 
 /// Coarser levels, descriptors, fields and the precision step's equations. Bytes a node, as measured.
-std::int64_t derived_bytes(Int3 fixed, Int3 moving) { return 64 * count(halved(fixed)) + 5 * count(halved(moving)); }
+std::int64_t derived_bytes(Int3 fixed, Int3 moving, const Tuning& tuning) {
+  return 64 * count(halved(fixed)) + 5 * count(halved(moving)) +
+         (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
+}
 
 }  // namespace
 
@@ -30,7 +34,8 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   const auto feature_voxels = std::int64_t(
       lesser<double>(double(greater(count(fixed), count(moving))), 8.0 * settings.tuning.most_feature_cells));
   untiled = greater(untiled, lesser(kFeatureBytes * feature_voxels, Tiler::kMostTileBytes));
-  const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving);
+  untiled = greater(untiled, kDetailShape.bytes_per_voxel * count(halved(fixed) * 2));
+  const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, settings.tuning);
   const std::int64_t limit = settings.memory_limit.value_or(executor.usable_memory());
   // An Image has fewer than 2³¹ voxels.
   const bool can_be_stored = greater(count(fixed), count(moving)) <= std::numeric_limits<int>::max();
@@ -44,7 +49,7 @@ MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, 
   // Its halo is the widest, so it is the first to be refused.
   tiler.tiles(fixed_size, kPrecisionShape.for_pose({}, moving_size));
   const std::vector<Tile> tiles = tiler.tiles(fixed_size, refinement_shape(settings.tuning).for_pose({}, moving_size));
-  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed_size, moving_size),
+  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed_size, moving_size, settings.tuning),
           tiles.front().core.size, std::ssize(tiles)};
 }
 

@@ -6,6 +6,7 @@
 #include "core/registration/output/dense_output.h"
 #include "core/registration/prepare/background.h"
 #include "core/registration/quality/similarity.h"
+#include "core/registration/quality/uncertainty.h"
 #include "core/registration/warp/starting_field.h"
 
 namespace volmatch {
@@ -25,34 +26,86 @@ FieldStatistics write_fields(const Tiler& tiler, NodeField& field, const Grid& g
   return write_thinned_field(tiler, field, grid.every(settings.step), *sinks.field, settings.tuning);
 }
 
+Deformation start_of(const ImagePair& pair, const RegistrationSettings& settings) {
+  return settings.initial_field ? deformation_from(*settings.initial_field, pair.fixed, pair.tuning)
+                                : Deformation{settings.start()};
+}
+
 /// For a pair with nothing to compute.
 Report write_linear(const Tiler& tiler, const Grid& grid, const Affine& linear, const Verdict& verdict,
                     const RegistrationSettings& settings, const Sinks& sinks) {
   NodeField field = linear_only(tiler, grid, linear);
-  if (sinks.confidence != nullptr) {
-    write_node_values(tiler, Floats::uploaded(tiler.store(), {verdict.matched() ? 1.0F : 0.0F}), field.grid,
-                      grid.every(settings.step), *sinks.confidence);
-  }
-  return {linear, verdict, write_fields(tiler, field, grid, settings, sinks)};
+  const auto fill = [&](VolumeSink* sink, float value) {
+    if (sink != nullptr)
+      write_node_values(tiler, Floats::uploaded(tiler.store(), {value}), field.grid, grid.every(settings.step), *sink);
+  };
+  fill(sinks.confidence, verdict.matched() ? 1 : 0);
+  fill(sinks.uncertainty, verdict.matched() ? 0 : kMissing);
+  return {linear,
+          verdict,
+          write_fields(tiler, field, grid, settings, sinks),
+          {},
+          verdict.matched() ? std::optional(0.0) : std::nullopt};
 }
 
-/// Sets the verdict, and goes back from `fitted` to what the images support.
-Deformation keep_supported(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
-                           Deformation fitted, Report& report) {
+/// Sets the verdict, and goes back from `fit` to what the images support.
+Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose, Fit fit,
+                   Report& report) {
   const Tuning& tuning = pair.tuning;
+  const Deformation& fitted = fit.deformation;
   const TextureWitness witness(pair);
   report.verdict = judge(pose, witness.measure(fitted, tuning.verdict_field_level), tuning);
   if (!report.verdict.matched()) {
-    report.linear = settings.initial_field ? pose.linear : settings.initial.value_or(Affine{});
-    return settings.initial_field ? deformation_from(*settings.initial_field, pair.fixed) : Deformation{report.linear};
+    Deformation start = start_of(pair, settings);
+    report.linear = start.linear;
+    return {std::move(start)};
   }
   report.decisions.outcome = Outcome::kFit;
-  if (!fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fitted;
+  if (!fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fit;
   const double without_field = witness.measure({pose.linear}, 0).correlation,
                with_field = witness.measure(fitted, tuning.proof_field_level).correlation;
-  if (with_field >= tuning.proven_gain * without_field) return fitted;
+  if (with_field >= tuning.proven_gain * without_field) return fit;
   report.decisions.outcome = Outcome::kPose;
-  return {pose.linear};
+  return {{pose.linear}};
+}
+
+/// Says how well `fit`, as it is written, matches: over all and at each place of `grid`.
+void assess(const ImagePair& pair, const Fit& fit, const Grid& grid, const Sinks& sinks, Report& report) {
+  const Tuning& tuning = pair.tuning;
+  const auto write = [&](const Floats& values, VolumeSink& sink) {
+    write_node_values(pair.tiler(), values, pair.fixed.grid(1), grid, sink);
+  };
+  report.verdict.similarity_before = measure_agreement(pair, {}, 0).similarity();
+  const Floats differences = compare_images(pair, fit.deformation, 0);
+  report.verdict.similarity_after = Agreement::of(differences).similarity();
+  const Floats surroundings = smooth(differences, 3);
+  report.verdict.unsupported = unsupported_share(surroundings, tuning);
+  if (sinks.confidence != nullptr) write(rate_confidence(surroundings), *sinks.confidence);
+
+  const double spacing = pair.fixed.spacing();
+  const Floats errors = predict_error(surroundings, fit.precision ? fit.precision->variance.shared() : Floats(),
+                                      fit.deformation.field.nodes, spacing, tuning);
+  if (report.verdict.matched()) {
+    report.uncertainty = typical_error(errors, surroundings);
+    if (fit.deformation.field.nodes)
+      report.resolution = spacing * (fit.precision ? fit.precision->resolution : tuning.refined_wave);
+  }
+  if (sinks.uncertainty != nullptr)
+    write(report.verdict.matched() ? errors.shared() : combine(errors, kMissing, errors, 0), *sinks.uncertainty);
+}
+
+/// The method treats both volumes alike, but for the grid that it works on and the start of its searches. Those are
+/// the smaller volume's, whichever that is, so that exchanging the volumes gives the inverse map.
+bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSettings& settings) {
+  // These are given on the fixed grid.
+  if (settings.model != Model::kDeformable || settings.initial_field || settings.max_shift || settings.patch ||
+      settings.search)
+    return false;
+  const auto volume = [](const Grid& grid) {
+    return double(grid.voxels()) * std::abs(grid.physical_from_index.linear.determinant());
+  };
+  const double ratio = volume(moving.usable_grid()) / volume(fixed.usable_grid());
+  return std::abs(std::log(ratio)) > 0.01 ? ratio < 1 : moving.smoothness() > fixed.smoothness();
 }
 
 }  // namespace
@@ -60,16 +113,19 @@ Deformation keep_supported(const ImagePair& pair, const RegistrationSettings& se
 Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
                      const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
   const Grid& grid = fixed.scan().source().grid();
-  const Grid fixed_usable = fixed.scan().usable_grid(), moving_usable = moving.scan().usable_grid();
-  const double detail = lesser(fixed.scan().detail(), moving.scan().detail());
-  PairSampling sampling = PairSampling::choose(fixed.scan(), moving.scan(), settings.tuning);
-  const Int3 size = sampling.fixed.working(fixed_usable).size;
-  const Tiler tiler = tiler_for(executor, size, sampling.moving.working(moving_usable).size, settings);
+  const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
+  PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
+  const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
+  PairSampling sampling = PairSampling::choose(first.scan(), second.scan(), settings.tuning);
+  const Sampling &of_fixed = is_exchanged ? sampling.moving : sampling.fixed,
+                 &of_moving = is_exchanged ? sampling.fixed : sampling.moving;
+  const Int3 size = of_fixed.working(fixed.scan().usable_grid()).size;
+  const Tiler tiler = tiler_for(executor, size, of_moving.working(moving.scan().usable_grid()).size, settings);
 
   if (fixed.scan().is_blank() || moving.scan().is_blank()) {
     const Verdict verdict{.failure = std::string(fixed.scan().is_blank() ? "the fixed" : "the moving") +
                                      " volume has nothing to match: its usable voxels are constant, or there are none"};
-    return write_linear(tiler, grid, settings.initial.value_or(Affine{}), verdict, settings, sinks);
+    return write_linear(tiler, grid, settings.start(), verdict, settings, sinks);
   }
   // Exactly zero, where interpolation would leave traces.
   if (!settings.initial && !settings.initial_field && are_identical(fixed.scan().source(), moving.scan().source()))
@@ -77,42 +133,40 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
 
   executor.reserve(tiler.working_bytes());
   const auto prepare = [&] {
-    return ImagePair{fixed.pyramid(tiler, sampling.fixed), moving.pyramid(tiler, sampling.moving), settings.tuning};
+    return ImagePair{first.pyramid(tiler, sampling.fixed), second.pyramid(tiler, sampling.moving), settings.tuning};
   };
-  Deformation deformation =
-      settings.initial_field ? deformation_from(*settings.initial_field, prepare().fixed) : Deformation{};
-  const FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(prepare(), settings);
+  RegistrationSettings led = settings;
+  if (led.initial) led.initial = as_given(*led.initial);
+  Deformation deformation = start_of(prepare(), led);
+  FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(prepare(), led);
   deformation.linear = pose.linear;
-  sampling.fixed.lacks_background |= hides_tissue(fixed.scan(), moving.scan(), pose.linear.inverse(), settings.tuning);
-  sampling.moving.lacks_background |= hides_tissue(moving.scan(), fixed.scan(), pose.linear, settings.tuning);
-  const ImagePair pair = prepare();
+  sampling.fixed.lacks_background |= hides_tissue(first.scan(), second.scan(), pose.linear.inverse(), settings.tuning);
+  sampling.moving.lacks_background |= hides_tissue(second.scan(), first.scan(), pose.linear, settings.tuning);
+  const ImagePair led_pair = prepare(), pair = is_exchanged ? led_pair.exchanged() : led_pair;
   progress(0.15);
 
-  Report report{.linear = pose.linear,
-                .decisions = {sampling.spacing, detail, size, sampling.fixed.blur, sampling.fixed.lacks_background,
-                              sampling.moving.lacks_background, pose.searched_widely}};
+  Report report{
+      .linear = as_given(pose.linear),
+      .decisions = {sampling.spacing, lesser(fixed.scan().detail(), moving.scan().detail()), size, of_fixed.blur,
+                    of_fixed.lacks_background, of_moving.lacks_background, pose.searched_widely}};
+  Fit fit;
   if (settings.model == Model::kDeformable) {
-    deformation = fit_field(pair, settings, pose, std::move(deformation), report.decisions, progress.part(0.15, 0.9));
+    fit = fit_field(led_pair, is_exchanged, led, pose, std::move(deformation), report.decisions,
+                    progress.part(0.15, 0.9));
+    pose.linear = report.linear;
   } else {
-    report.linear = fit_linear_model(pair, settings, pose.linear, report.decisions);
-    deformation = {report.linear};
+    fit.deformation.linear = report.linear = fit_linear_model(pair, settings, pose.linear, report.decisions);
   }
-  deformation = keep_supported(pair, settings, pose, std::move(deformation), report);
+  fit = keep_supported(pair, settings, pose, std::move(fit), report);
 
-  const bool has_field = bool(deformation.field.nodes);
-  NodeField field = has_field ? NodeField{deformation.linear, pair.fixed.grid(1), std::move(deformation.field.nodes)}
-                              : linear_only(tiler, grid, deformation.linear);
+  Field& own = fit.deformation.field;
+  const bool has_field = bool(own.nodes);
+  NodeField field = has_field ? NodeField{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes)}
+                              : linear_only(tiler, grid, fit.deformation.linear);
   report.statistics = write_fields(tiler, field, grid, settings, sinks);
-  // After the repair of folds, so that they describe the field that is written.
-  if (has_field) deformation.field.nodes = std::move(field.nodes);
-  report.verdict.similarity_before = measure_agreement(pair, {}, 0).similarity();
-  const Floats differences = compare_images(pair, deformation, 0);
-  report.verdict.similarity_after = Agreement::of(differences).similarity();
-  const Floats surroundings = smooth(differences, 3);
-  report.verdict.unsupported = unsupported_share(surroundings, settings.tuning);
-  if (sinks.confidence != nullptr)
-    write_node_values(tiler, rate_confidence(surroundings), pair.fixed.grid(1), grid.every(settings.step),
-                      *sinks.confidence);
+  // With its folds repaired.
+  if (has_field) own.nodes = std::move(field.nodes);
+  assess(pair, fit, grid.every(settings.step), sinks, report);
   progress(1);
   return report;
 }

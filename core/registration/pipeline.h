@@ -16,6 +16,9 @@ struct Report {
   Verdict verdict{};
   FieldStatistics statistics{};
   Decisions decisions{};
+  /// The uncertainty's mean over the structure, and the shortest wavelength that keeps 90% of its amplitude, in the
+  /// field's unit. They are empty if the volumes did not match, and the second if there is only a linear map.
+  std::optional<double> uncertainty{}, resolution{};
 };
 
 /// Any may be null.
@@ -23,6 +26,7 @@ struct Sinks {
   VolumeSink* field = nullptr;        ///< Three floats at every `step`th fixed voxel.
   VolumeSink* dense_field = nullptr;  ///< At every voxel, if `step` is above 1.
   VolumeSink* confidence = nullptr;   ///< One float, on the grid of `field`.
+  VolumeSink* uncertainty = nullptr;  ///< Likewise: the predicted root-mean-square length of the error, in its unit.
 };
 
 /// The most that a pair with these grids takes, without its inputs and sinks. Throws DeviceError if the executor's

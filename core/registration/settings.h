@@ -23,14 +23,18 @@ struct RegistrationSettings {
   float smoothness = 1;
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};
-  /// The field and the confidence are written at every `step`th voxel.
+  /// The field, the confidence and the uncertainty are written at every `step`th voxel.
   int step = 1;
   bool with_field = true;
   bool with_confidence = false;
+  bool with_uncertainty = false;
   /// Also gives the field at every voxel, where `step` is above 1.
   bool with_dense_field = false;
   std::optional<std::int64_t> memory_limit{};
   Tuning tuning{};
+
+  /// `initial`, or else the headers' pose.
+  Affine start() const { return initial.value_or(Affine{}); }
 };
 
 }  // namespace volmatch

@@ -24,7 +24,7 @@ struct Tuning {
   /// Searches gain from sensitive descriptors.
   float search_noise_floor = 0.3F;
   /// Refinement gains from quiet ones.
-  float refinement_noise_floor = 1;
+  float refinement_noise_floor = 0.432F;
 
   // Shared content
 
@@ -133,6 +133,9 @@ struct Tuning {
   /// Blocks are matched again from the field's affine part if that has this strain, and this share of the field's gain.
   float large_strain = 0.12F;
   float even_strain_gain = 0.7F;
+  /// That is judged on a level with at most the first voxels, and the subjects' shapes on one with the second.
+  float most_even_strain_voxels = 1.05e6F;
+  float most_shape_voxels = 20'000;
   /// The template's side, in steps.
   int template_steps = 6;
   /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses.
@@ -149,37 +152,39 @@ struct Tuning {
 
   // Refinement: the data terms
 
-  float descriptor_weight = 3;
+  float descriptor_weight = 4.69F;
   /// Above this, in descriptor levels, the cost grows like the residual and not like its square.
-  float small_residual = 8;
-  float intensity_weight = 4;
-  float intensity_noise_floor = 0.15F;
+  float small_residual = 7.09F;
+  float intensity_weight = 3.46F;
+  float intensity_noise_floor = 0.071F;
   /// Caps the intensity term's weight where the local correlation is near 1.
-  float least_mismatch = 0.3F;
+  float least_mismatch = 0.701F;
 
   // Refinement: the regulariser
 
   /// The weight of the squared gradient.
-  float diffusion_weight = 0.25F;
+  float diffusion_weight = 0.474F;
   /// The weight of the gradient's size, which lets organs slide.
-  float total_variation_weight = 0.9F;
+  float total_variation_weight = 1.19F;
   /// Below this strain the total variation is quadratic too.
-  float small_strain = 0.05F;
+  float small_strain = 0.331F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.9F;
-  /// Below this Jacobian determinant the stiffness rises at this slope, which keeps folds away.
-  float crushed_determinant = 0.25F;
-  float hardening = 15;
+  /// At half resolution, both weights are this share as high.
+  float coarse_stiffness = 0.4F;
+  /// Where the Jacobian determinant toward either image is below this, the stiffness rises at this slope. That keeps
+  /// folds away.
+  float crushed_determinant = 0.45F;
+  float hardening = 60;
   /// Block matches between scans of one subject have about the first roughness, between two subjects the second.
-  float smooth_roughness = 0.32F;
-  float rough_roughness = 0.52F;
+  float smooth_roughness = 0.34F;
+  float rough_roughness = 0.743F;
   /// The stiffness for the second: shapes that really differ need weak regularisation.
-  float least_stiffness = 0.2F;
+  float least_stiffness = 0.217F;
 
-  /// Where the roughness around a node, smoothed so often, passes this strain, the stiffness falls to the third share.
-  int roughness_smoothing = 2;
-  float yield_strain = 0.2F;
-  float least_yielding_stiffness = 0.06F;
+  /// Where the roughness around a node passes this strain, the stiffness falls to the second share.
+  float yield_strain = 0.285F;
+  float least_yielding_stiffness = 0.021F;
   /// That happens not at all if the local correlations' signs agree as little as the first, and fully at the second.
   float other_contrast = 0.95F;
   float same_contrast = 0.995F;
@@ -194,11 +199,42 @@ struct Tuning {
   /// Noise adds curvature that is not there, so updates fall short. Momentum makes up for it.
   float momentum = 0.2F;
   float damping = 0.005F;
-  int sweeps = 10;
+  /// They stop once the mean fourth power of the moves is that of this many nodes.
+  float converged_move = 0.012F;
+  /// The shares that a node's equations and its update take from its neighbours.
+  float equation_smoothing = 0.54F;
+  float update_smoothing = 0.35F;
+  int sweeps = 6;
   /// Of the errors that the sweeps aim at. Coarser levels take the slower ones.
   float slowest_decay = 0.98F;
   /// How far a tile of the refinement reaches past its core, in voxels.
   int tile_margin = 16;
+
+  // Detail
+
+  /// The roughness of the refined field around a place, plus the first share of its mean, lets detail in by half where
+  /// it is the second. One patient's lung or liver stays well below that, and two people's brains above.
+  float overall_roughness_share = 0.46F;
+  float detail_roughness = 0.58F;
+  /// Below this mean the step is left out.
+  float least_suppleness = 0.05F;
+  int detail_steps = 10;
+  /// Each step goes this share of the way that its force asks, and at most so many voxels.
+  float detail_rate = 1.65F;
+  float longest_detail_step = 0.7F;
+  /// Steps are short where the curvature is below the first, or the second times the squared residual.
+  float detail_damping = 0.03F;
+  float detail_residual_damping = 0.32F;
+  /// With each step, the detail goes this share of the way to its neighbours' mean.
+  float detail_diffusion = 0.4F;
+  /// Steps slow to half where the detail's gradient has this size.
+  float steepest_detail = 0.6F;
+  /// They stop where the refined field's Jacobian determinant toward either image is this, and slow below twice that.
+  float squeezed_determinant = 0.25F;
+  /// A larger working image keeps its detail at every second voxel, which bounds the memory.
+  float most_detail_voxels = 33e6F;
+  int g_every = 2;
+  int g_smooth = 1;
 
   // Rigid and affine models
 
@@ -207,8 +243,8 @@ struct Tuning {
   int precise_linear_iterations = 4;
   /// The weight of a place in air, beside one in the subject.
   float linear_thin_weight = 0.003F;
-  /// Twelve parameters gain nothing from a level with more million voxels than this.
-  int most_linear_megavoxels = 25;
+  /// Twelve parameters gain nothing from a level with more voxels than this.
+  float most_linear_voxels = 25e6F;
 
   /// A frame of a series lies so near its reference that the search for the pose, and these iterations, are enough.
   int frame_coarse_iterations = 5;
@@ -219,36 +255,95 @@ struct Tuning {
 
   // Precision
 
-  /// Images differ by noise alone if a local gain and offset leave less than this share of the variance unexplained,
+  /// The step runs if what a local gain and offset leave unexplained at edges is what a shift of so many voxels would.
+  /// Samples in a scanner give 0.03 to 0.12, and moving anatomy 0.15 and more.
+  float most_misalignment = 0.135F;
+  /// It also runs if that is less than the first share of the variance, and at most the second times as large at edges
+  /// as in quiet places (noise gives 1 to 1.5),
   float most_unexplained = 0.15F;
-  /// and that is as large in quiet places as at edges (1 to 1.5 times; differences in anatomy give 3 to 10),
   float most_edge_excess = 2.3F;
-  /// or the excess is this small a share, as the first field's own error is where there is little noise.
-  float negligible_excess = 0.003F;
-  /// Where the images correspond, the intensity term can be trusted far more than in refinement.
-  float precise_noise_floor = 0.01F;
-  float precise_least_mismatch = 0.001F;
-  /// The spline is fitted so often, after a stiff fit down to the second level, and before one last correction.
-  int refit_rounds = 2;
-  int first_spline_level = 2;
-  /// Iterations of the spline fit for each spacing of its control points.
-  int spline_iterations = 6;
-  /// Correlation between cells raises the noise by at most this factor.
-  float most_noise_correlation = 5;
-  /// A spacing acts where its gain is the first times that of noise nearby, or the second times over a wide window.
-  float near_significance = 5;
-  float wide_significance = 2.6F;
-  /// The refined field stays where the spline is the first times further from it than usual, and the images'
-  /// covariance is the second share of their contrast.
-  float jump_distance = 2.5F;
-  float jump_structure = 0.3F;
-  /// Less than this, in voxels, is no jump.
-  float least_jump = 0.25F;
-  float over_relaxation = 1.5F;
-  /// As a share of the mean curvature. Where the images say less, the field is left to the coarser spacings.
-  float spline_ridge = 0.2F;
-  /// A fit that moves the field by more voxels than this on average has followed shading or streaks, and is dropped.
+  /// but then a first fit that moves the field by more voxels than this on average has followed shading or streaks.
   float most_precision_move = 0.27F;
+  int precise_rounds = 4;
+  /// The rounds stop once one moves the field by less than this, in voxels.
+  float converged_precision = 0.004F;
+  /// Variances below the first share of the contrast are no structure, and no noise is below the second.
+  float precise_noise_floor = 0.01F;
+  float least_noise_variance = 1e-4F;
+  /// A place whose residuals have this multiple of the usual variance has half the weight.
+  float outlier_variance = 3;
+  /// Where more of the weight than this is lost, the refined field comes back.
+  float most_outliers = 0.7F;
+  int gain_smooth = 1;
+
+  // Precision: what a window takes from its own voxels
+
+  /// What chance gains is the first times the lower quartile in the finest windows, and the second times that in
+  /// coarser ones. Above the third it is no noise, but motion.
+  float noise_over_quartile = 2.2F;
+  float coarse_noise = 1.3F;
+  float most_noise = 0.8F;
+  /// Gains are measured under a ridge of the first share of the mean curvature, and no ridge is below the second of
+  /// that.
+  float model_ridge = 0.015F;
+  float least_ridge = 0.05F;
+  /// Both grow by this from level to level, so that a window that barely touches the sample does not tilt.
+  float ridge_growth = 3;
+  /// A change is taken where its gain is so many times that of chance: at the node, near it, or in a wide window.
+  float own_significance = 5;
+  float near_significance = 2.2F;
+  float wide_significance = 1.5F;
+  /// Toward its neighbours, a gain counts as at most this.
+  float evidence_cap = 4;
+  /// The first share of the significance is waived under a window whose gain was the second times that of chance.
+  float parent_help = 0.6F;
+  float parent_scale = 10;
+  /// Wiener's ridge is scaled by the first. The second share of the changes' spread is that of the wide window, and the
+  /// third lies in all directions.
+  float wiener_ridge = 1;
+  float wide_share = 0.3F;
+  float isotropy = 0.01F;
+  /// Uneven texture shifts a window's fit by at most about so many voxels.
+  float most_evening = 0.1F;
+
+  // Precision: jumps. A misfit is tolerated up to a multiple of the noise, and a length in voxels.
+
+  /// Of a window to the windows in it.
+  float purity_noise = 20;
+  float purity_tolerance = 0.02F;
+  /// Of the finest windows to their nodes.
+  float fine_purity_noise = 10;
+  float fine_purity_tolerance = 0.1F;
+  /// Of a window to the one that it inherits from, and of a node.
+  float agreement_noise = 30;
+  float agreement_tolerance = 0.1F;
+  float side_tolerance = 0.6F;
+  /// The weight of the windows just beyond a node, which count only where the nearer ones lie across a jump.
+  float faint_weight = 0.02F;
+  /// The two sides of a ramp are read the first so many nodes away, and differ by at least the second, in voxels.
+  int jump_reach = 3;
+  float least_jump = 0.6F;
+  int steep_smooth = 1;
+  int vote_smooth = 2;
+  /// A voxel whose squared residual is this multiple of the smoothed images' noise votes half against a side.
+  float jump_noise = 200;
+  /// A node's own votes have the first share beside its neighbours', and a side may cost the second more than the ramp.
+  float own_vote = 0.2F;
+  float jump_margin = 0.01F;
+
+  // Uncertainty and resolution
+
+  /// The share of a window's variance that reaches the field, and of a second difference that the field misses.
+  float variance_share = 1;
+  float bend_error = 0.3F;
+  /// Without the precision step, the error in voxels at a similarity of a half, and the least similarity that counts.
+  float error_at_half_similarity = 0.22F;
+  float least_similarity = 0.04F;
+  /// In voxels: the shortest wave that the finest windows keep, while their variance is below the second.
+  float finest_wave = 16;
+  float resolving_variance = 0.01F;
+  /// The shortest that refinement keeps.
+  float refined_wave = 24;
 
   // Folds
 

@@ -70,6 +70,16 @@ def test_a_torsion_that_is_too_large_for_one_registration(volmatch):
     assert loading.error("s5", 5) < 0.2
 
 
+def test_five_steps_to_half_the_height(volmatch):
+    def compression(step, power=1):
+        stretch = np.diag(np.array([1 + 0.01 * step, 1 + 0.01 * step, 1 - 0.1 * step]) ** power)
+        return linear_map(stretch, np.array([28.3, 33.1, 4]))
+
+    loading = Loading(volmatch, (64, 64, 72), 5, compression, lambda step: compression(step, -1))
+    volmatch("batch", "steps.csv", *INCREMENTAL)
+    assert loading.error("s5", 5) < 0.03
+
+
 def test_a_second_run_goes_on_with_the_same_bytes(volmatch, torsion):
     options = "batch", "steps.csv", *INCREMENTAL, "--step", 2
     volmatch(*options, "--workers", 2)

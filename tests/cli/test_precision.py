@@ -29,8 +29,20 @@ def test_a_small_bump_is_kept_and_leaves_the_rest_precise(volmatch):
     fixed, truth = deformed(SOURCE, SOURCE, lambda p: SHIFT(p) + np.exp(-(distance(p) ** 2) / 50) * [0.5, 0, 0])
     scans = [volume.with_data(add_noise(volume.data, 0.05, seed)) for seed, volume in enumerate((fixed, SOURCE))]
     misses, away = errors(volmatch.field(*scans), truth, 0), distance(SOURCE.points())[..., 0]
-    assert misses[away < 5].mean() < 0.15
+    assert misses[away < 5].mean() < 0.12
     assert misses[4:-4, 4:-4, 4:-4][away[4:-4, 4:-4, 4:-4] > 28].mean() < 0.012
+
+
+def test_a_core_at_half_its_height_either_way_round(volmatch):
+    offset = SOURCE.points() - SOURCE.centre()
+    depth = np.minimum(28 - np.hypot(offset[..., 0], offset[..., 1]), 31 - np.abs(offset[..., 2]))
+    core = SOURCE.with_data((SOURCE.data - SOURCE.data.min() + SOURCE.data.std()) * (0.5 + 0.5 * np.tanh(depth)))
+    stretch = np.diag([0.95, 0.95, 2])
+    short, truth = deformed(core, core, linear_map(stretch, core.centre(), (0, 0, 28)))
+    inside = core.with_data(depth).sample(truth.points() + truth.data) > 4
+    assert errors(volmatch.field(short, core), truth, 0)[inside].mean() < 0.1
+    back = volmatch.field(core, short)
+    assert np.linalg.norm(truth.data + back.sample(truth.points() + truth.data), axis=-1)[inside].mean() < 0.05
 
 
 def test_a_large_even_compression(volmatch):

@@ -9,6 +9,18 @@
 #include "io/transform_file.h"
 
 namespace volmatch::testing {
+namespace {
+
+Volume read_labels(const std::string& path) {
+  const Volume stored = io::read_volume(path);
+  const ArrayRef values = ArrayRef::packed(stored.memory.data(), stored.type, stored.grid.size);
+  Volume labels(stored.grid, PixelType::kUint16);
+  for (std::int64_t index = 0; index < stored.grid.voxels(); ++index)
+    labels.as<std::uint16_t>()[index] = std::uint16_t(values(voxel_at(index, values.size)));
+  return labels;
+}
+
+}  // namespace
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -36,8 +48,8 @@ Case::Case(const std::filesystem::path& suite, Row row) : row_(std::move(row)) {
   if (column("case").ends_with("@swapped")) std::swap(fixed, moving);
   inputs = {io::read_volume(fixed + ".nrrd"), io::read_volume(moving + ".nrrd")};
   if (column("measure") == "dice") {
-    fixed_labels_ = io::read_volume(fixed + "_labels.nrrd");
-    moving_labels_ = io::read_volume(moving + "_labels.nrrd");
+    fixed_labels_ = read_labels(fixed + "_labels.nrrd");
+    moving_labels_ = read_labels(moving + "_labels.nrrd");
   } else if (column("measure") != "refuse") {
     fixed_points_ = io::read_points(fixed + "_points.csv", {}).points;
     moving_points_ = io::read_points(moving + "_points.csv", {}).points;
@@ -75,23 +87,28 @@ double Case::landmark_error(const Volume& field) const {
 }
 
 double Case::mean_dice(const Volume& field) const {
-  const auto nearest = [](const Volume& labels, Double3 index) {
-    const bool inside = least(index + 0.5) >= 0 && least(labels.grid.size.as<double>() - index) > 0.5;
-    return inside ? int(ArrayRef::packed(labels.memory.data(), labels.type, labels.grid.size)((index + 0.5).as<int>()))
-                  : 0;
-  };
+  const Int3 size = moving_labels_.grid.size;
+  const auto fixed_labels = fixed_labels_.as<std::uint16_t>(), moving_labels = moving_labels_.as<std::uint16_t>();
   struct Voxels {
     double fixed = 0, moving = 0, both = 0;
   };
   std::vector<Voxels> labels(65536);
   const Affine moving_from_physical = moving_labels_.grid.index_from_physical();
-  for (std::int64_t index = 0; index < field.grid.voxels(); ++index) {
-    const Double3 at = voxel_at(index, field.grid.size).as<double>();
-    const Double3 place = field.grid.physical_from_index(at) + field.as<Float3>()[index].as<double>();
-    const int fixed = nearest(fixed_labels_, at), moving = nearest(moving_labels_, moving_from_physical(place));
-    ++labels.at(fixed).fixed;
-    ++labels.at(moving).moving;
-    labels[fixed].both += int(fixed == moving);
+  const Affine moving_from_voxel = moving_from_physical * field.grid.physical_from_index;
+  std::int64_t index = 0;
+  for (Int3 at; at.z < field.grid.size.z; ++at.z) {
+    for (at.y = 0; at.y < field.grid.size.y; ++at.y) {
+      for (at.x = 0; at.x < field.grid.size.x; ++at.x, ++index) {
+        const Double3 place = moving_from_voxel(at.as<double>()) +
+                              moving_from_physical.linear * field.as<Float3>()[index].as<double>() + 0.5;
+        const bool inside = least(place) >= 0 && least(size.as<double>() - place) > 0;
+        const int fixed = fixed_labels[index], moving = inside ? moving_labels[offset_of(place.as<int>(), size)] : 0;
+        if (fixed + moving == 0) continue;
+        ++labels[fixed].fixed;
+        ++labels[moving].moving;
+        labels[fixed].both += int(fixed == moving);
+      }
+    }
   }
   double sum = 0, present = 0;
   for (const Voxels& label : std::span(labels).subspan(1)) {

@@ -10,26 +10,37 @@
 #include "core/compute/cpu/cpu_executor.h"
 #include "cuda/cuda_executor.h"
 #include "tests/benchmarks/timing.h"
+#include "tests/sweep/evolution.h"
 #include "tests/sweep/suite.h"
 
 namespace volmatch::testing {
 namespace {
 
 struct Options {
-  std::vector<std::string> suites, base, varied, tried;
-  std::string only = ".", device = "cpu", table;
+  std::vector<std::string> suites, base, varied, tried, searched;
+  std::string only = ".", held_out = "^$", device = "cpu", table;
   int jobs = 1;
+  double search_seconds = 60;
 };
+
+using Member = std::variant<int Tuning::*, float Tuning::*>;
+
+Member member_named(const std::string& name) {
+  static const std::map<std::string, Member> members{
+#include "tuning_members.inc"
+  };
+  if (!members.contains(name)) throw std::runtime_error("Tuning has no " + name);
+  return members.at(name);
+}
 
 /// `changes` is NAME=VALUE,NAME=VALUE...
 Tuning changed(Tuning tuning, const std::string& changes) {
-  static const std::map<std::string, std::variant<int Tuning::*, float Tuning::*>> members{
-#include "tuning_members.inc"
-  };
   for (const std::string& change : split(changes, ',')) {
-    const std::vector<std::string> sides = split(change, '=');
-    if (sides.size() != 2 || !members.contains(sides[0])) throw std::runtime_error("Tuning has no " + change);
-    std::visit([&](auto member) { tuning.*member = std::stof(sides[1]); }, members.at(sides[0]));
+    const std::size_t equals = change.find('=');
+    const float value = std::stof(change.substr(equals + 1));
+    std::visit(
+        [&]<class T>(T Tuning::*member) { tuning.*member = T(std::is_integral_v<T> ? std::round(value) : value); },
+        member_named(change.substr(0, equals)));
   }
   return tuning;
 }
@@ -48,7 +59,7 @@ std::vector<std::string> list_trials(const Options& options) {
 
 struct Line {
   std::size_t suite;
-  Case::Row row;
+  Case pair;
   std::vector<Score> scores{};
 };
 
@@ -64,20 +75,75 @@ std::string failed_checks(const Verdict& verdict) {
   return text;
 }
 
-void score_line(Executor& executor, const Options& options, const std::vector<Tuning>& tunings, Line& line) {
-  Case pair(options.suites[line.suite], line.row);
-  for (const Tuning& tuning : tunings) {
-    pair.settings.tuning = tuning;
+using Executors = std::vector<std::unique_ptr<Executor>>;
+
+/// Calls `work` once for each number below `tasks`, with a thread for each executor.
+void share_out(const Executors& executors, std::size_t tasks, const std::function<void(Executor&, std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers;
+  for (const auto& executor : executors) {
+    workers.push_back(std::async(std::launch::async, [&] {
+      for (std::size_t task = next++; task < tasks; task = next++) work(*executor, task);
+    }));
+  }
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+/// Sets each line's scores. The empty trial is printed.
+void score(const Executors& executors, const Tuning& base, const std::vector<std::string>& trials,
+           const std::vector<Line*>& lines) {
+  for (Line* line : lines) line->scores.resize(trials.size());
+  share_out(executors, trials.size() * lines.size(), [&](Executor& executor, std::size_t task) {
+    const std::size_t trial = task / lines.size();
+    Line& line = *lines[task % lines.size()];
+    const Case& pair = line.pair;
+    RegistrationSettings settings = pair.settings;
+    settings.tuning = changed(base, trials[trial]);
     Registration result;
-    const double ms = time_ms([&] { result = register_volumes(executor, pair.inputs, pair.settings); });
-    line.scores.push_back(pair.score(result));
-    if (line.scores.size() > 1) continue;
-    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, {:<10}{}\n", pair.column("case"),
-               marked(line.scores[0]), pair.column("target"), ms, result.decisions.stiffness.most,
+    const double ms = time_ms([&] { result = register_volumes(executor, pair.inputs, settings); });
+    line.scores[trial] = pair.score(result);
+    if (!trials[trial].empty()) return;
+    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, suppleness {:.2f} {:<10}{}\n",
+               pair.column("case"), marked(line.scores[trial]), pair.column("target"), ms,
+               result.decisions.stiffness.most, result.decisions.suppleness,
                result.decisions.precision_fit ? "precise" : "",
                result.verdict.matched() ? "" : failed_checks(result.verdict));
     std::fflush(stdout);
+  });
+}
+
+/// The mean logarithm of the errors over their targets. What a row gains beyond its target counts a quarter.
+double loss(const std::vector<Line*>& lines, std::size_t trial) {
+  double sum = 0;
+  for (const Line* line : lines) sum += greater(line->scores[trial].log_ratio, line->scores[trial].log_ratio / 4);
+  return sum / double(lines.size());
+}
+
+/// The best trial that the time allows.
+std::string search(const Executors& executors, const Options& options, const Tuning& base, std::vector<Line*> lines) {
+  std::erase_if(lines, [&](const Line* line) {
+    return std::regex_search(line->pair.column("case"), std::regex(options.held_out));
+  });
+  const auto trial_of = [&](const Evolution::Values& values) {
+    std::vector<std::string> changes(values.size());
+    std::ranges::transform(options.searched, values, changes.begin(),
+                           [](const std::string& name, double value) { return fmt::format("{}={:.3g}", name, value); });
+    return fmt::format("{}", fmt::join(changes, ","));
+  };
+  Evolution::Values start;
+  for (const std::string& name : options.searched)
+    std::visit([&](auto member) { start.push_back(base.*member); }, member_named(name));
+  Evolution evolution(start);
+  for (double ms = 0; ms < 1000 * options.search_seconds;) {
+    std::vector<std::string> trials;
+    std::ranges::transform(evolution.draw(), std::back_inserter(trials), trial_of);
+    ms += time_ms([&] { score(executors, base, trials, lines); });
+    Evolution::Values losses(trials.size());
+    for (std::size_t trial = 0; trial < trials.size(); ++trial) losses[trial] = loss(lines, trial);
+    evolution.learn(losses);
+    fmt::print("after {:.0f} s, the least loss of a generation is {:.4f}\n", ms / 1000, std::ranges::min(losses));
   }
+  return trial_of(evolution.mean());
 }
 
 /// For each suite: the targets met, and the geometric mean of the errors over their targets.
@@ -104,33 +170,35 @@ void write_table(const std::string& path, const std::vector<std::string>& trials
   auto file = fmt::output_file(path);
   file.print("case\t{}\n", fmt::join(trials, "\t"));
   for (const Line& line : lines) {
-    file.print("{}", line.row.at("case"));
+    file.print("{}", line.pair.column("case"));
     for (const Score& score : line.scores) file.print("\t{}", marked(score));
     file.print("\n");
   }
 }
 
 void run(const Options& options) {
-  const std::vector<std::string> trials = list_trials(options);
+  std::vector<std::string> trials = list_trials(options);
   const Tuning base = changed({}, fmt::format("{}", fmt::join(options.base, ",")));
-  std::vector<Tuning> tunings(trials.size());
-  std::ranges::transform(trials, tunings.begin(), std::bind_front(changed, base));
+  // A misspelt name is found before any time is spent.
+  for (const std::string& trial : trials) changed(base, trial);
   std::vector<Line> lines;
   for (std::size_t suite = 0; suite < options.suites.size(); ++suite) {
-    for (Case::Row& row : read_targets(options.suites[suite])) {
-      if (std::regex_search(row.at("case"), std::regex(options.only))) lines.push_back({suite, std::move(row)});
+    for (const Case::Row& row : read_targets(options.suites[suite])) {
+      if (std::regex_search(row.at("case"), std::regex(options.only)))
+        lines.push_back({suite, {options.suites[suite], row}});
     }
   }
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(options.jobs);
-  for (std::future<void>& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      const auto executor = options.device == "cuda" ? cuda::make_executor(0, 100) : make_cpu_executor();
-      for (std::size_t index = next++; index < lines.size(); index = next++)
-        score_line(*executor, options, tunings, lines[index]);
-    });
+  std::vector<Line*> all(lines.size());
+  std::iota(all.begin(), all.end(), lines.data());
+  Executors executors(options.jobs);
+  for (auto& executor : executors)
+    executor = options.device == "cuda" ? cuda::make_executor(0, 100) : make_cpu_executor();
+  if (!options.searched.empty()) {
+    const std::string found = search(executors, options, base, all);
+    for (std::size_t trial = 0, given = trials.size(); trial < given; ++trial)
+      trials.push_back(found + (trial > 0 ? "," : "") + trials[trial]);
   }
-  for (std::future<void>& worker : workers) worker.get();
+  score(executors, base, trials, all);
   print_summary(options, trials, lines);
   if (!options.table.empty()) write_table(options.table, trials, lines);
 }
@@ -146,8 +214,13 @@ int main(int argc, char** argv) try {
   app.add_option("--set", options.base, "NAME=VALUE, for all trials");
   app.add_option("--vary", options.varied, "NAME=VALUE,VALUE...: a trial for each value");
   app.add_option("--try", options.tried, "NAME=VALUE,NAME=VALUE...: one trial");
+  app.add_option("--search", options.searched,
+                 "NAME,NAME...: looks for their best values, and runs the trials with those too")
+      ->delimiter(',');
+  app.add_option("--search-seconds", options.search_seconds);
+  app.add_option("--hold-out", options.held_out, "A regular expression for the cases that the search does not see");
   app.add_option("--device", options.device)->check(CLI::IsMember({"cpu", "cuda"}));
-  app.add_option("--jobs", options.jobs, "Cases at a time");
+  app.add_option("--jobs", options.jobs, "Registrations at a time");
   app.add_option("--table", options.table, "Writes every figure to this file");
   CLI11_PARSE(app, argc, argv);
   volmatch::testing::run(options);

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "core/compute/filters.h"
+#include "core/registration/detail/detail_stages.h"
 #include "core/registration/output/fold_stages.h"
 #include "core/registration/prepare/descriptor_stages.h"
 #include "core/registration/refine/data_term_stages.h"
@@ -43,8 +44,9 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
   // Means of 0, variances of 1 and full correlation leave the plain squared difference.
   const Floats moments =
       tabulate(executor(), kNodes, 6, [](Int3, int channel) { return channel == 1 || channel == 2 ? 0 : 1; });
-  const NormalEquations sum = inner_sum(make_image<IntensityTerm>(
-      executor(), kNodes, 9, fixed, warped, moments, 0.0F, 0.0F, 8.0F, 1.0F, Floats::zeros(executor(), kNodes, 9)));
+  const NormalEquations sum =
+      inner_sum(make_image<IntensityTerm>(executor(), kNodes, 9, fixed, warped, moments, IntensityModel{0, 0, 1}, 8.0F,
+                                          Floats::zeros(executor(), kNodes, 9)));
   const auto cost = [&](Double3 nodes) {
     double squares = 0;
     for (const Int3 at : voxels_of(kSize, 2 * kMargin))
@@ -53,6 +55,28 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
   };
   expect_near(sum.force, downhill(cost, 1e-3), 0.03);
   expect_near(sum.curvature.inverse_with(0) * sum.force, kShift / 2, 0.02);
+}
+
+TEST_P(GradientTest, OfTheDetail) {
+  const Waves waves(24, 3);
+  // A gain of 2, an offset of 0.5, and a weight and a suppleness of 1.
+  const Floats gains = tabulate(executor(), kNodes, 4, [](Int3, int channel) {
+    return channel == 0 ? 2 : channel == 1 ? 0.5 : 1;
+  });
+  const Floats fixed =
+      tabulate(executor(), kSize, 1, [&](Int3 at, int) { return 2 * waves(at.as<double>() + kShift) + 0.5; });
+  const Floats forces(executor(), kSize, 4);
+  executor().run(pairs_of(kSize), DetailForce{fixed, waves.image(executor(), kSize), gains, 0, forces});
+  const HostImage found(forces);
+  Float3 sum;
+  for (const Int3 at : voxels_of(kSize, 2 * kMargin)) sum += found.view().vector(at);
+  const auto cost = [&](Double3 voxels) {
+    double squares = 0;
+    for (const Int3 at : voxels_of(kSize, 2 * kMargin))
+      squares += squared(2 * (waves(at.as<double>() + kShift - voxels / 2) - waves(at.as<double>() + voxels / 2)));
+    return squares / 2;
+  };
+  expect_near(sum, downhill(cost, 1e-3), 0.03);
 }
 
 TEST_P(GradientTest, OfTheDescriptorTerm) {
@@ -99,8 +123,8 @@ TEST_P(GradientTest, OfTheRegulariser) {
   const Floats stiffness =
       make_image<NodeStiffness>(executor(), size, 1, field, kQuadratic, kTotalVariation, kSmallStrain, 0.0F, 0.0F,
                                 Floats::zeros(executor(), size), 1.0F, 1.0F, 1.0F);
-  const HostImage system(
-      make_image<AssembleSystem>(executor(), size, 9, Floats::zeros(executor(), size, 9), field, stiffness, 0.0F));
+  const Floats none = Floats::zeros(executor(), size, 9);
+  const HostImage system(make_image<AssembleSystem>(executor(), size, 9, none, none, 0.0F, field, stiffness, 0.0F));
   for (const Int3 node : {Int3{0, 0, 0}, Int3{9, 3, 3}, Int3{19, 2, 6}}) {
     const MovableField movable{HostImage(field), node};
     const auto cost = [&](Double3 move) {
@@ -125,7 +149,6 @@ TEST_P(GradientTest, OfACrushedCorner) {
   const Floats marks = tabulate(executor(), size, 1, [](Int3 at, int) { return at == Int3{}; });
   const Floats field =
       tabulate(executor(), size, 3, [](Int3 at, int axis) { return -0.25 * at[axis] + 0.02 * at[(axis + 1) % 3]; });
-  const HostImage opened(make_image<OpenFolds>(executor(), size, 3, field, marks, 0.5F));
   for (const Int3 node : {Int3{}, Int3::unit(0), Int3::unit(1), Int3::unit(2)}) {
     const MovableField movable{HostImage(field), node};
     const auto lack = [&](Double3 move) {
@@ -134,7 +157,10 @@ TEST_P(GradientTest, OfACrushedCorner) {
       };
       return -Mat3<double>{edge(0), edge(1), edge(2)}.determinant();
     };
-    const Float3 move = opened.view().vector(node) - movable.values.view().vector(node);
+    const auto list = Image<Int3>::uploaded(executor(), {node});
+    const Image<Float3> moves(executor(), Int3::all(1));
+    executor().run(moves.size(), OpenFolds{list.data(), field, marks, 0.5F, moves.data()});
+    const Float3 move = moves.download()[0];
     const Double3 expected = downhill(lack, 1e-4);
     expect_near(move / length(move), expected / length(expected), 1e-3);
   }

@@ -1,8 +1,6 @@
 // Interpolation and splines against the polynomials that they must reproduce.
 #include "core/compute/filters.h"
 #include "core/geometry/interpolate.h"
-#include "core/registration/precision/spline_fit.h"
-#include "core/registration/refine/normal_equations.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -15,8 +13,8 @@ double linear(Double3 p) { return 0.3 + 0.02 * p.x - 0.03 * p.y + 0.01 * p.z; }
 double quadratic(Double3 p) { return linear(p) + 1e-3 * (p.x * p.x - p.y * p.z + 2 * p.z * p.z); }
 double cubic(Double3 p) { return quadratic(p) + 5e-5 * (p.x * p.y * p.z - p.y * p.y * p.y + p.x * p.x * p.z); }
 
-Floats sampled(Executor& executor, Int3 size, double (*polynomial)(Double3), int channels = 1) {
-  return tabulate(executor, size, channels, [&](Int3 at, int) { return polynomial(at.as<double>()); });
+Floats sampled(Executor& executor, Int3 size, double (*polynomial)(Double3)) {
+  return tabulate(executor, size, 1, [&](Int3 at, int) { return polynomial(at.as<double>()); });
 }
 
 /// `image` has voxels that are `factor` times as long as those that the polynomial counts.
@@ -49,23 +47,6 @@ TEST_P(SplineTest, PyramidLevelsKeepSlopes) {
   const Floats image = sampled(executor(), {40, 10, 8}, linear);
   expect_values(halve(image), Double3::all(2), linear, 1, 1e-6);
   expect_values(redouble(image, image.size() * 2), Double3::all(0.5), linear, 1, 1e-6);
-  expect_values(spread_spline(image, image.size() * 2), Double3::all(0.5), linear, 0, 1e-6);
-}
-
-TEST_P(SplineTest, AFitFindsAPolynomialField) {
-  const Int3 size{24, 20, 20};
-  const Tuning tuning;
-  const auto fitted = [&](double (*polynomial)(Double3)) {
-    // Unit curvature, and so a force that equals the wanted displacement.
-    const SplineFitter fitter(tabulate(executor(), size, NormalEquations::kChannels,
-                                       [&](Int3 at, int channel) {
-                                         return channel < 3 ? 1 : channel < 6 ? 0 : polynomial(at.as<double>());
-                                       }),
-                              Grid{size}, tuning);
-    return fitter.refit(Floats::zeros(executor(), size, 3), 0, 0);
-  };
-  expect_values(fitted(linear), Double3::all(1), linear, 0, 5e-3);
-  expect_values(fitted(cubic), Double3::all(1), cubic, 2, 5e-3);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(SplineTest);

@@ -1,6 +1,10 @@
 // Each step in tiles against the same step on the whole volume.
+#include <numeric>
+
 #include "core/registration/blocks/block_matching.h"
+#include "core/registration/detail/detail.h"
 #include "core/registration/pose/pose.h"
+#include "core/registration/precision/jumps.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/quality/similarity.h"
 #include "core/registration/refine/linear_refinement.h"
@@ -12,11 +16,19 @@
 namespace volmatch::testing {
 namespace {
 
-/// The results of all steps that must give the same bytes in any tiles, each from the same start.
-std::vector<std::vector<float>> run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
+struct Results {
+  /// Of the steps that must give the same bytes in any tiles.
+  std::vector<std::vector<float>> exact;
+  /// Of those whose windows reach faintly past their halos.
+  std::vector<float> precise, detailed;
+};
+
+Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
-  settings.tuning.fine_linear_iterations = settings.tuning.refit_rounds = 1;
+  settings.tuning.fine_linear_iterations = settings.tuning.precise_rounds = 1;
+  settings.tuning.detail_steps = 3;
   settings.tuning.most_precision_move = 10;
+  settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;
   const ArraySource fixed_source(inputs.fixed), moving_source(inputs.moving);
   const Scan fixed_scan(fixed_source, nullptr, tuning), moving_scan(moving_source, nullptr, tuning);
@@ -29,26 +41,47 @@ std::vector<std::vector<float>> run_steps(const Tiler& tiler, const Registration
     match_blocks(pair, level, level.level == 1 ? std::optional(deformation.linear) : std::nullopt, deformation);
     results.push_back(deformation.field.nodes.download());
   }
-  const Stiffness stiffness = choose_stiffness(pair, deformation);
-  results.push_back({stiffness.most, stiffness.where_rough});
+  const Floats survey = survey_pair(pair, deformation);
+  results.push_back(survey.download());
+  results.push_back(survey_pair(pair, deformation.midway()).download());
   results.push_back(compare_images(pair, deformation, 0).download());
   const Affine linear = refine_linear(pair, 0, Model::kAffine, deformation.linear);
   results.push_back({float(linear.offset.x), float(linear.linear.y.z)});
+  results.push_back(compare_images(pair, {deformation.linear, deformation.field.on_level(0, fixed)}, 0).download());
+
   deformation.field = deformation.field.on_level(1, fixed);
+  {
+    TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+    Comparison comparison(pair, pass, deformation);
+    results.push_back(comparison.linearise(deformation).download());
+    Deformation sharpened{deformation.linear, {deformation.field.nodes.shared()}};
+    sharpen_jumps(pair, pass, comparison, sharpened);
+    results.push_back(sharpened.field.nodes.download());
+  }
+  Deformation detailed = deformation.midway();
+  EXPECT_GT(add_detail(pair, survey, 1, detailed), 0.9);
   EXPECT_TRUE(refine_precisely(pair, 1, true, deformation));
-  results.push_back(deformation.field.nodes.download());
-  return results;
+  return {results, deformation.field.nodes.download(), detailed.field.nodes.download()};
+}
+
+double mean_difference(const std::vector<float>& a, const std::vector<float>& b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                               [](float x, float y) { return std::abs(x - y); }) /
+         double(a.size());
 }
 
 using TilingTest = BackEndTest;
 
-TEST_P(TilingTest, StepsGiveTheBytesOfTheWhole) {
+TEST_P(TilingTest, StepsGiveTheResultsOfTheWhole) {
   const RegistrationInputs inputs = WarpedPair(75).make();
-  const auto whole = run_steps(Tiler(executor(), 1 << 30, 0, 0), inputs);
+  const Results whole = run_steps(Tiler(executor(), 1 << 30, 0, 0), inputs);
   const Tiler small(executor(), 14 << 20, 1 << 30, 1 << 30);
   ASSERT_FALSE(small.stores_on_device());
-  const auto tiled = run_steps(small, inputs);
-  for (std::size_t step = 0; step < whole.size(); ++step) EXPECT_TRUE(tiled[step] == whole[step]) << "step " << step;
+  const Results tiled = run_steps(small, inputs);
+  for (std::size_t step = 0; step < whole.exact.size(); ++step)
+    EXPECT_TRUE(tiled.exact[step] == whole.exact[step]) << "step " << step;
+  EXPECT_LT(mean_difference(tiled.precise, whole.precise), 1e-4);
+  EXPECT_LT(mean_difference(tiled.detailed, whole.detailed), 1e-4);
 }
 
 TEST_P(TilingTest, ABorrowedArrayMayHaveAnyLayout) {

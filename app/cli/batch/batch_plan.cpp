@@ -22,7 +22,7 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
   const auto& [model, initial, initial_field, max_shift, smoothness, patch, search, step, with_field, with_confidence,
-               with_dense_field, memory_limit, tuning] = settings;
+               with_uncertainty, with_dense_field, memory_limit, tuning] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);

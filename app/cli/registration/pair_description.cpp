@@ -38,6 +38,7 @@ Json to_json(const Decisions& decisions) {
           {"block_levels", decisions.block_levels},
           {"stiffness", decisions.stiffness.most},
           {"stiffness_where_rough", lesser(decisions.stiffness.most, decisions.stiffness.where_rough)},
+          {"suppleness", decisions.suppleness},
           {"precision_fit", decisions.precision_fit},
           {"written", kOutcomes[int(decisions.outcome)]}};
 }

@@ -1,5 +1,7 @@
-// Finds and repairs the places where a field folds.
+// Finds and repairs the places where a field folds. Stages over a list of nodes run along y.
 #pragma once
+
+#include <atomic>
 
 #include "core/compute/stage.h"
 #include "core/registration/refine/neighbourhood.h"
@@ -18,14 +20,49 @@ struct MarkFolds {
   }
 };
 
+/// Lists the marked nodes and their neighbours, in no set order.
+struct ListMarked {
+  FloatsIn smoothed_marks;
+  int* length;
+  Int3* list;
+
+  VM_INLINE void operator()(Int3 at) const {
+    if (smoothed_marks(at) == 0) return;
+#ifdef __CUDA_ARCH__
+    list[atomicAdd(length, 1)] = at;
+#else
+    list[std::atomic_ref(*length).fetch_add(1, std::memory_order_relaxed)] = at;
+#endif
+  }
+};
+
+struct MarkListed {
+  const Int3* list;
+  MarkFolds mark;
+
+  VM_INLINE void operator()(Int3 entry) const { mark(list[entry.y]); }
+};
+
+struct MoveListed {
+  const Int3* list;
+  const Float3* moves;
+  FloatsOut field;
+
+  VM_INLINE void operator()(Int3 entry) const {
+    field.set_vector(list[entry.y], field.vector(list[entry.y]) + moves[entry.y]);
+  }
+};
+
 /// Opens each crushed corner of a marked node by the least move of its four nodes that would bring its determinant to
 /// `target`. Smoothing instead would undo the match far around, where a structure really shrinks.
 struct OpenFolds {
+  const Int3* list;
   FloatsIn field, marks;
   float target;
-  FloatsOut out;
+  Float3* moves;
 
-  VM_INLINE void operator()(Int3 at) const {
+  VM_INLINE void operator()(Int3 entry) const {
+    const Int3 at = list[entry.y];
     Float3 move;
     float corners = 0;
     // Six neighbours, then the node itself.
@@ -33,7 +70,7 @@ struct OpenFolds {
       const Int3 centre = face < 6 ? at - face_step(face) : at;
       if (marks.contains(centre) && marks(centre) > 0) add_moves(centre, face, move, corners);
     }
-    out.set_vector(at, field.vector(at) + move / std::sqrt(greater(corners, 1.0F)));
+    moves[entry.y] = move / std::sqrt(greater(corners, 1.0F));
   }
 
   /// For the node across `face` from `centre`, or for `centre` itself if `face` is 6.
@@ -75,6 +112,9 @@ struct EaseFolds {
 };
 
 VM_STAGE(MarkFolds);
+VM_STAGE(ListMarked);
+VM_STAGE(MarkListed);
+VM_STAGE(MoveListed);
 VM_STAGE(OpenFolds);
 VM_STAGE(EaseFolds);
 

@@ -4,6 +4,25 @@
 #include "core/registration/output/fold_stages.h"
 
 namespace volmatch {
+namespace {
+
+/// Folds are few, so these sweeps visit only the nodes around them.
+void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, float least_allowed) {
+  constexpr int kSweeps = 16;
+  Executor& executor = field.executor();
+  const auto length = Image<int>::zeros(executor, Int3::all(1));
+  const Image<Int3> list(executor, {int(lesser(27 * marked, count(marks.size()))), 1, 1});
+  executor.run(marks.size(), ListMarked{smooth(marks, 1), length.data(), list.data()});
+  const Int3 entries{1, length.download()[0], 1};
+  const Image<Float3> moves(executor, entries);
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    executor.run(entries, MarkListed{list.data(), {field, least_allowed, marks}});
+    executor.run(entries, OpenFolds{list.data(), field, marks, least_allowed + 0.05F, moves.data()});
+    executor.run(entries, MoveListed{list.data(), moves.data(), field});
+  }
+}
+
+}  // namespace
 
 void ease(Floats& field, Floats marks, int reach, int sweeps) {
   for (int pass = 0; pass < reach; ++pass) marks = widen(marks);
@@ -12,24 +31,23 @@ void ease(Floats& field, Floats marks, int reach, int sweeps) {
 }
 
 void unfold(const Tiler& tiler, Floats& field, float least_allowed) {
-  constexpr int kGentleRounds = 60, kMostRounds = 400;
+  constexpr int kGentleRounds = 4, kMostRounds = 60;
   const Int3 size = field.size();
-  Floats marks = make_image<MarkFolds>(tiler.store(), size, 1, field, least_allowed);
-  if (sum_channels(marks)[0] == 0) return;
+  Executor& store = field.executor();
+  Floats marks = make_image<MarkFolds>(store, size, 1, field, least_allowed);
+  double folds = sum_channels(marks)[0];
+  if (folds == 0) return;
   Executor& executor = tiler.place_for(36 * count(size));
   field = Tiler::move_to(executor, field);
   marks = Tiler::move_to(executor, marks);
-  for (int round = 0; round < kMostRounds; ++round) {
-    if (round < kGentleRounds || round % 4 != 0) {
-      field = make_image<OpenFolds>(executor, size, 3, field, marks, least_allowed + 0.05F);
-    } else {
-      // A knot that holds out is smoothed, ever more widely.
-      ease(field, std::move(marks), 1 + (round - kGentleRounds) / 24, round / 16);
-    }
+  for (int round = 0; round < kMostRounds && folds > 0; ++round) {
+    // A knot that holds out is smoothed, ever more widely.
+    if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2);
+    open_marked(field, marks, std::int64_t(folds), least_allowed);
     marks = make_image<MarkFolds>(executor, size, 1, field, least_allowed);
-    if (round % 2 == 1 && sum_channels(marks)[0] == 0) break;
+    folds = sum_channels(marks)[0];
   }
-  field = Tiler::move_to(tiler.store(), field);
+  field = Tiler::move_to(store, field);
 }
 
 }  // namespace volmatch

@@ -1,41 +1,39 @@
-// Chooses between the refined field and the spline, place by place.
+// Chooses between the refined field and the precise one.
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/registration/refine/local_statistics.h"
+#include "core/registration/refine/normal_equations.h"
 
 namespace volmatch {
 
-/// From the moments and two fields: how much structure a place has, and that times the distance between the fields. A
-/// jump that only one field follows counts as half a voxel.
-struct WeighDistance {
-  FloatsIn moments, first, second;
+/// How much the images say about a node, that times its move, and that times its square. A jump counts as half a voxel.
+struct WeighMove {
+  FloatsIn equations, before, after;
   FloatsOut out;
 
+  static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const LocalStatistics local(moments, at);
-    const float weight = local.known * std::sqrt(std::fabs(local.covariance));
-    out(at, 0) = weight;
-    out(at, 1) = weight * lesser(length(first.vector(at) - second.vector(at)), 0.25F);
+    const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
+    const float move = lesser(length(after.vector(at) - before.vector(at)), 0.25F);
+    out.set_vector(at, Float3{1, move, squared(move)} * weight);
   }
 };
 
-/// 1 where the images have structure and the spline lies so far from the refined field that it has smoothed over a
-/// jump.
-struct MarkJumps {
-  FloatsIn moments;  ///< On the next coarser grid.
-  FloatsIn refined, spline;
-  float least_covariance, limit;
-  FloatsOut out;
+/// Goes back to the refined field, in place, where most voxels nearby differ by far more than noise: something has
+/// changed there, or one organ has moved in a body at rest.
+struct KeepWhereMismatched {
+  FloatsIn refined, outliers;
+  float most_outliers;
+  FloatsOut precise, variance;
 
   VM_INLINE void operator()(Int3 at) const {
-    const float structure = lesser(std::fabs(LocalStatistics(moments, at / 2).covariance) / least_covariance, 1.0F);
-    const float apart = clamped(length(refined.vector(at) - spline.vector(at)) / limit - 1, 0.0F, 1.0F);
-    out(at) = structure * apart;
+    const float share = clamped((outliers(at) - most_outliers) / (1 - most_outliers) * 2, 0.0F, 1.0F);
+    precise.set_vector(at, precise.vector(at) + (refined.vector(at) - precise.vector(at)) * share);
+    variance(at) += share > 0.5F ? kMissing : 0;
   }
 };
 
-VM_STAGE(WeighDistance);
-VM_STAGE(MarkJumps);
+VM_STAGE(WeighMove);
+VM_STAGE(KeepWhereMismatched);
 
 }  // namespace volmatch

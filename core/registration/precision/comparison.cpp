@@ -1,14 +1,18 @@
 #include "core/registration/precision/comparison.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/lattice_sample.h"
 #include "core/registration/refine/data_term_stages.h"
 #include "core/registration/refine/linear_fit.h"
-#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
+
+/// Three passes of Blur, which the tiles' halo covers, add at most the second.
+constexpr double kMostVarianceOfPass = 0.65, kMostExtraBlur = 1.4;
 
 struct WeightedValue {
   float value, weight;
@@ -25,48 +29,125 @@ float sort_and_find_median(std::vector<WeightedValue>& values) {
   return values.back().value;
 }
 
-}  // namespace
-
-void compare_tile(const ImagePair& pair, PairTile& tile, Floats warped, Comparison& whole) {
-  Executor& executor = pair.device();
-  const Tuning& tuning = pair.tuning;
-  const int level = tile.level();
-  const Int3 nodes = halved(tile.box.size);
-  const auto keep = [&](Floats& array, const Floats& values) {
-    pair.tiler().keep_core(array, pair.fixed.size(level + 2), values, tile.coarser(2));
-  };
-  // A light smoothing keeps noise out of the gradients.
-  warped = smooth(std::move(warped), 1);
-  const Floats fixed = smooth(tile.fixed(), 1);
-  const Floats moments = halve(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, fixed, warped));
-  keep(whole.moments, moments);
-  // A wide window, so that gain and offset do not absorb the shift.
-  const Floats wide = redouble(smooth(moments, 2), nodes);
-  const Floats none = Floats::zeros(executor, nodes, NormalEquations::kChannels);
-  keep(whole.equations,
-       pool_equations(make_image<IntensityTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, wide,
-                                                tuning.precise_noise_floor * pair.fixed.subject_contrast(level),
-                                                tuning.precise_noise_floor * pair.moving.subject_contrast(level), 1.0F,
-                                                tuning.precise_least_mismatch, none)));
+/// A light smoothing keeps noise out of the gradients. `extra` is a further blur's variance along each axis, if
+/// positive.
+Floats calmed(Floats image, Double3 extra) {
+  extra = greater(extra, Double3{}) + 0.5;
+  const int passes = int(std::ceil(greatest(extra) / kMostVarianceOfPass));
+  for (int pass = 0; pass < passes; ++pass)
+    image = make_image<Blur>(image.executor(), image.size(), 1, image, (extra / (2.0 * passes)).as<float>());
+  return image;
 }
 
-bool differ_by_noise_alone(const Comparison& comparison, const Tuning& tuning) {
-  const Floats windows = halve(comparison.moments);
-  const std::vector<float> values = windows.download();
-  const FloatsIn moments{values.data(), windows.size()};
+/// By how much the variance of the fixed image's blur exceeds the other's, from the sums of BlurTerm.
+Double3 fit_blur(const std::vector<double>& sums) {
+  constexpr int kUnknowns = BlurTerm::kTerms - 1;
+  Eigen::MatrixXd products(BlurTerm::kTerms, BlurTerm::kTerms);
+  auto next = sums.begin();
+  for (int row = 0; row < BlurTerm::kTerms; ++row) {
+    for (int column = 0; column <= row; ++column) products(row, column) = products(column, row) = *next++;
+  }
+  Eigen::MatrixXd normal = products.topLeftCorner(kUnknowns, kUnknowns);
+  normal.diagonal().array() += 1e-3 * normal.topLeftCorner(3, 3).trace() + 1e-12;
+  const Eigen::VectorXd solution = normal.ldlt().solve(products.col(kUnknowns).head(kUnknowns).eval());
+  return Double3{solution(0), solution(1), solution(2)} * 2;
+}
+
+bool has_structure(const LocalStatistics& local) {
+  return local.known >= 2 && lesser(local.fixed_variance, local.warped_variance) >= 1e-6F;
+}
+
+/// From the moments of some windows, and their mean squared gradients.
+float misalignment_of(const std::vector<float>& moments, const std::vector<float>& slopes) {
+  const FloatsIn sample{moments.data(), {int(slopes.size()), 1, 1}};
+  std::vector<WeightedValue> residuals;
+  for (Int3 at; at.x < sample.size.x; ++at.x) {
+    if (const LocalStatistics local(sample, at); has_structure(local))
+      residuals.push_back({local.residual(), slopes[at.x] + 1e-9F});
+  }
+  if (residuals.empty()) return std::numeric_limits<float>::infinity();
+  sort_and_find_median(residuals);
+  const float in_quiet = residuals[residuals.size() / 4].value;
+  for (WeightedValue& residual : residuals) residual.value = greater(residual.value - in_quiet, 0.0F) / residual.weight;
+  return std::sqrt(sort_and_find_median(residuals));
+}
+
+Floats cell_moments(const Floats& fixed, const Floats& warped) {
+  return make_image<CellMoments>(fixed.executor(), halved(fixed.size()), CellMoments::kChannels, fixed, warped);
+}
+
+}  // namespace
+
+Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation)
+    : pair_(pair), pass_(pass) {
+  Floats moments, slopes;
+  pass.run(deformation, [&](PairTile& tile) {
+    const Floats cells = cell_moments(calmed(tile.fixed(), {}), calmed(tile.warp(), {}));
+    keep_halved(moments, cells, tile);
+    keep_halved(slopes, make_image<MeasureSlopes>(pair.device(), cells.size(), 1, cells), tile);
+  });
+  learn(moments, pass.level());
+  misalignment_ = misalignment_of(sample_lattice(halve(moments)), sample_lattice(halve(slopes)));
+}
+
+Floats Comparison::linearise(const Deformation& deformation, int poolings) {
+  Executor& executor = pair_.device();
+  const float floor = pair_.tuning.outlier_variance * noise_variance_;
+  Floats equations, moments, blur_sums;
+  pass_.run(deformation, [&](PairTile& tile) {
+    const Int3 nodes = halved(tile.box.size);
+    const Floats warped = calmed(tile.warp_cubic(), blur_), fixed = calmed(tile.fixed(), -blur_);
+    Floats squares(executor, nodes, 2);
+    const Floats cells = cell_moments(fixed, warped);
+    const Floats own =
+        make_image<PreciseTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, gains_for(tile), squares);
+    squares = smooth(std::move(squares), 1);
+    pair_.tiler().keep_core(blur_sums, pair_.fixed.size(tile.level() + 2),
+                            make_image<BlurTerm>(executor, halved(nodes), BlurTerm::kChannels, fixed, warped, squares,
+                                                 gains_for(tile), floor),
+                            tile.coarser(2));
+    const Floats outliers(executor, nodes);
+    executor.run(nodes, WeighByResidual{squares, floor, own, cells, outliers});
+    keep_halved(outliers_, outliers, tile);
+    pair_.tiler().keep_core(equations, pair_.fixed.size(tile.level() + 1 + poolings), pool_equations(own, poolings),
+                            tile.coarser(1 + poolings));
+    keep_halved(moments, cells, tile);
+  });
+  learn(moments, pass_.level());
+  blur_ = lesser(greater(blur_ + fit_blur(sum_channels(blur_sums)), Double3::all(-kMostExtraBlur)),
+                 Double3::all(kMostExtraBlur));
+  return equations;
+}
+
+void Comparison::keep_halved(Floats& whole, const Floats& cells, const PairTile& tile) const {
+  pair_.tiler().keep_core(whole, pair_.fixed.size(tile.level() + 2), halve(cells), tile.coarser(2));
+}
+
+void Comparison::learn(const Floats& moments, int level) {
+  const Tuning& tuning = pair_.tuning;
+  const Floats windows = halve(moments);
+  const IntensityModel model{tuning.precise_noise_floor * pair_.fixed.subject_contrast(level),
+                             tuning.precise_noise_floor * pair_.moving.subject_contrast(level), 1};
+  gains_ = Tiler::move_to(pair_.device(), make_image<FitWideGains>(windows.executor(), windows.size(), 3,
+                                                                   smooth(windows, tuning.gain_smooth), model));
+
+  const std::vector<float> values = sample_lattice(windows);
+  const FloatsIn sample{values.data(), {int(values.size()) / CellMoments::kChannels, 1, 1}};
   std::vector<WeightedValue> shares, residuals;
-  for (int index = 0; index < lesser<std::int64_t>(count(moments.size), 4096); ++index) {
-    const LocalStatistics local(moments, scattered_voxel(index, moments.size));
-    if (local.known < 4 || lesser(local.fixed_variance, local.warped_variance) < 1e-6F) continue;
+  for (Int3 at; at.x < sample.size.x; ++at.x) {
+    const LocalStatistics local(sample, at);
+    if (!has_structure(local)) continue;
     shares.push_back({local.residual() / local.fixed_variance, local.fixed_variance});
     residuals.push_back({local.residual(), local.fixed_variance});
   }
-  if (shares.empty()) return false;
+  noise_variance_ = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
+  is_noise_ = false;
+  if (shares.empty()) return;
   const float unexplained = sort_and_find_median(shares);
   const float at_edges = sort_and_find_median(residuals);
   const float in_quiet = residuals[residuals.size() / 4].value;
-  const bool edges_fit = unexplained * (at_edges - in_quiet) <= tuning.negligible_excess * at_edges;
-  return unexplained < tuning.most_unexplained && (edges_fit || at_edges < tuning.most_edge_excess * in_quiet);
+  is_noise_ = unexplained < tuning.most_unexplained && at_edges < tuning.most_edge_excess * in_quiet;
+  noise_variance_ += at_edges;
 }
 
 }  // namespace volmatch

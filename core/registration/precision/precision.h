@@ -7,12 +7,19 @@
 
 namespace volmatch {
 
-constexpr PassShape kPrecisionShape{16, 4, 40, kSplineFilterRadius + 2};
+constexpr PassShape kPrecisionShape{16, 4, 44, kSplineFilterRadius + 2};
 
-/// If the images differ by noise alone, replaces the field, which is on level 1, by a spline that is as fine as
-/// the images support at each place, fitted with cubic sampling. A large strain blurs one image against the
-/// other, so with `is_strained` the fit is tried in any case. Returns whether it was kept.
-bool refine_precisely(const ImagePair& pair, float smoothness, bool is_strained, Deformation& deformation);
+struct Precision {
+  /// On level 1, in the store: the expected squared length of the error, in nodes. NaN where the refined field stays.
+  Floats variance;
+  double resolution;  ///< In working voxels.
+};
+
+/// If the images differ by little more than noise, replaces the field, which is on level 1, by one that is as fine as
+/// they support at each place, and that jumps where they do. A large strain blurs one image against the other, so
+/// with `is_strained` the fit is tried in any case.
+std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, bool is_strained,
+                                          Deformation& deformation);
 
 /// The same last step for a rigid or affine map, with the images of `level`. Returns whether it ran.
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);

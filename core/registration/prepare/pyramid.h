@@ -22,6 +22,12 @@ class Pyramid {
   /// Its voxels are 2^level of the finest.
   Grid grid(int level) const { return grid_.scaled(Double3::all(1 << level)); }
   Int3 size(int level) const { return Box{{}, grid_.size}.coarser(level).size; }
+  /// The finest level with at most so many voxels.
+  int first_level_within(double voxels) const {
+    int level = 0;
+    while (double(count(size(level))) > voxels) ++level;
+    return level;
+  }
 
   /// The side of a working voxel.
   double spacing() const { return finest_spacing(grid_); }

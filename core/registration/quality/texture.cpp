@@ -6,8 +6,8 @@
 
 namespace volmatch {
 
-TextureWitness::TextureWitness(const ImagePair& pair) : pair_(pair) {
-  while (float(count(pair.fixed.size(level_))) > pair.tuning.most_texture_voxels) ++level_;
+TextureWitness::TextureWitness(const ImagePair& pair)
+    : pair_(pair), level_(pair.fixed.first_level_within(pair.tuning.most_texture_voxels)) {
   fixed_ = features_of(pair.fixed.whole(level_), pair.fixed);
 }
 

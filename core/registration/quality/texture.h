@@ -23,7 +23,7 @@ class TextureWitness {
   Floats features_of(const Floats& stored, const Pyramid& pyramid) const;
 
   const ImagePair& pair_;
-  int level_ = 0;
+  int level_;
   Floats fixed_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/compute/stage.h"
 #include "core/registration/prepare/descriptor.h"
+#include "core/registration/refine/cell_residuals.h"
 #include "core/registration/refine/local_statistics.h"
 #include "core/registration/refine/normal_equations.h"
 
@@ -95,46 +96,21 @@ struct CellMoments {
   }
 };
 
-/// Fits fixed ≈ gain · warped + offset around each cell, and weighs the residual by how well that holds. So it is
-/// strong where intensities correspond, of either sign, and silent where they do not.
+/// The squared residual of each cell's LocalGain.
 struct IntensityTerm {
   FloatsIn fixed, warped;
-  FloatsIn moments;                 ///< CellMoments, smoothed.
-  float fixed_noise, warped_noise;  ///< Variances well below these count as no structure.
+  FloatsIn moments;  ///< CellMoments, smoothed.
+  IntensityModel model;
   float weight;
-  float least_mismatch;  ///< Caps the weight where the correlation is near 1.
-  FloatsIn others;       ///< NormalEquations to add to.
+  FloatsIn others;  ///< NormalEquations to add to.
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
-    const LocalStatistics local(moments, cell);
-    const float variance_f = local.fixed_variance + fixed_noise;
-    const float variance_w = local.warped_variance + warped_noise;
-    const float correlation = lesser(std::fabs(local.covariance) / std::sqrt(variance_f * variance_w), 1.0F);
-    const float ratio = std::sqrt(variance_f / variance_w);
-    const float gain = local.covariance < 0 ? -ratio : ratio;
-
-    NormalEquations sums{};
-    VM_UNROLL
-    for (int member = 0; member < 8; ++member) {
-      const Int3 at = cell_member(cell, member);
-      const auto half_gradient = [&](FloatsIn image, float scale) {
-        const auto slope = [&](Int3 step) { return image.near(cell, at + step) - image.near(cell, at - step); };
-        return Float3{slope({1, 0, 0}), slope({0, 1, 0}), slope({0, 0, 1})} * (0.5F * scale);
-      };
-      const Float3 of_fixed = half_gradient(fixed, 1), of_warped = half_gradient(warped, gain);
-      const Float3 raw = of_fixed + of_warped;
-      const float residual =
-          fixed.near(cell, at) - local.fixed_mean - gain * (warped.near(cell, at) - local.warped_mean);
-      const bool known = is_known(raw.x + raw.y + raw.z + residual);
-      const auto if_known = [&](Float3 v) { return Float3{known ? v.x : 0, known ? v.y : 0, known ? v.z : 0}; };
-      const Float3 gradient = if_known(raw);
-      sums = sums + NormalEquations{Symmetric<float>::outer(gradient), gradient * (known ? residual : 0)};
-    }
-    const float trust = squared(correlation) / (variance_f * (1 - correlation + least_mismatch));
-    (NormalEquations::load(others, cell) + sums * (weight / 8 * trust)).store(out, cell);
+    const LocalGain fit(LocalStatistics(moments, cell), model);
+    const NormalEquations sums = CellResiduals(fixed, warped, cell, fit.gain, fit.offset).equations;
+    (NormalEquations::load(others, cell) + sums * (weight / 8 * fit.weight)).store(out, cell);
   }
 };
 

@@ -5,21 +5,29 @@
 
 namespace volmatch {
 
+IntensityModel intensity_model(const ImagePair& pair, int level) {
+  const float floor = pair.tuning.intensity_noise_floor;
+  return {floor * pair.fixed.contrast(level), floor * pair.moving.contrast(level), pair.tuning.least_mismatch};
+}
+
+Floats local_moments(const Floats& fixed, const Floats& warped) {
+  const Int3 nodes = halved(fixed.size());
+  return redouble(halve(make_image<CellMoments>(fixed.executor(), nodes, CellMoments::kChannels, fixed, warped)),
+                  nodes);
+}
+
 Linearisation linearise(const ImagePair& pair, PairTile& tile) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const int level = tile.level();
   const Int3 nodes = halved(tile.box.size);
-  const Descriptors& fixed_descriptors = tile.fixed_descriptors();
-  const Floats warped = tile.warp();
-  const Floats from_descriptors = make_image<DescriptorTerm>(executor, nodes, NormalEquations::kChannels,
-                                                             fixed_descriptors, pair.moving.describe(warped, level, 0),
-                                                             tuning.descriptor_weight, tuning.small_residual);
-  Floats moments = smooth(make_image<CellMoments>(executor, nodes, CellMoments::kChannels, tile.fixed(), warped), 2);
-  Floats equations = make_image<IntensityTerm>(executor, nodes, NormalEquations::kChannels, tile.fixed(), warped,
-                                               moments, tuning.intensity_noise_floor * pair.fixed.contrast(level),
-                                               tuning.intensity_noise_floor * pair.moving.contrast(level),
-                                               tuning.intensity_weight, tuning.least_mismatch, from_descriptors);
+  const Floats fixed = tile.fixed(), warped = tile.warp();
+  const Floats from_descriptors = make_image<DescriptorTerm>(
+      executor, nodes, NormalEquations::kChannels, tile.describe_fixed(fixed), pair.moving.describe(warped, level, 0),
+      tuning.descriptor_weight, tuning.small_residual);
+  Floats moments = local_moments(fixed, warped);
+  Floats equations = make_image<IntensityTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, moments,
+                                               intensity_model(pair, level), tuning.intensity_weight, from_descriptors);
   return {std::move(equations), std::move(moments)};
 }
 

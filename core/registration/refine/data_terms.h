@@ -1,18 +1,23 @@
 // What the images say about each node's next update: descriptors and local correlation, linearised.
 #pragma once
 
+#include "core/registration/refine/local_statistics.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
 /// The tiles for `linearise`. The halo also covers one smoothing of its result.
-constexpr PassShape kLinearisingShape{16, 8, 48, 1};
+constexpr PassShape kLinearisingShape{16, 8, 56, 1};
 
 /// On a tile's nodes.
 struct Linearisation {
   Floats equations;
   Floats moments;  ///< For the LocalStatistics of a small window.
 };
+
+IntensityModel intensity_model(const ImagePair& pair, int level);
+/// For the LocalStatistics of each node, over a window of about ten voxels.
+Floats local_moments(const Floats& fixed, const Floats& warped);
 
 Linearisation linearise(const ImagePair& pair, PairTile& tile);
 

@@ -4,7 +4,7 @@
 
 #include "core/compute/filters.h"
 #include "core/registration/pose/rigid_maps.h"
-#include "core/registration/precision/spline_stages.h"
+#include "core/registration/refine/linear_stages.h"
 
 namespace volmatch {
 

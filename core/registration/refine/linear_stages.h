@@ -50,6 +50,23 @@ struct PullByGain {
   }
 };
 
+/// Sums the equations of each cell of nodes.
+struct PoolEquations {
+  FloatsIn in;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    const int channel = take_channel(cell, out.size);
+    float sum = 0;
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) sum += in.near(cell, cell_member(cell, member), channel);
+    out(cell, channel) = sum;
+  }
+};
+
+VM_STAGE(PoolEquations);
 VM_STAGE(PullByGain);
 VM_STAGE(MarkSolid);
 VM_STAGE(WeighSubject);

@@ -24,4 +24,25 @@ struct LocalStatistics {
   }
 };
 
+struct IntensityModel {
+  float fixed_noise, warped_noise;  ///< Variances well below these count as no structure.
+  float least_mismatch;             ///< Caps the weight where the correlation is near 1.
+};
+
+/// fixed ≈ gain · warped + offset in a window, with a gain that treats both alike, and the weight of the squared
+/// residual. That is high where intensities correspond, of either sign, and near 0 where they do not.
+struct LocalGain {
+  float correlation, gain, offset, weight;
+
+  VM_INLINE LocalGain(const LocalStatistics& local, const IntensityModel& model) {
+    const float variance_f = local.fixed_variance + model.fixed_noise,
+                variance_w = local.warped_variance + model.warped_noise;
+    correlation = lesser(std::fabs(local.covariance) / std::sqrt(variance_f * variance_w), 1.0F);
+    const float ratio = std::sqrt(variance_f / variance_w);
+    gain = local.covariance < 0 ? -ratio : ratio;
+    offset = local.fixed_mean - gain * local.warped_mean;
+    weight = squared(correlation) / (variance_f * (1 - correlation + model.least_mismatch));
+  }
+};
+
 }  // namespace volmatch

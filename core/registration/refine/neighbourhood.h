@@ -31,6 +31,19 @@ struct Neighbourhood {
     return lowest;
   }
 
+  /// With every difference `factor` times as large.
+  VM_INLINE Neighbourhood scaled(float factor) const {
+    Neighbourhood result = *this;
+    VM_UNROLL
+    for (int face = 0; face < 6; ++face) result.steps[face] = steps[face] * factor;
+    return result;
+  }
+
+  /// For a field in the midway frame: the least toward either image.
+  VM_INLINE float least_midway_determinant() const {
+    return lesser(scaled(0.5F).least_determinant(), scaled(-0.5F).least_determinant());
+  }
+
   VM_INLINE float squared_gradient() const {
     float sum = 0;
     VM_UNROLL

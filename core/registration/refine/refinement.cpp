@@ -1,5 +1,7 @@
 #include "core/registration/refine/refinement.h"
 
+#include <utility>
+
 #include "core/compute/filters.h"
 #include "core/registration/refine/data_terms.h"
 #include "core/registration/refine/solver.h"
@@ -8,7 +10,7 @@
 namespace volmatch {
 namespace {
 
-Floats roughness_of(const Floats& field) {
+Floats gradient_size(const Floats& field) {
   return make_image<MeasureRoughness>(field.executor(), field.size(), 1, field);
 }
 
@@ -17,23 +19,25 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   Floats& field = tile.nodes;
-  Floats previous = field.shared();
+  const Int3 size = field.size();
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
+  if (tile.level() > 0) smoothness *= tuning.coarse_stiffness;
+  Floats move = Floats::zeros(executor, size, 3);
   for (int iteration = 0; iteration < iterations; ++iteration) {
     Floats equations = linearise(pair, tile).equations;
-    equations = smooth(std::move(equations), 1);
     const Floats rough = high_frequencies(field, tuning);
     const Floats bonds = make_image<NodeStiffness>(
-        executor, field.size(), 1, field, smoothness * tuning.diffusion_weight,
-        smoothness * tuning.total_variation_weight, tuning.small_strain, tuning.crushed_determinant, tuning.hardening,
-        smooth(roughness_of(rough), tuning.roughness_smoothing), tuning.yield_strain, stiffness.where_rough,
-        stiffness.most);
-    const Floats update = smooth(solve_update(std::move(equations), rough, bonds, tuning), 1);
-    Floats reached = make_image<AddUpdate>(executor, field.size(), 3, field, update, tuning.longest_update);
-    const float momentum = iteration + 1 < iterations ? tuning.momentum : 0;
-    field = combine(reached, 1 + momentum, previous, -momentum);
-    previous = std::move(reached);
+        executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
+        tuning.small_strain, tuning.crushed_determinant, tuning.hardening, smooth(gradient_size(rough), 1),
+        tuning.yield_strain, stiffness.where_rough, stiffness.most);
+    const Floats update = solve_update(std::move(equations), rough, bonds, tuning);
+    const Floats earlier_move = std::exchange(move, Floats(executor, size, 4));
+    field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
+                                  tuning.longest_update, tuning.momentum, move);
     progress(double(iteration + 1) / iterations);
+    // The fourth power, so that one small organ that still moves keeps the iterations going.
+    const double moved = std::sqrt(std::sqrt(sum_channels(move)[3] / double(count(size))));
+    if (moved < tuning.converged_move) break;
   }
 }
 
@@ -69,26 +73,38 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
   return pass.tiles();
 }
 
-Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation) {
-  const Tuning& tuning = pair.tuning;
-  const Deformation matched{deformation.linear, deformation.field.on_level(2, pair.fixed)};
-  const Floats rough = roughness_of(high_frequencies(matched.field.nodes, tuning));
-  Floats weighted;
-  TilePass(pair, 1, kLinearisingShape, matched.linear).run(matched, [&](PairTile& tile) {
+Floats roughness_of(const Floats& field, const Tuning& tuning) {
+  return gradient_size(high_frequencies(field, tuning));
+}
+
+double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
+  const std::vector<double> sums = sum_channels(
+      make_image<WeighValues>(values.executor(), values.size(), 2, values, FloatsIn(weights).plane(weight_channel)));
+  return sums[0] > 0 ? sums[1] / sums[0] : 0;
+}
+
+Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
+  Floats survey;
+  TilePass(pair, 1, kLinearisingShape, deformation.linear).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Linearisation terms = linearise(pair, tile);
-    const Floats sums = make_image<WeighPair>(pair.device(), nodes.box.size, 4, pair.tiler().fetch(rough, nodes.box),
-                                              smooth(terms.equations, 1), terms.moments, pair.fixed.contrast(1),
-                                              pair.moving.contrast(1));
-    pair.tiler().keep_core(weighted, rough.size(), sums, nodes);
+    pair.tiler().keep_core(survey, pair.fixed.size(2),
+                           make_image<WeighPair>(pair.device(), nodes.box.size, 3, smooth(terms.equations, 1),
+                                                 terms.moments, pair.fixed.contrast(1), pair.moving.contrast(1)),
+                           nodes);
   });
-  const std::vector<double> sums = sum_channels(weighted);
+  return survey;
+}
+
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, const Floats& survey) {
+  const Tuning& tuning = pair.tuning;
   // From 1 to `least` as `value` goes from `from` to `to`, evenly in the inverse.
   const auto falling = [](double value, double from, double to, double least) {
     return float(1 / (1 + (1 / least - 1) * clamped((value - from) / (to - from), 0.0, 1.0)));
   };
-  const double roughness = sums[0] > 0 ? sums[1] / sums[0] : 0,
-               agreement = sums[2] > 0 ? std::abs(sums[3]) / sums[2] : 0;
+  const std::vector<double> sums = sum_channels(survey);
+  const double roughness = weighted_mean(roughness_of(deformation.field.on_level(2, pair.fixed).nodes, tuning), survey),
+               agreement = sums[1] > 0 ? std::abs(sums[2]) / sums[1] : 0;
   return {falling(roughness, tuning.smooth_roughness, tuning.rough_roughness, tuning.least_stiffness),
           falling(agreement, tuning.other_contrast, tuning.same_contrast, tuning.least_yielding_stiffness)};
 }

@@ -9,12 +9,21 @@ namespace volmatch {
 /// The one step whose tiles do not give the bytes of the whole, since each iteration reaches further.
 PassShape refinement_shape(const Tuning& tuning);
 
-/// Improves the field with the images of `level`, and leaves it on the level above. Returns the tiles.
+/// Improves a field in the midway frame with the images of `level`, and leaves it on the level above. Returns the
+/// tiles.
 std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
                                Deformation& deformation, const Progress& progress);
 
+/// The size of the gradient of a field's high frequencies.
+Floats roughness_of(const Floats& field, const Tuning& tuning);
+/// Of the first channel of `values`.
+double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
+
+/// On level 2, in the store: how much structure each place has, and how its contrasts agree.
+Floats survey_pair(const ImagePair& pair, const Deformation& deformation);
+
 /// Shapes that really differ need weak regularisation. That shows in how rough block matching has left the field. But
 /// images of unlike contrast would lead a weakly held field astray.
-Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation);
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, const Floats& survey);
 
 }  // namespace volmatch

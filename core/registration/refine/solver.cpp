@@ -14,8 +14,9 @@ Floats high_frequencies(const Floats& field, const Tuning& tuning) {
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning) {
   Executor& executor = stiffness.executor();
   const Int3 nodes = stiffness.size();
-  const Floats system = make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, regularised,
-                                                   stiffness, tuning.damping);
+  const Floats system =
+      make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, smooth(equations, 1),
+                                 tuning.equation_smoothing, regularised, stiffness, tuning.damping);
   equations = {};
   Floats update = Floats::zeros(executor, nodes, 3);
   Floats earlier = update.shared();

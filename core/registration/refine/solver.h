@@ -10,7 +10,7 @@ namespace volmatch {
 Floats high_frequencies(const Floats& field, const Tuning& tuning);
 
 /// The update δ that minimises `equations` + Σ bond · |difference of (`regularised` + δ)|² / 2 over neighbours, where a
-/// bond is the mean of two nodes' `stiffness`.
+/// bond is the mean of two nodes' `stiffness`. Each node's equations are first mixed with its neighbours'.
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning);
 
 }  // namespace volmatch

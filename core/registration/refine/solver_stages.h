@@ -21,23 +21,31 @@ struct MeasureRoughness {
   }
 };
 
-/// Writes how much the images say about a node, and that times its roughness. Then the square of the local
-/// correlation, and that with the correlation's sign.
+/// Writes how much the images say about a node. Then the square of the local correlation, and that with its sign.
 struct WeighPair {
-  FloatsIn roughness, equations, moments;
+  FloatsIn equations, moments;
   float fixed_noise, warped_noise;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
     const LocalStatistics local(moments, at);
     const float correlation =
         local.covariance / std::sqrt((local.fixed_variance + fixed_noise) * (local.warped_variance + warped_noise));
-    out(at, 0) = weight;
-    out(at, 1) = weight * roughness(at);
-    out(at, 2) = squared(correlation);
-    out(at, 3) = correlation * std::fabs(correlation);
+    out.set_vector(at, {std::sqrt(NormalEquations::load(equations, at).curvature.trace()), squared(correlation),
+                        correlation * std::fabs(correlation)});
+  }
+};
+
+/// The weight, and the value times it.
+struct WeighValues {
+  FloatsIn values, weights;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at, 0) = weights(at);
+    out(at, 1) = weights(at) * values(at);
   }
 };
 
@@ -59,13 +67,12 @@ struct NodeStiffness {
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
-    const float excess = clamped(crushed - around.least_determinant(), 0.0F, 1.0F);
+    const float excess = clamped(crushed - around.least_midway_determinant(), 0.0F, 1.0F);
     const float share =
         lesser(most_share, least_share + (1 - least_share) / (1 + squared(roughness(at) / yield_strain)));
-    out(at) =
-        share *
-        (diffusion_weight + total_variation_weight / std::sqrt(around.squared_gradient() + squared(small_strain))) *
-        (1 + hardening * excess);
+    out(at) = share * (diffusion_weight +
+                       total_variation_weight / std::sqrt(around.squared_gradient() + squared(small_strain))) +
+              hardening * squared(excess);
   }
 };
 
@@ -77,7 +84,9 @@ VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
 /// Sets up the equations for the update δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
 /// as NormalEquations, the inverse of each node's own block and the right-hand side.
 struct AssembleSystem {
-  FloatsIn equations, field, stiffness;
+  FloatsIn equations, smoothed_equations;
+  float smoothing;
+  FloatsIn field, stiffness;
   float damping;
   FloatsOut system;
 
@@ -85,7 +94,8 @@ struct AssembleSystem {
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
-    NormalEquations own = NormalEquations::load(equations, at);
+    NormalEquations own = NormalEquations::load(equations, at) * (1 - smoothing) +
+                          NormalEquations::load(smoothed_equations, at) * smoothing;
     float bonds = damping;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) {
@@ -113,16 +123,24 @@ struct JacobiSweep {
   }
 };
 
-/// Adds an update, shortened to where the linearisation holds.
+/// Adds an update, shortened to where the linearisation holds, and a share of the move before it. In the midway frame
+/// a sum differs from the composition only by the square of the strain. Also writes the move, and its fourth power.
 struct AddUpdate {
-  FloatsIn field, update;
-  float longest;
-  FloatsOut out;
+  FloatsIn field, update, earlier_move;
+  float smoothing, longest, momentum;
+  FloatsOut move, out;
 
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    const Float3 wanted = update.vector(at);
-    out.set_vector(at, field.vector(at) + wanted * (longest / greater(length(wanted), longest)));
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    Float3 around;
+    VM_UNROLL
+    for (int face = 0; face < 6; ++face) around += update.vector_near(at, at + face_step(face));
+    const Float3 wanted = mix(update.vector(at), around * (1.0F / 6), smoothing);
+    const Float3 own = wanted * (longest / greater(length(wanted), longest)) + earlier_move.vector(at) * momentum;
+    move.set_vector(at, own);
+    move(at, 3) = squared(dot(own, own));
+    out.set_vector(at, field.vector(at) + own);
   }
 };
 
@@ -153,6 +171,7 @@ struct BlendTile {
 VM_STAGE(MeasureRoughness);
 VM_STAGE(BlendTile);
 VM_STAGE(WeighPair);
+VM_STAGE(WeighValues);
 VM_STAGE(NodeStiffness);
 VM_STAGE(AssembleSystem);
 VM_STAGE(JacobiSweep);

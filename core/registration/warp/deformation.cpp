@@ -1,9 +1,18 @@
 #include "core/registration/warp/deformation.h"
 
 #include "core/compute/filters.h"
-#include "core/registration/precision/spline_stages.h"
+#include "core/registration/warp/frame_stages.h"
 
 namespace volmatch {
+namespace {
+
+Field reframed(const Field& field, float share) {
+  const Floats& nodes = field.nodes;
+  return {make_image<Reframe>(nodes.executor(), nodes.size(), 3, nodes, AffineMap<float>{}, share, Mat3<float>{}),
+          field.level};
+}
+
+}  // namespace
 
 Field Field::of(const Affine& map, int level, const Pyramid& fixed) {
   const Grid grid = fixed.grid(level);
@@ -29,6 +38,20 @@ Floats Field::fetch(int target, const Box& box, const Pyramid& fixed) const {
   const Floats fine =
       redouble(fetch(target + 1, coarse, fixed), lesser(coarse.size * 2, fixed.size(target) - first), 2);
   return fixed.tiler().fetch(fine, {box.first - first, box.size});
+}
+
+Deformation Deformation::midway() const { return {linear, reframed(field, 0.5F), Frame::kMidway}; }
+
+Deformation Deformation::forward() const { return {linear, reframed(field, -0.5F)}; }
+
+Deformation Deformation::backward(const Pyramid& fixed, const Pyramid& moving) const {
+  const Grid target = moving.grid(field.level);
+  const Affine place_from_target =
+      fixed.grid(field.level).index_from_physical() * linear.inverse() * target.physical_from_index;
+  return {linear.inverse(),
+          {make_image<Reframe>(field.nodes.executor(), target.size, 3, field.nodes, place_from_target.as<float>(), 0.5F,
+                               (place_from_target.linear.inverse() * -1.0).as<float>()),
+           field.level}};
 }
 
 }  // namespace volmatch

@@ -18,10 +18,22 @@ struct Field {
   Floats fetch(int target, const Box& box, const Pyramid& fixed) const;
 };
 
-/// A fixed point x corresponds to the moving point linear(x + field(x)).
+enum class Frame {
+  kFixed,   ///< The fixed point x corresponds to the moving point linear(x + field(x)).
+  kMidway,  ///< The fixed point x - field(x) / 2 corresponds to linear(x + field(x) / 2).
+};
+
 struct Deformation {
   Affine linear;
   Field field{};
+  Frame frame = Frame::kFixed;
+
+  /// The same map, from the fixed frame.
+  Deformation midway() const;
+  /// The same map, from the midway frame.
+  Deformation forward() const;
+  /// The inverse map, from the midway frame, in the frame of `moving`.
+  Deformation backward(const Pyramid& fixed, const Pyramid& moving) const;
 };
 
 }  // namespace volmatch

@@ -16,7 +16,15 @@ Double3 turned_size(const Mat3<double>& map, Double3 size) {
   return magnitude(map.x) * size.x + magnitude(map.y) * size.y + magnitude(map.z) * size.z;
 }
 
+float moving_share(Frame frame) { return frame == Frame::kMidway ? 0.5F : 1; }
+
 }  // namespace
+
+Floats warp_within(const Floats& image, const Floats& field, float share) {
+  const Float3 far = Float3::all(1e9F);
+  return make_image<WarpByVoxels>(image.executor(), image.size(), 1, MovingImage<false>{image, {}, {}, -far, far},
+                                  Int3{}, field, share);
+}
 
 Floats ImagePair::warp(const Deformation& deformation, int level) const {
   Floats warped;
@@ -37,48 +45,65 @@ Descriptors ImagePair::describe_moving(const Deformation& deformation, int level
   return pooled;
 }
 
-PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box)
-    : Tile(tile), pair_(pair), level_(level), moving_box_(moving_box) {}
-
-const Floats& PairTile::fixed() {
-  if (!fixed_) fixed_ = pair_.fixed.read(level_, box);
-  return fixed_;
+const Floats& TileSide::values() {
+  if (!values_) values_ = pyramid_.read(level_, box_);
+  return values_;
 }
 
-const Descriptors& PairTile::fixed_descriptors() {
-  if (!fixed_descriptors_) fixed_descriptors_ = pair_.fixed.describe(fixed(), level_, 0);
-  return fixed_descriptors_;
-}
-
-Floats PairTile::warp() {
-  if (!moving_) moving_ = pair_.moving.read(level_, moving_box_);
-  // The fixed descriptors see repeated voxels at their faces too.
-  return warp<false>(moving_, 1.5F);
-}
-
-Floats PairTile::warp_cubic() {
-  if (!coefficients_) coefficients_ = spline_coefficients(pair_.moving.read(level_, moving_box_));
-  return warp<true>(coefficients_, 0.01F);
-}
-
-/// `margin` is how far the moving image's outer voxels repeat.
 template <bool Cubic>
-Floats PairTile::warp(const Floats& values, float margin) const {
+MovingImage<Cubic> TileSide::seen_from(const Grid& grid, const Affine& linear) {
+  if (Cubic && !coefficients_) coefficients_ = spline_coefficients(pyramid_.read(level_, box_));
+  const Grid own = pyramid_.grid(level_);
+  // So far the outer voxels repeat. Descriptors see repeated voxels at the faces too, and along a thin axis any tilt
+  // would else leave nothing to compare.
+  const auto margin_for = [&](int side) { return side < 8 ? 3 : Cubic ? 0.01F : 1.5F; };
+  const Float3 margins{margin_for(own.size.x), margin_for(own.size.y), margin_for(own.size.z)};
+  return {Cubic ? coefficients_ : values(), box_.first.as<float>(), moving_from(grid, linear, own).as<float>(),
+          -margins, (own.size - 1).as<float>() + margins};
+}
+
+PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box)
+    : Tile(tile),
+      pair_(pair),
+      level_(level),
+      fixed_(pair.fixed, level, fixed_box),
+      moving_(pair.moving, level, moving_box) {}
+
+template <bool Cubic>
+Floats PairTile::follow(const MovingImage<Cubic>& image, float share) const {
   Executor& executor = pair_.device();
-  const Grid grid = pair_.moving.grid(level_);
-  // Along a thin axis they repeat further, or any tilt would leave nothing to compare.
-  const auto margin_for = [&](int side) { return side < 8 ? 3 : margin; };
-  const Float3 margins{margin_for(grid.size.x), margin_for(grid.size.y), margin_for(grid.size.z)};
-  const MovingImage<Cubic> moving{values, moving_box_.first.as<float>(),
-                                  moving_from(pair_.fixed.grid(level_), linear, grid).as<float>(), -margins,
-                                  (grid.size - 1).as<float>() + margins};
   if constexpr (!Cubic) {
-    if (!nodes) return make_image<WarpByPose>(executor, box.size, 1, moving, box.first);
+    if (!nodes) return make_image<WarpByPose>(executor, box.size, 1, image, box.first);
+    if (nodes.size() != halved(box.size))
+      return make_image<WarpByVoxels>(executor, box.size, 1, image, box.first, nodes, share);
   }
   const Floats field = nodes ? nodes.shared() : Floats::zeros(executor, halved(box.size), 3);
   Floats warped(executor, box.size);
-  executor.run(pairs_of(box.size), WarpByField<Cubic>{moving, box.first, field, warped});
+  executor.run(pairs_of(box.size), WarpByField<Cubic>{image, box.first, field, 2 * share, warped});
   return warped;
+}
+
+Floats PairTile::fixed() {
+  if (frame == Frame::kFixed) return fixed_.values().shared();
+  return follow(fixed_.seen_from<false>(pair_.fixed.grid(level_), {}), -0.5F);
+}
+
+Floats PairTile::fixed_cubic() {
+  return frame == Frame::kFixed ? fixed() : follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), -0.5F);
+}
+
+Descriptors PairTile::describe_fixed(const Floats& fixed) {
+  if (frame == Frame::kMidway) return pair_.fixed.describe(fixed, level_, 0);
+  if (!fixed_descriptors_) fixed_descriptors_ = pair_.fixed.describe(fixed, level_, 0);
+  return fixed_descriptors_.shared();
+}
+
+MovingImage<false> PairTile::moving() { return moving_.seen_from<false>(pair_.fixed.grid(level_), linear); }
+
+Floats PairTile::warp() { return follow(moving(), moving_share(frame)); }
+
+Floats PairTile::warp_cubic() {
+  return follow(moving_.seen_from<true>(pair_.fixed.grid(level_), linear), moving_share(frame));
 }
 
 TileShape PassShape::for_pose(const Mat3<double>& moving_from_fixed, Int3 moving_size) const {
@@ -98,14 +123,21 @@ TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, con
 
 void TilePass::run(const Deformation& deformation, const Visit& visit) {
   const Field& own = deformation.field;
-  const Field field = own.nodes ? own.on_level(greater(own.level, level_ + 1), pair_.fixed) : Field{};
+  const int coarser = own.nodes && own.level == 0 && level_ == 0 ? 0 : 1;
+  const Field field = own.nodes ? own.on_level(greater(own.level, level_ + coarser), pair_.fixed) : Field{};
   const Affine& linear = deformation.linear;
   const bool stays = tiles_.size() == 1 && pair_.tiler().stores_on_device();
   for (const Tile& tile : tiles_) {
-    Floats nodes = field.fetch(level_ + 1, tile.box.coarser(1), pair_.fixed);
-    if (!loaded_)
-      loaded_.emplace(pair_, level_, tile,
-                      stays ? Box{{}, pair_.moving.size(level_)} : moving_box(tile, linear, nodes));
+    const Box node_box = tile.box.coarser(coarser);
+    const Grid node_grid = pair_.fixed.grid(level_ + coarser).cropped(node_box);
+    Floats nodes = field.fetch(level_ + coarser, node_box, pair_.fixed);
+    if (!loaded_) {
+      const float share = moving_share(deformation.frame);
+      loaded_.emplace(
+          pair_, level_, tile, stays || share == 1 ? tile.box : box_in(pair_.fixed, node_grid, {}, nodes, -share),
+          stays ? Box{{}, pair_.moving.size(level_)} : box_in(pair_.moving, node_grid, linear, nodes, share));
+    }
+    loaded_->frame = deformation.frame;
     loaded_->linear = linear;
     loaded_->nodes = std::move(nodes);
     visit(*loaded_);
@@ -114,8 +146,9 @@ void TilePass::run(const Deformation& deformation, const Visit& visit) {
   }
 }
 
-Box TilePass::moving_box(const Tile& tile, const Affine& linear, const Floats& nodes) const {
-  const Grid node_grid = pair_.fixed.grid(level_ + 1).cropped(tile.box.coarser(1)), moving = pair_.moving.grid(level_);
+Box TilePass::box_in(const Pyramid& side, const Grid& node_grid, const Affine& linear, const Floats& nodes,
+                     float share) const {
+  const Grid moving = side.grid(level_);
   const Affine moving_from_node = moving_from(node_grid, linear, moving);
   const Double3 middle = moving_from_node((node_grid.size - 1).as<double>() / 2);
   const Double3 half = turned_size(moving_from_node.linear, (node_grid.size - 1).as<double>() / 2);
@@ -123,7 +156,7 @@ Box TilePass::moving_box(const Tile& tile, const Affine& linear, const Floats& n
   if (nodes) {
     const Int3 columns{node_grid.size.x, 1, node_grid.size.z};
     const std::vector<float> values =
-        make_image<BoundPlaces>(pair_.device(), columns, 6, nodes, moving_from_node.as<float>()).download();
+        make_image<BoundPlaces>(pair_.device(), columns, 6, nodes, share, moving_from_node.as<float>()).download();
     low = Double3::all(1e9), high = -low;
     for (std::int64_t column = 0; column < count(columns); ++column) {
       const FloatsIn bounds{values.data() + column, columns};

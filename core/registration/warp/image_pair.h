@@ -5,8 +5,12 @@
 
 #include "core/progress.h"
 #include "core/registration/warp/deformation.h"
+#include "core/registration/warp/moving_image.h"
 
 namespace volmatch {
+
+/// The image at x + share · field(x), for a field at each of its voxels. Its outer voxels repeat.
+Floats warp_within(const Floats& image, const Floats& field, float share);
 
 struct ImagePair {
   const Pyramid &fixed, &moving;
@@ -14,6 +18,7 @@ struct ImagePair {
 
   const Tiler& tiler() const { return fixed.tiler(); }
   Executor& device() const { return tiler().device(); }
+  ImagePair exchanged() const { return {moving, fixed, tuning}; }
 
   /// The warped moving image of `level`, in the store.
   Floats warp(const Deformation& deformation, int level) const;
@@ -21,31 +26,57 @@ struct ImagePair {
   Descriptors describe_moving(const Deformation& deformation, int level, int pooling) const;
 };
 
-/// A box of one level of the fixed image, with the part of the moving image that it goes to, on the device. What is
-/// worked out from either alone is made once.
+/// The part of one image that a tile's voxels go to, on the device. It is read when first needed.
+class TileSide {
+ public:
+  TileSide(const Pyramid& pyramid, int level, const Box& box) : pyramid_(pyramid), level_(level), box_(box) {}
+
+  const Floats& values();
+  /// As a function of the voxels of `grid`, which `linear` takes there.
+  template <bool Cubic>
+  MovingImage<Cubic> seen_from(const Grid& grid, const Affine& linear);
+  void release() { values_ = {}, coefficients_ = {}; }
+
+ private:
+  const Pyramid& pyramid_;
+  int level_;
+  Box box_;
+  Floats values_, coefficients_;
+};
+
+/// A box of one level of the fixed grid, with what both images show there under a deformation, on the device.
 class PairTile : public Tile {
  public:
-  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box);
+  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box);
+  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box)
+      : PairTile(pair, level, tile, tile.box, moving_box) {}
 
-  /// Set for each pass. The nodes are on the next coarser level, and empty if there is no field.
+  /// Set for each pass. The nodes are on the next coarser level or at every voxel, and empty if there is no field.
   Affine linear;
   Floats nodes;
+  Frame frame = Frame::kFixed;
 
   int level() const { return level_; }
-  const Floats& fixed();
-  const Descriptors& fixed_descriptors();
+  Floats fixed();
+  Floats fixed_cubic();
+  /// Of what `fixed` gave. They are kept if that does not move.
+  Descriptors describe_fixed(const Floats& fixed);
   /// The moving image on the tile's box.
   Floats warp();
   Floats warp_cubic();
+  /// Without the field. It lasts as long as the tile.
+  MovingImage<false> moving();
+  /// Frees what is kept for the next warp.
+  void release_images() { fixed_.release(), moving_.release(); }
 
  private:
+  /// The image at x + share · nodes(x).
   template <bool Cubic>
-  Floats warp(const Floats& values, float margin) const;
+  Floats follow(const MovingImage<Cubic>& image, float share) const;
 
   const ImagePair& pair_;
   int level_;
-  Box moving_box_;
-  Floats fixed_, moving_, coefficients_;
+  TileSide fixed_, moving_;
   Descriptors fixed_descriptors_;
 };
 
@@ -65,12 +96,14 @@ class TilePass {
  public:
   TilePass(const ImagePair& pair, int level, const PassShape& shape, const Affine& pose);
 
+  int level() const { return level_; }
   const std::vector<Tile>& tiles() const { return tiles_; }
   using Visit = std::function<void(PairTile&)>;
   void run(const Deformation& deformation, const Visit& visit);
 
  private:
-  Box moving_box(const Tile& tile, const Affine& linear, const Floats& nodes) const;
+  /// The box of `side` that a tile with these nodes reads at linear(x + share · nodes(x)).
+  Box box_in(const Pyramid& side, const Grid& node_grid, const Affine& linear, const Floats& nodes, float share) const;
 
   const ImagePair& pair_;
   int level_, slack_;

@@ -1,13 +1,15 @@
 #include "core/registration/warp/starting_field.h"
 
+#include "core/fields/field_map.h"
 #include "core/geometry/interpolate.h"
 #include "core/geometry/tiling.h"
+#include "core/registration/blocks/even_strain.h"
 #include "core/registration/pose/rigid_maps.h"
 #include "core/value_statistics.h"
 
 namespace volmatch {
 
-Deformation deformation_from(const Volume& field, const Pyramid& fixed) {
+Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning) {
   const Grid nodes = fixed.grid(1);
   const Affine index_from_node = nodes.index_in(field.grid);
   const auto match_near = [&](Int3 node) {
@@ -21,7 +23,10 @@ Deformation deformation_from(const Volume& field, const Pyramid& fixed) {
   std::vector<PointMatch> matches(1000);
   for (int index = 0; index < std::ssize(matches); ++index)
     matches[index] = match_near(scattered_voxel(index, nodes.size));
-  const Affine rigid = least_squares_rigid(matches), back = rigid.inverse();
+  // Left in the nodes, a large even strain would cost stiffness and mislead the blocks.
+  const Affine affine = FieldMap(field).rough_inverse.inverse() * field.grid.index_from_physical();
+  const Affine linear = is_large_strain(affine.linear, tuning) ? affine : least_squares_rigid(matches);
+  const Affine back = linear.inverse();
 
   std::vector<float> values(3 * nodes.voxels());
   const Mat3<double> nodes_from_physical = nodes.index_from_physical().linear;
@@ -32,7 +37,7 @@ Deformation deformation_from(const Volume& field, const Pyramid& fixed) {
           at, (nodes_from_physical * (back(match.to) - match.from)).as<float>());
     }
   });
-  return {rigid, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
+  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
 }
 
 }  // namespace volmatch

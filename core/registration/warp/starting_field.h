@@ -5,7 +5,7 @@
 
 namespace volmatch {
 
-/// Splits `field` into its rigid part and the rest. Past its faces, its outer vectors continue rigidly.
-Deformation deformation_from(const Volume& field, const Pyramid& fixed);
+/// Splits `field` into a linear part and the rest. That part is rigid, unless the field has a large strain.
+Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning);
 
 }  // namespace volmatch

@@ -4,25 +4,9 @@
 
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
+#include "core/registration/warp/moving_image.h"
 
 namespace volmatch {
-
-/// A box of the moving image, as a function of the fixed image's voxels.
-template <bool Cubic>
-struct MovingImage {
-  FloatsIn values;  ///< B-spline coefficients if Cubic.
-  Float3 first;     ///< Of `values`.
-  AffineMap<float> moving_from_fixed;
-  Float3 lowest, highest;  ///< Between these places it is known.
-
-  VM_INLINE float operator()(Float3 voxel) const {
-    const Float3 place = moving_from_fixed(voxel);
-    const float value = Cubic ? interpolate_cubic(place - first, values.size, values)
-                              : interpolate_linear(place - first, values.size, values);
-    return value + (least(lesser(place - lowest, highest - place)) >= 0 ? 0 : kMissing);
-  }
-};
 
 struct WarpByPose {
   MovingImage<false> moving;
@@ -33,12 +17,25 @@ struct WarpByPose {
   VM_INLINE void operator()(Int3 at) const { out(at) = moving((first + at).as<float>()); }
 };
 
+/// Follows a field on the same grid.
+struct WarpByVoxels {
+  MovingImage<false> moving;
+  Int3 first;
+  FloatsIn field;
+  float share;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = moving((first + at).as<float>() + field.vector(at) * share); }
+};
+
 /// Follows a field on the next coarser grid. It runs over pairs of voxels.
 template <bool Cubic>
 struct WarpByField {
   MovingImage<Cubic> moving;
   Int3 first;
   FloatsIn field;
+  float voxels_per_node;  ///< How far a vector of the field moves this image.
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -46,21 +43,22 @@ struct WarpByField {
   VM_INLINE void operator()(Voxel pair) const {
     const FinePair x(field, pair, 0), y(field, pair, 1), z(field, pair, 2);
     const Float3 even = (first + pair * Int3{2, 1, 1}).template as<float>();
-    FinePair::store(out, pair, 0, moving(even + Float3{x.even, y.even, z.even} * 2),
-                    moving(even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * 2));
+    FinePair::store(out, pair, 0, moving(even + Float3{x.even, y.even, z.even} * voxels_per_node),
+                    moving(even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * voxels_per_node));
   }
 };
 
 /// The least and the greatest moving place of each column of nodes along y.
 struct BoundPlaces {
   FloatsIn field;
+  float share;
   AffineMap<float> moving_from_node;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 column) const {
     Float3 low = Float3::all(1e9F), high = -low;
     for (Int3 at = column; at.y < field.size.y; ++at.y) {
-      const Float3 place = moving_from_node(at.as<float>() + field.vector(at));
+      const Float3 place = moving_from_node(at.as<float>() + field.vector(at) * share);
       low = lesser(low, place);
       high = greater(high, place);
     }
@@ -70,6 +68,7 @@ struct BoundPlaces {
 };
 
 VM_STAGE(WarpByPose);
+VM_STAGE(WarpByVoxels);
 using WarpByFieldLinear = WarpByField<false>;
 VM_STAGE(WarpByFieldLinear);
 using WarpByFieldCubic = WarpByField<true>;

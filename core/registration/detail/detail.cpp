@@ -1,0 +1,67 @@
+#include "core/registration/detail/detail.h"
+
+#include "core/registration/detail/detail_stages.h"
+#include "core/registration/refine/data_terms.h"
+#include "core/registration/refine/refinement.h"
+
+namespace volmatch {
+namespace {
+
+/// The field between two images that are nearly aligned.
+Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& suppleness) {
+  Executor& executor = pair.device();
+  const Tuning& tuning = pair.tuning;
+  const Int3 size = fixed.size();
+  const IntensityModel model = intensity_model(pair, 0);
+  Floats detail = Floats::zeros(executor, size, 3), gains;
+  for (int step = 0; step < tuning.detail_steps; ++step) {
+    Floats forces(executor, size, 4);
+    {
+      const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
+      const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
+      if (step % tuning.g_every == 0)
+        gains = make_image<FitGains>(executor, halved(size), 4, local_moments(first, second), suppleness, model);
+      executor.run(pairs_of(size), DetailForce{first, second, gains, tuning.detail_residual_damping, forces});
+    }
+    forces = smooth(std::move(forces), tuning.g_smooth);
+    detail = make_image<StepDetail>(executor, size, 3, detail, forces, tuning.detail_rate, tuning.detail_damping,
+                                    tuning.longest_detail_step, tuning.detail_diffusion, tuning.steepest_detail);
+  }
+  return detail;
+}
+
+}  // namespace
+
+int detail_level(Int3 size, const Tuning& tuning) { return int(float(count(size)) > tuning.most_detail_voxels); }
+
+float add_detail(const ImagePair& pair, const Floats& structure, float smoothness, Deformation& deformation) {
+  const Tuning& tuning = pair.tuning;
+  const Floats roughness = smooth(halve(roughness_of(deformation.field.nodes, tuning)), 2);
+  const Floats suppleness =
+      make_image<RateSuppleness>(roughness.executor(), roughness.size(), 1, roughness,
+                                 tuning.overall_roughness_share * float(weighted_mean(roughness, structure)),
+                                 tuning.detail_roughness * std::sqrt(smoothness));
+  const auto mean = float(weighted_mean(suppleness, structure));
+  if (mean < tuning.least_suppleness) return 0;
+
+  const int level = detail_level(pair.fixed.size(0), tuning);
+  Floats composed;
+  TilePass(pair, 0, kDetailShape, deformation.linear).run(deformation, [&](PairTile& tile) {
+    const Floats fixed = tile.fixed_cubic(), moving = tile.warp_cubic();
+    tile.release_images();
+    Floats detail = match_detail(
+        pair, fixed, moving,
+        make_image<SpareSqueezed>(pair.device(), tile.nodes.size(), 1, tile.nodes,
+                                  redouble(pair.tiler().fetch(suppleness, tile.box.coarser(2)), tile.nodes.size()),
+                                  tuning.squeezed_determinant));
+    if (level > 0) detail = halve(detail, 0.5F);
+    pair.tiler().keep_core(
+        composed, pair.fixed.size(level),
+        make_image<ComposeDetail>(pair.device(), detail.size(), 3, detail, tile.nodes, level > 0 ? 1.0F : 2.0F),
+        tile.coarser(level));
+  });
+  deformation.field = {std::move(composed), level};
+  return mean;
+}
+
+}  // namespace volmatch

@@ -1,0 +1,142 @@
+// Compares the intensities of two images that differ by little more than noise.
+#pragma once
+
+#include "core/compute/stage.h"
+#include "core/registration/precision/wide_gains.h"
+#include "core/registration/refine/cell_residuals.h"
+#include "core/registration/refine/local_statistics.h"
+
+namespace volmatch {
+
+/// From smoothed moments: the gain, the offset, and the share of the variance that they explain.
+struct FitWideGains {
+  FloatsIn moments;
+  IntensityModel model;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const LocalGain fit(LocalStatistics(moments, at), model);
+    out.set_vector(at, {fit.gain, fit.offset, squared(fit.correlation)});
+  }
+};
+
+/// Each cell's normal equations, and its squared residuals with their number.
+struct PreciseTerm {
+  FloatsIn fixed, warped;
+  WideGains gains;
+  FloatsOut squares, out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    const Float3 fit = gains(cell);
+    const CellResiduals residuals(fixed, warped, cell, fit.x, fit.y);
+    (residuals.equations * fit.z).store(out, cell);
+    squares(cell, 0) = residuals.squares;
+    squares(cell, 1) = residuals.known;
+  }
+};
+
+/// From PreciseTerm's squares, smoothed: a half where the residuals' variance is `floor`.
+VM_INLINE float inlier_share(FloatsIn squares, Int3 cell, float floor) {
+  return floor / (floor + squares(cell, 0) / greater(squares(cell, 1), 1e-3F));
+}
+
+/// Blurs with [tap, 1 - 2 tap, tap] along each axis.
+struct Blur {
+  static constexpr int kGpuRows = 8;
+  FloatsIn in;
+  Float3 taps;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel at) const {
+    const auto blend = [](float before, float middle, float after, float tap) {
+      return (before + after) * tap + middle * (1 - 2 * tap);
+    };
+    const auto value = [&](int x, int y, int z) { return in.near(at, at + Int3{x, y, z}); };
+    const auto row = [&](int y, int z) { return blend(value(-1, y, z), value(0, y, z), value(1, y, z), taps.x); };
+    const auto slice = [&](int z) { return blend(row(-1, z), row(0, z), row(1, z), taps.y); };
+    out(at) = blend(slice(-1), slice(0), slice(1), taps.z);
+  }
+};
+
+/// The sums for regressing the residual on the second derivatives of the images' mean, which is what unequal blur
+/// leaves, and on the mean and a constant. For each product of two of these six, from one voxel of each of eight cells.
+struct BlurTerm {
+  static constexpr int kTerms = 6, kChannels = kTerms * (kTerms + 1) / 2;
+  FloatsIn fixed, warped, squares;
+  WideGains gains;
+  float floor;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 block) const {
+    float sums[kChannels] = {};
+    const Float3 fit = gains(block * 2);
+    for (int member = 0; member < 8; ++member) {
+      const Int3 cell = lesser(cell_member(block, member), squares.size - 1), at = cell * 2;
+      const auto mean = [&](Int3 place) { return (fixed.nearest(place) + fit.x * warped.nearest(place) + fit.y) / 2; };
+      const auto bend = [&](Int3 step) { return mean(at - step) + mean(at + step) - 2 * mean(at); };
+      const float terms[kTerms] = {
+          bend({1, 0, 0}), bend({0, 1, 0}), bend({0, 0, 1}), mean(at), 1, 2 * (fixed.nearest(at) - mean(at))};
+      if (!is_known(terms[0] + terms[1] + terms[2])) continue;
+      const float weight = fit.z * inlier_share(squares, cell, floor);
+      VM_UNROLL
+      for (int row = 0; row < kTerms; ++row) {
+        VM_UNROLL
+        for (int column = 0; column <= row; ++column)
+          sums[row * (row + 1) / 2 + column] += weight * terms[row] * terms[column];
+      }
+    }
+    VM_UNROLL
+    for (int channel = 0; channel < kChannels; ++channel) out(block, channel) = sums[channel];
+  }
+};
+
+/// Weighs each cell's equations and moments, in place, by the inverse of the residuals' variance around it. So what
+/// has no match, as in a crack, has no say.
+struct WeighByResidual {
+  FloatsIn squares;
+  float floor;
+  FloatsOut equations, moments, outliers;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const float share = inlier_share(squares, at, floor);
+    NormalEquations own = NormalEquations::load({equations.data, equations.size}, at) * (share / floor);
+    own.store(equations, at);
+    outliers(at) = (1 - share) * moments(at, 0) / 8;
+    VM_UNROLL
+    for (int channel = 0; channel < 6; ++channel) moments(at, channel) *= share;
+  }
+};
+
+/// The mean squared gradient that each cell's moments show in the fixed image.
+struct MeasureSlopes {
+  FloatsIn moments;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = 4 * LocalStatistics(moments, at).fixed_variance; }
+};
+
+struct SampleLattice {
+  FloatsIn image;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int channel = take_channel(at, out.size);
+    out(at, channel) = image((at * 2 + 1) * image.size / (out.size * 2), channel);
+  }
+};
+
+VM_STAGE(FitWideGains);
+VM_STAGE(PreciseTerm);
+VM_STAGE(Blur);
+VM_STAGE(MeasureSlopes);
+VM_STAGE(BlurTerm);
+VM_STAGE(WeighByResidual);
+VM_STAGE(SampleLattice);
+
+}  // namespace volmatch

@@ -1,0 +1,107 @@
+// An affine map around a node, and the weighted sums from which it is fitted. Displacements count the nodes of level 1,
+// and positions the nodes of the model's own level.
+#pragma once
+
+#include "core/registration/refine/normal_equations.h"
+
+namespace volmatch {
+
+/// The sums of one quantity times 1, times x, y and z, and times their products.
+struct Moments {
+  static constexpr int kChannels = 10;
+  float plain = 0;
+  Float3 first;
+  Symmetric<float> second{};
+
+  VM_INLINE static Moments load(FloatsIn view, Int3 at, int quantity) {
+    const int channel = quantity * kChannels;
+    return {
+        view(at, channel), view.vector(at, channel + 1), {view.vector(at, channel + 4), view.vector(at, channel + 7)}};
+  }
+  VM_INLINE void store(FloatsOut view, Int3 at, int quantity) const {
+    const int channel = quantity * kChannels;
+    view(at, channel) = plain;
+    view.set_vector(at, first, channel + 1);
+    view.set_vector(at, second.diagonal, channel + 4);
+    view.set_vector(at, second.mixed, channel + 7);
+  }
+  /// Adds those of a node of the next finer level, which lies at `place`.
+  VM_INLINE void add(const Moments& child, Float3 place, float weight) {
+    const Float3 own = child.first * 0.5F, moved = own + place * child.plain;
+    const Symmetric<float> cross{place * (own + moved),
+                                 {place.y * moved.z + place.z * own.y, place.z * moved.x + place.x * own.z,
+                                  place.x * moved.y + place.y * own.x}};
+    plain += weight * child.plain;
+    first += moved * weight;
+    second = second + (child.second * 0.25F + cross) * weight;
+  }
+};
+
+/// Of the places in a window, along each axis.
+constexpr float kWindowVariance = 0.22F;
+
+/// The first quantities are the channels of NormalEquations. The force starts at this one.
+constexpr int kForce = 6;
+
+/// The channel of Moments for the product of two of 1, x, y and z.
+VM_INLINE constexpr int product_channel(int a, int b) { return a == 0 || b == 0 ? a + b : a == b ? 3 + a : 12 - a - b; }
+/// The channel of NormalEquations for an entry of the curvature.
+VM_INLINE constexpr int curvature_channel(int row, int column) { return row == column ? row : 6 - row - column; }
+
+struct LocalModel {
+  static constexpr int kChannels = 14;
+  Float3 value;
+  Mat3<float> slopes{{}, {}, {}};
+  /// The expected squared length of the error in `value`, and in one column of `slopes`.
+  float variance = 0, slope_variance = 0;
+
+  VM_INLINE static LocalModel load(FloatsIn view, Int3 at) {
+    return {view.vector(at), {view.vector(at, 3), view.vector(at, 6), view.vector(at, 9)}, view(at, 12), view(at, 13)};
+  }
+  VM_INLINE void store(FloatsOut view, Int3 at) const {
+    view.set_vector(at, value);
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) view.set_vector(at, slopes[axis], 3 + 3 * axis);
+    view(at, 12) = variance;
+    view(at, 13) = slope_variance;
+  }
+  /// The same map for a node of the next finer level, which lies at `place`.
+  VM_INLINE LocalModel for_child(Float3 place) const {
+    return {value + slopes * place, slopes * 0.5F, variance + dot(place, place) * slope_variance, slope_variance / 4};
+  }
+  VM_INLINE void add(const LocalModel& other, float weight) {
+    value += other.value * weight;
+    slopes = slopes + other.slopes * weight;
+    variance += other.variance * weight;
+    slope_variance += other.slope_variance * weight;
+  }
+  /// The coefficient of 1, x, y or z.
+  VM_INLINE Float3 term(int index) const { return index == 0 ? value : slopes[index - 1]; }
+};
+
+/// The curvature's moment for the product of two of 1, x, y and z.
+VM_INLINE Symmetric<float> curvature_moment(FloatsIn moments, Int3 at, int a, int b) {
+  const auto entry = [&](int channel) { return moments(at, channel * Moments::kChannels + product_channel(a, b)); };
+  return {{entry(0), entry(1), entry(2)}, {entry(3), entry(4), entry(5)}};
+}
+
+/// The force on one term that remains under `model`.
+VM_INLINE Float3 remaining_force(FloatsIn moments, Int3 at, const LocalModel& model, int term,
+                                 int first_quantity = kForce) {
+  const auto entry = [&](int channel) { return moments(at, channel * Moments::kChannels + term); };
+  Float3 force{entry(first_quantity), entry(first_quantity + 1), entry(first_quantity + 2)};
+  VM_UNROLL
+  for (int other = 0; other < 4; ++other) force -= curvature_moment(moments, at, term, other) * model.term(other);
+  return force;
+}
+
+/// Where a node lies, as seen from one of the next coarser level.
+VM_INLINE Float3 place_in(Int3 parent, Int3 child) { return (child - parent * 2).as<float>() * 0.5F - 0.25F; }
+
+/// The share of a node that goes to a parent, and that it takes back. Beyond the window it is `faint`.
+VM_INLINE float window_weight(Float3 place, float faint = 0) {
+  const auto along = [&](float distance) { return greater(1 - std::fabs(distance), faint / (distance * distance)); };
+  return along(place.x) * along(place.y) * along(place.z);
+}
+
+}  // namespace volmatch

@@ -1,0 +1,128 @@
+#include "core/registration/precision/model_fit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/compute/filters.h"
+#include "core/registration/precision/lattice_sample.h"
+#include "core/registration/precision/model_level.h"
+#include "core/registration/precision/model_stages.h"
+
+namespace volmatch {
+namespace {
+
+/// Levels 1 and 2 are fitted in tiles, and the rest whole. Only the gates' wide windows reach past this halo.
+constexpr int kHalo = 12, kBytesPerNode = 260, kCoarseBytesPerNode = 16;
+
+/// The lower quartile is that of chance even where much of the volume has detail to find.
+float usual_gain(const Floats& gains, const Tuning& tuning) {
+  const std::vector<float> sample = sample_lattice(gains);
+  const std::size_t points = sample.size() / 2;
+  std::vector<float> ratios;
+  for (std::size_t point = 0; point < points; ++point) {
+    if (const float freedom = sample[points + point]; freedom > 3) ratios.push_back(sample[point] / freedom);
+  }
+  if (ratios.empty()) return tuning.most_noise;
+  const auto quartile = ratios.begin() + std::ssize(ratios) / 4;
+  std::ranges::nth_element(ratios, quartile);
+  return clamped(*quartile * tuning.noise_over_quartile, 1e-3F, tuning.most_noise);
+}
+
+class ModelFit {
+ public:
+  ModelFit(const Tiler& tiler, const Floats& equations, const Floats& field, bool is_smooth, const Tuning& tuning)
+      : tiler_(tiler),
+        equations_(equations),
+        field_(field),
+        tuning_(tuning),
+        most_evening_(is_smooth ? tuning.most_evening / 2 : 0) {
+    const std::vector<double> sums = sum_channels(equations);
+    scales_.ridge = tuning.model_ridge * float(8 * (sums[0] + sums[1] + sums[2]) / double(count(field.size()))) + 1e-6F;
+  }
+
+  FittedField run(float smoothness) {
+    const Int3 size = field_.size();
+    const std::vector<Tile> tiles = tiler_.tiles(size, {kHalo, 4, [](Int3 box) { return kBytesPerNode * count(box); }});
+    Floats coarse, gains;
+    Windows kept;
+    for (const Tile& tile : tiles) {
+      Windows fine = load(tile.box);
+      tiler_.keep_core(coarse, halved(halved(size)), fine.coarser, tile.coarser(2));
+      tiler_.keep_core(gains, halved(size), level(fine.moments).gains_over(level(fine.coarser)), tile.coarser(1));
+      if (tiles.size() == 1) kept = std::move(fine);
+    }
+    scales_.noise = usual_gain(gains, tuning_);
+    const LevelFit above = fit_down_to(Tiler::move_to(tiler_.place_for(kCoarseBytesPerNode * count(size)), coarse), scales_, smoothness * tuning_.coarse_noise);
+
+    FittedField whole;
+    for (const Tile& tile : tiles) {
+      const Windows fine = tiles.size() == 1 ? std::exchange(kept, {}) : load(tile.box);
+      const Box parents = tile.box.coarser(2);
+      const Floats models =
+          level(fine.moments)
+              .fit({tiler_.fetch(above.models, parents), tiler_.fetch(above.strength, parents)}, smoothness)
+              .models;
+      Executor& executor = tiler_.device();
+      const Floats purity =
+          make_image<RateFinePurity>(executor, models.size(), 1, models, fine.quantities, scales_.ridge / 8,
+                                     scales_.noise * tuning_.fine_purity_noise, tuning_.fine_purity_tolerance / 2);
+      const Floats variance(executor, tile.box.size);
+      tiler_.keep_core(whole.nodes, size,
+                       make_image<InheritField>(executor, tile.box.size, 3, models, purity,
+                                                FloatsIn(fine.quantities).plane(ListQuantities::kField),
+                                                tuning_.faint_weight, tuning_.side_tolerance / 2, variance),
+                       tile);
+      tiler_.keep_core(whole.variance, size, variance, tile);
+    }
+    // A wave must stand out in the windows that follow it, whose noise falls with the root of their volume.
+    const double variance = 4 * scales_.noise * tuning_.model_ridge / scales_.ridge;
+    whole.resolution =
+        tuning_.finest_wave * greater(1.0, std::cbrt(smoothness * variance / tuning_.resolving_variance));
+    return whole;
+  }
+
+ private:
+  /// On levels 1, 2 and 3.
+  struct Windows {
+    Floats quantities, moments, coarser;
+  };
+
+  ModelLevel level(const Floats& moments) const { return {moments, scales_, tuning_}; }
+
+  void even_out(const Floats& moments) const {
+    if (most_evening_ > 0) moments.executor().run(moments.size(), EvenOut{most_evening_, moments});
+  }
+
+  /// The coarser windows are not yet evened out.
+  Windows load(const Box& box) const {
+    Windows windows;
+    windows.quantities = make_image<ListQuantities>(tiler_.device(), box.size, ListQuantities::kChannels,
+                                                    tiler_.fetch(equations_, box), tiler_.fetch(field_, box));
+    windows.moments = gather_quantities(windows.quantities);
+    windows.coarser = gather_moments(windows.moments);
+    even_out(windows.moments);
+    return windows;
+  }
+
+  LevelFit fit_down_to(const Floats& moments, FitScales scales, float chance) const {
+    scales.ridge *= tuning_.ridge_growth;
+    const LevelFit above = count(moments.size()) > 1 ? fit_down_to(gather_moments(moments), scales, chance) : LevelFit{};
+    even_out(moments);
+    return ModelLevel(moments, scales, tuning_).fit(above, chance);
+  }
+
+  const Tiler& tiler_;
+  const Floats &equations_, &field_;
+  const Tuning& tuning_;
+  float most_evening_;
+  FitScales scales_{};
+};
+
+}  // namespace
+
+FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, bool is_smooth,
+                       float smoothness, const Tuning& tuning) {
+  return ModelFit(tiler, equations, field, is_smooth, tuning).run(smoothness);
+}
+
+}  // namespace volmatch

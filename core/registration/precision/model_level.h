@@ -1,0 +1,48 @@
+// The windows of one size, on a box of nodes.
+#pragma once
+
+#include "core/compute/image.h"
+#include "core/registration/tuning.h"
+
+namespace volmatch {
+
+/// What is decided once for all windows.
+struct FitScales {
+  float ridge;      ///< Windows with less curvature than this tell little.
+  float noise = 0;  ///< What chance gains for each degree of freedom.
+};
+
+/// The LocalModels of a level, and from 0 to 1 how much their windows found.
+struct LevelFit {
+  Floats models, strength;
+};
+
+/// The Moments of the nodes of level 2, from ListQuantities.
+Floats gather_quantities(const Floats& quantities);
+/// Those of the next coarser level.
+Floats gather_moments(const Floats& moments);
+
+class ModelLevel {
+ public:
+  ModelLevel(const Floats& moments, const FitScales& scales, const Tuning& tuning)
+      : moments_(moments), executor_(moments.executor()), scales_(scales), tuning_(tuning) {}
+
+  /// Two channels: what these windows gain over a plain fit of those of `coarser`, and their degrees of freedom.
+  Floats gains_over(const ModelLevel& coarser) const;
+  /// Starts from the level above, which is empty for the top. `chance` scales the noise.
+  LevelFit fit(const LevelFit& above, float chance) const;
+
+ private:
+  struct Solution {
+    Floats gains, changes;
+  };
+  Solution solve(const Floats& inherited, float ridge, FloatsIn ridges = {}) const;
+  Floats inherit(const Floats& parents, float noise) const;
+
+  const Floats& moments_;
+  Executor& executor_;
+  FitScales scales_;
+  const Tuning& tuning_;
+};
+
+}  // namespace volmatch
