@@ -296,8 +296,12 @@ struct Tuning {
   /// Toward its neighbours, a gain counts as at most this.
   float evidence_cap = 4;
   /// The first share of the significance is waived under a window whose gain was the second times that of chance.
-  float parent_help = 0.6F;
-  float parent_scale = 10;
+  float parent_help = 0.8F;
+  float parent_scale = 4;
+  /// There the ridge is up to 1 plus the first times lower. A gain that a wide window shares counts less, by the
+  /// second: only a lone feature is likely to have finer ones in it.
+  float ridge_help = 3;
+  float spread_penalty = 1;
   /// Wiener's ridge is scaled by the first. The second share of the changes' spread is that of the wide window, and the
   /// third lies in all directions.
   float wiener_ridge = 1;

@@ -58,8 +58,8 @@ LevelFit ModelLevel::fit(const LevelFit& above, float chance) const {
   const Floats weighed = make_image<WeighEvidence>(
       executor_, size, WeighEvidence::kChannels, first.gains, near, redouble(smooth(halve(near), 1), size),
       above.models ? redouble(above.strength, size) : Floats::zeros(executor_, size), limits, noise,
-      tuning_.wiener_ridge, tuning_.wide_share, tuning_.parent_help, tuning_.parent_scale, tuning_.isotropy,
-      fit.strength);
+      tuning_.wiener_ridge, tuning_.wide_share, tuning_.parent_help, tuning_.parent_scale, tuning_.ridge_help,
+      tuning_.spread_penalty, tuning_.isotropy, fit.strength);
   fit.models = make_image<AcceptChanges>(executor_, size, LocalModel::kChannels, inherited,
                                          solve(inherited, scales_.ridge * tuning_.least_ridge, weighed).changes,
                                          weighed, noise * tuning_.variance_share);

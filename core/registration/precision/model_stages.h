@@ -311,7 +311,7 @@ struct WeighEvidence {
   static constexpr int kChannels = 7;
   FloatsIn own, near, wide, parent;
   Float3 limits;
-  float noise, ridge_share, wide_share, parent_help, parent_scale, isotropy;
+  float noise, ridge_share, wide_share, parent_help, parent_scale, ridge_help, spread_penalty, isotropy;
   FloatsOut strength, out;
 
   static constexpr int reach() { return 0; }
@@ -326,11 +326,12 @@ struct WeighEvidence {
     Symmetric<float> seen = spread(near) * (1 - wide_share) + spread(wide) * wide_share;
     const float size = seen.trace() + 1e-12F;
     seen = seen * (1 / size);
-    const Symmetric<float> ridge =
-        seen.inverse_with(isotropy) * (ridge_share * noise / (size * (1 - 1 / greater(greatest(ratios), 1.1F))));
+    const Symmetric<float> ridge = seen.inverse_with(isotropy) * (ridge_share / (1 + ridge_help * parent(at)) * noise /
+                                                                  (size * (1 - 1 / greater(greatest(ratios), 1.1F))));
     out.set_vector(at, ridge.diagonal, 0);
     out.set_vector(at, ridge.mixed, 3);
-    strength(at) = clamped((ratios.x - 1) / parent_scale, 0.0F, 1.0F);
+    strength(at) =
+        clamped((ratios.x - 1) / (parent_scale * (1 + spread_penalty * greater(ratios.z - 1, 0.0F))), 0.0F, 1.0F);
     out(at, 6) = 1 - 1 / squared(squared(excess));
   }
 };
