@@ -261,7 +261,7 @@ struct Tuning {
   /// It also runs if that is less than the first share of the variance, and at most the second times as large at edges
   /// as in quiet places (noise gives 1 to 1.5),
   float most_unexplained = 0.15F;
-  float most_edge_excess = 2.3F;
+  float most_edge_excess = 1.45F;
   /// but then a first fit that moves the field by more voxels than this on average has followed shading or streaks.
   float most_precision_move = 0.27F;
   int precise_rounds = 4;
@@ -273,7 +273,7 @@ struct Tuning {
   /// A place whose residuals have this multiple of the usual variance has half the weight.
   float outlier_variance = 3;
   /// Where more of the weight than this is lost, the refined field comes back.
-  float most_outliers = 0.7F;
+  float most_outliers = 0.85F;
   int gain_smooth = 1;
 
   // Precision: what a window takes from its own voxels
@@ -317,7 +317,7 @@ struct Tuning {
   float purity_tolerance = 0.02F;
   /// Of the finest windows to their nodes.
   float fine_purity_noise = 10;
-  float fine_purity_tolerance = 0.1F;
+  float fine_purity_tolerance = 0.04F;
   /// Of a window to the one that it inherits from, and of a node.
   float agreement_noise = 30;
   float agreement_tolerance = 0.1F;
@@ -333,7 +333,7 @@ struct Tuning {
   float jump_noise = 200;
   /// A node's own votes have the first share beside its neighbours', and a side may cost the second more than the ramp.
   float own_vote = 0.2F;
-  float jump_margin = 0.01F;
+  float jump_margin = 0.04F;
 
   // Uncertainty and resolution
 
