@@ -86,7 +86,7 @@ void assess(const ImagePair& pair, const Fit& fit, const Grid& grid, const Sinks
   const Floats errors = predict_error(surroundings, fit.precision ? fit.precision->variance.shared() : Floats(),
                                       fit.deformation.field.nodes, spacing, tuning);
   if (report.verdict.matched()) {
-    report.uncertainty = typical_error(errors, surroundings);
+    report.typical_uncertainty = typical_error(errors, surroundings);
     if (fit.deformation.field.nodes)
       report.resolution = spacing * (fit.precision ? fit.precision->resolution : tuning.refined_wave);
   }

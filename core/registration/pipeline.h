@@ -18,7 +18,7 @@ struct Report {
   Decisions decisions{};
   /// The uncertainty's mean over the structure, and the shortest wavelength that keeps 90% of its amplitude, in the
   /// field's unit. They are empty if the volumes did not match, and the second if there is only a linear map.
-  std::optional<double> uncertainty{}, resolution{};
+  std::optional<double> typical_uncertainty{}, resolution{};
 };
 
 /// Any may be null.
