@@ -31,6 +31,8 @@ Json to_json(const Tally& tally) {
   return {{"min", tally.min}, {"mean", tally.mean()}, {"rms", tally.rms()}, {"max", tally.max}};
 }
 
+Json to_json(const std::optional<double>& figure) { return figure ? Json(*figure) : Json(); }
+
 void write_json(const Path& path, const Json& json) {
   if (path.empty()) return;
   const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

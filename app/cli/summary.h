@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "app/cli/exit_status.h"
 #include "app/cli/options.h"
@@ -24,6 +25,8 @@ Json describe_run(Executor& executor);
 
 Json to_json(const Seconds& seconds);
 Json to_json(const Tally& tally);
+/// Null if there is none.
+Json to_json(const std::optional<double>& figure);
 
 template <class T>
 Json to_json(Vec3<T> vector) {

@@ -40,6 +40,8 @@ def test_the_man_page_has_every_option_of_every_command(prefix):
     [
         ("st", ["strain", "stack.tif"]),
         ("a b --smo", ["--smoothness"]),
+        ("a b --unc", ["--uncertainty"]),
+        ("batch a --unc", ["--uncertainty"]),
         ("warp a b --l", ["--labels", "--like"]),
         ("strain a --measure ", ["green", "small", "jacobian", "equivalent", "hencky", "principal"]),
         ("batch a --device c", ["cpu", "cuda"]),

@@ -162,6 +162,7 @@ class BatchCommand final : public Command {
                              {"--inverse", "inverse.nrrd", &PairFiles::inverse},
                              {"--report", "report.html", &PairFiles::report},
                              {"--confidence", "confidence.nrrd", &PairFiles::confidence},
+                             {"--uncertainty", "uncertainty.nrrd", &PairFiles::uncertainty},
                              {"--transform", "transform.tfm", &PairFiles::transform}};
   BatchOptions options_;
   RegistrationOptions registration_;

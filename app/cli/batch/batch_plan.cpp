@@ -36,16 +36,18 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
   }
   if (!options.files.warped.empty())
     text += fmt::format(" {} {}", int(options.warped.interpolation), options.warped.background.value().value_or(NAN));
-  for (const Path& output : options.files.outputs()) text += "\n" + output.string();
+  for (const auto output : PairFiles::kOutputs) {
+    const Path& file = options.files.*output;
+    // A line for an uncertainty that is not asked for would void the records that were written without that option.
+    if (output != &PairFiles::uncertainty || !file.empty()) text += "\n" + file.string();
+  }
   return text;
 }
 
 void add_task(PairTask task, const BatchOptions& options, std::vector<PairTask>& tasks) {
   task.is_incremental = options.incremental;
-  PairFiles& files = task.files;
-  for (Path* output :
-       {&files.field, &files.warped, &files.inverse, &files.confidence, &files.transform, &files.report}) {
-    if (!output->empty()) *output = task.folder / *output;
+  for (const auto output : PairFiles::kOutputs) {
+    if (Path& file = task.files.*output; !file.empty()) file = task.folder / file;
   }
   tasks.push_back(std::move(task));
 }

@@ -9,9 +9,9 @@ namespace volmatch::app {
 namespace {
 
 std::string summarise(const std::vector<PairTask>& tasks, const Records& records) {
-  std::string text =
-      io::csv_line({"name", "status", "similarity_before", "similarity", "seconds", "fixed", "moving", "reason",
-                    "rotation_x", "rotation_y", "rotation_z", "translation_x", "translation_y", "translation_z"});
+  std::string text = io::csv_line({"name", "status", "similarity_before", "similarity", "seconds", "fixed", "moving",
+                                   "reason", "rotation_x", "rotation_y", "rotation_z", "translation_x", "translation_y",
+                                   "translation_z", "uncertainty", "resolution"});
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     const PairTask& task = tasks[index];
     const std::optional<PairRecord> found = records[index] ? records[index] : read_record(task);
@@ -27,6 +27,8 @@ std::string summarise(const std::vector<PairTask>& tasks, const Records& records
                     record.reason};
     for (std::size_t number = 0; number < 6; ++number)
       cells.push_back(record.pose.empty() ? "" : fmt::format("{:.6g}", record.pose[number]));
+    for (const std::optional<double>& length : {record.uncertainty, record.resolution})
+      cells.push_back(length ? fmt::format("{:.4g}", *length) : "");
     text += io::csv_line(cells);
   }
   return text;

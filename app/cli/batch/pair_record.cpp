@@ -54,6 +54,11 @@ Json rows_of(const Affine& map) {
   return rows;
 }
 
+std::optional<double> stated_figure(const Json& json, const char* key) {
+  const Json figure = json.value(key, Json());
+  return figure.is_null() ? std::nullopt : std::optional(figure.get<double>());
+}
+
 PairRecord parse_record(const PairTask& task, const Json& json) {
   PairRecord record{ExitStatus(json.at("status").get<int>()), json.value("reason", "")};
   if (!record.has_outputs()) return record;
@@ -70,6 +75,8 @@ PairRecord parse_record(const PairTask& task, const Json& json) {
       for (int axis = 0; axis < 3; ++axis) record.pose.push_back(json["pose"].at(key).at(axis));
     }
   }
+  record.uncertainty = stated_figure(json, "uncertainty");
+  record.resolution = stated_figure(json, "resolution");
   const Json& checksums = json.at("checksums");
   record.inputs = checksums.at("inputs");
   record.start = checksums.at("start");

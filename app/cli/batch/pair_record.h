@@ -17,6 +17,8 @@ struct PairRecord {
   Affine linear{};
   /// Three angles and three shifts, or nothing from an older version.
   std::vector<double> pose{};
+  /// Empty where the JSON has null, or is from an older version.
+  std::optional<double> uncertainty{}, resolution{};
   /// Checksums of what it was made from: the volumes, and the transform that it started at.
   std::string inputs{}, start{};
   /// A checksum for each of the task's outputs.

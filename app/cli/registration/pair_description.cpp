@@ -23,6 +23,25 @@ std::string checks_in_words(const Json& checks) {
   return words.empty() ? "none were needed" : fmt::format("{}", fmt::join(words, ", "));
 }
 
+/// It names its source, since only the measured noise gives a figure that is fit to quote.
+std::string uncertainty_in_words(const Json& summary) {
+  if (summary.at("uncertainty").is_null()) return "unknown";
+  const Json& decisions = summary.at("decisions");
+  const double typical = summary.at("uncertainty");
+  const bool is_from_noise = decisions.at("precision_fit") == true && decisions.at("written") == "fit";
+  const char* source = typical == 0                          ? ""
+                       : summary.at("model") != "deformable" ? ", as an upper bound"
+                       : is_from_noise                       ? ", from the measured noise"
+                                                             : ", roughly, from the local similarity";
+  return fmt::format("typically {:.2g} {}{}", typical, text_of(summary.at("unit")), source);
+}
+
+std::string resolution_in_words(const Json& summary) {
+  if (summary.at("resolution").is_null()) return "none, since no deformation was fitted";
+  return fmt::format("{:.3g} {}, the shortest wavelength that keeps 90% of its amplitude",
+                     summary.at("resolution").get<double>(), text_of(summary.at("unit")));
+}
+
 }  // namespace
 
 Json to_json(const Decisions& decisions) {
@@ -55,6 +74,8 @@ report::Facts findings_of(const Json& summary) {
           {"Checks", checks_in_words(summary.at("checks"))},
           {"Unsupported",
            fmt::format("{:.0f}% of the structure in the overlap", 100 * summary.at("unsupported").get<double>())},
+          {"Uncertainty", uncertainty_in_words(summary)},
+          {"Resolution", resolution_in_words(summary)},
           {"Pose", fmt::format("turned by {:.3f} degrees about x, y, z; centre shifted by {:.4g} {}",
                                fmt::join(summary.at("pose").at("rotation_degrees").get<std::vector<double>>(), ", "),
                                fmt::join(summary.at("pose").at("translation").get<std::vector<double>>(), ", "),

@@ -1,6 +1,7 @@
 // The files of one registration.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "app/cli/options.h"
@@ -9,10 +10,19 @@ namespace volmatch::app {
 
 struct PairFiles {
   Path fixed, moving, fixed_mask, moving_mask, initial;
-  Path field, warped, inverse, confidence, transform, report;
+  Path field, warped, inverse, confidence, transform, report, uncertainty;
+
+  /// A batch's checksums follow this order, and its increments take the first for the field.
+  static constexpr std::array kOutputs{&PairFiles::field,      &PairFiles::warped,    &PairFiles::inverse,
+                                       &PairFiles::confidence, &PairFiles::transform, &PairFiles::report,
+                                       &PairFiles::uncertainty};
 
   std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask, initial}; }
-  std::vector<Path> outputs() const { return {field, warped, inverse, confidence, transform, report}; }
+  std::vector<Path> outputs() const {
+    std::vector<Path> files;
+    for (const auto output : kOutputs) files.push_back(this->*output);
+    return files;
+  }
 };
 
 }  // namespace volmatch::app

@@ -12,6 +12,21 @@
 #include "io/write_volume.h"
 
 namespace volmatch::app {
+namespace {
+
+/// An image on the field's grid that says how far to trust the field.
+struct QualityMap {
+  const char* name;
+  Path PairFiles::*file;
+  bool RegistrationSettings::*is_computed;
+  std::optional<Volume> Registration::*volume;
+};
+
+constexpr QualityMap kQualityMaps[] = {
+    {"confidence", &PairFiles::confidence, &RegistrationSettings::with_confidence, &Registration::confidence},
+    {"uncertainty", &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty, &Registration::uncertainty}};
+
+}  // namespace
 
 PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
                  const WarpedOptions& warped, const CommonOptions& common)
@@ -24,7 +39,8 @@ PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, Registrati
       moving_grid_(source_->headers().moving.grid()) {
   if (!files_.warped.empty()) warped.background.check(source_->headers().moving.header().type);
   settings_.with_field = !files_.field.empty() || !files_.report.empty();
-  settings_.with_confidence = !files_.confidence.empty() || !files_.report.empty();
+  for (const QualityMap& map : kQualityMaps) settings_.*map.is_computed = !(files_.*map.file).empty();
+  settings_.with_confidence |= !files_.report.empty();
   settings_.with_dense_field |=
       (!files_.warped.empty() && settings_.model == Model::kDeformable) || !files_.inverse.empty();
 }
@@ -38,7 +54,9 @@ void PairJob::check_outputs() const {
   const Grid grid = fixed_grid_.every(settings_.step);
   if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
   if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_grid_);
-  if (!files_.confidence.empty()) io::check_volume_output(files_.confidence, grid);
+  for (const QualityMap& map : kQualityMaps) {
+    if (const Path& file = files_.*map.file; !file.empty()) io::check_volume_output(file, grid);
+  }
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
   if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_);
   if (!files_.report.empty()) report::check_report_output(files_.report);
@@ -50,9 +68,9 @@ Needs PairJob::host_needs() const {
   needs.other_host =
       files_.warped.empty() ? 0 : fixed_grid_.voxels() * size_of(source_->headers().moving.header().type);
   if (!files_.inverse.empty()) needs.other_host += 12 * moving_grid_.voxels();
-  needs.outputs = fixed_grid_.every(settings_.step).voxels() *
-                      ((settings_.with_field ? 12 : 0) + (settings_.with_confidence ? 4 : 0)) +
-                  needs.other_host;
+  int voxel_bytes = settings_.with_field ? 12 : 0;
+  for (const QualityMap& map : kQualityMaps) voxel_bytes += settings_.*map.is_computed ? 4 : 0;
+  needs.outputs = fixed_grid_.every(settings_.step).voxels() * voxel_bytes + needs.other_host;
   return needs;
 }
 
@@ -94,7 +112,10 @@ void PairJob::write() {
   if (!files_.field.empty()) io::write_volume(files_.field, result_.field, {compress_});
   if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {compress_});
   if (!files_.inverse.empty()) write_inverse();
-  if (!files_.confidence.empty()) io::write_volume(files_.confidence, *result_.confidence, {compress_});
+  for (const QualityMap& map : kQualityMaps) {
+    if (const Path& file = files_.*map.file; !file.empty())
+      io::write_volume(file, *(result_.*map.volume), {compress_, {map.name}});
+  }
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
   if (!files_.report.empty())
@@ -115,7 +136,8 @@ std::vector<HostMemory> PairJob::take_memory() {
   std::vector<HostMemory> blocks;
   RegistrationInputs& inputs = source_->inputs();
   for (Volume* volume : {&inputs.fixed, &inputs.moving, &result_.field}) blocks.push_back(std::move(volume->memory));
-  for (std::optional<Volume>* volume : {&inputs.fixed_mask, &inputs.moving_mask, &result_.confidence}) {
+  for (std::optional<Volume>* volume :
+       {&inputs.fixed_mask, &inputs.moving_mask, &result_.confidence, &result_.uncertainty}) {
     if (*volume) blocks.push_back(std::move((*volume)->memory));
   }
   return blocks;
@@ -135,6 +157,8 @@ Json PairJob::summary() const {
       {"checks", to_json(verdict.checks)},
       {"unsupported", verdict.unsupported},
       {"unit", fixed_grid_.unit.name()},
+      {"uncertainty", to_json(result_.typical_uncertainty)},
+      {"resolution", to_json(result_.resolution)},
       {"displacement",
        {{"min", field.shortest}, {"mean", field.length_sum / double(measured.voxels())}, {"max", field.longest}}},
       {"jacobian", {{"min", field.least_jacobian}, {"max", field.greatest_jacobian}}},

@@ -31,6 +31,8 @@ class RegisterCommand final : public Command {
     arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
     arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
     arguments.path("--confidence", "IMAGE", files_.confidence, "How well each place matched, from 0 to 1");
+    arguments.path("--uncertainty", "IMAGE", files_.uncertainty,
+                   "The predicted error at each place, in the field's unit");
     arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
     warped_.declare(arguments);
     options_.declare(arguments);
