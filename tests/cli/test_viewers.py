@@ -12,7 +12,7 @@ import vtk_files
 from field_cases import field_of, grid, save_in_microns, textured, wavy
 from vtkmodules.vtkCommonCore import vtkMath
 
-from synthetic import Volume, linear_map, rotation
+from synthetic import Volume, grains, linear_map, rotation
 
 PRINCIPAL = np.array([0.05, 0.02, -0.18])
 AXES = rotation((2, -1, 1), 50)
@@ -169,3 +169,25 @@ def test_strain_as_a_tiff_stack_has_a_channel_for_each_component(volmatch, measu
         assert file.imagej_metadata["spacing"] == 2
         assert np.allclose(file.asarray().reshape(6, -1, 7, 8), np.reshape(values, (-1, 1, 1)), atol=2e-5)
     assert "for a field" in volmatch("compose", "field.nrrd", "-o", "field.tif", status=2).stderr
+
+
+def test_the_images_of_a_registration_as_tiff_stacks(volmatch):
+    data, axes = (255 * grains((34, 32, 30), 0)).astype("u1"), np.diag([0.5, 0.5, 0.5])
+    pair = [volmatch.save(f"s{shift}.nrrd", Volume(np.roll(data, shift, 0), axes)) for shift in (0, 1)]
+    spacings = {"warped": 0.5, "confidence": 1, "uncertainty": 1}
+    for kind in "nrrd", "tif":
+        volmatch(*pair, "--step", 2, *(word for name in spacings for word in (f"--{name}", f"{name}.{kind}")))
+    for name, spacing in spacings.items():
+        expected = volmatch.load(f"{name}.nrrd").data
+        with tifffile.TiffFile(volmatch.folder / f"{name}.tif") as file:
+            assert file.imagej_metadata["spacing"] == spacing
+            assert file.asarray().dtype == expected.dtype and np.array_equal(file.asarray().T, expected)
+
+
+def test_what_a_tiff_cannot_hold_is_refused_before_the_work(volmatch):
+    data = grains((20, 20, 20), 0)
+    upright, shifted = volmatch.save("a.nrrd", Volume(data)), volmatch.save("b.nrrd", Volume(data, origin=np.ones(3)))
+    assert "float64" in volmatch(upright, upright, "--warped", "w.tif", "--dry-run", status=4).stderr
+    assert "origin" in volmatch(shifted, upright, "--uncertainty", "u.tif", "--dry-run", status=4).stderr
+    for option in "-o", "--inverse":
+        assert "for a field" in volmatch(upright, upright, option, "f.tif", "--dry-run", status=2).stderr

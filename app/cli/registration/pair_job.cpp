@@ -53,9 +53,10 @@ void PairJob::start_from(const Affine& pose) {
 void PairJob::check_outputs() const {
   const Grid grid = fixed_grid_.every(settings_.step);
   if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
-  if (!files_.warped.empty()) io::check_volume_output(files_.warped, fixed_grid_);
+  if (!files_.warped.empty())
+    io::check_series_output(files_.warped, fixed_grid_, source_->headers().moving.header().type);
   for (const QualityMap& map : kQualityMaps) {
-    if (const Path& file = files_.*map.file; !file.empty()) io::check_volume_output(file, grid);
+    if (const Path& file = files_.*map.file; !file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
   }
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
   if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_);

@@ -26,7 +26,7 @@ class RegisterCommand final : public Command {
     arguments.path("FIXED", "", files_.fixed, "The volume whose grid the field has");
     arguments.path("MOVING", "", files_.moving, "The volume that is moved onto it");
     arguments.section("Outputs, of which at least one is needed");
-    arguments.path("--output,-o", "FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz or .mha");
+    arguments.path("--output,-o", "FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz, .mha or .vti");
     arguments.path("--warped", "IMAGE", files_.warped, "The moving volume on the fixed grid");
     arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
     arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
