@@ -9,11 +9,12 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
+import tifffile
 from conftest import PROGRAM, ROOT
 from other_tools import run_tool
 
 from moving_head import MovingHead
-from synthetic import Volume, linear_map, rotation, with_waves
+from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, with_waves
 
 RAS = np.diag([-1.0, -1, 1, 1])
 
@@ -106,3 +107,19 @@ def test_contours_and_dose(volmatch, follow_up_ct):
     back = "--referenced-ct", folder / "repeat", "--output-prefix", folder / "back", "--prefix-format", "nrrd"
     run_tool(*convert, "--input", next(folder.glob("new_rtstruct/rtss*")), *back)
     volmatch("compare", "moved/Liver.nrrd", "back/Liver.nrrd", "--labels", "--tolerance", 0.02)
+
+
+def test_volume_correlation(volmatch):
+    solid = Volume(grains((72, 72, 72), 5))
+    stretch = np.array([1.01, 1.02, 0.94])
+    unloaded = deformed(solid, solid, linear_map(np.diag(stretch), solid.centre()))[0]
+    for seed, (name, scan) in enumerate({"unloaded": unloaded, "loaded": solid}.items()):
+        (volmatch.folder / name).mkdir()
+        for number, plane in enumerate(add_noise(scan.data, 0.05, seed).astype("f4").T):
+            tifffile.imwrite(volmatch.folder / name / f"slice{number}.tif", plane)
+    tifffile.imwrite(volmatch.folder / "specimen.tif", ball(solid.points(), solid.centre(), 30).T)
+    follow(volmatch, "Volume correlation")
+    strain = json.loads((volmatch.folder / "strain.json").read_text())["strain"]
+    assert [strain[name]["mean"] for name in ("xx", "yy", "zz")] == pytest.approx(np.log(stretch), abs=5e-4)
+    assert 0 < json.loads((volmatch.folder / "run.json").read_text())["uncertainty"] < 0.1 * 0.0065
+    assert 0 < np.median(tifffile.imread(volmatch.folder / "uncertainty.tif")[6:12, 6:12, 6:12]) < 0.1 * 0.0065
