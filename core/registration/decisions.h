@@ -27,6 +27,8 @@ struct Decisions {
   bool affine_start = false;
   int block_levels = 0;
   Stiffness stiffness{};
+  /// Whether both images have rings at the same place, which were taken out for the last fits.
+  bool rings_removed = false;
   /// Whether the images differ by noise alone, and so were fitted again on their intensities.
   bool precision_fit = false;
   /// From 0 to 1: how much of the structure was followed down to the voxel, because the shapes differ there.

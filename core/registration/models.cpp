@@ -6,6 +6,7 @@
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/linear_refinement.h"
 #include "core/registration/refine/refinement.h"
+#include "core/registration/rings/ring_fit.h"
 
 namespace volmatch {
 namespace {
@@ -47,8 +48,15 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
   const int finest = pair.fixed.first_level_within(pair.tuning.most_linear_voxels);
   for (int level = block_levels(pair.fixed.size(0), settings).front().level - 1; level >= finest; --level)
     take(refine_linear(pair, level, settings.model, linear));
+  Deformation fitted{linear};
+  const std::optional<Rings> rings =
+      refit_without_rings(pair, finest, fitted, [&](const ImagePair& clean, Deformation& trial) {
+        trial.linear = refine_linear(clean, finest, settings.model, trial.linear);
+      });
+  take(fitted.linear);
+  decisions.rings_removed = rings.has_value();
   Affine precise = linear;
-  decisions.precision_fit = refine_linear_precisely(pair, finest, settings.model, precise);
+  decisions.precision_fit = refine_linear_precisely(pair.without(rings), finest, settings.model, precise);
   take(precise);
   return linear;
 }
@@ -68,16 +76,25 @@ Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettin
       refine_field(pair, 0, decisions.stiffness, settings.smoothness, deformation, progress.part(0.28, 0.8));
   decisions.tiles = std::ssize(tiles);
   decisions.tile = tiles.front().core.size;
+  const auto refit = [&](const ImagePair& clean, Deformation& trial) {
+    refine_field(clean, 0, decisions.stiffness, settings.smoothness, trial, {});
+  };
+  // Two subjects leave a residual that can look radial, and share no rings.
+  const std::optional<Rings> rings = decisions.stiffness.most >= pair.tuning.one_subject_stiffness
+                                         ? refit_without_rings(pair, 0, deformation, refit)
+                                         : std::nullopt;
+  decisions.rings_removed = rings.has_value();
+  const ImagePair clean = pair.without(rings);
 
   const auto as_given = [&] {
     return is_exchanged ? deformation.backward(pair.fixed, pair.moving) : deformation.forward();
   };
   Fit fit{as_given()};
-  fit.precision = refine_precisely(is_exchanged ? pair.exchanged() : pair, settings.smoothness, decisions.affine_start,
-                                   fit.deformation);
+  fit.precision =
+      refine_precisely(is_exchanged ? clean.exchanged() : clean, settings.smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;
-  decisions.suppleness = add_detail(pair, survey, settings.smoothness, deformation);
+  decisions.suppleness = add_detail(clean, survey, settings.smoothness, deformation);
   if (decisions.suppleness > 0) fit.deformation = as_given();
   return fit;
 }

@@ -70,7 +70,8 @@ Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, 
 }
 
 /// Says how well `fit`, as it is written, matches: over all and at each place of `grid`.
-void assess(const ImagePair& pair, const Fit& fit, const Grid& grid, const Sinks& sinks, Report& report) {
+void assess(const ImagePair& pair, const RegistrationSettings& settings, const Fit& fit, const Grid& grid,
+            const Sinks& sinks, Report& report) {
   const Tuning& tuning = pair.tuning;
   const auto write = [&](const Floats& values, VolumeSink& sink) {
     write_node_values(pair.tiler(), values, pair.fixed.grid(1), grid, sink);
@@ -88,7 +89,10 @@ void assess(const ImagePair& pair, const Fit& fit, const Grid& grid, const Sinks
   if (report.verdict.matched()) {
     report.typical_uncertainty = typical_error(errors, surroundings);
     if (fit.deformation.field.nodes)
-      report.resolution = spacing * (fit.precision ? fit.precision->resolution : tuning.refined_wave);
+      report.resolution =
+          spacing * (fit.precision ? fit.precision->resolution
+                                   : tuning.refined_wave *
+                                         std::sqrt(double(settings.smoothness * report.decisions.stiffness.most)));
   }
   if (sinks.uncertainty != nullptr)
     write(report.verdict.matched() ? errors.shared() : combine(errors, kMissing, errors, 0), *sinks.uncertainty);
@@ -161,12 +165,13 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
 
   Field& own = fit.deformation.field;
   const bool has_field = bool(own.nodes);
-  NodeField field = has_field ? NodeField{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes)}
-                              : linear_only(tiler, grid, fit.deformation.linear);
+  NodeField field =
+      has_field ? NodeField{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes), own.level == 0}
+                : linear_only(tiler, grid, fit.deformation.linear);
   report.statistics = write_fields(tiler, field, grid, settings, sinks);
   // With its folds repaired.
   if (has_field) own.nodes = std::move(field.nodes);
-  assess(pair, fit, grid.every(settings.step), sinks, report);
+  assess(pair, settings, fit, grid.every(settings.step), sinks, report);
   progress(1);
   return report;
 }

@@ -24,7 +24,7 @@ struct Tuning {
   /// Searches gain from sensitive descriptors.
   float search_noise_floor = 0.3F;
   /// Refinement gains from quiet ones.
-  float refinement_noise_floor = 0.432F;
+  float refinement_noise_floor = 0.353F;
 
   // Shared content
 
@@ -152,39 +152,41 @@ struct Tuning {
 
   // Refinement: the data terms
 
-  float descriptor_weight = 4.69F;
+  float descriptor_weight = 3.87F;
   /// Above this, in descriptor levels, the cost grows like the residual and not like its square.
-  float small_residual = 7.09F;
-  float intensity_weight = 3.46F;
-  float intensity_noise_floor = 0.071F;
+  float small_residual = 12.7F;
+  float intensity_weight = 4.43F;
+  float intensity_noise_floor = 0.201F;
   /// Caps the intensity term's weight where the local correlation is near 1.
-  float least_mismatch = 0.701F;
+  float least_mismatch = 0.833F;
 
   // Refinement: the regulariser
 
   /// The weight of the squared gradient.
-  float diffusion_weight = 0.474F;
+  float diffusion_weight = 0.821F;
   /// The weight of the gradient's size, which lets organs slide.
-  float total_variation_weight = 1.19F;
+  float total_variation_weight = 2.05F;
   /// Below this strain the total variation is quadratic too.
-  float small_strain = 0.331F;
+  float small_strain = 0.108F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.9F;
   /// At half resolution, both weights are this share as high.
-  float coarse_stiffness = 0.4F;
+  float coarse_stiffness = 0.356F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises at this slope. That keeps
   /// folds away.
   float crushed_determinant = 0.45F;
-  float hardening = 60;
+  float hardening = 25.3F;
   /// Block matches between scans of one subject have about the first roughness, between two subjects the second.
-  float smooth_roughness = 0.34F;
-  float rough_roughness = 0.743F;
+  float smooth_roughness = 0.216F;
+  float rough_roughness = 0.567F;
   /// The stiffness for the second: shapes that really differ need weak regularisation.
-  float least_stiffness = 0.217F;
+  float least_stiffness = 0.122F;
+  /// A pair that is held at least this stiffly may share ring artefacts.
+  float one_subject_stiffness = 0.3F;
 
   /// Where the roughness around a node passes this strain, the stiffness falls to the second share.
-  float yield_strain = 0.285F;
-  float least_yielding_stiffness = 0.021F;
+  float yield_strain = 0.174F;
+  float least_yielding_stiffness = 0.016F;
   /// That happens not at all if the local correlations' signs agree as little as the first, and fully at the second.
   float other_contrast = 0.95F;
   float same_contrast = 0.995F;
@@ -193,18 +195,20 @@ struct Tuning {
 
   /// Gauss-Newton iterations at full and at half resolution.
   int iterations = 8;
-  int coarse_iterations = 12;
+  int coarse_iterations = 10;
   /// In nodes. The linearisation holds no further.
   float longest_update = 0.5F;
   /// Noise adds curvature that is not there, so updates fall short. Momentum makes up for it.
-  float momentum = 0.2F;
+  float momentum = 0.501F;
   float damping = 0.005F;
-  /// They stop once the mean fourth power of the moves is that of this many nodes.
-  float converged_move = 0.012F;
+  /// They stop once the mean fourth power of the moves is that of the first so many nodes, or of the second and hardly
+  /// falls.
+  float converged_move = 0.015F;
+  float stalled_move = 0.06F;
   /// The shares that a node's equations and its update take from its neighbours.
-  float equation_smoothing = 0.54F;
-  float update_smoothing = 0.35F;
-  int sweeps = 6;
+  float equation_smoothing = 0.526F;
+  float update_smoothing = 0.44F;
+  int sweeps = 4;
   /// Of the errors that the sweeps aim at. Coarser levels take the slower ones.
   float slowest_decay = 0.98F;
   /// How far a tile of the refinement reaches past its core, in voxels.
@@ -214,27 +218,25 @@ struct Tuning {
 
   /// The roughness of the refined field around a place, plus the first share of its mean, lets detail in by half where
   /// it is the second. One patient's lung or liver stays well below that, and two people's brains above.
-  float overall_roughness_share = 0.46F;
-  float detail_roughness = 0.58F;
+  float overall_roughness_share = 0.565F;
+  float detail_roughness = 0.688F;
   /// Below this mean the step is left out.
   float least_suppleness = 0.05F;
   int detail_steps = 10;
   /// Each step goes this share of the way that its force asks, and at most so many voxels.
-  float detail_rate = 1.65F;
+  float detail_rate = 1.04F;
   float longest_detail_step = 0.7F;
   /// Steps are short where the curvature is below the first, or the second times the squared residual.
-  float detail_damping = 0.03F;
+  float detail_damping = 0.026F;
   float detail_residual_damping = 0.32F;
   /// With each step, the detail goes this share of the way to its neighbours' mean.
-  float detail_diffusion = 0.4F;
+  float detail_diffusion = 0.319F;
   /// Steps slow to half where the detail's gradient has this size.
-  float steepest_detail = 0.6F;
+  float steepest_detail = 1.38F;
   /// They stop where the refined field's Jacobian determinant toward either image is this, and slow below twice that.
-  float squeezed_determinant = 0.25F;
+  float squeezed_determinant = 0.138F;
   /// A larger working image keeps its detail at every second voxel, which bounds the memory.
   float most_detail_voxels = 33e6F;
-  int g_every = 2;
-  int g_smooth = 1;
 
   // Rigid and affine models
 
@@ -253,101 +255,124 @@ struct Tuning {
   /// One that has moved further, as a share of the volume's diagonal, is registered like any pair.
   float most_frame_motion = 0.1F;
 
+  // Rings
+
+  /// They are fitted if the residual's gradients are this radial, from 0 by chance to 1. Rings give 0.08 under a shift
+  /// of 0.3 voxel and 0.25 under one of a voxel; the outline of a cylinder gives up to 0.065.
+  float least_radial_share = 0.05F;
+  /// They are taken out if the residuals fall by this, as the mean of (before² - after²) / (before² + after²). Fitting
+  /// noise gives 0.01, and rings 0.04 and more.
+  float least_ring_fall = 0.025F;
+  /// Rings and motion are fitted in turn, at most so often, while the fall grows by this factor. Rings as strong as the
+  /// texture take four turns.
+  int ring_turns = 5;
+  float ring_fall_growth = 1.1F;
+  /// A ring that the motion changes by less than this share of twice its variance is lost in the noise, and stays.
+  float ring_ridge = 0.01F;
+
   // Precision
 
   /// The step runs if what a local gain and offset leave unexplained at edges is what a shift of so many voxels would.
   /// Samples in a scanner give 0.03 to 0.12, and moving anatomy 0.15 and more.
   float most_misalignment = 0.135F;
-  /// It also runs if that is less than the first share of the variance, and at most the second times as large at edges
-  /// as in quiet places (noise gives 1 to 1.5),
+  /// It is tried up to this, times the stiffness: grains that turn are further off, but blocks match them smoothly.
+  float most_tried_misalignment = 0.22F;
+  /// It is also tried if that is less than the first share of the variance, and at most the second times as large at
+  /// edges as in quiet places (noise gives 1 to 1.3).
   float most_unexplained = 0.15F;
   float most_edge_excess = 1.45F;
-  /// but then a first fit that moves the field by more voxels than this on average has followed shading or streaks.
-  float most_precision_move = 0.27F;
+  /// A tried fit that first moves the field by more voxels than this on average has followed shading or streaks.
+  float most_precision_move = 0.32F;
+  /// It must end in noise alone, or leave at most this share of the residual. Hearts and lungs leave a half.
+  float most_variance_left = 0.33F;
   int precise_rounds = 4;
-  /// The rounds stop once one moves the field by less than this, in voxels.
-  float converged_precision = 0.004F;
+  /// From the third on, each keeps this share of the one before.
+  float round_memory = 0.2F;
+  /// The rounds stop once the mean fourth power of the moves is that of this many voxels.
+  float converged_precision = 0.005F;
   /// Variances below the first share of the contrast are no structure, and no noise is below the second.
   float precise_noise_floor = 0.01F;
   float least_noise_variance = 1e-4F;
   /// A place whose residuals have this multiple of the usual variance has half the weight.
-  float outlier_variance = 3;
+  float outlier_variance = 2.1F;
   /// Where more of the weight than this is lost, the refined field comes back.
   float most_outliers = 0.85F;
-  int gain_smooth = 1;
 
   // Precision: what a window takes from its own voxels
 
   /// What chance gains is the first times the lower quartile in the finest windows, and the second times that in
   /// coarser ones. Above the third it is no noise, but motion.
   float noise_over_quartile = 2.2F;
-  float coarse_noise = 1.3F;
-  float most_noise = 0.8F;
+  float coarse_noise = 2.4F;
+  float most_noise = 0.33F;
   /// Gains are measured under a ridge of the first share of the mean curvature, and no ridge is below the second of
   /// that.
-  float model_ridge = 0.015F;
-  float least_ridge = 0.05F;
-  /// Both grow by this from level to level, so that a window that barely touches the sample does not tilt.
-  float ridge_growth = 3;
+  float model_ridge = 0.007F;
+  float least_ridge = 0.1F;
   /// A change is taken where its gain is so many times that of chance: at the node, near it, or in a wide window.
-  float own_significance = 5;
-  float near_significance = 2.2F;
-  float wide_significance = 1.5F;
+  float own_significance = 8;
+  float near_significance = 4.8F;
+  float wide_significance = 2;
   /// Toward its neighbours, a gain counts as at most this.
-  float evidence_cap = 4;
-  /// The first share of the significance is waived under a window whose gain was the second times that of chance.
-  float parent_help = 0.8F;
-  float parent_scale = 4;
+  float evidence_cap = 2.2F;
+  /// Any gain above that of chance is enough under a window whose own was this much above it.
+  float parent_scale = 1.5F;
   /// There the ridge is up to 1 plus the first times lower. A gain that a wide window shares counts less, by the
   /// second: only a lone feature is likely to have finer ones in it.
-  float ridge_help = 3;
-  float spread_penalty = 1;
+  float ridge_help = 2.2F;
+  float spread_penalty = 3;
   /// Wiener's ridge is scaled by the first. The second share of the changes' spread is that of the wide window, and the
   /// third lies in all directions.
-  float wiener_ridge = 1;
-  float wide_share = 0.3F;
-  float isotropy = 0.01F;
+  float wiener_ridge = 0.4F;
+  float wide_share = 0.323F;
+  float isotropy = 0.02F;
+  /// Short waves go where their mean square is below this multiple of the predicted variance.
+  float highest_ripple = 0.7F;
   /// Uneven texture shifts a window's fit by at most about so many voxels.
-  float most_evening = 0.1F;
+  float most_evening = 0.301F;
 
   // Precision: jumps. A misfit is tolerated up to a multiple of the noise, and a length in voxels.
 
   /// Of a window to the windows in it.
-  float purity_noise = 20;
-  float purity_tolerance = 0.02F;
+  float purity_noise = 14.4F;
+  float purity_tolerance = 0.0057F;
   /// Of the finest windows to their nodes.
-  float fine_purity_noise = 10;
-  float fine_purity_tolerance = 0.04F;
+  float fine_purity_noise = 1.7F;
+  float fine_purity_tolerance = 0.015F;
   /// Of a window to the one that it inherits from, and of a node.
-  float agreement_noise = 30;
-  float agreement_tolerance = 0.1F;
-  float side_tolerance = 0.6F;
+  float agreement_noise = 45.9F;
+  float agreement_tolerance = 0.037F;
+  float side_tolerance = 0.5F;
   /// The weight of the windows just beyond a node, which count only where the nearer ones lie across a jump.
-  float faint_weight = 0.02F;
+  float faint_weight = 0.035F;
   /// The two sides of a ramp are read the first so many nodes away, and differ by at least the second, in voxels.
   int jump_reach = 3;
-  float least_jump = 0.6F;
-  int steep_smooth = 1;
-  int vote_smooth = 2;
+  float least_jump = 1.94F;
+  /// Refinement leaves a large slip as a wide ramp.
+  int first_jump_reach = 6;
   /// A voxel whose squared residual is this multiple of the smoothed images' noise votes half against a side.
-  float jump_noise = 200;
+  float jump_noise = 118;
   /// A node's own votes have the first share beside its neighbours', and a side may cost the second more than the ramp.
-  float own_vote = 0.2F;
-  float jump_margin = 0.04F;
+  float own_vote = 0.25F;
+  float jump_margin = 0.087F;
 
   // Uncertainty and resolution
 
-  /// The share of a window's variance that reaches the field, and of a second difference that the field misses.
-  float variance_share = 1;
-  float bend_error = 0.3F;
+  /// The error that a window brings, as a multiple of its variance. The two finest sizes also miss some detail, coarser
+  /// ones are averaged with their neighbours, and the widest takes what bias the noise gives.
+  float variance_share = 1.15F;
+  float coarse_variance_share = 0.55F;
+  float top_variance_share = 4.5F;
+  /// The share of a second difference that the field misses.
+  float bend_error = 0.15F;
   /// Without the precision step, the error in voxels at a similarity of a half, and the least similarity that counts.
   float error_at_half_similarity = 0.22F;
   float least_similarity = 0.04F;
   /// In voxels: the shortest wave that the finest windows keep, while their variance is below the second.
   float finest_wave = 16;
-  float resolving_variance = 0.01F;
-  /// The shortest that refinement keeps.
-  float refined_wave = 24;
+  float resolving_variance = 8e-5F;
+  /// The shortest that refinement keeps at its full stiffness, between unlike contrasts.
+  float refined_wave = 100;
 
   // Folds
 

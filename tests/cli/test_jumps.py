@@ -18,7 +18,9 @@ JUMPS = {"opening": 3.3 * NORMAL, "slip": np.cross(NORMAL, [0, 2.7, 0])}
 
 def parted(jump):
     """The fixed scan, the moving one, and the truth. What lay in the gap is not in the fixed scan."""
-    fixed, truth = deformed(SOURCE, SOURCE, lambda p: p + 0.3 + jump / 2 * np.sign((p - SOURCE.centre()) @ NORMAL)[..., None])
+    fixed, truth = deformed(
+        SOURCE, SOURCE, lambda p: p + 0.3 + jump / 2 * np.sign((p - SOURCE.centre()) @ NORMAL)[..., None]
+    )
     return *(v.with_data(add_noise(v.data, 0.05, seed)) for seed, v in enumerate((fixed, SOURCE))), truth
 
 

@@ -21,11 +21,14 @@ def two_subjects():
     """Shapes that differ down to a few voxels, and texture that they do not share."""
     source = Volume(grains((64, 68, 60), 3))
     shape = source.data.shape
-    rough = source.with_data(np.stack([0.8 * smooth_noise(shape, 2.5, seed) for seed in range(3)], -1))
+    rough = source.with_data(np.stack([1.1 * smooth_noise(shape, 2.5, seed) for seed in range(3)], -1))
     pose = with_waves(linear_map(rotation((1, 2, 3), 4), source.centre(), (1, -2, 0.5)), 1.5, 40)
     other, truth = deformed(source, source, lambda p: pose(p) + rough.sample(p))
-    own = [0.2 * source.data.std() * smooth_noise(shape, 1.5, seed) for seed in (5, 6)]
-    return other.with_data(other.data + own[0]), source.with_data(source.data + own[1]), truth
+    own = [
+        v.with_data((v.data - source.data.min()) * np.exp(0.15 * smooth_noise(shape, 1.5, n)))
+        for n, v in enumerate((other, source), 5)
+    ]
+    return *own, truth
 
 
 def test_two_subjects_there_and_back(volmatch):
@@ -37,7 +40,8 @@ def test_shapes_that_differ_are_followed_to_the_voxel_without_folds(volmatch):
     first, second, truth = two_subjects()
     field = volmatch.field(first, second)
     assert volmatch.summary["decisions"]["suppleness"] > 0.2
-    assert errors(field, truth, 8).mean() < 0.8
+    # A smooth field would miss by the 1.75 voxels of the rough part.
+    assert errors(field, truth, 8).mean() < 1
     assert jacobians(field).min() > 0
 
 
@@ -58,6 +62,8 @@ def test_a_ball_that_loses_five_percent_of_its_volume(volmatch, seed):
     before = noisy(deformed(source, source, lambda p: p - 0.2)[0], 0.03, 1)
     after = noisy(deformed(source, source, lambda p: p + 0.2 + outward(p))[0], 0.03, 2)
     inside = np.linalg.norm(source.points() - middle, axis=-1) < radius - 1
-    loss, gain = (np.log(jacobians(volmatch.field(*pair))[inside].mean()) for pair in ((before, after), (after, before)))
+    loss, gain = (
+        np.log(jacobians(volmatch.field(*pair))[inside].mean()) for pair in ((before, after), (after, before))
+    )
     assert loss == pytest.approx(np.log(0.95), abs=0.01)
     assert abs(loss + gain) < 0.003

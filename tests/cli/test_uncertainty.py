@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from measures import errors
 
-from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, with_waves
+from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
 FIGURES = "uncertainty", "resolution"
 
@@ -153,3 +153,20 @@ def test_each_frame_of_a_series_has_its_own(volmatch, options):
     for row in rows:
         image = volmatch.load(f"out/{row['name']}/uncertainty.nrrd").data
         assert image.shape == (18, 17, 16) and image.mean() == pytest.approx(float(row["uncertainty"]), rel=0.2)
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.3])
+def test_a_wave_as_long_as_the_resolution_is_kept(volmatch, noise):
+    source = Volume(smooth_noise((44, 112, 44), 1.2, 1))
+
+    def kept_of(wavelength):
+        wave = 0.5 * np.cos(2 * np.pi * source.points()[..., 1] / wavelength)
+        fixed, _ = deformed(source, source, lambda points: points + 0.2 + wave[..., None] * [0, 0, 1])
+        scans = [v.with_data(add_noise(v.data, noise, seed)) for seed, v in enumerate((fixed, source))]
+        found, wave = volmatch.field(*scans).data[6:-6, :, 6:-6, 2] - 0.2, wave[6:-6, :, 6:-6]
+        return (found * wave).sum() / (wave * wave).sum()
+
+    kept_of(100)
+    resolution = volmatch.summary["resolution"]
+    assert kept_of(resolution) > 0.85
+    assert kept_of(resolution / 3) < 0.85

@@ -37,8 +37,8 @@ class ModelFitTest : public BackEndTest {
     return Floats::uploaded(executor(), values.data(), kSize, NormalEquations::kChannels);
   }
 
-  FittedField fit(const Truth& truth, const Floats& start, double noise, bool is_smooth = false) {
-    return fit_models(Tiler(executor(), 1 << 30, 0, 0), equations_of(truth, start, noise), start, is_smooth, 1, {});
+  FittedField fit(const Truth& truth, const Floats& start, double noise, int round = 0) {
+    return fit_models(Tiler(executor(), 1 << 30, 0, 0), equations_of(truth, start, noise), start, round, 1, {});
   }
 
   /// The root of the mean square, over the nodes where `counts` holds.
@@ -62,8 +62,8 @@ Double3 bent(Double3 p) {
 
 TEST_P(ModelFitTest, AWindowIsSolvedLikeItsDenseEquations) {
   const Floats none = Floats::zeros(executor(), kSize, 3), equations = equations_of(bent, none, 1);
-  const Floats moments = gather_moments(
-      gather_quantities(make_image<ListQuantities>(executor(), kSize, ListQuantities::kChannels, equations, none)));
+  const Floats moments = gather_moments(gather_quantities(
+      make_image<ListQuantities>(executor(), kSize, ListQuantities::kChannels, equations, none, Int3{})));
   constexpr float kRidge = 500;
   const Floats gains(executor(), moments.size(), 2);
   const HostImage found(make_image<SolveModels>(executor(), moments.size(), LocalModel::kChannels, moments,
@@ -99,7 +99,7 @@ TEST_P(ModelFitTest, AnEvenStrainIsPooledOverTheWholeVolume) {
 }
 
 TEST_P(ModelFitTest, ABentFieldIsFollowedAndItsErrorPredicted) {
-  const FittedField fitted = fit(bent, fit(bent, field_of(bent), 1).nodes, 1, true);
+  const FittedField fitted = fit(bent, fit(bent, field_of(bent), 1).nodes, 1, 1);
   const double real = error(fitted.nodes, bent),
                predicted = std::sqrt(sum_channels(fitted.variance)[0] / double(count(kSize)));
   EXPECT_LT(real, 0.01);

@@ -55,12 +55,12 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     Comparison comparison(pair, pass, deformation);
     results.push_back(comparison.linearise(deformation).download());
     Deformation sharpened{deformation.linear, {deformation.field.nodes.shared()}};
-    sharpen_jumps(pair, pass, comparison, sharpened);
+    sharpen_jumps(pair, pass, comparison, tuning.first_jump_reach, sharpened);
     results.push_back(sharpened.field.nodes.download());
   }
   Deformation detailed = deformation.midway();
   EXPECT_GT(add_detail(pair, survey, 1, detailed), 0.9);
-  EXPECT_TRUE(refine_precisely(pair, 1, true, deformation));
+  EXPECT_TRUE(refine_precisely(pair, 1, {.affine_start = true}, deformation));
   return {results, deformation.field.nodes.download(), detailed.field.nodes.download()};
 }
 

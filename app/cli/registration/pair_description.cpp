@@ -58,6 +58,7 @@ Json to_json(const Decisions& decisions) {
           {"stiffness", decisions.stiffness.most},
           {"stiffness_where_rough", lesser(decisions.stiffness.most, decisions.stiffness.where_rough)},
           {"suppleness", decisions.suppleness},
+          {"rings_removed", decisions.rings_removed},
           {"precision_fit", decisions.precision_fit},
           {"written", kOutcomes[int(decisions.outcome)]}};
 }

@@ -20,6 +20,7 @@ struct PairFiles {
   std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask, initial}; }
   std::vector<Path> outputs() const {
     std::vector<Path> files;
+    files.reserve(kOutputs.size());
     for (const auto output : kOutputs) files.push_back(this->*output);
     return files;
   }

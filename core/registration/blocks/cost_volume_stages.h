@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/compute/team.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/prepare/descriptor.h"
 
@@ -36,6 +37,7 @@ struct CellCosts {
 /// An unknown candidate costs `share` of the way from the least to the mean of the node's others. A node that is itself
 /// unknown has no say. The first candidate is the node's own place.
 struct SettleUnknownCosts {
+  static constexpr bool kByTeam = true;
   View<std::uint16_t> costs;
   float share;
 
@@ -43,16 +45,20 @@ struct SettleUnknownCosts {
     const int candidates = costs.size.x;
     std::uint16_t* own = &costs({0, node.x, node.y});
     int sum = 0, known = 0, lowest = kUnknownCost;
-    for (int index = 0; index < candidates; ++index) {
+    for (int index = Team::member(); index < candidates; index += Team::kSize) {
       sum += own[index] == kUnknownCost ? 0 : own[index];
       known += own[index] == kUnknownCost ? 0 : 1;
       lowest = lesser<int>(lowest, own[index]);
     }
+    known = Team::sum(known);
     if (known == candidates) return;
-    const bool has_say = own[0] != kUnknownCost;
+    // Only the first member reads the first cost, since it may be about to change it.
+    const bool has_say = Team::sum(int(Team::member() == 0 && own[0] != kUnknownCost)) != 0;
+    sum = Team::sum(sum);
+    lowest = Team::least(lowest);
     const int mean = sum / greater(known, 1);
     const auto neutral = std::uint16_t(has_say ? lowest + int(float(mean - lowest) * share) : 0);
-    for (int index = 0; index < candidates; ++index) {
+    for (int index = Team::member(); index < candidates; index += Team::kSize) {
       own[index] = has_say && own[index] != kUnknownCost ? own[index] : neutral;
     }
   }
@@ -76,23 +82,26 @@ struct SmoothCosts {
 
 /// The distinctness: how far a node's best cost lies below its mean: nothing in flat places.
 struct RateCosts {
+  static constexpr bool kByTeam = true;
   View<const std::uint16_t> costs;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 node) const {
     const std::uint16_t* own = &costs({0, node.x, node.z * out.size.y + node.y});
     int sum = 0, lowest = kUnknownCost;
-    for (int index = 0; index < costs.size.x; ++index) {
+    for (int index = Team::member(); index < costs.size.x; index += Team::kSize) {
       sum += own[index];
       lowest = lesser<int>(lowest, own[index]);
     }
-    out(node) = float(sum) / float(costs.size.x) - float(lowest);
+    const float distinctness = float(Team::sum(sum)) / float(costs.size.x) - float(Team::least(lowest));
+    if (Team::member() == 0) out(node) = distinctness;
   }
 };
 
 /// Picks the candidate with the least cost + coupling · (its distance from the neighbours' choice)². Choices are
 /// stored as (weight · displacement, weight), so that smoothing them gives a weighted mean.
 struct ChooseCandidate {
+  static constexpr bool kByTeam = true;
   View<const std::uint16_t> costs;
   FloatsIn candidates;  ///< Three channels, shortest first.
   FloatsIn distinctness;
@@ -105,11 +114,13 @@ struct ChooseCandidate {
     const std::uint16_t* own = &costs({0, node.x, node.z * choices.size.y + node.y});
     const Float3 pull = coupling > 0 ? smoothed.vector(node) / smoothed(node, 3) : Float3{};
     int best = std::numeric_limits<int>::max();
-    for (int index = 0; index < costs.size.x; ++index) {
+    for (int index = Team::member(); index < costs.size.x; index += Team::kSize) {
       const Float3 apart = candidates.vector({index, 0, 0}) - pull;
       const float total = lesser(4 * (float(own[index]) + coupling * dot(apart, apart)), 500'000.0F);
       best = lesser(best, int(total) << kCandidateBits | index);
     }
+    best = Team::least(best);
+    if (Team::member() != 0) return;
     const float weight = distinctness(node) + least_weight;
     choices.set_vector(node, candidates.vector({best & ((1 << kCandidateBits) - 1), 0, 0}) * weight);
     choices(node, 3) = weight;

@@ -19,11 +19,12 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
     {
       const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
       const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
-      if (step % tuning.g_every == 0)
+      // Gains change slowly.
+      if (step % 2 == 0)
         gains = make_image<FitGains>(executor, halved(size), 4, local_moments(first, second), suppleness, model);
       executor.run(pairs_of(size), DetailForce{first, second, gains, tuning.detail_residual_damping, forces});
     }
-    forces = smooth(std::move(forces), tuning.g_smooth);
+    forces = smooth(std::move(forces), 1);
     detail = make_image<StepDetail>(executor, size, 3, detail, forces, tuning.detail_rate, tuning.detail_damping,
                                     tuning.longest_detail_step, tuning.detail_diffusion, tuning.steepest_detail);
   }
@@ -36,7 +37,7 @@ int detail_level(Int3 size, const Tuning& tuning) { return int(float(count(size)
 
 float add_detail(const ImagePair& pair, const Floats& structure, float smoothness, Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
-  const Floats roughness = smooth(halve(roughness_of(deformation.field.nodes, tuning)), 2);
+  const Floats roughness = smooth(halve(roughness_of(pair, deformation.field.nodes)), 2);
   const Floats suppleness =
       make_image<RateSuppleness>(roughness.executor(), roughness.size(), 1, roughness,
                                  tuning.overall_roughness_share * float(weighted_mean(roughness, structure)),

@@ -52,7 +52,8 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
       if (!(column.least_jacobian > least_allowed))
         written.folds.push_back(box.first + voxel_at(column.most_crushed, box.size));
     }
-    if (sink == nullptr) continue;
+    // A field that folds is written again once it is repaired.
+    if (sink == nullptr || !written.folds.empty()) continue;
     sink->write(slab, [&](void* to) {
       executor.download(to, &values.view()({0, 0, skipped}), count(slab.size) * sizeof(Float3));
     });
@@ -79,9 +80,11 @@ Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<In
 
 FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, VolumeSink* sink,
                                      const Tuning& tuning) {
+  // Smoothing a field at every voxel until each corner is sound would undo the match far around.
+  const Persistence persistence = field.is_dense ? Persistence::kGentle : Persistence::kUntilSound;
   // Sound corners almost always make sound voxels. If not, a smoother field around that place does.
   for (int attempt = 0; attempt < 32; ++attempt) {
-    unfold(tiler, field.nodes, tuning.least_corner_determinant);
+    unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence);
     const Written written = write_field(tiler, field, grid, sink);
     if (written.folds.empty()) return written.statistics;
     ease(field.nodes, mark_nodes(field, grid, written.folds), attempt / 2, 1 + squared(attempt));

@@ -10,7 +10,8 @@ namespace volmatch {
 struct NodeField {
   Affine linear;
   Grid grid;
-  Floats nodes;  ///< In the store.
+  Floats nodes;           ///< In the store.
+  bool is_dense = false;  ///< Whether there is a node at every working voxel.
 };
 
 /// Gives `sink`, which may be null, the field on `grid`. Where its Jacobian determinant would not be positive, the

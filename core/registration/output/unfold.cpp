@@ -30,8 +30,9 @@ void ease(Floats& field, Floats marks, int reach, int sweeps) {
     field = make_image<EaseFolds>(field.executor(), field.size(), 3, field, marks);
 }
 
-void unfold(const Tiler& tiler, Floats& field, float least_allowed) {
-  constexpr int kGentleRounds = 4, kMostRounds = 60;
+void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence) {
+  constexpr int kGentleRounds = 4;
+  const int rounds = persistence == Persistence::kGentle ? kGentleRounds : 60;
   const Int3 size = field.size();
   Executor& store = field.executor();
   Floats marks = make_image<MarkFolds>(store, size, 1, field, least_allowed);
@@ -40,7 +41,7 @@ void unfold(const Tiler& tiler, Floats& field, float least_allowed) {
   Executor& executor = tiler.place_for(36 * count(size));
   field = Tiler::move_to(executor, field);
   marks = Tiler::move_to(executor, marks);
-  for (int round = 0; round < kMostRounds && folds > 0; ++round) {
+  for (int round = 0; round < rounds && folds > 0; ++round) {
     // A knot that holds out is smoothed, ever more widely.
     if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2);
     open_marked(field, marks, std::int64_t(folds), least_allowed);

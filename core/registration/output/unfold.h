@@ -5,9 +5,14 @@
 
 namespace volmatch {
 
+enum class Persistence {
+  kGentle,  ///< Leaves the few knots that only smoothing would undo.
+  kUntilSound,
+};
+
 /// Changes a stored field as little as it can until the Jacobian determinant is at least `least_allowed` (below 1) at
 /// every corner of every cell of nodes. A field that already is stays as it was.
-void unfold(const Tiler& tiler, Floats& field, float least_allowed);
+void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound);
 
 /// Smooths the field `sweeps` times, up to `reach` nodes from those that are marked with 1.
 void ease(Floats& field, Floats marks, int reach, int sweeps);

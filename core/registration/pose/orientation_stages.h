@@ -5,17 +5,12 @@
 // unrelated places all add nothing to a dot product of features, on average.
 #pragma once
 
+#include "core/compute/central_differences.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/pose/orientation.h"
 
 namespace volmatch {
-
-template <class Voxel>
-VM_INLINE Float3 central_differences(FloatsIn image, Voxel at) {
-  const auto slope = [&](Int3 step) { return image.near(at, at + step) - image.near(at, at - step); };
-  return {slope({1, 0, 0}), slope({0, 1, 0}), slope({0, 0, 1})};
-}
 
 /// The gradient's length and its square, or zeros where it is missing.
 struct MeasureGradient {

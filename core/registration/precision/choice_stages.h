@@ -6,7 +6,8 @@
 
 namespace volmatch {
 
-/// How much the images say about a node, that times its move, and that times its square. A jump counts as half a voxel.
+/// How much the images say about a node, that times its move, and that times its fourth power. A jump counts as half a
+/// voxel.
 struct WeighMove {
   FloatsIn equations, before, after;
   FloatsOut out;
@@ -15,7 +16,7 @@ struct WeighMove {
   VM_INLINE void operator()(Int3 at) const {
     const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
     const float move = lesser(length(after.vector(at) - before.vector(at)), 0.25F);
-    out.set_vector(at, Float3{1, move, squared(move)} * weight);
+    out.set_vector(at, Float3{1, move, squared(squared(move))} * weight);
   }
 };
 

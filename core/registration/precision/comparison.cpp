@@ -128,8 +128,8 @@ void Comparison::learn(const Floats& moments, int level) {
   const Floats windows = halve(moments);
   const IntensityModel model{tuning.precise_noise_floor * pair_.fixed.subject_contrast(level),
                              tuning.precise_noise_floor * pair_.moving.subject_contrast(level), 1};
-  gains_ = Tiler::move_to(pair_.device(), make_image<FitWideGains>(windows.executor(), windows.size(), 3,
-                                                                   smooth(windows, tuning.gain_smooth), model));
+  gains_ = Tiler::move_to(pair_.device(),
+                          make_image<FitWideGains>(windows.executor(), windows.size(), 3, smooth(windows, 1), model));
 
   const std::vector<float> values = sample_lattice(windows);
   const FloatsIn sample{values.data(), {int(values.size()) / CellMoments::kChannels, 1, 1}};

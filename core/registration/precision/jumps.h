@@ -5,7 +5,9 @@
 
 namespace volmatch {
 
-/// Where the field is steep, each node takes the motion of one side, if the images prefer that to the ramp.
-void sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, Deformation& deformation);
+/// Where the field is steep, each node takes the motion of one side, if the images prefer that to the ramp. The sides
+/// are read `reach` nodes away, at most 6.
+void sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, int reach,
+                   Deformation& deformation);
 
 }  // namespace volmatch

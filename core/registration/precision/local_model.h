@@ -67,7 +67,8 @@ struct LocalModel {
   }
   /// The same map for a node of the next finer level, which lies at `place`.
   VM_INLINE LocalModel for_child(Float3 place) const {
-    return {value + slopes * place, slopes * 0.5F, variance + dot(place, place) * slope_variance, slope_variance / 4};
+    return {value + slopes * place, slopes * 0.5F, variance + dot(place, place) * slope_variance / 2,
+            slope_variance / 4};
   }
   VM_INLINE void add(const LocalModel& other, float weight) {
     value += other.value * weight;

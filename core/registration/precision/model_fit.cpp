@@ -13,6 +13,8 @@ namespace {
 
 /// Levels 1 and 2 are fitted in tiles, and the rest whole. Only the gates' wide windows reach past this halo.
 constexpr int kHalo = 12, kBytesPerNode = 260, kCoarseBytesPerNode = 16;
+/// Each round's windows lie elsewhere, so that the mean of the rounds shows no trace of their lattice.
+constexpr int kPaddings[] = {0, 1, 6, 3};
 
 /// The lower quartile is that of chance even where much of the volume has detail to find.
 float usual_gain(const Floats& gains, const Tuning& tuning) {
@@ -30,18 +32,19 @@ float usual_gain(const Floats& gains, const Tuning& tuning) {
 
 class ModelFit {
  public:
-  ModelFit(const Tiler& tiler, const Floats& equations, const Floats& field, bool is_smooth, const Tuning& tuning)
+  ModelFit(const Tiler& tiler, const Floats& equations, const Floats& field, int round, const Tuning& tuning)
       : tiler_(tiler),
         equations_(equations),
         field_(field),
         tuning_(tuning),
-        most_evening_(is_smooth ? tuning.most_evening / 2 : 0) {
+        round_(round),
+        padding_(Int3::all(kPaddings[round % std::size(kPaddings)])) {
     const std::vector<double> sums = sum_channels(equations);
     scales_.ridge = tuning.model_ridge * float(8 * (sums[0] + sums[1] + sums[2]) / double(count(field.size()))) + 1e-6F;
   }
 
   FittedField run(float smoothness) {
-    const Int3 size = field_.size();
+    const Int3 size = field_.size() + padding_;
     const std::vector<Tile> tiles = tiler_.tiles(size, {kHalo, 4, [](Int3 box) { return kBytesPerNode * count(box); }});
     Floats coarse, gains;
     Windows kept;
@@ -52,32 +55,34 @@ class ModelFit {
       if (tiles.size() == 1) kept = std::move(fine);
     }
     scales_.noise = usual_gain(gains, tuning_);
-    const LevelFit above = fit_down_to(Tiler::move_to(tiler_.place_for(kCoarseBytesPerNode * count(size)), coarse), scales_, smoothness * tuning_.coarse_noise);
+    const LevelFit above = fit_down_to(Tiler::move_to(tiler_.place_for(kCoarseBytesPerNode * count(size)), coarse),
+                                       smoothness * tuning_.coarse_noise, tuning_.variance_share);
 
     FittedField whole;
     for (const Tile& tile : tiles) {
       const Windows fine = tiles.size() == 1 ? std::exchange(kept, {}) : load(tile.box);
       const Box parents = tile.box.coarser(2);
-      const Floats models =
-          level(fine.moments)
-              .fit({tiler_.fetch(above.models, parents), tiler_.fetch(above.strength, parents)}, smoothness)
-              .models;
+      const Floats models = level(fine.moments)
+                                .fit({tiler_.fetch(above.models, parents), tiler_.fetch(above.strength, parents)},
+                                     smoothness, tuning_.variance_share)
+                                .models;
       Executor& executor = tiler_.device();
       const Floats purity =
           make_image<RateFinePurity>(executor, models.size(), 1, models, fine.quantities, scales_.ridge / 8,
                                      scales_.noise * tuning_.fine_purity_noise, tuning_.fine_purity_tolerance / 2);
-      const Floats variance(executor, tile.box.size);
-      tiler_.keep_core(whole.nodes, size,
-                       make_image<InheritField>(executor, tile.box.size, 3, models, purity,
-                                                FloatsIn(fine.quantities).plane(ListQuantities::kField),
-                                                tuning_.faint_weight, tuning_.side_tolerance / 2, variance),
-                       tile);
-      tiler_.keep_core(whole.variance, size, variance, tile);
+      const Tile own{unpadded(tile.core), unpadded(tile.box)};
+      if (count(own.core.size) == 0) continue;
+      const Floats variance(executor, own.box.size);
+      const Floats nodes = make_image<InheritField>(
+          executor, own.box.size, 3, models, purity, tiler_.fetch(field_, own.box), tile.box.size - own.box.size,
+          tuning_.faint_weight, tuning_.side_tolerance / 2, round_ > 1 ? tuning_.round_memory : 0, variance);
+      tiler_.keep_core(whole.nodes, field_.size(), nodes, own);
+      tiler_.keep_core(whole.variance, field_.size(), variance, own);
     }
-    // A wave must stand out in the windows that follow it, whose noise falls with the root of their volume.
+    // A wave must stand far out of the noise to be taken whole.
     const double variance = 4 * scales_.noise * tuning_.model_ridge / scales_.ridge;
     whole.resolution =
-        tuning_.finest_wave * greater(1.0, std::cbrt(smoothness * variance / tuning_.resolving_variance));
+        tuning_.finest_wave * greater(1.0, std::sqrt(smoothness * variance / tuning_.resolving_variance));
     return whole;
   }
 
@@ -89,40 +94,50 @@ class ModelFit {
 
   ModelLevel level(const Floats& moments) const { return {moments, scales_, tuning_}; }
 
+  Box unpadded(const Box& box) const {
+    const Int3 first = greater(box.first - padding_, Int3{});
+    return {first, greater(box.end() - padding_, first) - first};
+  }
+
   void even_out(const Floats& moments) const {
-    if (most_evening_ > 0) moments.executor().run(moments.size(), EvenOut{most_evening_, moments});
+    // The curvature of the refined field is mostly noise.
+    if (round_ > 0) moments.executor().run(moments.size(), EvenOut{tuning_.most_evening / 2, moments});
   }
 
   /// The coarser windows are not yet evened out.
   Windows load(const Box& box) const {
+    const Box own = unpadded(box);
     Windows windows;
-    windows.quantities = make_image<ListQuantities>(tiler_.device(), box.size, ListQuantities::kChannels,
-                                                    tiler_.fetch(equations_, box), tiler_.fetch(field_, box));
+    windows.quantities =
+        make_image<ListQuantities>(tiler_.device(), box.size, ListQuantities::kChannels, tiler_.fetch(equations_, own),
+                                   tiler_.fetch(field_, own), box.size - own.size);
     windows.moments = gather_quantities(windows.quantities);
     windows.coarser = gather_moments(windows.moments);
     even_out(windows.moments);
     return windows;
   }
 
-  LevelFit fit_down_to(const Floats& moments, FitScales scales, float chance) const {
-    scales.ridge *= tuning_.ridge_growth;
-    const LevelFit above = count(moments.size()) > 1 ? fit_down_to(gather_moments(moments), scales, chance) : LevelFit{};
+  LevelFit fit_down_to(const Floats& moments, float chance, float variance_share) const {
+    const LevelFit above = count(moments.size()) > 1
+                               ? fit_down_to(gather_moments(moments), chance, tuning_.coarse_variance_share)
+                               : LevelFit{};
     even_out(moments);
-    return ModelLevel(moments, scales, tuning_).fit(above, chance);
+    return level(moments).fit(above, chance, above.models ? variance_share : tuning_.top_variance_share);
   }
 
   const Tiler& tiler_;
   const Floats &equations_, &field_;
   const Tuning& tuning_;
-  float most_evening_;
+  int round_;
+  Int3 padding_;
   FitScales scales_{};
 };
 
 }  // namespace
 
-FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, bool is_smooth,
-                       float smoothness, const Tuning& tuning) {
-  return ModelFit(tiler, equations, field, is_smooth, tuning).run(smoothness);
+FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, int round, float smoothness,
+                       const Tuning& tuning) {
+  return ModelFit(tiler, equations, field, round, tuning).run(smoothness);
 }
 
 }  // namespace volmatch

@@ -15,9 +15,9 @@ struct FittedField {
 };
 
 /// `equations` are about changes to `field`, and their weights are about the inverse of the residuals' variance. Both
-/// are in the store, as the result is. Each node stays on the side of a jump where `field` has it. `is_smooth` says
-/// that `field` is an earlier fit, whose curvature can be trusted.
-FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, bool is_smooth,
-                       float smoothness, const Tuning& tuning);
+/// are in the store, as the result is. Each node stays on the side of a jump where `field` has it. From `round` 1
+/// on, `field` is the fit of the round before.
+FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, int round, float smoothness,
+                       const Tuning& tuning);
 
 }  // namespace volmatch

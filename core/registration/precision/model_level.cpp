@@ -42,7 +42,7 @@ Floats ModelLevel::gains_over(const ModelLevel& coarser) const {
   return solve(inherit(parents, 1e20F), scales_.ridge).gains;
 }
 
-LevelFit ModelLevel::fit(const LevelFit& above, float chance) const {
+LevelFit ModelLevel::fit(const LevelFit& above, float chance, float variance_share) const {
   const Int3 size = moments_.size();
   const float noise = chance * scales_.noise;
   const Floats inherited =
@@ -58,11 +58,12 @@ LevelFit ModelLevel::fit(const LevelFit& above, float chance) const {
   const Floats weighed = make_image<WeighEvidence>(
       executor_, size, WeighEvidence::kChannels, first.gains, near, redouble(smooth(halve(near), 1), size),
       above.models ? redouble(above.strength, size) : Floats::zeros(executor_, size), limits, noise,
-      tuning_.wiener_ridge, tuning_.wide_share, tuning_.parent_help, tuning_.parent_scale, tuning_.ridge_help,
-      tuning_.spread_penalty, tuning_.isotropy, fit.strength);
-  fit.models = make_image<AcceptChanges>(executor_, size, LocalModel::kChannels, inherited,
-                                         solve(inherited, scales_.ridge * tuning_.least_ridge, weighed).changes,
-                                         weighed, noise * tuning_.variance_share);
+      tuning_.wiener_ridge, tuning_.wide_share, tuning_.parent_scale, tuning_.ridge_help, tuning_.spread_penalty,
+      tuning_.isotropy, fit.strength);
+  const Solution own = solve(inherited, scales_.ridge * tuning_.least_ridge, weighed);
+  fit.models = make_image<AcceptChanges>(executor_, size, LocalModel::kChannels, inherited, own.changes, own.gains,
+                                         first.changes, weighed, scales_.noise * variance_share,
+                                         scales_.noise * tuning_.top_variance_share);
   return fit;
 }
 

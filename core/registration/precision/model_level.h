@@ -29,8 +29,9 @@ class ModelLevel {
 
   /// Two channels: what these windows gain over a plain fit of those of `coarser`, and their degrees of freedom.
   Floats gains_over(const ModelLevel& coarser) const;
-  /// Starts from the level above, which is empty for the top. `chance` scales the noise.
-  LevelFit fit(const LevelFit& above, float chance) const;
+  /// Starts from the level above, which is empty for the top. `chance` scales the noise that a change
+  /// must stand out from, and `variance_share` that which it lets in.
+  LevelFit fit(const LevelFit& above, float chance, float variance_share) const;
 
  private:
   struct Solution {

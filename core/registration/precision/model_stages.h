@@ -29,7 +29,7 @@ struct GatherEquations {
     Moments sums;
     VM_UNROLL
     for (int row = 0; row < 16; ++row) {
-      const float y = float(row % 4) * 0.5F - 0.75F, z = float(row / 4) * 0.5F - 0.75F;
+      const float y = float(row % 4) * 0.5F - 0.75F, z = float(row >> 2) * 0.5F - 0.75F;
       Float3 powers;
       VM_UNROLL
       for (int column = 0; column < 4; ++column) {
@@ -66,16 +66,19 @@ struct GatherMoments {
 struct ListQuantities {
   static constexpr int kFieldForce = 9, kOne = 12, kField = 13, kChannels = 16;
   FloatsIn equations, field;
+  Int3 padding;  ///< Nodes before their first, which count for nothing.
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const NormalEquations own = NormalEquations::load(equations, at);
-    const Float3 pull = own.curvature * field.vector(at);
+    const Int3 node = lesser(greater(at - padding, Int3{}), field.size - 1);
+    const auto one = float(field.contains(at - padding));
+    const NormalEquations own = NormalEquations::load(equations, node) * one;
+    const Float3 pull = own.curvature * field.vector(node);
     NormalEquations{own.curvature, own.force + pull}.store(out, at);
     out.set_vector(at, pull, kFieldForce);
-    out(at, kOne) = 1;
-    out.set_vector(at, field.vector(at), kField);
+    out(at, kOne) = one;
+    out.set_vector(at, field.vector(node) * one, kField);
   }
 };
 
@@ -89,6 +92,7 @@ struct EvenOut {
   VM_INLINE void operator()(Int3 at) const {
     const FloatsIn sums{moments.data, moments.size};
     const Moments window = Moments::load(sums, at, ListQuantities::kOne);
+    if (window.plain == 0) return;
     const Float3 centre = window.first / window.plain,
                  variance = window.second.diagonal / window.plain - centre * centre;
     Float3 terms[4], changes[4];
@@ -198,18 +202,21 @@ struct InheritModels {
   }
 };
 
-/// The field on level 1, and its variance. Each node stays on the side of a jump where `guide` has it.
+/// The field on level 1, and its variance. Each node stays on the side of a jump where `guide` has it, and keeps the
+/// share `memory` of that.
 struct InheritField {
   FloatsIn parents, purity, guide;
-  float faint, tolerance;
+  Int3 padding;
+  float faint, tolerance, memory;
   FloatsOut variance, out;
 
   VM_INLINE void operator()(Int3 at) const {
-    const LocalModel mean = inherit(parents, purity, faint, at, [&](const LocalModel& model) {
+    const auto agreement = [&](const LocalModel& model) {
       const Float3 apart = (model.value - guide.vector(at)) / tolerance;
       return 1 / (1 + squared(squared(lesser(dot(apart, apart), 1e2F))));
-    });
-    out.set_vector(at, mean.value);
+    };
+    const LocalModel mean = inherit(parents, purity, faint, at + padding, agreement);
+    out.set_vector(at, mean.value + (guide.vector(at) - mean.value) * (memory * agreement(mean)));
     variance(at) = mean.variance;
   }
 };
@@ -306,12 +313,12 @@ struct GatherEvidence {
 
 /// Writes Wiener's ridge for changes of the size and the direction that are seen nearby. Then the share of the change
 /// to take, which is 0 unless it stands out from the noise: at the node, near it, or in a wide window. Less is asked
-/// where the level above found much.
+/// of the first two where the level above found much.
 struct WeighEvidence {
   static constexpr int kChannels = 7;
   FloatsIn own, near, wide, parent;
   Float3 limits;
-  float noise, ridge_share, wide_share, parent_help, parent_scale, ridge_help, spread_penalty, isotropy;
+  float noise, ridge_share, wide_share, parent_scale, ridge_help, spread_penalty, isotropy;
   FloatsOut strength, out;
 
   static constexpr int reach() { return 0; }
@@ -321,8 +328,8 @@ struct WeighEvidence {
       return Symmetric<float>{evidence.vector(at, 2), evidence.vector(at, 5)} * (3 / (evidence(at, 1) + 1));
     };
     const Float3 ratios{ratio(own) / noise, ratio(near), ratio(wide)};
-    const float doubt = 1 - lesser(parent_help, 1.0F) * parent(at);
-    const float excess = greater(greatest(ratios / ((limits - 1) * doubt + 1)), 1.0F);
+    const float doubt = 1 - parent(at);
+    const float excess = greater(greatest(ratios / ((limits - 1) * Float3{doubt, doubt, 1} + 1)), 1.0F);
     Symmetric<float> seen = spread(near) * (1 - wide_share) + spread(wide) * wide_share;
     const float size = seen.trace() + 1e-12F;
     seen = seen * (1 / size);
@@ -336,17 +343,23 @@ struct WeighEvidence {
   }
 };
 
+/// Takes the share of each change. As far as the window's own voxels then decide, the inherited error is gone. Nor is
+/// it ever above that of `plain`, the change under little ridge, which would have shown it.
 struct AcceptChanges {
-  FloatsIn inherited, changes, weighed;
-  float noise;
+  FloatsIn inherited, changes, gains, plain, weighed;
+  float noise, bound_noise;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    LocalModel model = LocalModel::load(inherited, at), change = LocalModel::load(changes, at);
-    change.variance *= noise;
-    change.slope_variance *= noise;
-    model.add(change, weighed(at, 6));
+    LocalModel model = LocalModel::load(inherited, at);
+    const LocalModel change = LocalModel::load(changes, at), bound = LocalModel::load(plain, at);
+    const float share = weighed(at, 6), kept = squared(1 - share * gains(at, 1) / 12);
+    model.value += change.value * share;
+    model.slopes = model.slopes + change.slopes * share;
+    model.variance = lesser(kept * model.variance + share * noise * change.variance, bound_noise * bound.variance);
+    model.slope_variance =
+        lesser(kept * model.slope_variance + share * noise * change.slope_variance, bound_noise * bound.slope_variance);
     model.store(out, at);
   }
 };

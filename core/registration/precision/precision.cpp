@@ -4,32 +4,41 @@
 #include "core/registration/precision/comparison.h"
 #include "core/registration/precision/jumps.h"
 #include "core/registration/precision/model_fit.h"
+#include "core/registration/precision/ripples.h"
 #include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
 
-std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, bool is_strained,
+std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
                                           Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
   Executor& store = pair.tiler().store();
   TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
   Comparison comparison(pair, pass, deformation);
   const bool is_close = comparison.misalignment() <= tuning.most_misalignment;
-  if (!is_close && !is_strained && !comparison.differs_by_noise_alone()) return {};
+  const bool is_worth_trying = comparison.misalignment() <= tuning.most_tried_misalignment * decisions.stiffness.most ||
+                               decisions.affine_start || comparison.differs_by_noise_alone();
+  if (!is_close && !is_worth_trying) return {};
 
+  const float first_variance = comparison.noise_variance();
   const Floats& refined = deformation.field.nodes;
   Deformation precise{deformation.linear, {refined.shared()}};
   FittedField fitted;
   for (int round = 0; round < tuning.precise_rounds; ++round) {
-    sharpen_jumps(pair, pass, comparison, precise);
+    sharpen_jumps(pair, pass, comparison, round == 0 ? tuning.first_jump_reach : tuning.jump_reach, precise);
     const Floats equations = comparison.linearise(precise);
-    fitted = fit_models(pair.tiler(), equations, precise.field.nodes, round > 0, smoothness, tuning);
+    fitted = fit_models(pair.tiler(), equations, precise.field.nodes, round, smoothness, tuning);
     const std::vector<double> sums =
         sum_channels(make_image<WeighMove>(store, refined.size(), 3, equations, precise.field.nodes, fitted.nodes));
-    precise.field.nodes = std::move(fitted.nodes);
+    precise.field.nodes = fitted.nodes.shared();
     if (round == 0 && !is_close && !(2 * sums[1] < tuning.most_precision_move * sums[0])) return {};
-    if (4 * sums[2] < squared(tuning.converged_precision) * sums[0]) break;
+    if (16 * sums[2] < squared(squared(tuning.converged_precision)) * sums[0]) break;
   }
+  // Anatomy that has changed its shape is explained no better by a precise fit.
+  if (!is_close && !decisions.affine_start && !comparison.differs_by_noise_alone() &&
+      comparison.noise_variance() > tuning.most_variance_left * first_variance)
+    return {};
+  remove_ripples(fitted, smoothness, tuning);
   const Floats mismatch = redouble(smooth(comparison.outliers(), 2), refined.size());
   store.run(refined.size(),
             KeepWhereMismatched{refined, mismatch, tuning.most_outliers, precise.field.nodes, fitted.variance});

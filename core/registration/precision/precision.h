@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/filters.h"
+#include "core/registration/decisions.h"
 #include "core/registration/settings.h"
 #include "core/registration/warp/image_pair.h"
 
@@ -17,8 +18,8 @@ struct Precision {
 
 /// If the images differ by little more than noise, replaces the field, which is on level 1, by one that is as fine as
 /// they support at each place, and that jumps where they do. A large strain blurs one image against the other, so
-/// with `is_strained` the fit is tried in any case.
-std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, bool is_strained,
+/// after an affine start the fit is tried in any case.
+std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
                                           Deformation& deformation);
 
 /// The same last step for a rigid or affine map, with the images of `level`. Returns whether it ran.

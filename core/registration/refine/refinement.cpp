@@ -23,6 +23,7 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
   if (tile.level() > 0) smoothness *= tuning.coarse_stiffness;
   Floats move = Floats::zeros(executor, size, 3);
+  double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
     Floats equations = linearise(pair, tile).equations;
     const Floats rough = high_frequencies(field, tuning);
@@ -37,7 +38,8 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
     progress(double(iteration + 1) / iterations);
     // The fourth power, so that one small organ that still moves keeps the iterations going.
     const double moved = std::sqrt(std::sqrt(sum_channels(move)[3] / double(count(size))));
-    if (moved < tuning.converged_move) break;
+    if (moved < tuning.converged_move || (moved < tuning.stalled_move && moved > 0.85 * moved_before)) break;
+    moved_before = moved;
   }
 }
 
@@ -73,8 +75,10 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
   return pass.tiles();
 }
 
-Floats roughness_of(const Floats& field, const Tuning& tuning) {
-  return gradient_size(high_frequencies(field, tuning));
+Floats roughness_of(const ImagePair& pair, const Floats& field) {
+  Floats roughness = gradient_size(high_frequencies(field, pair.tuning));
+  const int blur = pair.fixed.sampling().blur;
+  return blur == 0 ? std::move(roughness) : combine(roughness, 1 / float(1 + blur), roughness, 0);
 }
 
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
@@ -103,7 +107,7 @@ Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation
     return float(1 / (1 + (1 / least - 1) * clamped((value - from) / (to - from), 0.0, 1.0)));
   };
   const std::vector<double> sums = sum_channels(survey);
-  const double roughness = weighted_mean(roughness_of(deformation.field.on_level(2, pair.fixed).nodes, tuning), survey),
+  const double roughness = weighted_mean(roughness_of(pair, deformation.field.on_level(2, pair.fixed).nodes), survey),
                agreement = sums[1] > 0 ? std::abs(sums[2]) / sums[1] : 0;
   return {falling(roughness, tuning.smooth_roughness, tuning.rough_roughness, tuning.least_stiffness),
           falling(agreement, tuning.other_contrast, tuning.same_contrast, tuning.least_yielding_stiffness)};

@@ -14,8 +14,9 @@ PassShape refinement_shape(const Tuning& tuning);
 std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
                                Deformation& deformation, const Progress& progress);
 
-/// The size of the gradient of a field's high frequencies.
-Floats roughness_of(const Floats& field, const Tuning& tuning);
+/// The size of the gradient of a field's high frequencies. It counts less for images that are mostly noise, since that
+/// roughens a field too.
+Floats roughness_of(const ImagePair& pair, const Floats& field);
 /// Of the first channel of `values`.
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
 

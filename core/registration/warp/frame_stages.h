@@ -14,21 +14,44 @@ struct Reframe {
   Mat3<float> target_from_vector;
   FloatsOut out;
 
-  VM_INLINE void operator()(Int3 at) const {
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+
+  /// A lane that has converged waits for the others.
+  template <int Lanes>
+  VM_INLINE void run(Int3 first) const {
     const auto node = [&](Int3 corner) { return field.vector(corner); };
-    const Float3 place = place_from_target(at.as<float>());
-    Float3 source = place, vector;
-    float step = 1, last_miss = std::numeric_limits<float>::max();
-    for (int iteration = 0; iteration < 24; ++iteration) {
-      vector = interpolate_linear(source, field.size, node);
-      const Float3 miss = place - vector * share - source;
-      if (dot(miss, miss) < 1e-5F) break;
-      // Full steps circle where the field shears steeply.
-      if (dot(miss, miss) > 0.8F * last_miss) step = 0.5F;
-      last_miss = dot(miss, miss);
-      source += miss * step;
+    float offsets[3][Lanes], vectors[3][Lanes], steps[Lanes], misses[Lanes];
+    VM_KEEP_LOOP
+    for (int lane = 0; lane < Lanes; ++lane) {
+      offsets[0][lane] = offsets[1][lane] = offsets[2][lane] = 0;
+      steps[lane] = 1, misses[lane] = std::numeric_limits<float>::max();
     }
-    out.set_vector(at, target_from_vector * vector);
+    for (int iteration = 0, moving = 1; iteration < 24 && moving > 0; ++iteration) {
+      moving = 0;
+      VM_KEEP_LOOP
+      for (int lane = 0; lane < Lanes; ++lane) {
+        const Float3 offset{offsets[0][lane], offsets[1][lane], offsets[2][lane]};
+        const Float3 vector =
+            interpolate_linear(place_from_target((first + Int3{lane, 0, 0}).as<float>()) + offset, field.size, node);
+        const Float3 miss = -(vector * share + offset);
+        const float square = dot(miss, miss);
+        const int is_moving = int(square > 2e-5F);
+        // Full steps circle where the field shears steeply.
+        steps[lane] = square > 0.8F * misses[lane] ? 0.5F : steps[lane];
+        misses[lane] = square;
+        moving += is_moving;
+        VM_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+          offsets[axis][lane] += miss[axis] * steps[lane] * float(is_moving);
+          vectors[axis][lane] = vector[axis];
+        }
+      }
+    }
+    VM_KEEP_LOOP
+    for (int lane = 0; lane < Lanes; ++lane)
+      out.set_vector(first + Int3{lane, 0, 0},
+                     target_from_vector * Float3{vectors[0][lane], vectors[1][lane], vectors[2][lane]});
   }
 };
 

@@ -45,14 +45,19 @@ Descriptors ImagePair::describe_moving(const Deformation& deformation, int level
   return pooled;
 }
 
+Floats TileSide::read() const {
+  return rings_ != nullptr && rings_->level == level_ ? rings_->read_without(pyramid_, box_)
+                                                      : pyramid_.read(level_, box_);
+}
+
 const Floats& TileSide::values() {
-  if (!values_) values_ = pyramid_.read(level_, box_);
+  if (!values_) values_ = read();
   return values_;
 }
 
 template <bool Cubic>
 MovingImage<Cubic> TileSide::seen_from(const Grid& grid, const Affine& linear) {
-  if (Cubic && !coefficients_) coefficients_ = spline_coefficients(pyramid_.read(level_, box_));
+  if (Cubic && !coefficients_) coefficients_ = spline_coefficients(read());
   const Grid own = pyramid_.grid(level_);
   // So far the outer voxels repeat. Descriptors see repeated voxels at the faces too, and along a thin axis any tilt
   // would else leave nothing to compare.
@@ -66,8 +71,8 @@ PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box
     : Tile(tile),
       pair_(pair),
       level_(level),
-      fixed_(pair.fixed, level, fixed_box),
-      moving_(pair.moving, level, moving_box) {}
+      fixed_(pair.fixed, level, fixed_box, pair.rings),
+      moving_(pair.moving, level, moving_box, pair.rings) {}
 
 template <bool Cubic>
 Floats PairTile::follow(const MovingImage<Cubic>& image, float share) const {

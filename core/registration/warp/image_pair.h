@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/progress.h"
+#include "core/registration/rings/rings.h"
 #include "core/registration/warp/deformation.h"
 #include "core/registration/warp/moving_image.h"
 
@@ -15,10 +16,15 @@ Floats warp_within(const Floats& image, const Floats& field, float share);
 struct ImagePair {
   const Pyramid &fixed, &moving;
   const Tuning& tuning;
+  /// If set, tiles of their level show the images without them.
+  const Rings* rings = nullptr;
 
   const Tiler& tiler() const { return fixed.tiler(); }
   Executor& device() const { return tiler().device(); }
-  ImagePair exchanged() const { return {moving, fixed, tuning}; }
+  ImagePair exchanged() const { return {moving, fixed, tuning, rings}; }
+  ImagePair without(const std::optional<Rings>& found) const {
+    return {fixed, moving, tuning, found ? &*found : nullptr};
+  }
 
   /// The warped moving image of `level`, in the store.
   Floats warp(const Deformation& deformation, int level) const;
@@ -29,7 +35,8 @@ struct ImagePair {
 /// The part of one image that a tile's voxels go to, on the device. It is read when first needed.
 class TileSide {
  public:
-  TileSide(const Pyramid& pyramid, int level, const Box& box) : pyramid_(pyramid), level_(level), box_(box) {}
+  TileSide(const Pyramid& pyramid, int level, const Box& box, const Rings* rings)
+      : pyramid_(pyramid), level_(level), box_(box), rings_(rings) {}
 
   const Floats& values();
   /// As a function of the voxels of `grid`, which `linear` takes there.
@@ -38,9 +45,12 @@ class TileSide {
   void release() { values_ = {}, coefficients_ = {}; }
 
  private:
+  Floats read() const;
+
   const Pyramid& pyramid_;
   int level_;
   Box box_;
+  const Rings* rings_;
   Floats values_, coefficients_;
 };
 

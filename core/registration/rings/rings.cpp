@@ -1,0 +1,14 @@
+#include "core/registration/rings/rings.h"
+
+#include "core/compute/filters.h"
+#include "core/registration/rings/ring_stages.h"
+
+namespace volmatch {
+
+Floats Rings::read_without(const Pyramid& image, const Box& box) const {
+  return make_image<SubtractRings>(image.tiler().device(), box.size, 1, image.read(level, box), box.first,
+                                   (from_physical * image.grid(level).physical_from_index).as<float>(),
+                                   RingProfile{coefficients}, &image == measured_in ? 1.0F : scale_in_other);
+}
+
+}  // namespace volmatch
