@@ -71,17 +71,6 @@ struct Combine {
   }
 };
 
-/// Mixes every channel of two images by one channel of shares.
-struct Blend {
-  FloatsIn a, b, share_of_b;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const int channel = take_channel(at, out.size);
-    out(at, channel) = a(at, channel) + (b(at, channel) - a(at, channel)) * share_of_b(at);
-  }
-};
-
 /// Raises marks that smoothing has spread thinly.
 struct RaiseMarks {
   FloatsIn smoothed;
@@ -146,7 +135,6 @@ struct FilterAxis {
 VM_STAGE(Halve);
 VM_STAGE(Redouble);
 VM_STAGE(Combine);
-VM_STAGE(Blend);
 VM_STAGE(RaiseMarks);
 VM_STAGE(SumColumns);
 VM_STAGE(FilterAxis);

@@ -11,8 +11,7 @@ namespace {
 using Poses = std::vector<ScoredPose>;
 
 Extent extent_of(const Pyramid& pyramid, const Tuning& tuning) {
-  int level = 1;
-  while (count(pyramid.size(level)) > 16384) ++level;
+  const int level = greater(1, pyramid.first_level_within(16384));
   return FeatureImage(pyramid, std::ldexp(pyramid.spacing(), level), 0, tuning).extent();
 }
 
@@ -63,7 +62,7 @@ class PoseSearch {
               settings.model >= Model::kAffine},
         middle_(scorer(tuning_.middle_radius_cells, tuning_.middle_points)),
         fine_(scorer(tuning_.fine_radius_cells, tuning_.fine_points)),
-        start_{oriented(settings.initial.value_or(Affine{}))} {}
+        start_{oriented(settings.start())} {}
 
   FoundPose run() {
     Poses poses = around_start();
@@ -171,7 +170,7 @@ FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings)
 bool is_within_max_shift(const Affine& pose, const Grid& fixed, const RegistrationSettings& settings) {
   for (int corner = 0; corner < 8 && settings.max_shift; ++corner) {
     const Double3 point = fixed.physical_from_index(corner_index(fixed.size, corner));
-    if (length(pose(point) - settings.initial.value_or(Affine{})(point)) > *settings.max_shift) return false;
+    if (length(pose(point) - settings.start()(point)) > *settings.max_shift) return false;
   }
   return true;
 }

@@ -6,6 +6,7 @@
 #include "core/compute/filters.h"
 #include "core/registration/precision/lattice_sample.h"
 #include "core/registration/refine/data_term_stages.h"
+#include "core/registration/refine/data_terms.h"
 #include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
@@ -70,10 +71,6 @@ float misalignment_of(const std::vector<float>& moments, const std::vector<float
   const float in_quiet = residuals[residuals.size() / 4].value;
   for (WeightedValue& residual : residuals) residual.value = greater(residual.value - in_quiet, 0.0F) / residual.weight;
   return std::sqrt(sort_and_find_median(residuals));
-}
-
-Floats cell_moments(const Floats& fixed, const Floats& warped) {
-  return make_image<CellMoments>(fixed.executor(), halved(fixed.size()), CellMoments::kChannels, fixed, warped);
 }
 
 }  // namespace

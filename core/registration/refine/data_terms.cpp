@@ -10,10 +10,12 @@ IntensityModel intensity_model(const ImagePair& pair, int level) {
   return {floor * pair.fixed.contrast(level), floor * pair.moving.contrast(level), pair.tuning.least_mismatch};
 }
 
+Floats cell_moments(const Floats& fixed, const Floats& warped) {
+  return make_image<CellMoments>(fixed.executor(), halved(fixed.size()), CellMoments::kChannels, fixed, warped);
+}
+
 Floats local_moments(const Floats& fixed, const Floats& warped) {
-  const Int3 nodes = halved(fixed.size());
-  return redouble(halve(make_image<CellMoments>(fixed.executor(), nodes, CellMoments::kChannels, fixed, warped)),
-                  nodes);
+  return redouble(halve(cell_moments(fixed, warped)), halved(fixed.size()));
 }
 
 Linearisation linearise(const ImagePair& pair, PairTile& tile) {

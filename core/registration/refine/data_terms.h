@@ -16,7 +16,9 @@ struct Linearisation {
 };
 
 IntensityModel intensity_model(const ImagePair& pair, int level);
-/// For the LocalStatistics of each node, over a window of about ten voxels.
+/// For the LocalStatistics of each cell of 2×2×2 voxels.
+Floats cell_moments(const Floats& fixed, const Floats& warped);
+/// For those of each node, over a window of about ten voxels.
 Floats local_moments(const Floats& fixed, const Floats& warped);
 
 Linearisation linearise(const ImagePair& pair, PairTile& tile);
