@@ -2,28 +2,10 @@
 
 #include <tbb/parallel_invoke.h>
 
-#include <future>
+#include "app/library/memory_sink.h"
 
 namespace volmatch {
 namespace {
-
-class MemorySink final : public VolumeSink {
- public:
-  MemorySink(const Volume& volume, const Executor& executor)
-      : volume_(volume),
-        // The host has little else to do while a GPU works.
-        pages_ready_(std::async(executor.shares_host_memory() ? std::launch::deferred : std::launch::async,
-                                [&volume] { volume.memory.touch(); })) {}
-
-  void write(const Box& slab, const std::function<void(void*)>& fill) override {
-    if (pages_ready_.valid()) pages_ready_.get();
-    fill(volume_.memory.data() + offset_of(slab.first, volume_.grid.size) * volume_.components * size_of(volume_.type));
-  }
-
- private:
-  const Volume& volume_;
-  std::future<void> pages_ready_;
-};
 
 template <class T>
 T* address_of(std::optional<T>& value) {
