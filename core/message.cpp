@@ -17,6 +17,13 @@ const char* plain_name(Setting setting) {
     case Setting::kLaunchLimit: return "the launch limit";
     case Setting::kInitialTransform: return "an initial transform";
     case Setting::kStep: return "the step setting";
+    case Setting::kRegion: return "the region";
+    case Setting::kTemplate: return "the template";
+    case Setting::kSearch: return "the search window";
+    case Setting::kSmoothness: return "the smoothness";
+    case Setting::kMaxShift: return "the largest shift";
+    case Setting::kBackground: return "the background";
+    case Setting::kThreads: return "the number of threads";
   }
   // clang-format on
   return "a setting";

@@ -22,6 +22,13 @@ enum class Setting {
   kLaunchLimit,
   kInitialTransform,
   kStep,
+  kRegion,
+  kTemplate,
+  kSearch,
+  kSmoothness,
+  kMaxShift,
+  kBackground,
+  kThreads,
 };
 
 class Message {

@@ -66,6 +66,11 @@ class CudaExecutor final : public Executor {
   std::int64_t usable_memory() const override { return usable_; }
   std::optional<LaunchRecord> take_launch_record() override { return launcher_.take_record(); }
 
+  void wait_for_others() override {
+    select_device(index_);
+    check(cudaDeviceSynchronize(), "waiting for the GPU");
+  }
+
   // The pool grows much faster in one step than in a hundred.
   void reserve(std::int64_t bytes) override {
     if (!pool_ || bytes <= reserved_) return;

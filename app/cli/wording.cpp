@@ -17,6 +17,13 @@ const char* option_of(Setting setting) {
     case Setting::kLaunchLimit: return "--max-launch-ms";
     case Setting::kInitialTransform: return "--initial";
     case Setting::kStep: return "--step";
+    case Setting::kRegion: return "--region";
+    case Setting::kTemplate: return "--template";
+    case Setting::kSearch: return "--search";
+    case Setting::kSmoothness: return "--smoothness";
+    case Setting::kMaxShift: return "--max-shift";
+    case Setting::kBackground: return "--background";
+    case Setting::kThreads: return "--threads";
   }
   // clang-format on
   return "an option";

@@ -31,6 +31,9 @@ class Executor {
   /// The launches since the last call, if the processor has launches.
   virtual std::optional<LaunchRecord> take_launch_record() { return std::nullopt; }
 
+  /// Waits until what other libraries have queued on this processor is done, so that their arrays can be used.
+  virtual void wait_for_others() {}
+
   /// Announces how much the next job allocates at once, which makes its allocations cheaper.
   virtual void reserve(std::int64_t bytes) = 0;
   void* allocate(std::size_t bytes) {
@@ -51,7 +54,7 @@ class Executor {
   virtual void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) = 0;
   virtual void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) = 0;
   void upload(void* to, const void* host, std::size_t bytes);
-  void download(void* host, const void* from, std::size_t bytes);
+  virtual void download(void* host, const void* from, std::size_t bytes);
   /// The array is packed on the executor's side.
   void upload(void* to, const ArrayRef& host);
   void download(const ArrayRef& host, const void* from);
