@@ -34,13 +34,31 @@ class ArraySource final : public VolumeSource {
   ArrayRef voxels_;
 };
 
+/// A box of another source, which must outlive it.
+class CroppedSource final : public VolumeSource {
+ public:
+  CroppedSource(const VolumeSource& whole, const Box& box)
+      : whole_(whole), first_(box.first), grid_(whole.grid().cropped(box)) {}
+
+  const Grid& grid() const override { return grid_; }
+  PixelType type() const override { return whole_.type(); }
+  ArrayRef read(const Box& box, HostMemory& buffer) const override {
+    return whole_.read({first_ + box.first, box.size}, buffer);
+  }
+
+ private:
+  const VolumeSource& whole_;
+  Int3 first_;
+  Grid grid_;
+};
+
 class VolumeSink {
  public:
   virtual ~VolumeSink() = default;
 
-  /// Has `fill` put the packed voxels of `slab`, which is whole slices, at an address of the sink's choosing. A slab
-  /// comes again if a fold had to be repaired.
-  virtual void write(const Box& slab, const std::function<void(void*)>& fill) = 0;
+  /// Has `fill` put the packed voxels of `box` at an address of the sink's choosing. Boxes have any shape and come in
+  /// any order, on one thread at a time. A voxel may come again, and then its last value holds.
+  virtual void write(const Box& box, const std::function<void(void*)>& fill) = 0;
 };
 
 }  // namespace volmatch

@@ -66,6 +66,7 @@ class CheckedFile {
     settle_spacing(stored_, options);
     if (has_turned_vectors(stored_)) stored_.header.notes.emplace_back("Its vectors were converted to LPS axes.");
     if (has_turned_vectors(stored_) || options.content == Content::kField) stored_.header.type = PixelType::kFloat32;
+    stored_.header.is_read_in_boxes = bool(stored_.decode_box);
   }
 
   const VolumeHeader& header() const { return stored_.header; }
@@ -75,19 +76,55 @@ class CheckedFile {
     require_host_memory(header().bytes(), "reading " + path_.string());
     std::vector<Volume> volumes(header().series.volumes() / components);
     for (Volume& volume : volumes) volume = Volume(header().grid, header().type, components);
-    stored_.decode([&](int frame, int channel) {
-      if (pick_.frame.value_or(frame) != frame || pick_.channel.value_or(channel) != channel) return Destination{};
-      const int index = header().series.index_of(pick_.frame ? 0 : frame, pick_.channel ? 0 : channel);
-      return Destination{&volumes[index / components], index % components};
-    });
+    stored_.decode(destinations_in(volumes));
     if (has_turned_vectors(stored_)) turn_vectors(volumes[0].as<Float3>(), stored_.lps_from_vector.as<float>());
     return volumes;
   }
 
+  /// Of an image.
+  Volume decode(const Box& box) const try {
+    if (box.size == header().grid.size) return std::move(decode(1)[0]);
+    Volume volume(header().grid.cropped(box), header().type);
+    stored_.decode_box(box, destinations_in({&volume, 1}));
+    return volume;
+  } catch (...) {
+    rethrow_naming(path_);
+  }
+
  private:
+  Destinations destinations_in(std::span<Volume> volumes) const {
+    return [this, volumes](int frame, int channel) {
+      if (pick_.frame.value_or(frame) != frame || pick_.channel.value_or(channel) != channel) return Destination{};
+      const int index = header().series.index_of(pick_.frame ? 0 : frame, pick_.channel ? 0 : channel);
+      return Destination{&volumes[index / volumes[0].components], index % volumes[0].components};
+    };
+  }
+
   fs::path path_;
   StoredVolume stored_;
   Pick pick_;
+};
+
+class FileSource final : public VolumeSource {
+ public:
+  FileSource(const fs::path& path, const ReadOptions& options, std::optional<LengthUnit> unit)
+      : file_(path, options), grid_(unit ? file_.header().grid.in_unit(*unit) : file_.header().grid) {
+    if (!file_.header().is_read_in_boxes) whole_ = std::move(file_.decode(1)[0].memory);
+  }
+
+  const Grid& grid() const override { return grid_; }
+  PixelType type() const override { return file_.header().type; }
+  ArrayRef read(const Box& box, HostMemory& buffer) const override {
+    if (whole_.data() != nullptr) return ArrayRef::packed(whole_.data(), type(), grid_.size).cropped(box);
+    buffer = {};
+    buffer = file_.decode(box).memory;
+    return ArrayRef::packed(buffer.data(), type(), box.size);
+  }
+
+ private:
+  CheckedFile file_;
+  Grid grid_;
+  HostMemory whole_;
 };
 
 }  // namespace
@@ -101,6 +138,14 @@ VolumeHeader read_header(const fs::path& path, const ReadOptions& options) try {
 Volume read_volume(const fs::path& path, const ReadOptions& options) try {
   const CheckedFile file(path, options);
   return std::move(file.decode(file.header().series.volumes())[0]);
+} catch (...) {
+  rethrow_naming(path);
+}
+
+std::unique_ptr<VolumeSource> open_volume(const fs::path& path, ReadOptions options,
+                                          std::optional<LengthUnit> unit) try {
+  options.content = Content::kImage;
+  return std::make_unique<FileSource>(path, options, unit);
 } catch (...) {
   rethrow_naming(path);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/message.h"
+#include "core/volume_source.h"
 #include "io/series.h"
 
 namespace volmatch::io {
@@ -36,6 +38,8 @@ struct VolumeHeader {
   /// The frames and channels that are read. A field's components count as channels.
   SeriesShape series{};
   std::string format{};
+  /// Whether `open_volume` reads it box by box, and so takes no memory for the whole.
+  bool is_read_in_boxes = false;
   /// What had to be assumed or chosen, a sentence each, for the user.
   std::vector<Message> notes{};
 
@@ -47,6 +51,12 @@ struct VolumeHeader {
 VolumeHeader read_header(const std::filesystem::path& path, const ReadOptions& options = {});
 
 Volume read_volume(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// Opens as Content::kImage, with the grid in `unit` if that is given. Uncompressed NRRD, MetaImage, NIfTI, VTK and raw
+/// data, TIFF and HDF5 are then read box by box, so their source's `read` can throw InputError too. Any other file is
+/// read whole, now.
+std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path, ReadOptions options = {},
+                                          std::optional<LengthUnit> unit = {});
 
 /// Reads as Content::kSeries, in one pass. A plain volume is a series of one.
 Series read_series(const std::filesystem::path& path, ReadOptions options = {});

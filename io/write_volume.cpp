@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
+#include "io/write/box_file.h"
 #include "io/write/headers.h"
 #include "io/write/imagej_tiff.h"
 #include "io/write/parallel_deflate.h"
@@ -82,49 +83,92 @@ void append_voxels(PendingFile& file, const OutputVoxels& voxels, bool is_interl
   for (std::int64_t index = 0; index < pieces; ++index) file.append(source(index, scratch));
 }
 
-void write_metaimage(PendingFile& file, const OutputVoxels& voxels, bool compress) {
-  file.append(metaimage_header(voxels, compress ? std::optional(0) : std::nullopt));
-  const std::int64_t header_size = file.size();
-  append_voxels(file, voxels, /*is_interleaved=*/true, compress ? std::optional(Wrapper::kZlib) : std::nullopt);
-  if (compress) file.overwrite_start(metaimage_header(voxels, file.size() - header_size));
+PlainFrame plain_frame(Format format, const OutputVoxels& voxels) {
+  if (format == Format::kNrrd) return {nrrd_header(voxels, false)};
+  if (format == Format::kNifti) return {.before = nifti_header(voxels), .is_interleaved = false};
+  if (format == Format::kMetaImage) return {metaimage_header(voxels, std::nullopt)};
+  if (format == Format::kImageJ) {
+    const auto [before, after] = imagej_frame(voxels);
+    return {before, after};
+  }
+  const VtkImageFrame frame(voxels, false);
+  return {frame.before_plain_values(), frame.after_values()};
 }
 
-void write_vtk_image(PendingFile& file, const OutputVoxels& voxels, bool compress) {
-  const VtkImageFrame frame(voxels, compress);
-  if (compress) {
+bool is_compressed(Format format, const fs::path& path, const WriteOptions& options) {
+  return format == Format::kNifti ? has_extension(path, {".gz"}) : options.compress && format != Format::kImageJ;
+}
+
+void write_compressed(PendingFile& file, Format format, const OutputVoxels& voxels) {
+  if (format == Format::kNrrd) {
+    file.append(nrrd_header(voxels, true));
+    append_voxels(file, voxels, /*is_interleaved=*/true, Wrapper::kGzip);
+  } else if (format == Format::kNifti) {
+    append_voxels(file, voxels, /*is_interleaved=*/false, Wrapper::kGzip, nifti_header(voxels));
+  } else if (format == Format::kMetaImage) {
+    file.append(metaimage_header(voxels, 0));
+    const std::int64_t header_size = file.size();
+    append_voxels(file, voxels, /*is_interleaved=*/true, Wrapper::kZlib);
+    file.overwrite_start(metaimage_header(voxels, file.size() - header_size));
+  } else {
+    const VtkImageFrame frame(voxels, true);
     const Pieces pieces(voxels, /*is_interleaved=*/true);
     file.append(frame.before_blocks(pieces.piece_bytes(), std::vector<std::int64_t>(pieces.count())));
     file.overwrite_start(frame.before_blocks(pieces.piece_bytes(), append_zlib_blocks(file, pieces.count(), pieces)));
-  } else {
-    append_voxels(file, voxels, /*is_interleaved=*/true, std::nullopt, frame.before_plain_values());
+    file.append(frame.after_values());
   }
-  file.append(frame.after_values());
 }
 
 void write_as(Format format, const fs::path& path, const OutputVoxels& voxels, const WriteOptions& options) {
-  const auto gzip_if = [](bool wanted) { return wanted ? std::optional(Wrapper::kGzip) : std::nullopt; };
   PendingFile file(path);
-  switch (format) {
-    case Format::kNrrd:
-      file.append(nrrd_header(voxels, options.compress));
-      append_voxels(file, voxels, /*is_interleaved=*/true, gzip_if(options.compress));
-      break;
-    case Format::kNifti:
-      append_voxels(file, voxels, /*is_interleaved=*/false, gzip_if(has_extension(path, {".gz"})),
-                    nifti_header(voxels));
-      break;
-    case Format::kMetaImage:
-      write_metaimage(file, voxels, options.compress);
-      break;
-    case Format::kVtkImage:
-      write_vtk_image(file, voxels, options.compress);
-      break;
-    case Format::kImageJ:
-      write_imagej_tiff(file, voxels);
-      break;
+  if (is_compressed(format, path, options)) {
+    write_compressed(file, format, voxels);
+  } else if (format == Format::kImageJ) {
+    write_imagej_tiff(file, voxels);
+  } else {
+    const PlainFrame frame = plain_frame(format, voxels);
+    append_voxels(file, voxels, frame.is_interleaved, std::nullopt, frame.before);
+    file.append(frame.after);
   }
   file.commit();
 }
+
+class BoxSink final : public FileSink {
+ public:
+  BoxSink(const fs::path& path, const Grid& grid, int components, const WriteOptions& options)
+      : path_(path),
+        options_(options),
+        shape_(without_voxels(grid, components)),
+        voxels_(shape_, options.quantity),
+        format_(format_for(path, grid, {}, shape_.type, voxels_.is_displacement())),
+        is_stream_(is_stream(path)),
+        plain_(std::in_place, is_stream_ ? fs::temp_directory_path() / "volmatch-pipe" : path, voxels_,
+               plain_frame(format_, voxels_)) {}
+
+  void write(const Box& box, const std::function<void(void*)>& fill) override { plain_->write(box, fill); }
+  void commit() override {
+    if (!is_stream_ && !is_compressed(format_, path_, options_)) return plain_->commit();
+    voxels_.load_with(std::bind_front(&BoxFile::read, &*plain_));
+    write_as(format_, path_, voxels_, options_);
+    plain_.reset();
+  }
+
+ private:
+  static Volume without_voxels(const Grid& grid, int components) {
+    Volume volume;
+    volume.grid = grid;
+    volume.components = components;
+    return volume;
+  }
+
+  fs::path path_;
+  WriteOptions options_;
+  Volume shape_;
+  OutputVoxels voxels_;
+  Format format_;
+  bool is_stream_;
+  std::optional<BoxFile> plain_;
+};
 
 }  // namespace
 
@@ -136,6 +180,11 @@ void check_volume_output(const fs::path& path, const Grid& grid) {
 void write_volume(const fs::path& path, const Volume& volume, const WriteOptions& options) {
   const OutputVoxels voxels(volume, options.quantity);
   write_as(format_for(path, volume.grid, {}, volume.type, voxels.is_displacement()), path, voxels, options);
+}
+
+std::unique_ptr<FileSink> create_volume(const fs::path& path, const Grid& grid, int components,
+                                        const WriteOptions& options) {
+  return std::make_unique<BoxSink>(path, grid, components, options);
 }
 
 void check_series_output(const fs::path& path, const Grid& grid, PixelType type, const SeriesShape& shape) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
+#include "core/volume_source.h"
 #include "io/series.h"
 
 namespace volmatch::io {
@@ -26,7 +28,20 @@ void check_volume_output(const std::filesystem::path& path, const Grid& grid);
 /// Replaces `path` with a complete file or throws OutputError and leaves it as it was. Safe on several threads.
 void write_volume(const std::filesystem::path& path, const Volume& volume, const WriteOptions& options = {});
 
-/// Likewise for any image, with any number of frames and channels. Unlike a field, it may be an ImageJ TIFF.
+/// A float32 file that is written box by box and takes no memory. It has the bytes that `write_volume` gives.
+class FileSink : public VolumeSink {
+ public:
+  /// Gives the file its name, once every voxel is written. Without this, `path` stays as it was.
+  virtual void commit() = 0;
+};
+
+/// For a field if `components` is 3, and an image if it is 1. Throws what `check_volume_output` does, and OutputError
+/// if the disk has no room for it. A file that is compressed or a pipe is first collected in a plain one, which needs
+/// room too: beside `path`, or for a pipe in the folder for temporary files.
+std::unique_ptr<FileSink> create_volume(const std::filesystem::path& path, const Grid& grid, int components,
+                                        const WriteOptions& options = {});
+
+/// Like the first two, for any image, with any number of frames and channels. Unlike a field, it may be an ImageJ TIFF.
 void check_series_output(const std::filesystem::path& path, const Grid& grid, PixelType type,
                          const SeriesShape& shape = {});
 void write_series(const std::filesystem::path& path, const Series& series, const WriteOptions& options = {});

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "core/available_memory.h"
+#include "core/geometry/vector.h"
 #include "io/read/refusal.h"
 
 namespace volmatch::io {
@@ -85,6 +86,23 @@ void ByteSource::skip(std::int64_t bytes) {
   }
   std::vector<std::byte> unused(std::min<std::size_t>(bytes, kDeflatedPiece));
   for (; bytes > 0; bytes -= std::ssize(unused)) read(std::span(unused).first(std::min(bytes, std::ssize(unused))));
+}
+
+void ByteSource::read_rows(std::int64_t first, std::int64_t row_bytes, std::int64_t stride,
+                           std::span<std::byte> target) const {
+  // A call costs as much as copying this.
+  constexpr std::int64_t kLongestGap = 4096;
+  if (row_bytes == stride) return read_plain(target, offset_ + first);
+  const std::int64_t rows = std::ssize(target) / row_bytes;
+  const std::int64_t together = stride - row_bytes > kLongestGap ? 1 : divide_up<std::int64_t>(kDeflatedPiece, stride);
+  std::vector<std::byte> stretch;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (row % together == 0) {
+      stretch.resize((std::min(together, rows - row) - 1) * stride + row_bytes);
+      read_plain(stretch, offset_ + first + row * stride);
+    }
+    std::copy_n(&stretch[row % together * stride], row_bytes, &target[row * row_bytes]);
+  }
 }
 
 void ByteSource::verify() {

@@ -29,6 +29,9 @@ class ByteSource {
 
   void read(std::span<std::byte> target);
   void skip(std::int64_t bytes);
+  /// Of plain bytes: fills `target` with rows of `row_bytes`, whose starts lie `stride` apart from `first` bytes on. It
+  /// does not move on.
+  void read_rows(std::int64_t first, std::int64_t row_bytes, std::int64_t stride, std::span<std::byte> target) const;
   /// Reads a deflated stream to its end, where the checksum is.
   void verify();
 

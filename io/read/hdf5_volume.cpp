@@ -14,13 +14,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The slowest first, and without surplus axes of size 1.
-std::vector<std::int64_t> sizes_of(const Hdf5Handle& set) {
-  std::array<hsize_t, H5S_MAX_RANK> all{};
-  const int rank = checked_hdf5(H5Sget_simple_extent_dims(Hdf5Handle(H5Dget_space(set)), all.data(), nullptr));
-  std::vector<std::int64_t> sizes(all.begin(), all.begin() + rank);
-  while (sizes.size() > 3 && std::ranges::count(sizes, 1) > 0) sizes.erase(std::ranges::find(sizes, 1));
+/// The slowest first.
+std::vector<hsize_t> sizes_of(const Hdf5Handle& set) {
+  std::vector<hsize_t> sizes(H5S_MAX_RANK);
+  sizes.resize(checked_hdf5(H5Sget_simple_extent_dims(Hdf5Handle(H5Dget_space(set)), sizes.data(), nullptr)));
   return sizes;
+}
+
+/// Which of them count: all but surplus axes of size 1.
+std::vector<std::size_t> axes_among(const std::vector<hsize_t>& sizes) {
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (sizes[axis] != 1 || axes.size() + sizes.size() - axis <= 3) axes.push_back(axis);
+  }
+  return axes;
+}
+
+void read_hyperslab(const Hdf5Handle& set, const std::vector<hsize_t>& sizes, const Box& box, hid_t type,
+                    void* target) {
+  std::vector<hsize_t> first(sizes.size(), 0), counts(sizes.size(), 1);
+  int along = 2;
+  for (const std::size_t axis : axes_among(sizes)) first[axis] = box.first[along], counts[axis] = box.size[along--];
+  const Hdf5Handle stored(H5Dget_space(set)), packed(H5Screate_simple(int(counts.size()), counts.data(), nullptr));
+  checked_hdf5(H5Sselect_hyperslab(stored, H5S_SELECT_SET, first.data(), nullptr, counts.data(), nullptr));
+  checked_hdf5(H5Dread(set, type, packed, stored, H5P_DEFAULT, target));
 }
 
 /// Negative if there is none of that name.
@@ -159,22 +176,23 @@ StoredVolume open_hdf5_volume(Hdf5Address address) {
   const Hdf5Handle file = open_hdf5(address.file);
   address.data_set = choose_data_set(file, address.data_set);
   const Hdf5Handle set(try_data_set(file, address.data_set)), creation(H5Dget_create_plist(set));
-  const std::vector<std::int64_t> sizes = sizes_of(set);
-  if (sizes.size() != 3) refuse_dimensions(int(sizes.size()));
+  const std::vector<hsize_t> sizes = sizes_of(set);
+  const std::vector<std::size_t> axes = axes_among(sizes);
+  if (axes.size() != 3) refuse_dimensions(int(axes.size()));
 
   StoredVolume stored{.header = {.grid = {}, .format = "HDF5"}};
-  stored.set_size({sizes[2], sizes[1], sizes[0]});
+  stored.set_size({std::int64_t(sizes[axes[2]]), std::int64_t(sizes[axes[1]]), std::int64_t(sizes[axes[0]])});
   stored.header.type = hdf5_type(Hdf5Handle(H5Dget_type(set)));
   read_hdf5_geometry(file, address.data_set, set, stored.header.grid);
   require_filters(creation);
   stored.data_files = {address.file};
   find_sources(creation, address.file, stored.data_files);
-  stored.decode = [address, sizes](const Destinations& destinations) {
+  stored.set_decoders([address, sizes](const Box& box, const Destinations& destinations) {
     const Hdf5Handle file = open_hdf5(address.file), set(try_data_set(file, address.data_set));
     if (sizes_of(set) != sizes) refuse_damaged("it changed while it was read");
     const Volume& volume = *destinations(0, 0).volume;
-    checked_hdf5(H5Dread(set, native_types()[int(volume.type)], H5S_ALL, H5S_ALL, H5P_DEFAULT, volume.memory.data()));
-  };
+    read_hyperslab(set, sizes, box, native_types()[int(volume.type)], volume.memory.data());
+  });
   return stored;
 }
 

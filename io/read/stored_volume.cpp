@@ -54,6 +54,11 @@ void StoredVolume::set_units(const std::array<std::string, 3>& names) {
   header.notes.emplace_back(fmt::format("Its axes have different units; all were converted to {}.", grid.unit.name()));
 }
 
+void StoredVolume::set_decoders(BoxDecoder decoder) {
+  decode = std::bind_front(decoder, Box{{}, header.grid.size});
+  decode_box = std::move(decoder);
+}
+
 bool StoredVolume::may_be_field() const {
   return header.series.frames == 1 && header.series.channels == 3 &&
          (meaning == Meaning::kUnstated || meaning == Meaning::kDisplacement);

@@ -29,11 +29,16 @@ struct StoredVolume {
   std::vector<std::filesystem::path> data_files{};
   /// Fills volumes of the header's type. With three components, float32 is allowed too.
   std::function<void(const Destinations&)> decode{};
+  /// Likewise for volumes that hold just a box. Empty if the file can only be read from its start.
+  using BoxDecoder = std::function<void(const Box&, const Destinations&)>;
+  BoxDecoder decode_box{};
 
   /// Refuses a size past the limits. Until then, arithmetic on a header's numbers may overflow.
   void set_size(const std::array<std::int64_t, 3>& size, std::int64_t channels = 1, std::int64_t frames = 1);
   /// Takes the unit of each of the grid's coordinates by name. An empty name is millimetres.
   void set_units(const std::array<std::string, 3>& names);
+  /// For a format whose whole is read like any box. Needs the size.
+  void set_decoders(BoxDecoder decoder);
   bool may_be_field() const;
 };
 

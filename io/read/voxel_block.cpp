@@ -36,6 +36,31 @@ struct Decoder {
     tbb::parallel_for(std::int64_t{0}, total, step, [&](std::int64_t begin) { decode_stretch(begin, begin + step); });
   }
 
+  /// Needs plain parts of whole slices.
+  void decode(const Box& box) const {
+    const Int3 size = header.grid.size;
+    const std::int64_t slice_voxels = std::int64_t{box.size.x} * box.size.y;
+    for (std::int64_t run = 0; run < total / voxels; ++run) {
+      if (!is_wanted(run)) continue;
+      tbb::parallel_for(0, box.size.z, [&](int z) {
+        const std::int64_t first = run * voxels + offset_of(box.first + Int3{0, 0, z}, size);
+        const auto& [file, offset] = block.parts[first / share];
+        std::vector<std::byte> stored(slice_voxels * voxel_bytes);
+        ByteSource(file, offset, false)
+            .read_rows(first % share * voxel_bytes, box.size.x * voxel_bytes, size.x * voxel_bytes, stored);
+        if (block.swap_bytes) swap_bytes(stored, block.type);
+        block.deliver(stored, run, z * slice_voxels, header.series, destinations);
+      });
+    }
+  }
+
+  bool is_wanted(std::int64_t run) const {
+    for (int place = 0; place < block.interleaved; ++place) {
+      if (destination_of(block, header.series, destinations, run, place)) return true;
+    }
+    return false;
+  }
+
   void decode_stretch(std::int64_t begin, std::int64_t end) const {
     const auto& [file, offset] = block.parts[begin / share];
     ByteSource source(file, offset, block.deflated);
@@ -49,19 +74,17 @@ struct Decoder {
 
   void decode_within_run(ByteSource& source, std::int64_t run, std::int64_t first, std::int64_t count) const {
     Volume* const volume = destination_of(block, header.series, destinations, run, 0).volume;
-    bool is_wanted = false;
     bool is_as_stored =
         volume && volume->type == block.type && volume->components == block.interleaved && block.values == ValueMap{};
     for (int place = 0; place < block.interleaved; ++place) {
       const Destination destination = destination_of(block, header.series, destinations, run, place);
-      is_wanted = is_wanted || destination;
       is_as_stored = is_as_stored && destination == Destination{volume, place};
     }
     const auto read = [&](std::span<std::byte> target) {
       source.read(target);
       if (block.swap_bytes) swap_bytes(target, block.type);
     };
-    if (!is_wanted) return source.skip(count * voxel_bytes);
+    if (!is_wanted(run)) return source.skip(count * voxel_bytes);
     if (is_as_stored) return read(volume->as<std::byte>().subspan(first * voxel_bytes, count * voxel_bytes));
     const std::int64_t piece_voxels = divide_up(kPieceValues, std::int64_t{block.interleaved});
     std::vector<std::byte> piece;
@@ -135,6 +158,12 @@ void attach_block(StoredVolume& stored, VoxelBlock block) {
     stored.data_files.push_back(file);
   }
   header.type = block.values == ValueMap{} || !is_integer(block.type) ? block.type : PixelType::kFloat32;
+  const std::int64_t part_voxels = values / block.interleaved / std::ssize(block.parts);
+  if (!block.deflated && part_voxels % (header.grid.voxels() / header.grid.size.z) == 0) {
+    stored.decode_box = [block, header](const Box& box, const Destinations& destinations) {
+      Decoder{block, header, destinations}.decode(box);
+    };
+  }
   stored.decode = [block = std::move(block), header](const Destinations& destinations) {
     Decoder{block, header, destinations}.decode();
   };

@@ -115,9 +115,14 @@ std::span<const std::byte> shifted(std::span<const std::byte> page, std::vector<
 
 }  // namespace
 
-void write_imagej_tiff(PendingFile& file, const OutputVoxels& voxels) {
+std::pair<std::string, std::string> imagej_frame(const OutputVoxels& voxels) {
   const Layout layout(voxels);
-  file.append(layout.before_pixels());
+  return {layout.before_pixels(), layout.after_pixels()};
+}
+
+void write_imagej_tiff(PendingFile& file, const OutputVoxels& voxels) {
+  const auto [before, after] = imagej_frame(voxels);
+  file.append(before);
   file.reserve(file.size() + voxels.bytes());
   const Int3 size = voxels.grid().size;
   const std::int64_t pixels = std::int64_t{size.x} * size.y;
@@ -131,7 +136,7 @@ void write_imagej_tiff(PendingFile& file, const OutputVoxels& voxels) {
       }
     }
   }
-  file.append(layout.after_pixels());
+  file.append(after);
 }
 
 std::optional<std::string> imagej_obstacle(const Grid& grid, PixelType type) {

@@ -10,6 +10,9 @@
 
 namespace volmatch::io {
 
+/// The bytes of a file before its pixels, and those after them.
+std::pair<std::string, std::string> imagej_frame(const OutputVoxels& voxels);
+
 void write_imagej_tiff(PendingFile& file, const OutputVoxels& voxels);
 
 /// Why ImageJ's TIFF cannot hold this, if so.

@@ -26,11 +26,15 @@ std::vector<std::string> OutputVoxels::channel_names() const {
 std::span<const std::byte> OutputVoxels::gather(const Stretch& stretch, std::vector<std::byte>& scratch) const {
   const int first = shape_.index_of(stretch.frame, stretch.first_channel);
   const std::int64_t voxel_bytes = std::int64_t{stretch.channels} * size_of(type());
-  if (stretch.channels == components()) {
+  if (stretch.channels == components() && !loader_) {
     return volumes_[first / components()].as<std::byte>().subspan(stretch.first_voxel * voxel_bytes,
                                                                   stretch.voxels * voxel_bytes);
   }
   scratch.resize(stretch.voxels * voxel_bytes);
+  if (loader_) {
+    loader_(stretch, scratch);
+    return scratch;
+  }
   for (int channel = 0; channel < stretch.channels; ++channel) {
     const int index = is_tensor() ? kSymmetricEntries[first + channel] : first + channel;
     volumes_[index / components()].visit([&, stride = components(), count = stretch.voxels](auto values) {

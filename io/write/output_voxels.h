@@ -29,6 +29,9 @@ class OutputVoxels {
     std::int64_t first_voxel = 0;
     std::int64_t voxels = 0;
   };
+  /// For a volume whose voxels are not in its memory. Fills the span as `gather` would.
+  using Loader = std::function<void(const Stretch&, std::span<std::byte>)>;
+  void load_with(Loader loader) { loader_ = std::move(loader); }
   /// With each voxel's channels together. Uses `scratch` unless they lie so in memory.
   std::span<const std::byte> gather(const Stretch& stretch, std::vector<std::byte>& scratch) const;
 
@@ -39,6 +42,7 @@ class OutputVoxels {
   std::span<const Volume> volumes_;
   SeriesShape shape_;
   Quantity quantity_;
+  Loader loader_;
 };
 
 }  // namespace volmatch::io

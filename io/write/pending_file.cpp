@@ -19,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxLinks = 40;
+/// An interrupted process ends only when the current call returns.
+constexpr std::size_t kMaxCall = std::size_t{64} << 20;
 
 struct Unfinished {
   std::mutex mutex;
@@ -82,7 +84,7 @@ PendingFile::PendingFile(const fs::path& path) : name_(path), target_(final_targ
   std::random_device random;
   const fs::path temporary = target_.parent_path() / fmt::format("volmatch-{:08x}{:08x}.partial", random(), random());
   const std::scoped_lock lock(unfinished.mutex);
-  descriptor_ = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+  descriptor_ = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
   if (descriptor_ < 0) fail(errno);
   temporary_ = *unfinished.files.insert(temporary).first;
   if (!replaces) return;
@@ -105,8 +107,6 @@ void PendingFile::reserve(std::int64_t bytes) {
 }
 
 void PendingFile::append(std::span<const std::byte> bytes) {
-  // An interrupted process ends only when the current call returns.
-  constexpr std::size_t kMaxCall = std::size_t{64} << 20;
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_, bytes.data(), std::min(bytes.size(), kMaxCall));
     if (written < 0) fail(errno);
@@ -115,8 +115,18 @@ void PendingFile::append(std::span<const std::byte> bytes) {
   }
 }
 
-void PendingFile::overwrite_start(std::string_view text) {
-  if (pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) fail(errno);
+void PendingFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), std::min(bytes.size(), kMaxCall), offset);
+    if (written < 0) fail(errno);
+    bytes = bytes.subspan(written);
+    offset += written;
+  }
+}
+
+void PendingFile::read_at(std::int64_t offset, std::span<std::byte> bytes) const {
+  const ssize_t got = pread(descriptor_, bytes.data(), bytes.size(), offset);
+  if (got != std::ssize(bytes)) fail(got < 0 ? errno : EIO);
 }
 
 void PendingFile::commit() {

@@ -25,7 +25,10 @@ class PendingFile {
   void reserve(std::int64_t bytes);
   void append(std::span<const std::byte> bytes);
   void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
-  void overwrite_start(std::string_view text);
+  /// These three need a file that is no stream.
+  void write_at(std::int64_t offset, std::span<const std::byte> bytes);
+  void read_at(std::int64_t offset, std::span<std::byte> bytes) const;
+  void overwrite_start(std::string_view text) { write_at(0, std::as_bytes(std::span(text))); }
   std::int64_t size() const { return size_; }
   void commit();
 

@@ -69,17 +69,22 @@ T TiffFile::tag(std::uint32_t number, T otherwise) const {
   return otherwise;
 }
 
+/// Whether the strips hold the pixels as memory does, but for the order of their bytes.
+bool TiffFile::is_plain() const {
+  return tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE && !TIFFIsTiled(handle_.get()) &&
+         tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1 &&
+         tag<std::uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+}
+
 TiffTags TiffFile::tags() const {
   TIFF* handle = handle_.get();
-  const bool is_plain = tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE &&
-                        !TIFFIsTiled(handle) && tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) > 1;
   const bool is_thumbnail = (tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
   return {.description = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
           .resolution = {tag(TIFFTAG_XRESOLUTION, 0.0F), tag(TIFFTAG_YRESOLUTION, 0.0F)},
           .is_per_centimetre = tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE) == RESUNIT_CENTIMETER,
           .type = is_thumbnail ? PixelType::kFloat32 : current_page(0).type,
           .white_is_zero = tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) == PHOTOMETRIC_MINISWHITE,
-          .plain_data_offset = is_plain ? std::optional<std::int64_t>(TIFFGetStrileOffset(handle, 0)) : std::nullopt,
+          .plain_data_offset = is_plain() ? std::optional<std::int64_t>(TIFFGetStrileOffset(handle, 0)) : std::nullopt,
           .is_byte_swapped = TIFFIsByteSwapped(handle) != 0};
 }
 
@@ -124,46 +129,55 @@ std::vector<TiffPage> TiffFile::pages() {
   return pages;
 }
 
-void TiffFile::decode(const TiffPage& page, std::span<std::byte> target) {
+void TiffFile::decode(const TiffPage& page, const Box& box, std::span<std::byte> target) {
   TIFF* handle = handle_.get();
   if (TIFFCurrentDirOffset(handle) != page.directory && !TIFFSetSubDirectory(handle, page.directory)) refuse_tiff();
-  if (is_deflate(tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE))) verify_checksums();
-  const std::int64_t row_bytes = page.bytes() / page.height;
-  if (TIFFIsTiled(handle) || TIFFScanlineSize(handle) != row_bytes) {
-    decode_blocks(page, target);
-  } else {
-    const std::int64_t strip_bytes = TIFFStripSize(handle);
-    for (std::int64_t at = 0; at < page.bytes(); at += strip_bytes) {
-      const std::int64_t bytes = std::min(strip_bytes, page.bytes() - at);
-      if (bytes <= 0 || TIFFReadEncodedStrip(handle, at / strip_bytes, &target[at], bytes) != bytes) refuse_tiff();
-    }
-  }
-  if (tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) != ORIENTATION_BOTLEFT) return;
-  for (std::int64_t y = 0; y < page.height / 2; ++y) {
+  if (const TiffPage now = current_page(0);
+      now.width != page.width || now.height != page.height || now.type != page.type)
+    refuse_damaged("it changed while it was read");
+  const bool is_flipped = tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) == ORIENTATION_BOTLEFT;
+  Box stored = box;
+  if (is_flipped) stored.first.y = int(page.height) - box.end().y;
+  is_plain() ? read_plain_strips(page, stored, target) : decode_blocks(page, stored, target);
+  const std::int64_t row_bytes = std::ssize(target) / box.size.y;
+  for (std::int64_t y = 0; is_flipped && y < box.size.y / 2; ++y) {
     std::ranges::swap_ranges(target.subspan(y * row_bytes, row_bytes),
-                             target.subspan((page.height - 1 - y) * row_bytes, row_bytes));
+                             target.subspan((box.size.y - 1 - y) * row_bytes, row_bytes));
   }
 }
 
 /// libtiff stops when it has enough pixels, which in a corrupt block may be before the checksum.
-void TiffFile::verify_checksums() {
+void TiffFile::verify_checksum(std::uint32_t block, std::span<std::byte> scratch) {
   TIFF* handle = handle_.get();
-  const bool tiled = TIFFIsTiled(handle);
-  std::vector<Bytef> plain(tiled ? TIFFTileSize(handle) : TIFFStripSize(handle));
-  std::vector<Bytef> stored;
-  for (std::uint32_t index = 0; index < (tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(handle); ++index) {
-    stored.resize(std::min<std::uint64_t>(TIFFGetStrileByteCount(handle, index), file_size_));
-    if ((tiled ? TIFFReadRawTile : TIFFReadRawStrip)(handle, index, stored.data(), std::ssize(stored)) < 0)
-      refuse_tiff();
-    uLongf size = plain.size();
-    if (uncompress(plain.data(), &size, stored.data(), stored.size()) != Z_OK) {
-      refuse_damaged("its compressed data are corrupt or fail their checksum");
-    }
+  std::vector<Bytef> stored(std::min<std::uint64_t>(TIFFGetStrileByteCount(handle, block), file_size_));
+  if ((TIFFIsTiled(handle) ? TIFFReadRawTile : TIFFReadRawStrip)(handle, block, stored.data(), std::ssize(stored)) < 0)
+    refuse_tiff();
+  uLongf size = scratch.size();
+  if (uncompress(reinterpret_cast<Bytef*>(scratch.data()), &size, stored.data(), stored.size()) != Z_OK) {
+    refuse_damaged("its compressed data are corrupt or fail their checksum");
   }
 }
 
-/// Tiles, and strips of 1-bit pixels: neither can be decoded in place.
-void TiffFile::decode_blocks(const TiffPage& page, std::span<std::byte> target) {
+/// libtiff would read all of a strip, which is often the whole page.
+void TiffFile::read_plain_strips(const TiffPage& page, const Box& box, std::span<std::byte> target) {
+  TIFF* handle = handle_.get();
+  const ByteSource file(TIFFFileName(handle), 0, false);
+  const std::int64_t height = std::max(tag(TIFFTAG_ROWSPERSTRIP, page.height), 1U);
+  const std::int64_t pixel_bytes = size_of(page.type), stride = page.width * pixel_bytes;
+  const std::int64_t row_bytes = box.size.x * pixel_bytes;
+  for (std::int64_t y = box.first.y, rows = 0; y < box.end().y; y += rows) {
+    rows = std::min(height - y % height, box.end().y - y);
+    const std::uint64_t offset = TIFFGetStrileOffset(handle, y / height);
+    if (offset > std::uint64_t(file_size_) ||
+        TIFFGetStrileByteCount(handle, y / height) < std::uint64_t((y % height + rows) * stride))
+      refuse_damaged("it is truncated or corrupt (a strip lacks some of its rows)");
+    file.read_rows(std::int64_t(offset) + y % height * stride + box.first.x * pixel_bytes, row_bytes, stride,
+                   target.subspan((y - box.first.y) * row_bytes, rows * row_bytes));
+  }
+  if (TIFFIsByteSwapped(handle)) swap_bytes(target, page.type);
+}
+
+void TiffFile::decode_blocks(const TiffPage& page, const Box& box, std::span<std::byte> target) {
   TIFF* handle = handle_.get();
   const bool tiled = TIFFIsTiled(handle);
   const bool is_bilevel = tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1) == 1;
@@ -173,20 +187,22 @@ void TiffFile::decode_blocks(const TiffPage& page, std::span<std::byte> target) 
   const std::int64_t pixel_bytes = size_of(page.type);
   std::vector<std::byte> block(tiled ? TIFFTileSize(handle) : TIFFStripSize(handle));
   if (block.empty()) refuse_tiff();
-  std::uint32_t index = 0;
-  for (std::int64_t top = 0; top < page.height; top += height) {
-    for (std::int64_t left = 0; left < page.width; left += width) {
-      const std::int64_t rows = std::min(height, page.height - top);
-      const std::int64_t columns = std::min(width, page.width - left);
-      const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-      if (read(handle, index++, block.data(), std::ssize(block)) < rows * stride) refuse_tiff();
-      for (std::int64_t y = 0; y < rows; ++y) {
-        const std::byte* from = &block[y * stride];
-        std::byte* to = &target[((top + y) * page.width + left) * pixel_bytes];
+  for (std::int64_t top = box.first.y / height * height; top < box.end().y; top += height) {
+    for (std::int64_t left = box.first.x / width * width; left < box.end().x; left += width) {
+      const auto index = std::uint32_t(top / height * divide_up<std::int64_t>(page.width, width) + left / width);
+      if (is_deflate(tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE))) verify_checksum(index, block);
+      const std::int64_t bytes = tiled ? std::ssize(block) : std::min(height, page.height - top) * stride;
+      if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle, index, block.data(), bytes) < bytes)
+        refuse_tiff();
+      const std::int64_t first = std::max<std::int64_t>(box.first.x - left, 0),
+                         end = std::min(width, box.end().x - left);
+      for (std::int64_t y = std::max<std::int64_t>(top, box.first.y); y < top + height && y < box.end().y; ++y) {
+        const std::byte* from = &block[(y - top) * stride];
+        std::byte* to = &target[((y - box.first.y) * box.size.x + left + first - box.first.x) * pixel_bytes];
         if (is_bilevel) {
-          for (std::int64_t x = 0; x < columns; ++x) to[x] = from[x / 8] >> (7 - x % 8) & std::byte{1};
+          for (std::int64_t x = first; x < end; ++x) to[x - first] = from[x / 8] >> (7 - x % 8) & std::byte{1};
         } else {
-          std::memcpy(to, from, columns * pixel_bytes);
+          std::memcpy(to, from + first * pixel_bytes, (end - first) * pixel_bytes);
         }
       }
     }

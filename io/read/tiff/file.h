@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/geometry/grid.h"
 #include "core/pixel_type.h"
 
 struct tiff;
@@ -49,14 +50,17 @@ class TiffFile {
 
   /// Every page but thumbnails, checked against the size of the file.
   std::vector<TiffPage> pages();
-  void decode(const TiffPage& page, std::span<std::byte> target);
+  /// The columns and rows of `box`. Only the strips or tiles that hold them are read.
+  void decode(const TiffPage& page, const Box& box, std::span<std::byte> target);
 
  private:
   template <class T>
   T tag(std::uint32_t number, T otherwise) const;
   TiffPage current_page(std::int64_t number) const;
-  void verify_checksums();
-  void decode_blocks(const TiffPage& page, std::span<std::byte> target);
+  bool is_plain() const;
+  void verify_checksum(std::uint32_t block, std::span<std::byte> scratch);
+  void read_plain_strips(const TiffPage& page, const Box& box, std::span<std::byte> target);
+  void decode_blocks(const TiffPage& page, const Box& box, std::span<std::byte> target);
 
   std::int64_t file_size_;
   std::unique_ptr<tiff, void (*)(tiff*)> handle_;

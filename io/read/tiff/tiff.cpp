@@ -2,6 +2,8 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
+
 #include "io/read/byte_source.h"
 #include "io/read/formats.h"
 #include "io/read/slice_folder.h"
@@ -49,18 +51,47 @@ PixelType type_of_values(const std::vector<TiffPlanes>& files, PixelType stored)
   return values.type(stored) == PixelType::kInt32 ? PixelType::kFloat32 : values.type(stored);
 }
 
-/// `decode` fills a span with the page's numbers.
-void put_plane(const TiffPage& page, PlanePlace place, const ValueMap& values, const Destinations& destinations,
-               const std::function<void(std::span<std::byte>)>& decode) {
+bool is_wanted(PlanePlace place, const Box& box, const Destinations& destinations) {
+  return place.slice >= box.first.z && place.slice < box.end().z && destinations(place.frame, place.channel);
+}
+
+/// For a plane that is wanted. `decode` fills a span with the numbers of its part in `box`.
+void put_plane(PixelType type, PlanePlace place, const ValueMap& values, const Box& box,
+               const Destinations& destinations, const std::function<void(std::span<std::byte>)>& decode) {
   const Destination destination = destinations(place.frame, place.channel);
-  if (!destination) return;
   Volume& volume = *destination.volume;
-  if (volume.components == 1 && volume.type == page.type && values == ValueMap{}) {
-    return decode(volume.as<std::byte>().subspan(place.slice * page.bytes(), page.bytes()));
+  const std::int64_t pixels = std::int64_t{box.size.x} * box.size.y, first = (place.slice - box.first.z) * pixels;
+  if (volume.components == 1 && volume.type == type && values == ValueMap{}) {
+    return decode(volume.as<std::byte>().subspan(first * size_of(type), pixels * size_of(type)));
   }
-  std::vector<std::byte> numbers(page.bytes());
+  std::vector<std::byte> numbers(pixels * size_of(type));
   decode(numbers);
-  destination.put(numbers, page.type, values, place.slice * page.width * page.height);
+  destination.put(numbers, type, values, first);
+}
+
+void decode_pages(const std::vector<TiffPlanes>& files, const TiffDescription& description, const Box& box,
+                  const Destinations& destinations) {
+  std::vector<TiffPlanes> wanted;
+  std::vector<fs::path> paths;
+  for (const TiffPlanes& file : files) {
+    std::vector<TiffPlanes::Plane> planes;
+    std::ranges::copy_if(file.planes, std::back_inserter(planes), [&](const TiffPlanes::Plane& plane) {
+      return is_wanted(place_of(plane.index, description), box, destinations);
+    });
+    if (planes.empty()) continue;
+    wanted.push_back({file.file, std::move(planes), file.values});
+    paths.push_back(file.file);
+  }
+  for_each_slice_file(paths, [&](std::size_t at) {
+    const TiffPlanes& source = wanted[at];
+    tbb::parallel_for(tbb::blocked_range(source.planes.begin(), source.planes.end()), [&](const auto& range) {
+      TiffFile file(source.file);
+      for (const TiffPlanes::Plane& plane : range) {
+        put_plane(plane.page.type, place_of(plane.index, description), source.values, box, destinations,
+                  [&](std::span<std::byte> target) { file.decode(plane.page, box, target); });
+      }
+    });
+  });
 }
 
 void attach_pages(StoredVolume& stored, const TiffPage& first, const std::vector<TiffPlanes>& files,
@@ -72,18 +103,7 @@ void attach_pages(StoredVolume& stored, const TiffPage& first, const std::vector
     }
   }
   stored.header.type = type_of_values(files, first.type);
-  stored.decode = [files, description, paths = stored.data_files](const Destinations& destinations) {
-    for_each_slice_file(paths, [&](std::size_t at) {
-      const TiffPlanes& source = files[at];
-      tbb::parallel_for(tbb::blocked_range(source.planes.begin(), source.planes.end()), [&](const auto& range) {
-        TiffFile file(source.file);
-        for (const TiffPlanes::Plane& plane : range) {
-          put_plane(plane.page, place_of(plane.index, description), source.values, destinations,
-                    [&](std::span<std::byte> target) { file.decode(plane.page, target); });
-        }
-      });
-    });
-  };
+  stored.set_decoders(std::bind_front(decode_pages, files, description));
 }
 
 /// Past 4 GB, ImageJ describes only the first page and stores the others straight after it.
@@ -93,14 +113,18 @@ void attach_one_block(StoredVolume& stored, const fs::path& path, const TiffPage
   const std::int64_t offset = std::max<std::int64_t>(*tags.plain_data_offset, 0);
   require_capacity(planes * page.bytes(), std::int64_t(fs::file_size(path)) - offset);
   stored.header.type = type_of_values({{path, {}, description.values}}, page.type);
-  stored.decode = [=, is_swapped = tags.is_byte_swapped](const Destinations& destinations) {
+  stored.set_decoders([=, is_swapped = tags.is_byte_swapped](const Box& box, const Destinations& destinations) {
+    const std::int64_t pixel_bytes = size_of(page.type), stride = page.width * pixel_bytes;
     tbb::parallel_for(std::int64_t{0}, planes, [&](std::int64_t plane) {
-      put_plane(page, place_of(plane, description), description.values, destinations, [&](std::span<std::byte> target) {
-        ByteSource(path, offset + plane * page.bytes(), false).read(target);
+      const PlanePlace place = place_of(plane, description);
+      if (!is_wanted(place, box, destinations)) return;
+      put_plane(page.type, place, description.values, box, destinations, [&](std::span<std::byte> target) {
+        ByteSource(path, offset + plane * page.bytes(), false)
+            .read_rows(box.first.y * stride + box.first.x * pixel_bytes, box.size.x * pixel_bytes, stride, target);
         if (is_swapped) swap_bytes(target, page.type);
       });
     });
-  };
+  });
 }
 
 }  // namespace
