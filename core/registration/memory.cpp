@@ -42,7 +42,11 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   return {executor, limit, can_be_stored ? stored : limit, untiled + kPoseBytes};
 }
 
-MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& whole_moving,
+                     const RegistrationSettings& settings) {
+  region_grid(whole_fixed, settings);
+  const Grid fixed = whole_fixed.cropped(fixed_part(whole_fixed, settings));
+  const Grid moving = settings.region ? whole_moving.cropped(moving_part(fixed, whole_moving, settings)) : whole_moving;
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
   const Tiler tiler = tiler_for(executor, fixed_size, moving_size, settings);

@@ -1,6 +1,9 @@
 #include "core/registration/pipeline.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include "core/compute/filters.h"
+#include "core/registration/large/reach.h"
 #include "core/registration/memory.h"
 #include "core/registration/models.h"
 #include "core/registration/output/dense_output.h"
@@ -112,11 +115,14 @@ bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSetti
   return std::abs(std::log(ratio)) > 0.01 ? ratio < 1 : moving.smoothness() > fixed.smoothness();
 }
 
-}  // namespace
+void scan_both(const PreparedImage& fixed, const PreparedImage& moving, const RegistrationSettings& settings) {
+  tbb::parallel_invoke([&] { fixed.scan(settings.bricks); }, [&] { moving.scan(settings.bricks); });
+}
 
-Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
+/// The outputs lie on `grid`.
+Report register_onto(Executor& executor, PreparedImage& fixed, PreparedImage& moving, const Grid& grid,
                      const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
-  const Grid& grid = fixed.scan().source().grid();
+  scan_both(fixed, moving, settings);
   const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
   PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
   const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
@@ -174,6 +180,62 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
   assess(pair, settings, fit, grid.every(settings.step), sinks, report);
   progress(1);
   return report;
+}
+
+/// The pose of the whole volumes, if both have something to match.
+std::optional<Affine> pose_of_wholes(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
+                                     const RegistrationSettings& settings) {
+  scan_both(fixed, moving, settings);
+  if (fixed.scan().is_blank() || moving.scan().is_blank()) return {};
+  const PairSampling sampling = PairSampling::choose(fixed.scan(), moving.scan(), settings.tuning);
+  const Tiler tiler = tiler_for(executor, sampling.fixed.working(fixed.scan().usable_grid()).size,
+                                sampling.moving.working(moving.scan().usable_grid()).size, settings);
+  return find_pose({fixed.pyramid(tiler, sampling.fixed), moving.pyramid(tiler, sampling.moving), settings.tuning},
+                   settings)
+      .linear;
+}
+
+/// Looks for the region near its start first, which mostly spares reading the rest of either volume.
+Report register_region(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
+                       const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
+  const Grid grid = region_grid(fixed.source().grid(), settings), &moving_grid = moving.source().grid();
+  const CroppedSource surroundings(fixed.source(), fixed_part(fixed.source().grid(), settings));
+  PreparedImage part(surroundings, fixed.mask(), settings.tuning);
+  const auto register_in = [&](const Box& box, const RegistrationSettings& own, const Progress& own_progress) {
+    const CroppedSource window(moving.source(), box);
+    PreparedImage prepared(window, moving.mask(), settings.tuning);
+    return register_onto(executor, part, prepared, grid, own, sinks, own_progress);
+  };
+  const Box near = moving_part(surroundings.grid(), moving_grid, settings);
+  Report report = register_in(near, settings, progress);
+  // These say where it lies.
+  if (settings.initial_field || settings.max_shift) return report;
+  const Progress done = progress.part(1, 1);
+
+  if (report.verdict.matched()) {
+    const Box reached = reached_box(grid, report.linear, moving_grid, Int3::all(settings.bricks.margin / 2));
+    if (near.joined(reached) == near) return report;
+    return register_in(near.joined(reached.grown(Int3::all(settings.bricks.margin), moving_grid.size)), settings, done);
+  }
+  if (settings.initial) return report;
+  RegistrationSettings placed = settings;
+  placed.initial = pose_of_wholes(executor, fixed, moving, settings);
+  if (!placed.initial) return report;
+  const Report second = register_in(moving_part(surroundings.grid(), moving_grid, placed), placed, done);
+  if (second.verdict.matched()) return second;
+  const Tiler tiler = tiler_for(executor, Int3::all(1), Int3::all(1), settings);
+  report.statistics = write_linear(tiler, grid, report.linear, report.verdict, settings, sinks).statistics;
+  return report;
+}
+
+}  // namespace
+
+Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
+                     const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
+  const Grid& grid = fixed.source().grid();
+  if (region_grid(grid, settings).size != grid.size)
+    return register_region(executor, fixed, moving, settings, sinks, progress);
+  return register_onto(executor, fixed, moving, grid, settings, sinks, progress);
 }
 
 }  // namespace volmatch

@@ -6,7 +6,7 @@
 #include "core/registration/output/field_statistics.h"
 #include "core/registration/prepare/prepared_image.h"
 #include "core/registration/quality/verdict.h"
-#include "core/registration/settings.h"
+#include "core/registration/region.h"
 
 namespace volmatch {
 
@@ -21,7 +21,7 @@ struct Report {
   std::optional<double> typical_uncertainty{}, resolution{};
 };
 
-/// Any may be null.
+/// Any may be null. Their grids come from `region_grid`.
 struct Sinks {
   VolumeSink* field = nullptr;        ///< Three floats at every `step`th fixed voxel.
   VolumeSink* dense_field = nullptr;  ///< At every voxel, if `step` is above 1.
@@ -30,7 +30,8 @@ struct Sinks {
 };
 
 /// The most that a pair with these grids takes, without its inputs and sinks. Throws DeviceError if the executor's
-/// memory is too little even for tiles.
+/// memory is too little even for tiles. Of a source that is not in memory, the registration also keeps what it reads if
+/// that is at most `settings.bricks.most_whole_voxels`.
 MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
 
 /// Both grids have the same unit.

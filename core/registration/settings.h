@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/registration/large/brick_sizes.h"
 #include "core/registration/tuning.h"
 #include "core/volume.h"
 
@@ -23,7 +24,10 @@ struct RegistrationSettings {
   float smoothness = 1;
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};
-  /// The field, the confidence and the uncertainty are written at every `step`th voxel.
+  /// Fixed voxels. Only they and their surroundings are read and computed, and the outputs cover only them: see
+  /// `region_grid`.
+  std::optional<Box> region{};
+  /// The field, the confidence and the uncertainty are written at every `step`th voxel, from the region's first.
   int step = 1;
   bool with_field = true;
   bool with_confidence = false;
@@ -32,6 +36,7 @@ struct RegistrationSettings {
   bool with_dense_field = false;
   std::optional<std::int64_t> memory_limit{};
   Tuning tuning{};
+  BrickSizes bricks{};
 
   /// `initial`, or else the headers' pose.
   Affine start() const { return initial.value_or(Affine{}); }

@@ -21,14 +21,16 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, max_shift, smoothness, patch, search, step, with_field, with_confidence,
-               with_uncertainty, with_dense_field, memory_limit, tuning] = settings;
+  const auto& [model, initial, initial_field, max_shift, smoothness, patch, search, region, step, with_field,
+               with_confidence, with_uncertainty, with_dense_field, memory_limit, tuning, bricks] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
   if (common.frame || common.channel)
     text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
   if (options.incremental) text += " incremental";
+  if (region)
+    text += fmt::format(" in {} {}", text_of(std::optional(region->first)), text_of(std::optional(region->size)));
   if (max_shift) text += fmt::format(" within {}", *max_shift);
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})

@@ -36,7 +36,8 @@ bool share_a_rim(const Scan& a, const Scan& b, const Tuning& tuning) {
   constexpr int kLines = 600;
   std::atomic<int> cuts = 0, shared = 0;
   tbb::parallel_for(0, kLines, [&](int index) {
-    const Int3 along = Int3::unit(index % 3), through = scattered_voxel(index, size);
+    // On a disk, only rows are quick to read.
+    const Int3 along = Int3::unit(a.is_large() ? 0 : index % 3), through = scattered_voxel(index, size);
     const Box line{through - through * along, along * (size - 1) + 1};
     const Edge first = first_edge(a, line, index % 2 == 0, tuning),
                second = first_edge(b, line, index % 2 == 0, tuning);

@@ -16,8 +16,12 @@ class PreparedImage {
   PreparedImage(PreparedImage&&) = delete;
 
   const VolumeSource& source() const { return source_; }
-  /// Is made when first asked for, so that a pair's two can be made side by side.
-  const Scan& scan() const { return scan_ ? *scan_ : scan_.emplace(source_, mask_, tuning_); }
+  const VolumeSource* mask() const { return mask_; }
+  /// Is made when first asked for, and reads all of a source that is not large. Leave that to `register_pair`, which
+  /// makes a pair's two side by side, and for a region neither.
+  const Scan& scan(const BrickSizes& sizes = {}) const {
+    return scan_ ? *scan_ : scan_.emplace(source_, mask_, tuning_, sizes);
+  }
 
   /// Is made anew only if the other volume calls for other working voxels, or for another store.
   const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling) {

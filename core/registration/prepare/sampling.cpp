@@ -33,7 +33,7 @@ double cubes_in(const Grid& grid, double spacing) {
 }
 
 /// `box` is of the shrunk grid.
-void import_box(Executor& executor, const Scan& scan, const Sampling& sampling, const Box& box, FloatsOut out) {
+Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling, const Box& box) {
   const Int3 shrink = sampling.shrink;
   IntensityMap map = scan.intensity_map();
   if (sampling.lacks_background) map.background = scan.background();
@@ -47,23 +47,36 @@ void import_box(Executor& executor, const Scan& scan, const Sampling& sampling, 
   Image<std::uint8_t> mask;
   if (scan.has_mask()) {
     std::vector<std::uint8_t> inside(count(voxels.size));
+    const MaskBox given = scan.mask_over(voxels);
     for_each_row(voxels.size, [&](Int3 at) {
-      for (; at.x < voxels.size.x; ++at.x) inside[offset_of(at, voxels.size)] = int(scan.is_in_mask(voxels.first + at));
+      for (; at.x < voxels.size.x; ++at.x) inside[offset_of(at, voxels.size)] = int(given.contains(voxels.first + at));
     });
     mask = Image<std::uint8_t>::uploaded(executor, inside.data(), voxels.size);
   }
-  executor.run(box.size, ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, map, out},
+  Floats image(executor, box.size);
+  executor.run(box.size, ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, map, image},
                double(count(shrink)));
+  return image;
+}
+
+/// Makes `box` of an image from pieces of `piece_size`.
+Floats load_pieces(Executor& executor, const Box& box, Int3 piece_size, const std::function<Floats(const Box&)>& load) {
+  if (piece_size == box.size) return load(box);
+  Floats image(executor, box.size);
+  for (const Box& piece : split_into_tiles(box.size, piece_size))
+    paste(load({box.first + piece.first, piece.size}), image, piece.first);
+  return image;
 }
 
 Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted) {
   Executor& executor = tiler.device();
   const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
   const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
-  Floats image(executor, box.size);
-  const std::int64_t voxels = tiler.buffer_bytes() / (size_of(scan.source().type()) + 1) / count(sampling.shrink);
-  for (const Box& slab : split_into_slabs(box.size, voxels))
-    import_box(executor, scan, sampling, {box.first + slab.first, slab.size}, {&image.view()(slab.first), slab.size});
+  const std::int64_t voxel_bytes = 4 + (size_of(scan.source().type()) + 1) * count(sampling.shrink);
+  const Int3 piece_size = choose_tile(
+      box.size, 1, [&](Int3 size) { return voxel_bytes * count(size) <= tiler.buffer_bytes() || count(size) == 1; });
+  Floats image = load_pieces(executor, box, piece_size,
+                             [&](const Box& piece) { return import_box(executor, scan, sampling, piece); });
   if (!has_gaps) return image;
   image = make_image<FillLoneGaps>(executor, box.size, 1, image);
   return tiler.fetch(image, {wanted.first - box.first, wanted.size});
@@ -81,11 +94,8 @@ Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling
   const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
     return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
   });
-  if (piece_size == box.size) return load_resampled(tiler, scan, sampling, box);
-  Floats image(tiler.device(), box.size);
-  for (const Box& piece : split_into_tiles(box.size, piece_size))
-    paste(load_resampled(tiler, scan, sampling, {box.first + piece.first, piece.size}), image, piece.first);
-  return image;
+  return load_pieces(tiler.device(), box, piece_size,
+                     [&](const Box& piece) { return load_resampled(tiler, scan, sampling, piece); });
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <map>
 
+#include "core/geometry/interpolate.h"
+#include "core/geometry/tiling.h"
 #include "core/value_statistics.h"
 
 namespace volmatch {
@@ -33,27 +35,29 @@ double take_padding(std::vector<double>& sample) {
   return kMissing;
 }
 
-Box slice_of(const Box& box, int z) { return {box.first + Int3{0, 0, z}, {box.size.x, box.size.y, 1}}; }
+/// The voxels of a mask of `size` that `voxels` lie in, or else the nearest.
+Box mask_box_under(const Box& voxels, const Affine& mask_from_voxel, Int3 size) {
+  Box box;
+  for (int corner = 0; corner < 8; ++corner) {
+    const Double3 place = mask_from_voxel(voxels.first.as<double>() + corner_index(voxels.size, corner));
+    box = box.joined({nearest_inside(place + 0.5, size).as<int>(), Int3::all(1)});
+  }
+  // Rounding may put a voxel between the corners one further.
+  return box.grown(Int3::all(1), size);
+}
 
-/// The box around the voxels of `within` for which `counts(voxel, value)` holds. Rows are read only from their ends.
+/// The box around the voxels of `piece` for which `counts(voxel)` holds. Rows are tried only from their ends.
 template <class Counts>
-Box bounding_box(const VolumeSource& source, const Box& within, const Counts& counts) {
-  const auto add_slices = [&](const tbb::blocked_range<int>& slices, Box found) {
-    HostMemory buffer;
-    for (int z = slices.begin(); z < slices.end(); ++z) {
-      const Box slice = slice_of(within, z);
-      const ArrayRef values = source.read(slice, buffer);
-      for (int y = 0; y < slice.size.y; ++y) {
-        const auto holds = [&](int x) { return counts(slice.first + Int3{x, y, 0}, values({x, y, 0})); };
-        int first = 0, end = slice.size.x;
-        while (first < end && !holds(first)) ++first;
-        while (first < end && !holds(end - 1)) --end;
-        found = found.joined({slice.first + Int3{first, y, 0}, {end - first, 1, 1}});
-      }
-    }
-    return found;
-  };
-  return tbb::parallel_reduce(tbb::blocked_range<int>(0, within.size.z), Box{}, add_slices, std::mem_fn(&Box::joined));
+Box bounding_box(const Box& piece, const Counts& counts) {
+  Box found;
+  for (int row = 0; row < piece.size.y * piece.size.z; ++row) {
+    const Int3 start = piece.first + Int3{0, row % piece.size.y, row / piece.size.y};
+    int first = 0, end = piece.size.x;
+    while (first < end && !counts(start + Int3{first, 0, 0})) ++first;
+    while (first < end && !counts(start + Int3{end - 1, 0, 0})) --end;
+    found = found.joined({start + Int3{first, 0, 0}, {end - first, 1, 1}});
+  }
+  return found;
 }
 
 constexpr int kMostLag = 16;
@@ -94,16 +98,31 @@ double correlation_length(const LagSums& products, const LagSums& counts, double
 
 }  // namespace
 
-Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning)
-    : source_(source), usable_{{}, source.grid().size} {
+MaskBox::MaskBox(const VolumeSource& mask, const Affine& mask_from_voxel, const Box& voxels)
+    : mask_from_voxel_(mask_from_voxel), mask_size_(mask.grid().size) {
+  const Box box = mask_box_under(voxels, mask_from_voxel, mask_size_);
+  first_ = box.first;
+  values_ = mask.read(box, buffer_);
+}
+
+bool MaskBox::contains(Int3 voxel) const {
+  if (values_.data == nullptr) return true;
+  const Double3 position = mask_from_voxel_(voxel.as<double>()) + 0.5;
+  if (least(position) < 0 || least(mask_size_.as<double>() - position) <= 0) return false;
+  return std::abs(values_(position.as<int>() - first_)) > 0;
+}
+
+Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning, const BrickSizes& sizes)
+    : source_(source, {{}, source.grid().size}, sizes.most_whole_voxels), usable_{{}, source.grid().size} {
   if (mask != nullptr) {
-    mask_ = mask->read({{}, mask->grid().size}, mask_buffer_);
     mask_from_voxel_ = source.grid().index_in(mask->grid());
+    mask_.emplace(*mask, mask_box_under(usable_, mask_from_voxel_, mask->grid().size), sizes.most_whole_voxels);
   }
-  // Once before the values are sampled, so that a frame of missing voxels does not change the sample.
-  if (has_mask() || may_have_gaps()) find_usable_box();
+  // Once before the values are sampled, so that a frame of missing voxels does not change the sample. In a large
+  // volume, that is worth a pass over the disk only for a mask.
+  if (has_mask() || (may_have_gaps() && !is_large())) find_usable_box();
   if (!blank_) choose_intensity_map();
-  if (!blank_ && !std::isnan(map_.padding)) find_usable_box();
+  if (!blank_ && !std::isnan(map_.padding) && !is_large()) find_usable_box();
   if (blank_) return;
   air_ = map_.low + 1 + tuning.air_level;
   tbb::parallel_invoke([&] { find_background(); }, [&] { measure_detail(tuning); });
@@ -111,7 +130,8 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
 
 double Scan::value_at(Int3 voxel) const {
   HostMemory buffer;
-  return is_in_mask(voxel) ? source_.read({voxel, Int3::all(1)}, buffer)({}) : kMissing;
+  const Box box{voxel, Int3::all(1)};
+  return mask_over(box).contains(voxel) ? source_.read(box, buffer)({}) : kMissing;
 }
 
 void Scan::find_background() {
@@ -125,16 +145,28 @@ void Scan::find_background() {
   }
 }
 
-bool Scan::is_in_mask(Int3 voxel) const {
-  if (!has_mask()) return true;
-  const Double3 position = mask_from_voxel_(voxel.as<double>()) + 0.5;
-  if (least(position) < 0 || least(mask_.size.as<double>() - position) <= 0) return false;
-  return std::abs(mask_(position.as<int>())) > 0;
+std::vector<Box> Scan::usable_pieces() const {
+  // A slice would cut through every chunk of a file that has them.
+  const Int3 size = usable_.size;
+  std::vector<Box> pieces = split_into_tiles(size, is_large() ? Int3{size.x, 64, 64} : Int3{size.x, size.y, 1});
+  for (Box& piece : pieces) piece.first += usable_.first;
+  return pieces;
 }
 
 void Scan::find_usable_box() {
-  const Box found =
-      bounding_box(source_, usable_, [&](Int3 at, double value) { return is_known(map_(value)) && is_in_mask(at); });
+  const std::vector<Box> pieces = usable_pieces();
+  const auto add_pieces = [&](const auto& range, Box found) {
+    HostMemory buffer;
+    for (const Box& piece : range) {
+      const ArrayRef values = source_.read(piece, buffer);
+      const MaskBox mask = mask_over(piece);
+      found = found.joined(
+          bounding_box(piece, [&](Int3 at) { return is_known(map_(values(at - piece.first))) && mask.contains(at); }));
+    }
+    return found;
+  };
+  const Box found = tbb::parallel_reduce(tbb::blocked_range(pieces.begin(), pieces.end()), Box{}, add_pieces,
+                                         std::mem_fn(&Box::joined));
   blank_ = count(found.size) == 0;
   if (!blank_) usable_ = found;
 }
@@ -146,8 +178,8 @@ void Scan::choose_intensity_map() {
   if (blank_) return;
   map_.padding = take_padding(sample);
   ValueRange range = usual_range(sample);
-  for (int z = 0, is_flat = range.low == range.high; is_flat && z < usable_.size.z; ++z) {
-    const ArrayRef values = source_.read(slice_of(usable_, z), buffer);
+  for (const Box& piece : range.low == range.high ? usable_pieces() : std::vector<Box>()) {
+    const ArrayRef values = source_.read(piece, buffer);
     for (std::int64_t index = 0; index < count(values.size); ++index) {
       const double value = values(voxel_at(index, values.size));
       if (std::isfinite(value)) range = range.joined({value, value});
@@ -176,9 +208,10 @@ void Scan::measure_detail(const Tuning& tuning) {
         const Int3 size = step * (length - 1) + 1,
                    first = usable_.first + scattered_voxel(line, usable_.size - size + 1);
         const ArrayRef values = source_.read({first, size}, buffer);
+        const MaskBox mask = mask_over({first, size});
         std::array<float, kLength> slopes{};
         for (int at = 0; at < length; ++at) {
-          slopes[at] = is_in_mask(first + step * at) ? map_(values(step * at)) : kMissing;
+          slopes[at] = mask.contains(first + step * at) ? map_(values(step * at)) : kMissing;
           if (at > 0) slopes[at - 1] -= slopes[at];
         }
         sums.add(std::span(slopes).first(length - 1));
@@ -203,7 +236,7 @@ bool are_identical(const VolumeSource& a, const VolumeSource& b) {
   const std::size_t bytes = packed.size() / 2;
   // From the middle on, where volumes differ soonest.
   for (int z = 0; z < size.z; ++z) {
-    const Box slice = slice_of({{}, size}, (z + size.z / 2) % size.z);
+    const Box slice{{0, 0, (z + size.z / 2) % size.z}, {size.x, size.y, 1}};
     a.read(slice, a_buffer).gather(packed.data(), 0, bytes);
     b.read(slice, b_buffer).gather(packed.data() + bytes, 0, bytes);
     if (std::memcmp(packed.data(), packed.data() + bytes, bytes) != 0) return false;

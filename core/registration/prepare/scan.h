@@ -1,19 +1,41 @@
 // An input volume, and what a first look at it tells: its range of values, where it has any, and how fine they are.
 #pragma once
 
+#include <optional>
+
+#include "core/registration/large/brick_sizes.h"
+#include "core/registration/prepare/held_source.h"
 #include "core/registration/prepare/intensity_map.h"
 #include "core/registration/tuning.h"
-#include "core/volume_source.h"
 
 namespace volmatch {
+
+/// Says which voxels of a box of a scan are in its mask.
+class MaskBox {
+ public:
+  /// With no mask, all are.
+  MaskBox() = default;
+  MaskBox(const VolumeSource& mask, const Affine& mask_from_voxel, const Box& voxels);
+
+  /// `voxel` counts from the scan's first.
+  bool contains(Int3 voxel) const;
+
+ private:
+  Affine mask_from_voxel_;
+  Int3 mask_size_, first_;
+  HostMemory buffer_;
+  ArrayRef values_;
+};
 
 class Scan {
  public:
   /// `mask` may be null, and may lie on any grid. Voxels where it is zero, or that it does not cover, are missing.
   /// Both must outlive this.
-  Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning);
+  Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning, const BrickSizes& sizes = {});
 
   const VolumeSource& source() const { return source_; }
+  /// Whether it is too large to be held, so that each read may go to a disk.
+  bool is_large() const { return !source_.is_held(); }
   /// Whether it has no two different known values.
   bool is_blank() const { return blank_; }
   const IntensityMap& intensity_map() const { return map_; }
@@ -32,20 +54,20 @@ class Scan {
 
   /// As the source has it, or NaN outside the mask.
   double value_at(Int3 voxel) const;
-  bool has_mask() const { return mask_.data != nullptr; }
-  bool is_in_mask(Int3 voxel) const;
+  bool has_mask() const { return mask_.has_value(); }
+  MaskBox mask_over(const Box& voxels) const { return mask_ ? MaskBox(*mask_, mask_from_voxel_, voxels) : MaskBox(); }
   /// Whether a value of the source can be missing.
   bool may_have_gaps() const { return !is_integer(source_.type()) || !std::isnan(map_.padding); }
 
  private:
+  std::vector<Box> usable_pieces() const;
   void find_usable_box();
   void choose_intensity_map();
   void find_background();
   void measure_detail(const Tuning& tuning);
 
-  const VolumeSource& source_;
-  HostMemory mask_buffer_;
-  ArrayRef mask_;
+  HeldSource source_;
+  std::optional<HeldSource> mask_;
   Affine mask_from_voxel_;
   IntensityMap map_;
   Box usable_;

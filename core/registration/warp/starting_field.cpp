@@ -8,17 +8,26 @@
 #include "core/value_statistics.h"
 
 namespace volmatch {
+namespace {
 
-Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning) {
-  const Grid nodes = fixed.grid(1);
+Double3 displacement_at(const Volume& field, Double3 index) {
+  return interpolate_linear(index, field.grid.size,
+                            [&](Int3 at) { return field.as<Float3>()[offset_of(at, field.grid.size)].as<double>(); });
+}
+
+}  // namespace
+
+Double3 displacement_near(const Volume& field, Double3 point) {
+  return displacement_at(field, nearest_inside(field.grid.index_from_physical()(point), field.grid.size));
+}
+
+Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning, int level) {
+  const Grid nodes = fixed.grid(level);
   const Affine index_from_node = nodes.index_in(field.grid);
   const auto match_near = [&](Int3 node) {
     const Double3 index = nearest_inside(index_from_node(node.as<double>()), field.grid.size);
     const Double3 place = field.grid.physical_from_index(index);
-    const Double3 shift = interpolate_linear(index, field.grid.size, [&](Int3 at) {
-      return field.as<Float3>()[offset_of(at, field.grid.size)].as<double>();
-    });
-    return PointMatch{place, place + shift};
+    return PointMatch{place, place + displacement_at(field, index)};
   };
   std::vector<PointMatch> matches(1000);
   for (int index = 0; index < std::ssize(matches); ++index)
@@ -37,7 +46,7 @@ Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tu
           at, (nodes_from_physical * (back(match.to) - match.from)).as<float>());
     }
   });
-  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
+  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), level}};
 }
 
 }  // namespace volmatch

@@ -1,0 +1,40 @@
+#include "core/registration/region.h"
+
+#include <fmt/format.h>
+
+#include "core/errors.h"
+#include "core/registration/large/reach.h"
+#include "core/registration/warp/starting_field.h"
+
+namespace volmatch {
+
+Grid region_grid(const Grid& fixed, const RegistrationSettings& settings) {
+  if (!settings.region) return fixed;
+  const auto [first, size] = *settings.region;
+  if (least(first) >= 0 && least(size) > 0 && least(fixed.size - first - size) >= 0)
+    return fixed.cropped({first, size});
+  const Int3 end = first + size;
+  throw UsageError(
+      Setting::kRegion,
+      fmt::format(" {}:{},{}:{},{}:{} is empty, or not inside the fixed volume, whose voxels are 0:{},0:{},0:{}",
+                  first.x, end.x, first.y, end.y, first.z, end.z, fixed.size.x, fixed.size.y, fixed.size.z));
+}
+
+Box fixed_part(const Grid& fixed, const RegistrationSettings& settings) {
+  // A linear map is to be that of the region alone.
+  const int margin = settings.model == Model::kDeformable ? settings.bricks.margin : 0;
+  return settings.region.value_or(Box{{}, fixed.size}).grown(Int3::all(margin), fixed.size);
+}
+
+Box moving_part(const Grid& fixed_part, const Grid& moving, const RegistrationSettings& settings) {
+  const double extent =
+      std::cbrt(double(fixed_part.voxels()) * std::abs(fixed_part.physical_from_index.linear.determinant()));
+  const Double3 voxels = Double3::all(settings.max_shift.value_or(extent / 8)) / moving.spacing();
+  const auto start = [&](Double3 point) {
+    return settings.initial_field ? point + displacement_near(*settings.initial_field, point) : settings.start()(point);
+  };
+  return reached_box(fixed_part, start, moving,
+                     lesser(voxels, moving.size.as<double>()).as<int>() + settings.bricks.margin);
+}
+
+}  // namespace volmatch

@@ -1,0 +1,18 @@
+// The parts of both volumes that the registration of a region reads.
+#pragma once
+
+#include "core/registration/settings.h"
+
+namespace volmatch {
+
+/// The fixed voxels that the outputs cover: `settings.region`, or else all. The dense field lies on this grid, and the
+/// other outputs on its `every(settings.step)`. Throws UsageError if the region is empty or not inside the volume.
+Grid region_grid(const Grid& fixed, const RegistrationSettings& settings);
+
+/// The region with the surroundings that hold its faces in place.
+Box fixed_part(const Grid& fixed, const RegistrationSettings& settings);
+
+/// Where the start takes that part, and as far around as the search near the start reaches.
+Box moving_part(const Grid& fixed_part, const Grid& moving, const RegistrationSettings& settings);
+
+}  // namespace volmatch
