@@ -43,7 +43,8 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   }
 }
 
-/// Neighbours fade into each other over the inner half of their overlap, well before their own faces disturb them.
+}  // namespace
+
 void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int margin) {
   const int half_ramp = margin / 2;
   const Box blended = tile.core.grown(Int3::all(half_ramp), whole.size());
@@ -51,8 +52,6 @@ void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int
   whole.executor().run(part.all_slices(),
                        BlendTile{part, blended.first, tile.core.first, tile.core.end(), half_ramp, whole});
 }
-
-}  // namespace
 
 PassShape refinement_shape(const Tuning& tuning) {
   const float furthest_move = 2 * float(tuning.iterations) * tuning.longest_update / (1 - tuning.momentum);

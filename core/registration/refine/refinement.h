@@ -9,6 +9,9 @@ namespace volmatch {
 /// The one step whose tiles do not give the bytes of the whole, since each iteration reaches further.
 PassShape refinement_shape(const Tuning& tuning);
 
+/// Neighbours fade into each other over the inner half of their overlap, well before their own faces disturb them.
+void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int margin);
+
 /// Improves a field in the midway frame with the images of `level`, and leaves it on the level above. Returns the
 /// tiles.
 std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
