@@ -13,6 +13,8 @@ add_executable(volmatch_search_benchmark benchmarks/search_benchmark.cpp)
 target_link_libraries(volmatch_search_benchmark PRIVATE volmatch_cuda)
 add_executable(volmatch_registration_benchmark benchmarks/registration_benchmark.cpp)
 target_link_libraries(volmatch_registration_benchmark PRIVATE volmatch_library volmatch_io)
+add_executable(volmatch_large_pair_benchmark benchmarks/large_pair_benchmark.cpp)
+target_link_libraries(volmatch_large_pair_benchmark PRIVATE volmatch_library volmatch_io)
 add_subdirectory(sweep)
 
 # The distribution's Python has the packages that scripts/install-dependencies brings.

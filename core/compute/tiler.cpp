@@ -25,7 +25,7 @@ void copy_box(const Image<T>& in, const Box& from, const Image<T>& out, Int3 to)
 }  // namespace
 
 Tiler::Tiler(Executor& device, std::int64_t limit, std::int64_t store_bytes, std::int64_t untiled_bytes)
-    : device_(&device), limit_(limit), tile_bytes_(lesser(kMostTileBytes, limit - limit / 9)) {
+    : device_(&device), limit_(limit), tile_bytes_(tile_bytes_within(limit)) {
   const std::int64_t tile = lesser(untiled_bytes, tile_bytes_);
   working_bytes_ = store_bytes + tile;
   if (working_bytes_ <= limit) return;

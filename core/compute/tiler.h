@@ -30,6 +30,8 @@ class Tiler {
   /// No tile takes more, so that tiles are the same on every machine that has this much and an eighth.
   static constexpr std::int64_t kMostTileBytes = std::int64_t{1408} << 20;
 
+  static std::int64_t tile_bytes_within(std::int64_t limit) { return lesser(kMostTileBytes, limit - limit / 9); }
+
   /// `store_bytes` is what the whole arrays take, and `untiled_bytes` what one tile of the whole volume would.
   Tiler(Executor& device, std::int64_t limit, std::int64_t store_bytes, std::int64_t untiled_bytes);
 

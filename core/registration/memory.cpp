@@ -1,9 +1,14 @@
 #include "core/registration/memory.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "core/compute/filters.h"
 #include "core/errors.h"
 #include "core/registration/blocks/block_matching.h"
 #include "core/registration/detail/detail.h"
+#include "core/registration/large/layout.h"
 #include "core/registration/pipeline.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/precision/precision.h"
@@ -13,6 +18,11 @@ namespace volmatch {
 namespace {
 
 constexpr std::int64_t kPoseBytes = 2 << 20;
+/// For the boxes on their way from a source or to a sink.
+constexpr std::int64_t kTransitBytes = 256 << 20;
+/// There, float coordinates still resolve a thousandth of a voxel, and the overview's errors are within a brick's
+/// reach.
+constexpr int kMostCubeSide = 8192;
 
 /// Coarser levels, descriptors, fields and the precision step's equations. Bytes a node, as measured.
 std::int64_t derived_bytes(Int3 fixed, Int3 moving, const Tuning& tuning) {
@@ -20,12 +30,25 @@ std::int64_t derived_bytes(Int3 fixed, Int3 moving, const Tuning& tuning) {
          (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
 }
 
+MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
+  const Tiler tiler = tiler_for(executor, fixed, moving, settings);
+  // Its halo is the widest, so it is the first to be refused.
+  tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
+  const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
+  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed, moving, settings.tuning),
+          tiles.front().core.size, std::ssize(tiles)};
+}
+
+/// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks.
+std::int64_t seam_bytes(Int3 size, Int3 brick, const RegistrationSettings& settings) {
+  const int channels = 3 + int(settings.with_confidence) + int(settings.with_uncertainty);
+  const std::int64_t section = count(size) / greatest(size);
+  return (section + std::int64_t{2} * greatest(size) * greatest(brick)) * 2 * settings.bricks.ramp * channels;
+}
+
 }  // namespace
 
 Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
-  if (count(halved(fixed)) > std::numeric_limits<int>::max())
-    throw InputError(
-        "the fixed volume is too large: at most 2580 x 2580 x 2580 voxels can be registered; crop or bin it");
   // The moving image's spline takes two more copies of it.
   std::int64_t untiled = greater(refinement_shape(settings.tuning).bytes_per_voxel * count(halved(fixed) * 2),
                                  kPrecisionShape.bytes_per_voxel * count(fixed) + 8 * count(moving));
@@ -36,25 +59,40 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   untiled = greater(untiled, lesser(kFeatureBytes * feature_voxels, Tiler::kMostTileBytes));
   untiled = greater(untiled, kDetailShape.bytes_per_voxel * count(halved(fixed) * 2));
   const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, settings.tuning);
-  const std::int64_t limit = settings.memory_limit.value_or(executor.usable_memory());
-  // An Image has fewer than 2³¹ voxels.
-  const bool can_be_stored = greater(count(fixed), count(moving)) <= std::numeric_limits<int>::max();
-  return {executor, limit, can_be_stored ? stored : limit, untiled + kPoseBytes};
+  return {executor, memory_limit(executor, settings), stored, untiled + kPoseBytes};
+}
+
+void check_size(const Grid& grid) {
+  if (grid.voxels() <= count(Int3::all(kMostCubeSide))) return;
+  throw InputError(fmt::format("a volume is too large: it has {1} x {2} x {3} voxels, and at most {0} x {0} x {0} can "
+                               "be registered; bin it, or give ",
+                               kMostCubeSide, grid.size.x, grid.size.y, grid.size.z),
+                   Setting::kRegion);
 }
 
 MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& whole_moving,
                      const RegistrationSettings& settings) {
-  region_grid(whole_fixed, settings);
+  const bool is_part = is_sought_in_part(whole_fixed, whole_moving, settings);
   const Grid fixed = whole_fixed.cropped(fixed_part(whole_fixed, settings));
-  const Grid moving = settings.region ? whole_moving.cropped(moving_part(fixed, whole_moving, settings)) : whole_moving;
+  const Grid moving = is_part ? whole_moving.cropped(moving_part(fixed, whole_moving, settings)) : whole_moving;
+  check_size(fixed), check_size(moving);
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
-  const Tiler tiler = tiler_for(executor, fixed_size, moving_size, settings);
-  // Its halo is the widest, so it is the first to be refused.
-  tiler.tiles(fixed_size, kPrecisionShape.for_pose({}, moving_size));
-  const std::vector<Tile> tiles = tiler.tiles(fixed_size, refinement_shape(settings.tuning).for_pose({}, moving_size));
-  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed_size, moving_size, settings.tuning),
-          tiles.front().core.size, std::ssize(tiles)};
+  const int level = overview_level(fixed_size, moving_size, settings.bricks);
+  const Int3 overview = sampling.fixed.coarser(level).working(fixed).size;
+  MemoryPlan plan = plan_whole(executor, overview, sampling.moving.coarser(level).working(moving).size, settings);
+  if (level == 0) return plan;
+  plan.host_bytes += kTransitBytes;
+  if (settings.model != Model::kDeformable) return plan;
+
+  const std::vector<Tile> bricks = lay_bricks(fixed_size, settings.bricks);
+  const Int3 brick = std::ranges::max(bricks, {}, [](const Tile& tile) { return count(tile.box.size); }).box.size;
+  const MemoryPlan each =
+      plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving_size), settings);
+  return {greater(plan.working_bytes, each.working_bytes),
+          greater(plan.host_bytes, each.host_bytes + kTransitBytes) + 12 * count(halved(overview)) +
+              seam_bytes(fixed_size, brick, settings),
+          bricks.front().core.size, std::ssize(bricks)};
 }
 
 }  // namespace volmatch

@@ -6,7 +6,14 @@
 
 namespace volmatch {
 
-/// For working images of these sizes. Throws InputError if the fixed one is beyond the limit.
+inline std::int64_t memory_limit(const Executor& executor, const RegistrationSettings& settings) {
+  return settings.memory_limit.value_or(executor.usable_memory());
+}
+
+/// For working images of these sizes, which are not large.
 Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings);
+
+/// Throws InputError if the volume is beyond the limit.
+void check_size(const Grid& grid);
 
 }  // namespace volmatch

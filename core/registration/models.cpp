@@ -16,28 +16,32 @@ void match_all_blocks(const ImagePair& pair, const RegistrationSettings& setting
   const Tuning& tuning = pair.tuning;
   const std::vector<BlockLevel> levels = block_levels(pair.fixed.size(0), settings);
   decisions.block_levels = int(levels.size());
-  const auto match_levels = [&](const std::optional<Affine>& middle_rest, const std::optional<Affine>& last_rest) {
+  const auto match_levels = [&](const Rests& rests) {
     match_blocks(pair, levels.front(), {}, deformation);
     for (const BlockLevel& level : std::span(levels).subspan(1))
-      match_blocks(pair, level, level.level > 1 ? middle_rest : last_rest, deformation);
+      match_blocks(pair, level, rests.at(level.level), deformation);
   };
   if (deformation.field.nodes) {
     decisions.affine_start = is_large_strain(deformation.linear.linear, tuning);
-    return match_levels({}, {});
+    return match_levels({});
   }
-  // Where the pose follows an organ, what lies around it is still where the start has it.
-  const bool start_is_plausible = pose.start_score > tuning.plausible_start * pose.score;
-  // Coarse levels cannot tell the cells of a lattice apart, and the last level can reach only the nearest.
-  const std::optional<Affine> last_rest = pose.score > tuning.nearly_rigid ? std::optional(pose.linear) : std::nullopt;
-  match_levels(start_is_plausible ? settings.start() : pose.linear, last_rest);
+  match_levels(Rests::of(pose, settings));
   if (const std::optional<Affine> affine = large_even_strain(pair, deformation, settings.start())) {
     decisions.affine_start = true;
     deformation = {*affine};
-    match_levels(affine, affine);
+    match_levels({affine, affine});
   }
 }
 
 }  // namespace
+
+Rests Rests::of(const FoundPose& pose, const RegistrationSettings& settings) {
+  // Where the pose follows an organ, what lies around it is still where the start has it.
+  const bool start_is_plausible = pose.start_score > settings.tuning.plausible_start * pose.score;
+  // Coarse levels cannot tell the cells of a lattice apart, and the last level can reach only the nearest.
+  return {start_is_plausible ? settings.start() : pose.linear,
+          pose.score > settings.tuning.nearly_rigid ? std::optional(pose.linear) : std::nullopt};
+}
 
 Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& settings, const Affine& pose,
                         Decisions& decisions) {
@@ -63,21 +67,24 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
 
 Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettings& settings, const FoundPose& pose,
               Deformation start, Decisions& decisions, const Progress& progress) {
-  Deformation deformation = std::move(start);
-  match_all_blocks(pair, settings, pose, deformation, decisions);
-  progress(0.2);
+  match_all_blocks(pair, settings, pose, start, decisions);
+  return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), false, decisions, progress);
+}
 
+Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation, bool is_settled,
+                   Decisions& decisions, const Progress& progress) {
+  progress(0.2);
   deformation.field = deformation.field.on_level(2, pair.fixed);
   const Floats survey = survey_pair(pair, deformation);
-  decisions.stiffness = choose_stiffness(pair, deformation, survey);
+  if (!is_settled) decisions.stiffness = choose_stiffness(pair, deformation, survey);
   deformation = deformation.midway();
-  refine_field(pair, 1, decisions.stiffness, settings.smoothness, deformation, progress.part(0.2, 0.28));
+  refine_field(pair, 1, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.28));
   const std::vector<Tile> tiles =
-      refine_field(pair, 0, decisions.stiffness, settings.smoothness, deformation, progress.part(0.28, 0.8));
+      refine_field(pair, 0, decisions.stiffness, smoothness, deformation, progress.part(0.28, 0.8));
   decisions.tiles = std::ssize(tiles);
   decisions.tile = tiles.front().core.size;
   const auto refit = [&](const ImagePair& clean, Deformation& trial) {
-    refine_field(clean, 0, decisions.stiffness, settings.smoothness, trial, {});
+    refine_field(clean, 0, decisions.stiffness, smoothness, trial, {});
   };
   // Two subjects leave a residual that can look radial, and share no rings.
   const std::optional<Rings> rings = decisions.stiffness.most >= pair.tuning.one_subject_stiffness
@@ -90,11 +97,11 @@ Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettin
     return is_exchanged ? deformation.backward(pair.fixed, pair.moving) : deformation.forward();
   };
   Fit fit{as_given()};
-  fit.precision =
-      refine_precisely(is_exchanged ? clean.exchanged() : clean, settings.smoothness, decisions, fit.deformation);
+  if (!is_settled || decisions.precision_fit)
+    fit.precision = refine_precisely(is_exchanged ? clean.exchanged() : clean, smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;
-  decisions.suppleness = add_detail(clean, survey, settings.smoothness, deformation);
+  decisions.suppleness = add_detail(clean, survey, smoothness, deformation);
   if (decisions.suppleness > 0) fit.deformation = as_given();
   return fit;
 }

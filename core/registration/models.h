@@ -12,6 +12,14 @@ struct Fit {
   std::optional<Precision> precision{};
 };
 
+/// The maps from which the middle levels of block matching, and the last, search a second time.
+struct Rests {
+  std::optional<Affine> middle{}, last{};
+
+  static Rests of(const FoundPose& pose, const RegistrationSettings& settings);
+  const std::optional<Affine>& at(int level) const { return level > 1 ? middle : last; }
+};
+
 /// For a translation, a rigid or an affine map.
 Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& settings, const Affine& pose,
                         Decisions& decisions);
@@ -20,5 +28,10 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
 /// from `pair.moving`.
 Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettings& settings, const FoundPose& pose,
               Deformation start, Decisions& decisions, const Progress& progress);
+
+/// Its steps after block matching. If `is_settled`, the stiffness is that of `decisions`, and the precision step is
+/// left out unless they have it.
+Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation, bool is_settled,
+                   Decisions& decisions, const Progress& progress);
 
 }  // namespace volmatch

@@ -34,8 +34,11 @@ struct Sinks {
 /// that is at most `settings.bricks.most_whole_voxels`.
 MemoryPlan plan_pair(Executor& executor, const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
 
-/// Both grids have the same unit.
+/// Both grids have the same unit. The bricks of a large pair are shared out among `executor` and `helpers`, with the
+/// same bytes whatever their number. Each takes the memory of `plan_pair` and has a thread, which reads the sources and
+/// writes the sinks. `progress` is told on the caller's thread.
 Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
-                     const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress = {});
+                     const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress = {},
+                     std::span<Executor* const> helpers = {});
 
 }  // namespace volmatch

@@ -20,6 +20,12 @@ Grid region_grid(const Grid& fixed, const RegistrationSettings& settings) {
                   first.x, end.x, first.y, end.y, first.z, end.z, fixed.size.x, fixed.size.y, fixed.size.z));
 }
 
+bool is_sought_in_part(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  if (region_grid(fixed, settings).size != fixed.size) return true;
+  return double(moving.voxels()) > settings.bricks.most_whole_voxels &&
+         4 * count(moving_part(fixed, moving, settings).size) < moving.voxels();
+}
+
 Box fixed_part(const Grid& fixed, const RegistrationSettings& settings) {
   // A linear map is to be that of the region alone.
   const int margin = settings.model == Model::kDeformable ? settings.bricks.margin : 0;

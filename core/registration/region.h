@@ -9,6 +9,10 @@ namespace volmatch {
 /// other outputs on its `every(settings.step)`. Throws UsageError if the region is empty or not inside the volume.
 Grid region_grid(const Grid& fixed, const RegistrationSettings& settings);
 
+/// Whether only a part of the moving volume is read at first: for a region, or a small volume in a large one. Throws as
+/// `region_grid` does.
+bool is_sought_in_part(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
+
 /// The region with the surroundings that hold its faces in place.
 Box fixed_part(const Grid& fixed, const RegistrationSettings& settings);
 

@@ -53,7 +53,7 @@ struct Recorded : Report {
 
 /// What is not written stays NaN.
 inline Recorded record(Executor& executor, const Volume& fixed, const Volume& moving,
-                       const RegistrationSettings& settings) {
+                       const RegistrationSettings& settings, std::span<Executor* const> helpers = {}) {
   const Grid grid = region_grid(fixed.grid, settings).every(settings.step);
   Recorded result{{}, Volume::field(grid), {grid, PixelType::kFloat32}, {grid, PixelType::kFloat32}};
   for (const Volume* volume : {&result.field, &result.confidence, &result.uncertainty})
@@ -63,7 +63,7 @@ inline Recorded record(Executor& executor, const Volume& fixed, const Volume& mo
   const RecordingSource fixed_source(fixed), moving_source(moving);
   PreparedImage first(fixed_source, nullptr, settings.tuning), second(moving_source, nullptr, settings.tuning);
   static_cast<Report&>(result) =
-      register_pair(executor, first, second, settings, {&field, nullptr, &confidence, &uncertainty});
+      register_pair(executor, first, second, settings, {&field, nullptr, &confidence, &uncertainty}, {}, helpers);
   result.fixed_read = double(fixed_source.voxels_read) / double(fixed.grid.voxels());
   result.moving_read = double(moving_source.voxels_read) / double(moving.grid.voxels());
   return result;

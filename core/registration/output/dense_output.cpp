@@ -12,14 +12,28 @@ namespace {
 /// The nodes that a slab of `grid` lies between. Both grids have the same axes.
 StoredNodes nodes_under(const Box& slab, const Grid& grid, const Grid& nodes) {
   const Affine node_from_voxel = grid.index_in(nodes);
-  const int first = voxel_below(node_from_voxel(slab.first.as<double>()) - 0.01, nodes.size).z;
-  const int last = voxel_below(node_from_voxel((slab.end() - 1).as<double>()) + 1.01, nodes.size).z;
-  return {{}, {0, 0, first}, {nodes.size.x, nodes.size.y, last + 1 - first}, node_from_voxel.as<float>()};
+  const Int3 first = voxel_below(node_from_voxel(slab.first.as<double>()) - 0.01, nodes.size);
+  const Int3 last = voxel_below(node_from_voxel((slab.end() - 1).as<double>()) + 1.01, nodes.size);
+  return {{}, first, last + 1 - first, node_from_voxel.as<float>()};
 }
 
-std::vector<Box> slabs_of(const Tiler& tiler, const Grid& grid, const Grid& nodes) {
-  const std::int64_t bytes_per_voxel = 13 + 12 * divide_up(nodes.voxels(), grid.voxels());
-  return split_into_slabs(grid.size, tiler.buffer_bytes() / bytes_per_voxel);
+/// Whole slices of `part`, unless even one is too large.
+std::vector<Box> slabs_of(const Tiler& tiler, const Box& part, const Grid& grid, const Grid& nodes) {
+  if (count(part.size) == 0) return {};
+  const double nodes_per_voxel = std::abs(grid.index_in(nodes).linear.determinant());
+  const double bytes_per_voxel = 13 + 12 * std::ceil(lesser(nodes_per_voxel, double(nodes.voxels())));
+  const auto rows = int(greater(double(tiler.buffer_bytes()) / bytes_per_voxel / part.size.x, 1.0));
+  std::vector<Box> slabs = split_into_tiles(part.size, {part.size.x, rows, greater(rows / part.size.y, 1)});
+  for (Box& slab : slabs) slab.first += part.first;
+  return slabs;
+}
+
+/// `vectors` has three floats a voxel along x.
+void download_box(const Floats& vectors, const Box& box, void* to) {
+  const Box floats{box.first * Int3{3, 1, 1}, box.size * Int3{3, 1, 1}};
+  if (floats.size.x != vectors.size().x || floats.size.y != vectors.size().y)
+    return Tiler::crop_to(vectors.executor(), vectors, floats).download_to(static_cast<float*>(to));
+  vectors.executor().download(to, &vectors.view()(floats.first), count(floats.size) * sizeof(float));
 }
 
 struct Written {
@@ -27,7 +41,7 @@ struct Written {
   std::vector<Int3> folds;  ///< The worst voxel of each column that folds.
 };
 
-Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid, VolumeSink* sink) {
+Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid, const Tile& part, VolumeSink* sink) {
   Executor& executor = tiler.device();
   // The difference is taken in double precision: coordinates may be far larger than displacements.
   const Affine linear_part =
@@ -36,17 +50,22 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
   // So far above zero that another program's rounding cannot take it below.
   const double least_allowed = 0.002 * field.linear.linear.determinant();
   Written written;
-  for (const Box& slab : slabs_of(tiler, grid, field.grid)) {
-    const Box box = slab.grown({0, 0, 1}, grid.size);
-    const int skipped = slab.first.z - box.first.z;
+  for (const Box& slab : slabs_of(tiler, part.core, grid, field.grid)) {
+    const Int3 first = greater(slab.first - 1, part.box.first);
+    const Box box{first, lesser(slab.end() + 1, part.box.end()) - first}, inner{slab.first - first, slab.size};
     StoredNodes under = nodes_under(box, grid, field.grid);
     const Floats nodes = tiler.fetch(field.nodes, {under.first, under.size});
     under.values = nodes;
-    const auto values = make_image<WriteField, Float3>(executor, box.size, 1, under, box.first, linear_part.as<float>(),
-                                                       physical_from_nodes.as<float>());
+    const Floats vectors(executor, box.size * Int3{3, 1, 1});
+    const View<Float3> values{reinterpret_cast<Float3*>(vectors.data()), box.size};
+    executor.run(box.size,
+                 WriteField{under, box.first, linear_part.as<float>(), physical_from_nodes.as<float>(), values});
     const Image<FieldStatistics> columns(executor, {slab.size.x, 1, slab.size.z});
-    executor.run(columns.size(), MeasureField{values, skipped, grid.index_from_physical().linear.as<float>(), columns},
-                 slab.size.y);
+    executor.run(
+        columns.size(),
+        MeasureField{
+            {values.data, box.size}, inner.first, inner.size.y, grid.index_from_physical().linear.as<float>(), columns},
+        slab.size.y);
     for (const FieldStatistics& column : columns.download()) {
       written.statistics.add(column);
       if (!(column.least_jacobian > least_allowed))
@@ -54,11 +73,9 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
     }
     // A field that folds is written again once it is repaired.
     if (sink == nullptr || !written.folds.empty()) continue;
-    sink->write(slab, [&](void* to) {
-      executor.download(to, &values.view()({0, 0, skipped}), count(slab.size) * sizeof(Float3));
-    });
+    sink->write(slab, [&](void* to) { download_box(vectors, inner, to); });
   }
-  if (!std::isfinite(written.statistics.length_sum)) written.folds.emplace_back();
+  if (!std::isfinite(written.statistics.length_sum)) written.folds.push_back(part.core.first);
   return written;
 }
 
@@ -78,14 +95,14 @@ Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<In
 
 }  // namespace
 
-FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, VolumeSink* sink,
-                                     const Tuning& tuning) {
+FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
+                                     VolumeSink* sink, const Tuning& tuning) {
   // Smoothing a field at every voxel until each corner is sound would undo the match far around.
   const Persistence persistence = field.is_dense ? Persistence::kGentle : Persistence::kUntilSound;
   // Sound corners almost always make sound voxels. If not, a smoother field around that place does.
   for (int attempt = 0; attempt < 32; ++attempt) {
     unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence);
-    const Written written = write_field(tiler, field, grid, sink);
+    const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
     ease(field.nodes, mark_nodes(field, grid, written.folds), attempt / 2, 1 + squared(attempt));
   }
@@ -93,23 +110,24 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
       "no field without folds can be stored in single precision on this grid; check the volumes' origins and spacings");
 }
 
-FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, VolumeSink& sink,
-                                    const Tuning& tuning) {
-  const Written written = write_field(tiler, field, grid, &sink);
+FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, const Tile& part,
+                                    VolumeSink& sink, const Tuning& tuning) {
+  const Written written = write_field(tiler, field, grid, part, &sink);
   if (written.folds.empty()) return written.statistics;
-  NodeField thinned{field.linear, grid, Floats(tiler.store(), grid.size, 3)};
+  NodeField thinned{field.linear, grid.cropped(part.box), Floats(tiler.store(), part.box.size, 3)};
   const StoredNodes all{field.nodes, {}, field.grid.size, grid.index_in(field.grid).as<float>()};
-  tiler.store().run(thinned.nodes.all_slices(),
-                    SampleNodes{all, {}, (field.grid.spacing() / grid.spacing()).as<float>(), thinned.nodes});
-  return write_unfolded_field(tiler, thinned, grid, &sink, tuning);
+  tiler.store().run(
+      thinned.nodes.all_slices(),
+      SampleNodes{all, part.box.first, (field.grid.spacing() / grid.spacing()).as<float>(), thinned.nodes});
+  return write_unfolded_field(tiler, thinned, grid, part, &sink, tuning);
 }
 
-void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid,
+void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,
                        VolumeSink& sink) {
-  for (const Box& slab : slabs_of(tiler, grid, nodes)) {
+  for (const Box& slab : slabs_of(tiler, part, grid, nodes)) {
     StoredNodes under = nodes_under(slab, grid, nodes);
-    const Floats part = tiler.fetch(values, {under.first, under.size});
-    under.values = part;
+    const Floats fetched = tiler.fetch(values, {under.first, under.size});
+    under.values = fetched;
     const Floats sampled = make_image<SampleNodes>(tiler.device(), slab.size, 1, under, slab.first, Float3::all(1));
     sink.write(slab, [&](void* to) { sampled.download_to(static_cast<float*>(to)); });
   }

@@ -14,17 +14,18 @@ struct NodeField {
   bool is_dense = false;  ///< Whether there is a node at every working voxel.
 };
 
-/// Gives `sink`, which may be null, the field on `grid`. Where its Jacobian determinant would not be positive, the
-/// nodes around that place are repaired first.
-FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, VolumeSink* sink,
-                                     const Tuning& tuning);
+/// Gives `sink`, which may be null, the field on the core of `part`, which is a tile of `grid`. Where its Jacobian
+/// determinant would not be positive, the nodes around that place are repaired first. Differences reach into the halo.
+FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
+                                     VolumeSink* sink, const Tuning& tuning);
 
 /// Likewise for a grid that is coarser than the nodes, where a sound field can fold between the voxels. Only what is
 /// written is repaired.
-FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, VolumeSink& sink,
-                                    const Tuning& tuning);
+FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, const Tile& part,
+                                    VolumeSink& sink, const Tuning& tuning);
 
-/// One value a node, on `grid`.
-void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, VolumeSink& sink);
+/// One value a node, on a box of `grid`.
+void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,
+                       VolumeSink& sink);
 
 }  // namespace volmatch

@@ -46,16 +46,17 @@ struct WriteField {
   }
 };
 
-/// Measures the written field, a column along y at a time, from slice `first_z` on.
+/// Measures the written field, a column of `rows` along y at a time, from voxel `first` on.
 struct MeasureField {
   View<const Float3> field;
-  int first_z;
+  Int3 first;
+  int rows;
   Mat3<float> index_from_physical;
   View<FieldStatistics> out;
 
   VM_INLINE void operator()(Int3 column) const {
     FieldStatistics statistics;
-    for (Int3 at{column.x, 0, first_z + column.z}; at.y < field.size.y; ++at.y) {
+    for (Int3 at = first + column; at.y < first.y + rows; ++at.y) {
       const float jacobian =
           (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
       const float distance = length(field(at));

@@ -29,6 +29,7 @@ class PreparedImage {
                             &pyramid_->tiler().store() == &tiler.store();
     return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan(), sampling, tuning_);
   }
+  void release_pyramid() { pyramid_.reset(); }
 
  private:
   const VolumeSource& source_;

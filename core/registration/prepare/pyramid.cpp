@@ -4,25 +4,32 @@
 
 namespace volmatch {
 
-Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning)
+Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
+                 std::vector<Contrast> given)
     : tiler_(std::move(tiler)),
       scan_(scan),
       sampling_(sampling),
       tuning_(tuning),
-      grid_(sampling.working(scan.usable_grid())) {
+      grid_(sampling.working(scan.usable_grid()).cropped(box)),
+      first_(box.first),
+      given_(std::move(given)) {
   if (tiler_.stores_on_device()) {
-    levels_.push_back({load_working_image(tiler_, scan_, sampling_, {{}, grid_.size})});
+    levels_.push_back({load({{}, grid_.size})});
     return;
   }
   ContrastSample sample(grid_.size, air());
   Floats half;
   for (const Tile& tile : tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }})) {
-    const Floats image = load_working_image(tiler_, scan_, sampling_, tile.box);
+    const Floats image = load(tile.box);
     sample.add(image, tile);
     tiler_.keep_core(half, size(1), halve(image), tile.coarser(1));
   }
   levels_.push_back({{}, sample.contrast(tuning_)});
   levels_.push_back({std::move(half)});
+}
+
+Floats Pyramid::load(const Box& box) const {
+  return load_working_image(tiler_, scan_, sampling_, {first_ + box.first, box.size});
 }
 
 Pyramid::Level& Pyramid::at(int level) const {
@@ -31,6 +38,7 @@ Pyramid::Level& Pyramid::at(int level) const {
 }
 
 const Contrast& Pyramid::contrast_at(int level) const {
+  if (level < std::ssize(given_)) return given_[level];
   Level& own = at(level);
   if (own.contrast) return *own.contrast;
   const Box whole{{}, own.image.size()};
@@ -49,7 +57,7 @@ Floats Pyramid::whole(int level) const {
 
 Floats Pyramid::read(int level, const Box& box) const {
   const Floats& image = at(level).image;
-  return image ? tiler_.fetch(image, box) : load_working_image(tiler_, scan_, sampling_, box);
+  return image ? tiler_.fetch(image, box) : load(box);
 }
 
 Descriptors Pyramid::describe(const Floats& image, int level, int pooling) const {

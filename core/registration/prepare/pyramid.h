@@ -15,7 +15,11 @@ namespace volmatch {
 class Pyramid {
  public:
   /// `scan` must outlive it.
-  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning);
+  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning)
+      : Pyramid(std::move(tiler), scan, sampling, tuning, {{}, sampling.working(scan.usable_grid()).size}, {}) {}
+  /// Of a box of the working image. Its first levels have the `given` contrasts in place of their own.
+  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
+          std::vector<Contrast> given);
 
   const Tiler& tiler() const { return tiler_; }
   const Sampling& sampling() const { return sampling_; }
@@ -39,6 +43,7 @@ class Pyramid {
   /// On the device.
   Floats read(int level, const Box& box) const;
   Floats read(int level) const { return read(level, {{}, size(level)}); }
+  const Contrast& contrast_at(int level) const;
   float contrast(int level) const { return contrast_at(level).overall; }
   float subject_contrast(int level) const { return contrast_at(level).in_subject; }
 
@@ -54,13 +59,15 @@ class Pyramid {
     std::optional<Contrast> contrast{};
   };
   Level& at(int level) const;
-  const Contrast& contrast_at(int level) const;
+  Floats load(const Box& box) const;
 
   Tiler tiler_;
   const Scan& scan_;
   Sampling sampling_;
   Tuning tuning_;
   Grid grid_;
+  Int3 first_;
+  std::vector<Contrast> given_;
   mutable std::deque<Level> levels_;
   mutable std::map<int, Descriptors> descriptors_;
 };

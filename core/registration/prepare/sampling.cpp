@@ -100,6 +100,16 @@ Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling
 
 }  // namespace
 
+Sampling Sampling::coarser(int levels) const {
+  if (levels == 0) return *this;
+  Sampling result{shrink, stretch * double(1 << levels), 0, lacks_background};
+  // Averaging is quick, but would let fine texture alias. So the last halving is left to the cubic.
+  for (int axis = 0; axis < 3; ++axis) {
+    for (; result.stretch[axis] >= 3; result.stretch[axis] /= 2) result.shrink[axis] *= 2;
+  }
+  return result;
+}
+
 double finest_spacing(const Grid& grid) {
   double finest = greatest(grid.spacing());
   for (int axis = 0; axis < 3; ++axis) {

@@ -16,6 +16,8 @@ struct Sampling {
 
   Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }
   Grid working(const Grid& grid) const { return shrunk(grid).scaled(stretch); }
+  /// For working voxels that are 2^levels times as long.
+  Sampling coarser(int levels) const;
   bool operator==(const Sampling&) const = default;
 };
 

@@ -21,8 +21,8 @@ Double3 displacement_near(const Volume& field, Double3 point) {
   return displacement_at(field, nearest_inside(field.grid.index_from_physical()(point), field.grid.size));
 }
 
-Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning, int level) {
-  const Grid nodes = fixed.grid(level);
+Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning) {
+  const Grid nodes = fixed.grid(1);
   const Affine index_from_node = nodes.index_in(field.grid);
   const auto match_near = [&](Int3 node) {
     const Double3 index = nearest_inside(index_from_node(node.as<double>()), field.grid.size);
@@ -46,7 +46,7 @@ Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tu
           at, (nodes_from_physical * (back(match.to) - match.from)).as<float>());
     }
   });
-  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), level}};
+  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
 }
 
 }  // namespace volmatch

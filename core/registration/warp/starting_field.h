@@ -5,8 +5,8 @@
 
 namespace volmatch {
 
-/// Splits `field` into a linear part and the rest, on `level`. That part is rigid, unless the field has a large strain.
-Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning, int level = 1);
+/// Splits `field` into a linear part and the rest. That part is rigid, unless the field has a large strain.
+Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning);
 
 /// At a physical point, or at the nearest that the field covers.
 Double3 displacement_near(const Volume& field, Double3 point);

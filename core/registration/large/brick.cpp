@@ -1,0 +1,128 @@
+#include "core/registration/large/brick.h"
+
+#include "core/compute/filters.h"
+#include "core/registration/blocks/block_matching.h"
+#include "core/registration/large/reach.h"
+#include "core/registration/memory.h"
+#include "core/registration/output/unfold.h"
+#include "core/registration/warp/starting_field.h"
+
+namespace volmatch {
+namespace {
+
+Box moving_box(const LargePair& pair, const Box& fixed_box) {
+  const Overview& overview = pair.overview;
+  return reached_box(
+      pair.working_grid().cropped(fixed_box),
+      [&](Double3 point) { return overview.linear(point + displacement_near(overview.shifts, point)); },
+      pair.sampling.moving.working(pair.moving.usable_grid()), Int3::all(pair.settings.bricks.margin));
+}
+
+Tiler reserving(const Tiler& tiler) {
+  tiler.device().reserve(tiler.working_bytes());
+  return tiler;
+}
+
+/// A box of the fixed working image, and the part of the moving one that it goes to.
+class Brick {
+ public:
+  Brick(const LargePair& whole, const Settled& settled, const Box& box, Executor& executor)
+      : Brick(whole, settled, box, moving_box(whole, box), executor) {}
+
+  const ImagePair& pair() const { return pair_; }
+
+  Fit fit(bool is_settled, Decisions& decisions, const Progress& progress) {
+    const RegistrationSettings& settings = whole_.settings;
+    // Above these, the overview's descriptors are as good as those of the working voxels.
+    const int top = lesser(whole_.overview.level + 1, tuning_.most_pooling);
+    Deformation deformation = start(top + 1);
+    if (is_settled && !(measure_agreement(pair_, deformation, 1).apart > 0))
+      return {{deformation.linear, deformation.field.on_level(1, fixed_)}};
+    for (const BlockLevel& level : block_levels(whole_.working_grid().size, settings)) {
+      if (level.level <= top) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
+    }
+    // The pilot has found that the images differ by noise alone. Only a brick with nothing to compare is further off.
+    if (is_settled) tuning_.most_misalignment = std::numeric_limits<float>::max();
+    tuning_.most_detail_voxels = 0;
+    return refine_matches(pair_, false, settings.smoothness, std::move(deformation), is_settled, decisions, progress);
+  }
+
+ private:
+  Brick(const LargePair& whole, const Settled& settled, const Box& box, const Box& reached, Executor& executor)
+      : whole_(whole),
+        tuning_(whole.settings.tuning),
+        fixed_(reserving(tiler_for(executor, box.size, reached.size, whole.settings)), whole.fixed,
+               whole.sampling.fixed, tuning_, box, settled.fixed_contrasts),
+        moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, tuning_, reached, settled.moving_contrasts),
+        pair_{fixed_, moving_, tuning_} {}
+
+  /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
+  Deformation start(int level) const {
+    const Grid grid = fixed_.grid(level);
+    std::vector<Double3> shifts;
+    Double3 mean;
+    for (std::int64_t node = 0; node < grid.voxels(); ++node) {
+      const Double3 point = grid.physical_from_index(voxel_at(node, grid.size).as<double>());
+      mean += shifts.emplace_back(displacement_near(whole_.overview.shifts, point)) / double(grid.voxels());
+    }
+    const Mat3<double> nodes_from_physical = grid.index_from_physical().linear;
+    std::vector<float> values(3 * grid.voxels());
+    for (std::int64_t node = 0; node < grid.voxels(); ++node)
+      FloatsOut{values.data(), grid.size}.set_vector(voxel_at(node, grid.size),
+                                                     (nodes_from_physical * (shifts[node] - mean)).as<float>());
+    return {whole_.overview.linear * Affine{{}, mean},
+            {Floats::uploaded(fixed_.tiler().store(), values.data(), grid.size, 3), level}};
+  }
+
+  /// Further off, it leads out of the part of the moving image that was read.
+  std::optional<Affine> rest_in_reach(int level, const Affine& linear) const {
+    const std::optional<Affine>& rest = whole_.overview.rests.at(level);
+    const Double3 centre = fixed_.grid(0).centre();
+    const bool is_near =
+        rest && length((*rest)(centre)-linear(centre)) <= whole_.settings.bricks.margin * moving_.spacing();
+    return is_near ? rest : std::nullopt;
+  }
+
+  const LargePair& whole_;
+  Tuning tuning_;
+  Pyramid fixed_, moving_;
+  ImagePair pair_;
+};
+
+}  // namespace
+
+Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& executor) {
+  const Grid grid = pair.working_grid();
+  const Int3 size = lesser(Int3::all(pair.settings.bricks.pilot_side), grid.size);
+  const Int3 first = grid.index_from_physical()(pair.overview.typical_place).as<int>() - size / 2;
+  Settled settled{decisions};
+  settled.decisions.suppleness = 0;
+  Brick brick(pair, settled, {lesser(greater(first, Int3{}), grid.size - size), size}, executor);
+  brick.fit(false, settled.decisions, {});
+  for (const int level : {0, 1}) {
+    settled.fixed_contrasts.push_back(brick.pair().fixed.contrast_at(level));
+    settled.moving_contrasts.push_back(brick.pair().moving.contrast_at(level));
+  }
+  return settled;
+}
+
+FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile& brick, const Sinks& sinks,
+                      Executor& executor, const Progress& progress) {
+  Brick own(pair, settled, brick.box, executor);
+  const ImagePair& images = own.pair();
+  Decisions decisions = settled.decisions;
+  decisions.rings_removed = false;
+  Fit fit = own.fit(true, decisions, progress);
+  Floats& nodes = fit.deformation.field.nodes;
+  unfold(images.tiler(), nodes, images.tuning.least_corner_determinant);
+  Assessment assessment =
+      assess(images, fit, pair.settings.smoothness * decisions.stiffness.most, brick.coarser(1).core_in_box(), sinks);
+  // Where the headers' pose leads out of what was read, the images are too far apart to agree.
+  Agreement& before = assessment.quality.before;
+  const double unseen = greater(assessment.quality.after.apart - before.apart, 0.0);
+  before = {before.aligned + unseen, before.apart + unseen};
+  const Field mean_shift = Field::of(pair.overview.linear.inverse() * fit.deformation.linear, 1, images.fixed);
+  return {images.tiler(), combine(nodes, 1, mean_shift.nodes, 1), std::move(assessment), decisions};
+}
+
+}  // namespace volmatch

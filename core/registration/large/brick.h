@@ -1,0 +1,38 @@
+// The fine steps of the method on one brick of a large pair, which is a small pair that starts from the overview.
+#pragma once
+
+#include "core/registration/large/overview.h"
+#include "core/registration/results.h"
+
+namespace volmatch {
+
+struct LargePair {
+  const Scan &fixed, &moving;
+  PairSampling sampling;
+  Overview overview;
+  const RegistrationSettings& settings;
+
+  Grid working_grid() const { return sampling.fixed.working(fixed.usable_grid()); }
+};
+
+/// What only the working voxels can tell, and yet must be the same in every brick.
+struct Settled {
+  Decisions decisions;
+  std::vector<Contrast> fixed_contrasts{}, moving_contrasts{};
+};
+
+/// Fits one small brick at a typical place. `decisions` are the overview's.
+Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& executor);
+
+struct FittedBrick {
+  Tiler tiler;
+  /// On level 1 of the brick with its halo, in the store, for the overview's linear map.
+  Floats nodes;
+  Assessment assessment;
+  Decisions decisions;
+};
+
+FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile& brick, const Sinks& sinks,
+                      Executor& executor, const Progress& progress);
+
+}  // namespace volmatch

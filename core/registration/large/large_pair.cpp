@@ -1,0 +1,81 @@
+#include "core/registration/large/large_pair.h"
+
+#include <algorithm>
+
+#include "core/compute/in_turn.h"
+#include "core/registration/large/layout.h"
+#include "core/registration/large/seams.h"
+#include "core/registration/memory.h"
+
+namespace volmatch {
+namespace {
+
+/// Takes the bricks in order.
+class BrickWriter {
+ public:
+  BrickWriter(const LargePair& pair, const Outputs& outputs)
+      : pair_(pair), outputs_(outputs), nodes_(pair.working_grid().scaled(Double3::all(2))) {}
+
+  /// Writes the voxels that no later brick has a share in.
+  FieldStatistics write(const Tile& brick, const FittedBrick& fitted) {
+    const Joint joint(brick.coarser(1), nodes_.size, pair_.settings.bricks.ramp);
+    const Grid window = nodes_.cropped(joint.complete);
+    const auto part_of = [&](const Grid& grid) { return joint.voxels(grid, nodes_); };
+    FieldStatistics statistics;
+    field_.join(joint, fitted.nodes, [&](Floats& complete) {
+      NodeField field{pair_.overview.linear, window, std::move(complete)};
+      statistics = outputs_.write_fields(fitted.tiler, field, part_of);
+      complete = std::move(field.nodes);
+    });
+    const auto joined = [&](Seams& seams, const Floats& values) {
+      Floats result;
+      if (values) seams.join(joint, values, [&](const Floats& complete) { result = complete.shared(); });
+      return result;
+    };
+    const QualityMaps& maps = fitted.assessment.maps;
+    outputs_.write_maps(fitted.tiler, {joined(confidence_, maps.confidence), joined(errors_, maps.errors)}, window,
+                        part_of);
+    return statistics;
+  }
+
+ private:
+  const LargePair& pair_;
+  const Outputs& outputs_;
+  Grid nodes_;
+  Seams field_, confidence_, errors_;
+};
+
+}  // namespace
+
+void register_bricks(const LargePair& pair, std::span<Executor* const> executors, const Outputs& outputs,
+                     Report& report, const Progress& progress) {
+  const auto tile_bytes = [&](const Executor* executor) {
+    return Tiler::tile_bytes_within(memory_limit(*executor, pair.settings));
+  };
+  std::vector<Executor*> able;
+  std::ranges::copy_if(executors, std::back_inserter(able),
+                       [&](const Executor* executor) { return tile_bytes(executor) == tile_bytes(executors[0]); });
+
+  const Settled settled = run_pilot(pair, report.decisions, *able[0]);
+  const std::vector<Tile> bricks = lay_bricks(pair.working_grid().size, pair.settings.bricks);
+  Decisions& decisions = report.decisions = settled.decisions;
+  decisions.block_levels += pair.overview.level;
+  decisions.rings_removed = false;
+  decisions.tiles = std::ssize(bricks);
+  decisions.tile = bricks.front().core.size;
+  BrickWriter writer(pair, outputs);
+  Quality quality;
+  const auto job = [&](std::size_t index, Executor& executor, const Progress& own,
+                       const std::function<void()>& await_turn) {
+    const FittedBrick fitted = fit_brick(pair, settled, bricks[index], outputs.sinks(), executor, own);
+    await_turn();
+    report.statistics.add(writer.write(bricks[index], fitted));
+    quality.add(fitted.assessment.quality);
+    decisions.rings_removed |= fitted.decisions.rings_removed;
+    own(1);
+  };
+  run_in_turn(able, bricks.size(), job, progress);
+  quality.state_in(report);
+}
+
+}  // namespace volmatch

@@ -1,0 +1,62 @@
+// The last steps of a pair or a brick: how good the fit is, and what goes to the sinks.
+#pragma once
+
+#include "core/registration/models.h"
+#include "core/registration/output/dense_output.h"
+#include "core/registration/pipeline.h"
+#include "core/registration/quality/similarity.h"
+
+namespace volmatch {
+
+struct Quality {
+  Agreement before{}, after{};
+  /// Means over the structure.
+  double unsupported = 1, typical_error = 0, resolution = 0;
+
+  /// That of another part of the volume.
+  void add(const Quality& other);
+  /// Needs the report's verdict.
+  void state_in(Report& report) const;
+};
+
+/// On the nodes of level 1, in the store. Each is empty if no sink takes it.
+struct QualityMaps {
+  Floats confidence, errors;
+};
+
+struct Assessment {
+  Quality quality;
+  QualityMaps maps;
+};
+
+/// Says how well `fit` matches: over the nodes of level 1 that are `counted`, and at each node.
+Assessment assess(const ImagePair& pair, const Fit& fit, float stiffness, const Box& counted, const Sinks& sinks);
+
+class Outputs {
+ public:
+  /// Which voxels of a sink's grid are written, and which others the nodes cover.
+  using PartOf = std::function<Tile(const Grid&)>;
+  static Tile all_of(const Grid& grid) { return {{{}, grid.size}, {{}, grid.size}}; }
+
+  /// `grid` is that of the dense field. The settings must outlive it.
+  Outputs(const Grid& grid, const RegistrationSettings& settings, const Sinks& sinks)
+      : grid_(grid), settings_(settings), sinks_(sinks) {}
+
+  const Sinks& sinks() const { return sinks_; }
+  /// Repairs the folds of `field`.
+  FieldStatistics write_fields(const Tiler& tiler, NodeField& field, const PartOf& part_of = all_of) const;
+  void write_maps(const Tiler& tiler, const QualityMaps& maps, const Grid& nodes, const PartOf& part_of = all_of) const;
+  /// For a map with no field.
+  FieldStatistics write_linear(const Tiler& tiler, const Affine& linear) const;
+  /// For a pair with nothing to compute.
+  Report write_trivial(const Tiler& tiler, const Affine& linear, const Verdict& verdict) const;
+
+ private:
+  Grid single_node() const { return grid_.cropped({{}, Int3::all(1)}); }
+
+  Grid grid_;
+  const RegistrationSettings& settings_;
+  Sinks sinks_;
+};
+
+}  // namespace volmatch

@@ -1,0 +1,186 @@
+// Pairs that are taken brick by brick, under sizes that make a small pair count as large.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "core/compute/cpu/cpu_executor.h"
+#include "core/compute/in_turn.h"
+#include "core/errors.h"
+#include "core/registration/large/layout.h"
+#include "core/registration/large/seams.h"
+#include "tests/support/analytic_images.h"
+#include "tests/support/random_volumes.h"
+#include "tests/support/recorded_pair.h"
+#include "tests/support/separate_memory.h"
+
+namespace volmatch::testing {
+namespace {
+
+using Motion = std::function<Double3(Double3)>;
+
+/// Four bricks, which meet at x = 48 and y = 52.
+constexpr Int3 kSize{97, 104, 40};
+constexpr BrickSizes kSmall{.most_whole_voxels = 1e5,
+                            .most_overview_voxels = 1e5,
+                            .most_brick_voxels = 2.2e5,
+                            .ramp = 8,
+                            .halo = 20,
+                            .pilot_side = 40,
+                            .margin = 12};
+
+Volume scan_of(const Motion& motion, unsigned seed) {
+  const Waves fine(7, 1), coarse(19, 2);
+  Volume volume(Grid{kSize}, PixelType::kFloat32);
+  std::mt19937 random(seed);
+  std::normal_distribution<double> noise(0, 0.02);
+  for (const Int3 at : voxels_of(kSize)) {
+    const Double3 place = at.as<double>() + motion(at.as<double>());
+    volume.as<float>()[offset_of(at, kSize)] = float(fine(place) + coarse(place) + noise(random));
+  }
+  return volume;
+}
+
+Double3 at_rest(Double3 /*point*/) { return {}; }
+Double3 bending(Double3 point) {
+  return {3 + 0.03 * point.x, 1.5 * std::sin(point.x / 20) - 2, 0.5 * std::sin(point.y / 15)};
+}
+
+bool is_inside(Int3 at) { return least(lesser(at, kSize - 1 - at)) >= 8; }
+bool is_on_seam(Int3 at) { return is_inside(at) && lesser(std::abs(at.x - 48), std::abs(at.y - 52)) <= 8; }
+
+class LargePairs : public ::testing::Test {
+ protected:
+  const Volume moving = scan_of(at_rest, 1);
+  RegistrationSettings settings{.bricks = kSmall};
+  std::unique_ptr<Executor> executor = make_cpu_executor();
+};
+
+TEST_F(LargePairs, AreAsAccurateAsWholeOnesAlsoOnSeams) {
+  const Volume fixed = scan_of(bending, 2);
+  const Recorded whole = record(*executor, fixed, moving, {}), bricks = record(*executor, fixed, moving, settings);
+  ASSERT_EQ(bricks.decisions.tiles, 4);
+  EXPECT_TRUE(bricks.verdict.matched() && bricks.decisions.precision_fit);
+  EXPECT_LT(whole.error(bending, is_inside), 0.02);
+  EXPECT_LT(bricks.error(bending, is_inside), 1.1 * whole.error(bending, is_inside));
+  EXPECT_LT(bricks.error(bending, is_on_seam), 1.1 * whole.error(bending, is_on_seam));
+  EXPECT_NEAR(bricks.verdict.similarity_before, whole.verdict.similarity_before, 0.01);
+  EXPECT_NEAR(bricks.verdict.similarity_after, whole.verdict.similarity_after, 0.01);
+  EXPECT_NEAR(*bricks.typical_uncertainty / *whole.typical_uncertainty, 1, 0.2);
+  // Each voxel is written, and counted once.
+  EXPECT_NEAR(bricks.statistics.length_sum / double(count(kSize)), bricks.error(at_rest), 1e-6);
+  EXPECT_TRUE(std::ranges::all_of(bricks.uncertainty.as<float>(), [](float value) { return value > 0; }));
+  EXPECT_NEAR(bricks.confidence.as<float>()[offset_of(kSize / 2, kSize)],
+              whole.confidence.as<float>()[offset_of(kSize / 2, kSize)], 0.02);
+}
+
+TEST_F(LargePairs, KeepASlipThatCrossesTheirSeams) {
+  const auto past_plane = [](Double3 point) { return point.y - 46 - 0.1 * point.x; };
+  const Motion slipping = [&](Double3 point) { return Double3{1, 0.1, 0} * (past_plane(point) > 0 ? 4.0 : -3.0); };
+  const Volume fixed = scan_of(slipping, 2);
+  const Recorded whole = record(*executor, fixed, moving, {}), bricks = record(*executor, fixed, moving, settings);
+  const auto is_beside_slip = [&](Int3 at) {
+    return is_inside(at) && std::abs(std::abs(past_plane(at.as<double>())) - 6) < 2;
+  };
+  EXPECT_LT(bricks.error(slipping, is_beside_slip), 0.1);
+  EXPECT_LT(bricks.error(slipping, is_on_seam), 1.1 * whole.error(slipping, is_on_seam));
+  EXPECT_GT(bricks.statistics.least_jacobian, 0);
+}
+
+TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {
+  const Volume fixed = scan_of(bending, 2);
+  settings.step = 3;
+  const Recorded alone = record(*executor, fixed, moving, settings);
+  EXPECT_LT(alone.error(bending, [](Int3 at) { return is_inside(at * 3); }), 0.02);
+  const std::unique_ptr<Executor> inner[] = {make_cpu_executor(), make_cpu_executor(), make_cpu_executor()};
+  SeparateMemory first(*inner[0]), second(*inner[1]), third(*inner[2]);
+  const Recorded shared = record(first, fixed, moving, settings, std::array<Executor*, 2>{&second, &third});
+  EXPECT_GT(second.peak_memory(), 0);
+  EXPECT_TRUE(same_bytes(shared.field, alone.field));
+  EXPECT_TRUE(same_bytes(shared.confidence, alone.confidence));
+  EXPECT_TRUE(same_bytes(shared.uncertainty, alone.uncertainty));
+  EXPECT_EQ(shared.verdict.similarity_after, alone.verdict.similarity_after);
+  EXPECT_LE(first.peak_memory(), plan_pair(first, fixed.grid, moving.grid, settings).working_bytes);
+}
+
+TEST_F(LargePairs, MayHaveBricksWithNothingToMatch) {
+  Volume fixed = scan_of(bending, 2);
+  for (const Int3 at : voxels_of(kSize)) {
+    if (at.x > 26 && at.y > 30) fixed.as<float>()[offset_of(at, kSize)] = kMissing;
+  }
+  const Recorded bricks = record(*executor, fixed, moving, settings);
+  EXPECT_LT(bricks.error(bending, [](Int3 at) { return is_inside(at) && (at.x < 20 || at.y < 24); }), 0.03);
+  EXPECT_LT(bricks.error(bending), 2);
+  EXPECT_GT(bricks.statistics.least_jacobian, 0.5);
+}
+
+TEST_F(LargePairs, FitALinearModelOnTheOverview) {
+  const Motion turning = [](Double3 point) { return Double3{2 - 0.02 * point.y, 0.02 * point.x - 3, 1}; };
+  settings.model = Model::kAffine;
+  EXPECT_LT(record(*executor, scan_of(turning, 2), moving, settings).error(turning), 0.05);
+}
+
+TEST(LargePlans, HardlyGrowAndEndAtTheLimit) {
+  const auto executor = make_cpu_executor();
+  const auto bytes = [&](Int3 size) {
+    const MemoryPlan plan = plan_pair(*executor, {size}, {size}, {.memory_limit = std::int64_t{1} << 36});
+    return double(plan.working_bytes + plan.host_bytes) / (1 << 30);
+  };
+  EXPECT_LT(bytes(Int3::all(1536)), 4);
+  EXPECT_LT(bytes(Int3::all(8192)), 8);
+  EXPECT_LT(bytes({30000, 1000, 1000}), 4);
+  EXPECT_THROW(bytes({8192, 8193, 8192}), InputError);
+}
+
+TEST(Seams, JoinBricksAsOneWeightedSumWould) {
+  const auto executor = make_cpu_executor();
+  constexpr int kRamp = 4;
+  const Int3 size{77, 51, 60}, nodes = (size + 1) / 2;
+  const std::vector<Tile> bricks = lay_bricks(size, {.most_brick_voxels = 5e4, .ramp = kRamp, .halo = 6});
+  ASSERT_GE(bricks.size(), 12);
+  const auto value_of = [](std::size_t brick, Int3 node) { return double(brick) + 0.1 * node.x - 0.01 * node.z; };
+  const auto expected = [&](Int3 node) {
+    double sum = 0;
+    for (std::size_t index = 0; index < bricks.size(); ++index) {
+      const Box core = bricks[index].core.coarser(1);
+      double share = 1;
+      for (int axis = 0; axis < 3; ++axis) {
+        const double from_first = core.first[axis] > 0 ? node[axis] + 0.5 - core.first[axis] : kRamp;
+        const double from_end = core.end()[axis] < nodes[axis] ? core.end()[axis] - node[axis] - 0.5 : kRamp;
+        share *= clamped(lesser(from_first, from_end) / kRamp + 0.5, 0.0, 1.0);
+      }
+      sum += share * value_of(index, node);
+    }
+    return sum;
+  };
+  Seams seams;
+  std::vector<int> written(count(size));
+  for (std::size_t index = 0; index < bricks.size(); ++index) {
+    const Joint joint(bricks[index].coarser(1), nodes, kRamp);
+    const Box& box = joint.brick.box;
+    const Floats values =
+        tabulate(*executor, box.size, 1, [&](Int3 at, int) { return value_of(index, box.first + at); });
+    seams.join(joint, values, [&](const Floats& complete) {
+      const HostImage<float> found(complete);
+      for (const Int3 at : voxels_of(found.size)) ASSERT_NEAR(found(at), expected(joint.complete.first + at), 1e-4);
+    });
+    const Box voxels = joint.voxels({size}, Grid{size}.scaled(Double3::all(2))).core;
+    for (const Int3 at : voxels_of(voxels.size)) ++written[offset_of(voxels.first + at, size)];
+  }
+  EXPECT_EQ(std::ranges::count(written, 1), count(size));
+}
+
+TEST(Turns, ComeInOrderAndEndWithTheFirstFailure) {
+  const std::unique_ptr<Executor> owned[] = {make_cpu_executor(), make_cpu_executor(), make_cpu_executor()};
+  const std::array executors{owned[0].get(), owned[1].get(), owned[2].get()};
+  std::vector<std::size_t> order;
+  const auto job = [&](std::size_t index, Executor&, const Progress&, const std::function<void()>& await_turn) {
+    await_turn();
+    if (index == 5) throw InputError("the file shrank");
+    order.push_back(index);
+  };
+  EXPECT_THROW(run_in_turn(executors, 20, job, {}), InputError);
+  EXPECT_EQ(order, (std::vector<std::size_t>{0, 1, 2, 3, 4}));
+}
+
+}  // namespace
+}  // namespace volmatch::testing
