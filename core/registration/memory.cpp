@@ -24,9 +24,10 @@ constexpr std::int64_t kTransitBytes = 256 << 20;
 /// reach.
 constexpr int kMostCubeSide = 8192;
 
-/// Coarser levels, descriptors, fields and the precision step's equations. Bytes a node, as measured.
-std::int64_t derived_bytes(Int3 fixed, Int3 moving, const Tuning& tuning) {
-  return 64 * count(halved(fixed)) + 5 * count(halved(moving)) +
+/// Coarser levels, descriptors, fields, and the precision step's equations and fits. Bytes a node, as measured. With
+/// one tile, fewer of them are there while that is at its largest.
+std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning& tuning) {
+  return (is_tiled ? 140 : 64) * count(halved(fixed)) + 5 * count(halved(moving)) +
          (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
 }
 
@@ -35,7 +36,7 @@ MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, const Registr
   // Its halo is the widest, so it is the first to be refused.
   tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
   const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
-  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed, moving, settings.tuning),
+  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed, moving, true, settings.tuning),
           tiles.front().core.size, std::ssize(tiles)};
 }
 
@@ -58,8 +59,11 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
       lesser<double>(double(greater(count(fixed), count(moving))), 8.0 * settings.tuning.most_feature_cells));
   untiled = greater(untiled, lesser(kFeatureBytes * feature_voxels, Tiler::kMostTileBytes));
   untiled = greater(untiled, kDetailShape.bytes_per_voxel * count(halved(fixed) * 2));
-  const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, settings.tuning);
-  return {executor, memory_limit(executor, settings), stored, untiled + kPoseBytes};
+  const std::int64_t limit = memory_limit(executor, settings);
+  const bool is_tiled = untiled > Tiler::tile_bytes_within(limit);
+  const std::int64_t stored =
+      4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, is_tiled, settings.tuning);
+  return {executor, limit, stored, untiled + kPoseBytes};
 }
 
 void check_size(const Grid& grid) {
@@ -78,10 +82,10 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   check_size(fixed), check_size(moving);
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
-  const int level = overview_level(fixed_size, moving_size, settings.bricks);
-  const Int3 overview = sampling.fixed.coarser(level).working(fixed).size;
-  MemoryPlan plan = plan_whole(executor, overview, sampling.moving.coarser(level).working(moving).size, settings);
-  if (level == 0) return plan;
+  if (!is_large_pair(fixed, moving, settings)) return plan_whole(executor, fixed_size, moving_size, settings);
+  // Only the voxels tell its level, so this is the most that it can be.
+  const Int3 overview = Int3::all(int(std::ceil(std::cbrt(settings.bricks.most_overview_voxels))));
+  MemoryPlan plan = plan_whole(executor, overview, overview, settings);
   plan.host_bytes += kTransitBytes;
   if (settings.model != Model::kDeformable) return plan;
 

@@ -61,9 +61,12 @@ bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSetti
 /// The working voxels of a pair, and its images on the level on which it is seen whole.
 class WholePair {
  public:
-  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, const RegistrationSettings& settings)
+  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_large,
+            const RegistrationSettings& settings)
       : sampling(PairSampling::choose(first.scan(), second.scan(), settings.tuning)),
-        level(overview_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0), settings.bricks)),
+        level(is_large ? overview_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0),
+                                        settings.bricks)
+                       : 0),
         tiler(tiler_for(executor, size_of(first, sampling.fixed, level), size_of(second, sampling.moving, level),
                         settings)),
         first_(first),
@@ -118,7 +121,8 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
   PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
   const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
-  WholePair whole(*executors[0], first, second, settings);
+  WholePair whole(*executors[0], first, second, is_large_pair(fixed.source().grid(), moving.source().grid(), settings),
+                  settings);
   PairSampling& sampling = whole.sampling;
   const Sampling &of_fixed = is_exchanged ? sampling.moving : sampling.fixed,
                  &of_moving = is_exchanged ? sampling.fixed : sampling.moving;
@@ -203,7 +207,7 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
     return register_in(near.joined(reached.grown(margin, moving_grid.size)), settings, done);
   }
   if (settings.initial || part.scan().is_blank() || !scan_both(fixed, moving, settings)) return report;
-  const WholePair whole(*executors[0], fixed, moving, settings);
+  const WholePair whole(*executors[0], fixed, moving, is_large_pair(fixed_grid, moving_grid, settings), settings);
   RegistrationSettings placed = settings;
   placed.initial = find_pose(whole.images(), settings).linear;
   fixed.release_pyramid(), moving.release_pyramid();

@@ -53,7 +53,8 @@ struct Recorded : Report {
 
 /// What is not written stays NaN.
 inline Recorded record(Executor& executor, const Volume& fixed, const Volume& moving,
-                       const RegistrationSettings& settings, std::span<Executor* const> helpers = {}) {
+                       const RegistrationSettings& settings, std::span<Executor* const> helpers = {},
+                       const VolumeSource* fixed_mask = nullptr) {
   const Grid grid = region_grid(fixed.grid, settings).every(settings.step);
   Recorded result{{}, Volume::field(grid), {grid, PixelType::kFloat32}, {grid, PixelType::kFloat32}};
   for (const Volume* volume : {&result.field, &result.confidence, &result.uncertainty})
@@ -61,7 +62,7 @@ inline Recorded record(Executor& executor, const Volume& fixed, const Volume& mo
   MemorySink field(result.field, executor), confidence(result.confidence, executor),
       uncertainty(result.uncertainty, executor);
   const RecordingSource fixed_source(fixed), moving_source(moving);
-  PreparedImage first(fixed_source, nullptr, settings.tuning), second(moving_source, nullptr, settings.tuning);
+  PreparedImage first(fixed_source, fixed_mask, settings.tuning), second(moving_source, nullptr, settings.tuning);
   static_cast<Report&>(result) =
       register_pair(executor, first, second, settings, {&field, nullptr, &confidence, &uncertainty}, {}, helpers);
   result.fixed_read = double(fixed_source.voxels_read) / double(fixed.grid.voxels());

@@ -8,6 +8,8 @@
 #include "core/errors.h"
 #include "core/registration/large/layout.h"
 #include "core/registration/large/seams.h"
+#include "core/registration/memory.h"
+#include "core/registration/results.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/random_volumes.h"
 #include "tests/support/recorded_pair.h"
@@ -113,6 +115,24 @@ TEST_F(LargePairs, MayHaveBricksWithNothingToMatch) {
   EXPECT_GT(bricks.statistics.least_jacobian, 0.5);
 }
 
+TEST_F(LargePairs, TakeAMaskAndARegion) {
+  Volume fixed = scan_of(bending, 2), mask(Grid{kSize}, PixelType::kUint8);
+  const Volume elsewhere = scan_of([](Double3) { return Double3{0, 6, 0}; }, 2);
+  for (const Int3 at : voxels_of(kSize)) {
+    const std::int64_t index = offset_of(at, kSize);
+    mask.as<std::uint8_t>()[index] = int(at.x + at.y < 130);
+    if (at.x + at.y >= 130) fixed.as<float>()[index] = elsewhere.as<float>()[index];
+  }
+  const RecordingSource mask_source(mask);
+  const Box region = settings.region.emplace(Box{{21, 15, 8}, {70, 81, 24}});
+  const Recorded bricks = record(*executor, fixed, moving, settings, {}, &mask_source);
+  EXPECT_GT(bricks.decisions.tiles, 1);
+  const auto in_mask = [&](Int3 at) { return dot(region.first + at, {1, 1, 0}) < 124; };
+  EXPECT_LT(bricks.error(bending, in_mask), 0.03);
+  // What the mask hides has moved by eight voxels more.
+  EXPECT_LT(bricks.error(bending, std::not_fn(in_mask)), 2);
+}
+
 TEST_F(LargePairs, FitALinearModelOnTheOverview) {
   const Motion turning = [](Double3 point) { return Double3{2 - 0.02 * point.y, 0.02 * point.x - 3, 1}; };
   settings.model = Model::kAffine;
@@ -167,6 +187,39 @@ TEST(Seams, JoinBricksAsOneWeightedSumWould) {
     for (const Int3 at : voxels_of(voxels.size)) ++written[offset_of(voxels.first + at, size)];
   }
   EXPECT_EQ(std::ranges::count(written, 1), count(size));
+}
+
+TEST(Seams, DoNotFoldWhereBricksDisagree) {
+  const auto executor = make_cpu_executor();
+  const Grid grid{{100, 90, 80}}, nodes = grid.scaled(Double3::all(2));
+  for (const int step : {1, 3}) {
+    const RegistrationSettings settings{.step = step};
+    const Tiler tiler = tiler_for(*executor, grid.size, grid.size, settings);
+    const Volume written = Volume::field(grid.every(step));
+    MemorySink sink(written, *executor);
+    const Outputs outputs(grid, settings, {&sink});
+    Seams seams;
+    for (const Tile& brick : lay_bricks(grid.size, {.most_brick_voxels = 1})) {
+      const Joint joint(brick.coarser(1), nodes.size, settings.bricks.ramp);
+      // Neighbours run into each other by more than their ramp is long.
+      const auto inward = [&](Int3, int axis) { return brick.core.first[axis] > 0 ? -4.5 : 4.5; };
+      seams.join(joint, tabulate(*executor, joint.brick.box.size, 3, inward), [&](Floats& complete) {
+        NodeField field{{}, nodes.cropped(joint.complete), std::move(complete)};
+        outputs.write_fields(tiler, field, [&](const Grid& own) { return joint.voxels(own, nodes); });
+        complete = std::move(field.nodes);
+      });
+    }
+    const Int3 size = written.grid.size;
+    const auto at = [&](Int3 voxel) {
+      return (voxel * step).as<float>() + written.as<Float3>()[offset_of(voxel, size)];
+    };
+    const auto folds = [&](Int3 voxel) {
+      const auto across = [&](int axis) { return at(voxel + Int3::unit(axis)) - at(voxel - Int3::unit(axis)); };
+      return !(Mat3<float>{across(0), across(1), across(2)}.determinant() > 0);
+    };
+    EXPECT_EQ(std::ranges::count_if(voxels_of(size, 1), folds), 0) << step;
+    EXPECT_NEAR(at({1, 1, 1}).x, float(step) + 9, 0.1);
+  }
 }
 
 TEST(Turns, ComeInOrderAndEndWithTheFirstFailure) {

@@ -18,6 +18,14 @@ Box moving_box(const LargePair& pair, const Box& fixed_box) {
       pair.sampling.moving.working(pair.moving.usable_grid()), Int3::all(pair.settings.bricks.margin));
 }
 
+Tuning tuning_for_bricks(Tuning tuning, const Settled& settled) {
+  // Only a brick with nothing to compare is further off.
+  if (settled.is_precise_throughout) tuning.most_misalignment = std::numeric_limits<float>::max();
+  // Seams join the nodes of level 1.
+  tuning.most_detail_voxels = 0;
+  return tuning;
+}
+
 Tiler reserving(const Tiler& tiler) {
   tiler.device().reserve(tiler.working_bytes());
   return tiler;
@@ -31,26 +39,25 @@ class Brick {
 
   const ImagePair& pair() const { return pair_; }
 
-  Fit fit(bool is_settled, Decisions& decisions, const Progress& progress) {
+  Fit fit(bool is_settled, Decisions& decisions, const Progress& progress) const {
     const RegistrationSettings& settings = whole_.settings;
     // Above these, the overview's descriptors are as good as those of the working voxels.
     const int top = lesser(whole_.overview.level + 1, tuning_.most_pooling);
     Deformation deformation = start(top + 1);
-    if (is_settled && !(measure_agreement(pair_, deformation, 1).apart > 0))
+    if (!(measure_agreement(pair_, deformation, 1).apart > 0)) {
+      decisions.precision_fit = false;
       return {{deformation.linear, deformation.field.on_level(1, fixed_)}};
+    }
     for (const BlockLevel& level : block_levels(whole_.working_grid().size, settings)) {
       if (level.level <= top) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
     }
-    // The pilot has found that the images differ by noise alone. Only a brick with nothing to compare is further off.
-    if (is_settled) tuning_.most_misalignment = std::numeric_limits<float>::max();
-    tuning_.most_detail_voxels = 0;
     return refine_matches(pair_, false, settings.smoothness, std::move(deformation), is_settled, decisions, progress);
   }
 
  private:
   Brick(const LargePair& whole, const Settled& settled, const Box& box, const Box& reached, Executor& executor)
       : whole_(whole),
-        tuning_(whole.settings.tuning),
+        tuning_(tuning_for_bricks(whole.settings.tuning, settled)),
         fixed_(reserving(tiler_for(executor, box.size, reached.size, whole.settings)), whole.fixed,
                whole.sampling.fixed, tuning_, box, settled.fixed_contrasts),
         moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, tuning_, reached, settled.moving_contrasts),
@@ -96,9 +103,12 @@ Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& e
   const Int3 size = lesser(Int3::all(pair.settings.bricks.pilot_side), grid.size);
   const Int3 first = grid.index_from_physical()(pair.overview.typical_place).as<int>() - size / 2;
   Settled settled{decisions};
-  settled.decisions.suppleness = 0;
-  Brick brick(pair, settled, {lesser(greater(first, Int3{}), grid.size - size), size}, executor);
+  const Brick brick(pair, settled, {lesser(greater(first, Int3{}), grid.size - size), size}, executor);
   brick.fit(false, settled.decisions, {});
+  settled.decisions.stiffness.most = lesser(settled.decisions.stiffness.most, decisions.stiffness.most);
+  settled.decisions.rings_removed = false;
+  settled.is_precise_throughout = settled.decisions.precision_fit && decisions.precision_fit;
+  settled.decisions.precision_fit |= decisions.precision_fit;
   for (const int level : {0, 1}) {
     settled.fixed_contrasts.push_back(brick.pair().fixed.contrast_at(level));
     settled.moving_contrasts.push_back(brick.pair().moving.contrast_at(level));
@@ -108,10 +118,9 @@ Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& e
 
 FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile& brick, const Sinks& sinks,
                       Executor& executor, const Progress& progress) {
-  Brick own(pair, settled, brick.box, executor);
+  const Brick own(pair, settled, brick.box, executor);
   const ImagePair& images = own.pair();
   Decisions decisions = settled.decisions;
-  decisions.rings_removed = false;
   Fit fit = own.fit(true, decisions, progress);
   Floats& nodes = fit.deformation.field.nodes;
   unfold(images.tiler(), nodes, images.tuning.least_corner_determinant);

@@ -17,11 +17,15 @@ struct LargePair {
 
 /// What only the working voxels can tell, and yet must be the same in every brick.
 struct Settled {
+  /// The precision step is left out unless these have it.
   Decisions decisions;
+  /// If not, it runs in those bricks whose own images differ by noise alone.
+  bool is_precise_throughout = false;
   std::vector<Contrast> fixed_contrasts{}, moving_contrasts{};
 };
 
-/// Fits one small brick at a typical place. `decisions` are the overview's.
+/// Fits one small brick at a typical place. It sees what is fine, and the overview, whose `decisions` these are, what
+/// differs from place to place.
 Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& executor);
 
 struct FittedBrick {

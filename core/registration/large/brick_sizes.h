@@ -6,16 +6,16 @@ namespace volmatch {
 
 struct BrickSizes {
   /// A volume with more voxels is never in memory as a whole. A pair of this size takes about 6 GiB.
-  double most_whole_voxels = 2e8;
+  double most_whole_voxels = 1.6e8;
   /// Its overview is the first level with at most so many, which is where the linear models stop anyway.
   double most_overview_voxels = 25e6;
-  /// A brick with its halo. It then is one tile of each step, and needs no further halos inside.
-  double most_brick_voxels = 24e6;
+  /// A brick with its halo. It then is one tile of the refinement, and needs no further halos inside.
+  double most_brick_voxels = 22e6;
   /// Neighbours fade into each other up to the first so many working voxels from their common face. The halo has
   /// sixteen more, which is as far as a face disturbs the fit. Both are even.
   int ramp = 8;
   int halo = 24;
-  /// The side of the brick that settles the noise floors, and whether the precision step runs.
+  /// The side of the brick that measures the noise floors, and tries the last steps.
   int pilot_side = 128;
   /// How far the moving volume is read past where it is expected, and the fixed one past a region, in voxels.
   int margin = 32;

@@ -60,7 +60,7 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   const std::vector<Tile> bricks = lay_bricks(pair.working_grid().size, pair.settings.bricks);
   Decisions& decisions = report.decisions = settled.decisions;
   decisions.block_levels += pair.overview.level;
-  decisions.rings_removed = false;
+  decisions.precision_fit = false;
   decisions.tiles = std::ssize(bricks);
   decisions.tile = bricks.front().core.size;
   BrickWriter writer(pair, outputs);
@@ -72,6 +72,7 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
     report.statistics.add(writer.write(bricks[index], fitted));
     quality.add(fitted.assessment.quality);
     decisions.rings_removed |= fitted.decisions.rings_removed;
+    decisions.precision_fit |= fitted.decisions.precision_fit;
     own(1);
   };
   run_in_turn(able, bricks.size(), job, progress);

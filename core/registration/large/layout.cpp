@@ -3,15 +3,21 @@
 #include <algorithm>
 
 #include "core/geometry/tiling.h"
+#include "core/registration/prepare/sampling.h"
 
 namespace volmatch {
+
+bool is_large_pair(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
+  return double(greater(sampling.fixed.working(fixed).voxels(), sampling.moving.working(moving).voxels())) >
+         settings.bricks.most_whole_voxels;
+}
 
 int overview_level(Int3 fixed, Int3 moving, const BrickSizes& sizes) {
   const auto voxels_at = [&](int level) {
     return double(greater(count(Box{{}, fixed}.coarser(level).size), count(Box{{}, moving}.coarser(level).size)));
   };
-  if (voxels_at(0) <= sizes.most_whole_voxels) return 0;
-  int level = 1;
+  int level = 0;
   while (voxels_at(level) > sizes.most_overview_voxels) ++level;
   return level;
 }

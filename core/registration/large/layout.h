@@ -2,11 +2,14 @@
 #pragma once
 
 #include "core/compute/tiler.h"
-#include "core/registration/large/brick_sizes.h"
+#include "core/registration/settings.h"
 
 namespace volmatch {
 
-/// For working images of these sizes: the level on which the pair is seen whole. It is large if that is above 0.
+/// From the headers alone, so that the plan holds however much of the volumes turns out to be of use.
+bool is_large_pair(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
+
+/// The level on which a large pair with working images of these sizes is seen whole. If it is 0, there are no bricks.
 int overview_level(Int3 fixed, Int3 moving, const BrickSizes& sizes);
 
 /// They start at even voxels. Each comes after all that lie before it along every axis.

@@ -148,7 +148,7 @@ void Scan::find_background() {
 std::vector<Box> Scan::usable_pieces() const {
   // A slice would cut through every chunk of a file that has them.
   const Int3 size = usable_.size;
-  std::vector<Box> pieces = split_into_tiles(size, is_large() ? Int3{size.x, 64, 64} : Int3{size.x, size.y, 1});
+  std::vector<Box> pieces = split_into_tiles(size, is_large() ? Int3{512, 64, 64} : Int3{size.x, size.y, 1});
   for (Box& piece : pieces) piece.first += usable_.first;
   return pieces;
 }
