@@ -31,12 +31,16 @@ std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning&
          (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
 }
 
-MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
+/// If `is_streamed`, the sources are not held, and so the working images are.
+MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_streamed,
+                      const RegistrationSettings& settings) {
   const Tiler tiler = tiler_for(executor, fixed, moving, settings);
   // Its halo is the widest, so it is the first to be refused.
   tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
   const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
-  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : derived_bytes(fixed, moving, true, settings.tuning),
+  const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
+  return {tiler.working_bytes(),
+          tiler.stores_on_device() ? 0 : images + derived_bytes(fixed, moving, true, settings.tuning),
           tiles.front().core.size, std::ssize(tiles)};
 }
 
@@ -82,17 +86,19 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   check_size(fixed), check_size(moving);
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
-  if (!is_large_pair(fixed, moving, settings)) return plan_whole(executor, fixed_size, moving_size, settings);
+  const bool is_streamed = double(greater(fixed.voxels(), moving.voxels())) > settings.bricks.most_whole_voxels;
+  if (!is_large_pair(fixed, moving, settings))
+    return plan_whole(executor, fixed_size, moving_size, is_streamed, settings);
   // Only the voxels tell its level, so this is the most that it can be.
   const Int3 overview = Int3::all(int(std::ceil(std::cbrt(settings.bricks.most_overview_voxels))));
-  MemoryPlan plan = plan_whole(executor, overview, overview, settings);
+  MemoryPlan plan = plan_whole(executor, overview, overview, is_streamed, settings);
   plan.host_bytes += kTransitBytes;
   if (settings.model != Model::kDeformable) return plan;
 
   const std::vector<Tile> bricks = lay_bricks(fixed_size, settings.bricks);
   const Int3 brick = std::ranges::max(bricks, {}, [](const Tile& tile) { return count(tile.box.size); }).box.size;
   const MemoryPlan each =
-      plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving_size), settings);
+      plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving_size), is_streamed, settings);
   return {greater(plan.working_bytes, each.working_bytes),
           greater(plan.host_bytes, each.host_bytes + kTransitBytes) + 12 * count(halved(overview)) +
               seam_bytes(fixed_size, brick, settings),

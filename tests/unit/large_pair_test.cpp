@@ -104,6 +104,16 @@ TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {
   EXPECT_LE(first.peak_memory(), plan_pair(first, fixed.grid, moving.grid, settings).working_bytes);
 }
 
+TEST_F(LargePairs, AreNotReadMoreOftenInLittleMemory) {
+  SeparateMemory device(*executor);
+  settings.memory_limit = 11 << 20;
+  const Recorded bricks = record(device, scan_of(bending, 2), moving, settings);
+  EXPECT_LT(bricks.error(bending, is_inside), 0.02);
+  EXPECT_LE(device.peak_memory(), *settings.memory_limit);
+  EXPECT_LT(bricks.fixed_read, 4.5);
+  EXPECT_LT(bricks.moving_read, 6);
+}
+
 TEST_F(LargePairs, MayHaveBricksWithNothingToMatch) {
   Volume fixed = scan_of(bending, 2);
   for (const Int3 at : voxels_of(kSize)) {

@@ -25,8 +25,8 @@ class PreparedImage {
 
   /// Is made anew only if the other volume calls for other working voxels, or for another store.
   const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling) {
-    const bool still_fits = pyramid_ && pyramid_->sampling() == sampling && tiler.stores_on_device() &&
-                            &pyramid_->tiler().store() == &tiler.store();
+    const bool still_fits =
+        pyramid_ && pyramid_->sampling() == sampling && &pyramid_->tiler().store() == &tiler.store();
     return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan(), sampling, tuning_);
   }
   void release_pyramid() { pyramid_.reset(); }

@@ -18,13 +18,14 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
     return;
   }
   ContrastSample sample(grid_.size, air());
-  Floats half;
+  Floats finest, half;
   for (const Tile& tile : tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }})) {
     const Floats image = load(tile.box);
     sample.add(image, tile);
+    if (scan.is_large()) tiler_.keep_core(finest, grid_.size, image, tile);
     tiler_.keep_core(half, size(1), halve(image), tile.coarser(1));
   }
-  levels_.push_back({{}, sample.contrast(tuning_)});
+  levels_.push_back({std::move(finest), sample.contrast(tuning_)});
   levels_.push_back({std::move(half)});
 }
 

@@ -55,7 +55,7 @@ class Pyramid {
 
  private:
   struct Level {
-    Floats image;  ///< In the store. The finest is not kept on the host, where the source is smaller.
+    Floats image;  ///< In the store. On the host, the finest is kept only in place of a large source.
     std::optional<Contrast> contrast{};
   };
   Level& at(int level) const;
