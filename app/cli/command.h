@@ -5,8 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "app/cli/exit_status.h"
+#include "app/library/jobs/exit_status.h"
 #include "app/cli/options.h"
+#include "app/library/jobs/option_values.h"
 
 namespace CLI {
 class App;
@@ -31,9 +32,9 @@ class Arguments {
   void paths(const std::string& name, std::vector<Path>& target, const std::string& help);
   /// The required `-o`.
   void output(const std::string& kind, Path& target, const std::string& help);
-  void number(const std::string& name, const std::string& kind, double& target, double low, double high,
+  void number(const std::string& name, const std::string& kind, std::optional<double>& target, Limits<double> limits,
               const std::string& help);
-  void number(const std::string& name, int& target, int low, int high, const std::string& help);
+  void number(const std::string& name, int& target, Limits<int> limits, const std::string& help);
   /// X,Y,Z, or one number for a cube.
   void window(const std::string& name, std::optional<Int3>& target, const std::string& help);
   /// `target` is an enumeration whose values are in the order of `words`.

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "app/cli/stopwatch.h"
+#include "app/library/jobs/stopwatch.h"
 #include "app/cli/wording.h"
 
 namespace volmatch::app::console {

@@ -6,8 +6,9 @@
 #include "app/cli/build_info.h"
 #include "app/cli/commands.h"
 #include "app/cli/files.h"
-#include "app/cli/summary.h"
+#include "app/cli/json_file.h"
 #include "app/cli/wording.h"
+#include "app/library/jobs/input_volume.h"
 #include "core/value_statistics.h"
 
 namespace volmatch::app {
@@ -137,7 +138,7 @@ class InfoCommand final : public Command {
       write_json(common.json, new_summary(ExitStatus::kDone, build_as_json()));
       return ExitStatus::kDone;
     }
-    const Reading reading(common, files_);
+    const Reading reading(common, {files_.begin(), files_.end()});
     Json described = Json::array();
     for (const Path& path : files_) {
       const FileFacts facts(path, reading.options_for(path, io::Content::kEither));

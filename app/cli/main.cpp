@@ -9,6 +9,7 @@
 
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
+#include "app/cli/wording.h"
 #include "io/output_file.h"
 
 namespace volmatch::app {
@@ -61,6 +62,7 @@ void die_if_nobody_reads_the_results() {
 
 ExitStatus run(int argc, char** argv) {
   CommonOptions common;
+  common.client = {option_of, console::detail, console::note, console::warn};
   const std::unique_ptr<Command> command = parse_command_line(argc, argv, common);
   if (!command) return ExitStatus::kDone;
   console::set_up(common.quiet, common.verbose);
@@ -81,6 +83,6 @@ int main(int argc, char** argv) {
     app::die_if_nobody_reads_the_results();
     const Error error = current_error();
     app::console::fail(error.message());
-    app::finish(app::status_of(error));
+    app::finish(status_of(error));
   }
 }

@@ -1,9 +1,8 @@
 #include "app/cli/wording.h"
 
 namespace volmatch::app {
-namespace {
 
-const char* option_of(Setting setting) {
+std::string option_of(Setting setting) {
   // clang-format off
   switch (setting) {
     case Setting::kSpacing: return "--spacing";
@@ -28,8 +27,6 @@ const char* option_of(Setting setting) {
   // clang-format on
   return "an option";
 }
-
-}  // namespace
 
 std::string worded(const Message& message) { return message.worded(option_of); }
 

@@ -5,6 +5,8 @@
 
 namespace volmatch::app {
 
+std::string option_of(Setting setting);
+
 /// With each setting named by its option.
 std::string worded(const Message& message);
 

@@ -2,15 +2,13 @@
 
 #include <tbb/parallel_invoke.h>
 
+#include <deque>
+
+#include "app/library/address_of.h"
 #include "app/library/memory_sink.h"
 
 namespace volmatch {
 namespace {
-
-template <class T>
-T* address_of(std::optional<T>& value) {
-  return value ? &*value : nullptr;
-}
 
 bool needs_field(const RegistrationSettings& settings) {
   return settings.with_field || (settings.with_dense_field && settings.step == 1);
@@ -21,27 +19,26 @@ bool needs_dense_field(const RegistrationSettings& settings) { return settings.w
 }  // namespace
 
 Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
-                              const RegistrationSettings& settings, const Progress& progress) {
+                              const RegistrationSettings& settings, const Progress& progress, Sinks sinks) {
   const Grid& grid = fixed_.source().grid();
   Registration result;
   result.model = settings.model;
-  std::optional<MemorySink> field, dense_field, confidence, uncertainty;
-  if (needs_field(settings)) field.emplace(result.field = Volume::field(grid.every(settings.step)), executor_);
-  if (needs_dense_field(settings)) dense_field.emplace(result.dense_field.emplace(Volume::field(grid)), executor_);
+  std::deque<MemorySink> in_memory;
+  const auto sink_for = [&](const Volume& volume) { return &in_memory.emplace_back(volume, executor_); };
+  if (needs_field(settings)) sinks.field = sink_for(result.field = Volume::field(grid.every(settings.step)));
+  if (needs_dense_field(settings)) sinks.dense_field = sink_for(result.dense_field.emplace(Volume::field(grid)));
   if (settings.with_confidence)
-    confidence.emplace(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
+    sinks.confidence = sink_for(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32));
   if (settings.with_uncertainty)
-    uncertainty.emplace(result.uncertainty.emplace(grid.every(settings.step), PixelType::kFloat32), executor_);
+    sinks.uncertainty = sink_for(result.uncertainty.emplace(grid.every(settings.step), PixelType::kFloat32));
   PreparedImage prepared(moving, mask, settings.tuning);
   tbb::parallel_invoke([&] { fixed_.scan(); }, [&] { prepared.scan(); });
-  static_cast<Report&>(result) = register_pair(
-      executor_, fixed_, prepared, settings,
-      {address_of(field), address_of(dense_field), address_of(confidence), address_of(uncertainty)}, progress);
+  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings, sinks, progress);
   return result;
 }
 
 Registration Reference::follow(const VolumeSource& frame, const VolumeSource* mask,
-                               const RegistrationSettings& settings, const Progress& progress) {
+                               const RegistrationSettings& settings, const Progress& progress, const Sinks& sinks) {
   const VolumeSource& fixed = fixed_.source();
   if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
     RegistrationSettings nearby = settings;
@@ -53,12 +50,12 @@ Registration Reference::follow(const VolumeSource& frame, const VolumeSource* ma
     if (greatest(fixed.grid().size) <= 2 * tuning.coarsest_steps)
       tuning.fine_linear_iterations += tuning.frame_coarse_iterations;
     tuning.precise_linear_iterations = tuning.frame_precise_iterations;
-    Registration result = match(frame, mask, nearby, progress);
+    Registration result = match(frame, mask, nearby, progress, sinks);
     const Grid& grid = fixed.grid();
     const double motion = grid.largest_offset(start.inverse() * result.linear * grid.physical_from_index);
     if (result.verdict.matched() && motion <= tuning.most_frame_motion * length(grid.size.as<double>())) return result;
   }
-  return match(frame, mask, settings, progress);
+  return match(frame, mask, settings, progress, sinks);
 }
 
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,

@@ -25,12 +25,12 @@ class Reference {
   Reference(Executor& executor, const VolumeSource& fixed, const VolumeSource* mask, const Tuning& tuning = {})
       : executor_(executor), fixed_(fixed, mask, tuning) {}
 
-  /// `moving` has the fixed volume's unit.
+  /// `moving` has the fixed volume's unit. `sinks` get what the settings do not ask to have in memory.
   Registration match(const VolumeSource& moving, const VolumeSource* mask, const RegistrationSettings& settings,
-                     const Progress& progress = {});
+                     const Progress& progress = {}, Sinks sinks = {});
   /// Likewise for another frame of the same series. A linear model is then first sought near the reference.
   Registration follow(const VolumeSource& frame, const VolumeSource* mask, const RegistrationSettings& settings,
-                      const Progress& progress = {});
+                      const Progress& progress = {}, const Sinks& sinks = {});
 
  private:
   Executor& executor_;

@@ -1,8 +1,12 @@
 // Applying, chaining, inverting and measuring transforms, from voxels in host memory to voxels in host memory.
-// `warp`, `compose`, `invert` and `PointMap` come with it.
+// `warp`, `compose`, `invert`, `PointMap` and the comparisons come with it.
 #pragma once
 
+#include "core/compute/cpu/cpu_executor.h"
 #include "core/fields/compose.h"
+#include "core/fields/difference.h"
+#include "core/fields/surface_distance.h"
+#include "core/fields/tensor.h"
 #include "core/fields/invert.h"
 #include "core/fields/point_map.h"
 #include "core/fields/strain.h"

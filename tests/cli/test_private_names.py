@@ -5,7 +5,7 @@ import re
 
 from conftest import ROOT
 
-SOURCES = {path: path.read_text() for top in ("app/cli", "app/report", "io") for path in (ROOT / top).rglob("*.cpp")}
+SOURCES = {path: path.read_text() for top in ("app", "io") for path in (ROOT / top).rglob("*.cpp")}
 
 
 def private_functions(code):

@@ -9,8 +9,8 @@
 #include "app/cli/console.h"
 #include "app/cli/files.h"
 #include "app/cli/registration/registration_options.h"
-#include "app/cli/stopwatch.h"
-#include "app/cli/summary.h"
+#include "app/library/jobs/stopwatch.h"
+#include "app/cli/json_file.h"
 #include "io/output_file.h"
 
 namespace volmatch::app {
@@ -59,16 +59,16 @@ class BatchCommand final : public Command {
       arguments.flag(extra.option, extra.wanted,
                      fmt::format("Also write NAME/{}{}", extra.name,
                                  extra.file == &PairFiles::warped ? ", or the corrected series" : ""));
-    options_.warped.declare(arguments);
+    declare_warped_options(arguments, options_.warped);
     arguments.section("Batch");
-    arguments.number("--reference", reference_, 0, 1'000'000,
+    arguments.number("--reference", reference_, {0, 1'000'000},
                      "The frame of a 4D volume that all are registered to (0)");
     arguments.flag("--incremental", options_.incremental,
                    "For large deformations: reach each scan by way of the one before it");
     arguments.flag("--chain", options_.chain, "Only start at the pose of the last row with the same fixed volume");
     arguments.value("--shard", "I/N", "Do only every Nth pair, from the Ith on; all shards share DIR",
                     [this](const std::string& text) { options_.shard = Shard::parse(text); });
-    arguments.number("--workers", per_device_, 1, 64,
+    arguments.number("--workers", per_device_, {1, 64},
                      "Pairs that each device computes at a time (1; for small frames on a GPU, 4)");
     registration_.declare(arguments);
     arguments.path("--fixed-mask", "IMAGE", options_.files.fixed_mask, "The fixed mask of rows that give none");

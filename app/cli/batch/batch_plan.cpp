@@ -37,7 +37,7 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
       text += " " + text_of(std::optional(column));
   }
   if (!options.files.warped.empty())
-    text += fmt::format(" {} {}", int(options.warped.interpolation), options.warped.background.value().value_or(NAN));
+    text += fmt::format(" {} {}", int(options.warped.interpolation), options.warped.background.value_or(NAN));
   for (const auto output : PairFiles::kOutputs) {
     const Path& file = options.files.*output;
     // A line for an uncertainty that is not asked for would void the records that were written without that option.

@@ -8,7 +8,7 @@
 
 #include "app/cli/batch/batch_plan.h"
 #include "app/cli/console.h"
-#include "app/cli/registration/pair_job.h"
+#include "app/library/pair/pair_job.h"
 #include "core/available_memory.h"
 #include "io/checksum.h"
 

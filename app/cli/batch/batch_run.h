@@ -7,8 +7,8 @@
 #include "app/cli/batch/batch_summary.h"
 #include "app/cli/batch/increment.h"
 #include "app/cli/batch/workers.h"
-#include "app/cli/needs.h"
-#include "app/cli/summary.h"
+#include "app/cli/dry_run.h"
+#include "app/cli/json_file.h"
 
 namespace volmatch::app {
 

@@ -1,7 +1,7 @@
 // Reaches a scan by way of an earlier one, for deformations that are too large to be found at once.
 #pragma once
 
-#include "app/cli/registration/pair_source.h"
+#include "app/library/pair/pair_source.h"
 
 namespace volmatch::app {
 
@@ -28,7 +28,7 @@ class Increment final : public PairSource {
   std::int64_t bytes() const override;
   std::string checksum() const override { return pair_->checksum(); }
   void read(std::launch moving_policy) override { pair_->read(moving_policy); }
-  Registration match(Executor& executor, const RegistrationSettings& settings, const Progress& progress) override;
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) override;
   RegistrationInputs& inputs() override { return pair_->inputs(); }
 
  private:

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "app/cli/console.h"
-#include "app/cli/registration/pair_job.h"
 #include "app/cli/wording.h"
 #include "io/checksum.h"
 #include "io/output_file.h"

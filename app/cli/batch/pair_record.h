@@ -2,11 +2,10 @@
 #pragma once
 
 #include "app/cli/batch/pair_task.h"
-#include "app/cli/summary.h"
+#include "app/cli/json_file.h"
+#include "app/library/pair/pair_job.h"
 
 namespace volmatch::app {
-
-class PairJob;
 
 struct PairRecord {
   ExitStatus status = ExitStatus::kDone;

@@ -1,7 +1,7 @@
 // One row of a batch.
 #pragma once
 
-#include "app/cli/registration/pair_files.h"
+#include "app/library/pair/pair_files.h"
 #include "core/registration/settings.h"
 
 namespace volmatch::app {

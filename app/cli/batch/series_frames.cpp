@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/library/address_of.h"
 #include "core/available_memory.h"
 #include "io/file_names.h"
 #include "io/write_volume.h"
@@ -37,11 +38,6 @@ Volume copy_of(const Volume& volume) {
   return copy;
 }
 
-template <class T>
-const T* address_of(const std::optional<T>& value) {
-  return value ? &*value : nullptr;
-}
-
 }  // namespace
 
 class SeriesFrames::Frame final : public PairSource {
@@ -57,11 +53,11 @@ class SeriesFrames::Frame final : public PairSource {
     inputs_ = {{}, std::move(scan.image), {}, std::move(scan.mask)};
   }
 
-  Registration match(Executor& executor, const RegistrationSettings& settings, const Progress& progress) override {
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) override {
     // For the report, which comes after the frame has been corrected.
     if (settings.with_confidence)
       inputs_ = {copy_of(series_.shared_.fixed), copy_of(series_.channels_of(frame_)[series_.channel_])};
-    Registration result = series_.match(executor, frame_, settings, progress);
+    Registration result = series_.match(executor, frame_, settings, sinks, progress);
     if (series_.corrected_file_.empty()) return result;
     if (series_.is_incremental_ && result.verdict.matched())
       series_.uncorrected_[frame_] = copy_of(series_.channels_of(frame_)[series_.channel_]);
@@ -105,7 +101,7 @@ SeriesFrames::SeriesFrames(const BatchOptions& options, const CommonOptions& com
                                  shape_.channels - 1));
   }
   if (corrected_file_.empty()) return;
-  warped_.background.check(headers_.fixed.header().type);
+  warped_.check(headers_.fixed.header().type);
   if (options.shard.count > 1)
     throw UsageError("--warped writes all frames into one file, so --shard cannot share them out");
 }
@@ -147,13 +143,12 @@ std::span<Volume> SeriesFrames::channels_of(int frame) {
   return std::span(series_.volumes).subspan(shape_.index_of(frame, 0), shape_.channels);
 }
 
-Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings,
-                                 const Progress& progress) {
+Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
   std::unique_lock lock(references_mutex_);
   Reference& reference =
       references_.try_emplace(&executor, executor, *fixed_, address_of(fixed_mask_), settings.tuning).first->second;
   lock.unlock();
-  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress);
+  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress, sinks);
 }
 
 void SeriesFrames::correct(const Workspace& workspace, int frame, const Transform& transform) {

@@ -6,7 +6,7 @@
 
 #include "app/cli/batch/batch_plan.h"
 #include "app/cli/batch/increment.h"
-#include "app/cli/registration/pair_job.h"
+#include "app/library/pair/pair_job.h"
 
 namespace volmatch::app {
 
@@ -38,7 +38,7 @@ class SeriesFrames {
   class Frame;
   std::span<Volume> channels_of(int frame);
   Scan copy_of_frame(int frame);
-  Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Progress& progress);
+  Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress);
   void correct(const Workspace& workspace, int frame, const Transform& transform);
 
   PairFiles files_;

@@ -5,7 +5,8 @@
 
 #include <deque>
 
-#include "app/cli/device.h"
+#include "app/cli/options.h"
+#include "app/library/jobs/device.h"
 
 namespace volmatch::app {
 

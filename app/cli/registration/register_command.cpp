@@ -2,9 +2,12 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/device.h"
-#include "app/cli/registration/pair_description.h"
-#include "app/cli/registration/pair_job.h"
+#include "app/cli/dry_run.h"
+#include "app/cli/files.h"
+#include "app/cli/json_file.h"
+#include "app/library/jobs/device.h"
+#include "app/library/pair/pair_description.h"
+#include "app/library/pair/pair_job.h"
 #include "app/cli/registration/registration_options.h"
 
 namespace volmatch::app {
@@ -34,7 +37,7 @@ class RegisterCommand final : public Command {
     arguments.path("--uncertainty", "IMAGE", files_.uncertainty,
                    "The predicted error at each place, in the field's unit");
     arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
-    warped_.declare(arguments);
+    declare_warped_options(arguments, warped_);
     options_.declare(arguments);
     arguments.path("--fixed-mask", "IMAGE", files_.fixed_mask, "Use only the fixed voxels where this is not zero");
     arguments.path("--moving-mask", "IMAGE", files_.moving_mask, "Likewise for the moving volume");

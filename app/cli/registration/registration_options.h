@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "app/library/jobs/warped_options.h"
 #include "core/registration/settings.h"
 
 namespace volmatch::app {
@@ -15,11 +16,11 @@ class RegistrationOptions {
 
  private:
   RegistrationSettings settings_;
-  double smoothness_ = 1;
-  double max_shift_ = -1;  ///< Below 0 if it was not given.
+  std::optional<double> smoothness_;
   Path initial_;
 };
 
-inline const std::vector<std::string> kModelNames{"translation", "rigid", "affine", "deformable"};
+/// --background and --interpolation.
+void declare_warped_options(Arguments& arguments, WarpedOptions& options);
 
 }  // namespace volmatch::app

@@ -4,9 +4,8 @@
 #include "app/cli/files.h"
 #include "app/cli/tools/tool_summary.h"
 #include "core/available_memory.h"
-#include "core/fields/difference.h"
-#include "core/fields/surface_distance.h"
-#include "core/fields/tensor.h"
+#include "app/library/jobs/input_volume.h"
+#include "app/library/transforms.h"
 
 namespace volmatch::app {
 namespace {
@@ -39,7 +38,7 @@ class CompareCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.path("A", "", first_, "A field, an image or a label map");
     arguments.path("B", "", second_, "Another of the same kind");
-    arguments.number("--tolerance", "T", tolerance_, 0, 1e30, "Exit with 1 if they differ by more than this (0)");
+    arguments.number("--tolerance", "T", tolerance_, {0, 1e30}, "Exit with 1 if they differ by more than this (0)");
     arguments.choice("--by", statistic_, {"max", "mean"}, "What the tolerance limits; the first is the default");
     arguments.flag("--labels", labels_,
                    "Measure surface distances, and take the difference to be 1 - Dice of each label");
@@ -52,7 +51,7 @@ class CompareCommand final : public Command {
   ExitStatus run(const CommonOptions& common) override {
     const Reading reading(common, {first_, second_});
     const InputVolume first(first_, reading, content_of(first_, reading));
-    const InputVolume second(second_, reading, first, content_of(second_, reading));
+    const InputVolume second(second_, reading, first.place(), content_of(second_, reading));
     const int components = first.header().components;
     const bool has_triangle = is_triangle_of(first, second) || is_triangle_of(second, first);
     if ((components != second.header().components && !has_triangle) || (labels_ && components != 1)) {
@@ -86,10 +85,11 @@ class CompareCommand final : public Command {
     summary_.computing_done();
 
     const double amount = judged.count == 0 ? 0 : statistic_ == Statistic::kMax ? judged.max : judged.mean();
-    const bool agree = amount <= tolerance_ && found.one_sided == 0 && (one_grid || tolerance_ > 0);
+    const double tolerance = tolerance_.value_or(0);
+    const bool agree = amount <= tolerance && found.one_sided == 0 && (one_grid || tolerance > 0);
     lines_ += !agree                    ? "Different\n"
               : amount == 0 && one_grid ? "Equal\n"
-                                        : fmt::format("Equal to within {}\n", tolerance_);
+                                        : fmt::format("Equal to within {}\n", tolerance);
     print_result(common, lines_);
     return summary_.finish(common, agree ? ExitStatus::kDone : ExitStatus::kDifferent);
   }
@@ -145,7 +145,7 @@ class CompareCommand final : public Command {
   }
 
   Path first_, second_;
-  double tolerance_ = 0;
+  std::optional<double> tolerance_;
   Statistic statistic_ = Statistic::kMax;
   bool labels_ = false;
   ToolSummary summary_;

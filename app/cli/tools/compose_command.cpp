@@ -1,7 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/files.h"
 #include "app/cli/tools/tool_summary.h"
-#include "app/cli/tools/transform_input.h"
+#include "app/library/jobs/transform_input.h"
 #include "app/cli/tools/transform_output.h"
 
 namespace volmatch::app {

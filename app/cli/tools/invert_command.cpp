@@ -1,9 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/tools/inverse_message.h"
+#include "app/cli/files.h"
+#include "app/library/jobs/inverse_message.h"
 #include "app/cli/tools/transform_output.h"
 #include "app/library/transforms.h"
-#include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -45,7 +45,7 @@ class InvertCommand final : public Command {
     const Inverse inverse = invert(*make_cpu_executor(), transform, grid);
     summary.computing_done();
     io::write_volume(output_, inverse.field, {common.compress});
-    print_inverse_quality(inverse);
+    tell_inverse_quality(inverse, common.client);
     if (like_.empty() && inverse.overlap() < 0.5)
       console::warn("most of the field leads out of its own grid; give --like MOVING");
     summary.set("unit", grid.unit.name());

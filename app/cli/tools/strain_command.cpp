@@ -2,11 +2,11 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/files.h"
 #include "app/cli/tools/tool_summary.h"
-#include "app/cli/tools/transform_input.h"
+#include "app/library/jobs/transform_input.h"
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
-#include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -23,7 +23,7 @@ class StrainCommand final : public Command {
     arguments.output("OUT", output_, "One value a voxel, three principal ones, or a tensor's nine. For ParaView, .vti");
     arguments.choice("--measure", options_.measure, kMeasureNames, "The first is the default");
     arguments.path("--mask", "IMAGE", mask_, "Measure only where this is not zero, and each label by itself");
-    arguments.number("--window", options_.window, 1, 255, "The gauge length, in voxels of the field (1)");
+    arguments.number("--window", options_.window, {1, 255}, "The gauge length, in voxels of the field (1)");
     arguments.flag("--across-jumps", options_.across_jumps, "Count the opening or slip of a crack as strain");
     arguments.input_options();
     arguments.output_options();

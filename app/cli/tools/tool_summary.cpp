@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "app/cli/summary.h"
+#include "app/cli/json_file.h"
 
 namespace volmatch::app {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "app/cli/exit_status.h"
+#include "app/library/jobs/exit_status.h"
 #include "app/cli/options.h"
-#include "app/cli/stopwatch.h"
+#include "app/library/jobs/stopwatch.h"
 #include "core/fields/tally.h"
 
 namespace volmatch::app {

@@ -2,13 +2,12 @@
 
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
-#include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
 
 TransformOutput::TransformOutput(Path file, const TransformInput& input, const CommonOptions& common)
-    : file_(std::move(file)), unit_(input.unit()), compress_(common.compress) {
+    : file_(std::move(file)), unit_(input.unit()), client_(common.client), compress_(common.compress) {
   if (io::names_transform_output(file_) && !input.is_linear()) {
     throw UsageError(file_.string(), ": the result is a field, not linear. End the name with .nrrd, .nii.gz or .mha.");
   }
@@ -28,7 +27,7 @@ TransformOutput::TransformOutput(Path file, const TransformInput& input, const C
 void TransformOutput::write(const Transform& transform, ToolSummary& summary) const {
   summary.set("unit", unit_.name());
   if (!grid_) return io::write_transform(file_, transform.start(), unit_);
-  warn_beyond_fields(transform, *grid_);
+  warn_beyond_fields(transform, *grid_, client_);
   const Volume field = compose(*make_cpu_executor(), transform, *grid_);
   summary.computing_done();
   io::write_volume(file_, field, {compress_});

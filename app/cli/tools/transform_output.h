@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/tools/tool_summary.h"
-#include "app/cli/tools/transform_input.h"
+#include "app/library/jobs/transform_input.h"
 
 namespace volmatch::app {
 
@@ -18,6 +18,7 @@ class TransformOutput {
   Path file_;
   LengthUnit unit_;
   std::optional<Grid> grid_;
+  Client client_;
   bool compress_;
 };
 

@@ -2,12 +2,12 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/tools/background.h"
+#include "app/cli/files.h"
+#include "app/library/jobs/warped_options.h"
 #include "app/cli/tools/tool_summary.h"
-#include "app/cli/tools/transform_input.h"
+#include "app/library/jobs/transform_input.h"
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
-#include "core/compute/cpu/cpu_executor.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
@@ -21,10 +21,10 @@ class WarpCommand final : public Command {
     arguments.paths("TRANSFORM", transforms_,
                     "One or more fields or linear transforms, in the order in which they act on an output point");
     arguments.output("OUT", output_, "The image in the fixed volume's place, in its own voxel type");
-    arguments.choice("--interpolation", options_.interpolation, {"linear", "cubic"}, "Between voxels");
+    arguments.choice("--interpolation", options_.interpolation, kInterpolationNames, "Between voxels");
     arguments.flag("--labels", labels_, "Keep exactly the values of a label map or a mask");
     arguments.path("--like", "IMAGE", like_, "Write on this volume's grid (the first field's)");
-    background_.declare(arguments, "The value outside the image (0)");
+    arguments.number("--background", "V", options_.background, kBackgroundLimits, "The value outside the image (0)");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
@@ -44,7 +44,7 @@ class WarpCommand final : public Command {
     const InputVolume image_file = input.open(image_, reading, io::Content::kSeries);
     const PixelType type = image_file.header().type;
     const io::SeriesShape& shape = image_file.header().series;
-    background_.check(type);
+    options_.check(type);
     const Grid grid = input.output_grid();
     check_files(with_transforms({image_, like_}, transforms_), {output_}, common);
     io::check_series_output(output_, grid, type, shape);
@@ -55,14 +55,13 @@ class WarpCommand final : public Command {
     io::Series series = image_file.read_series();
     summary.reading_done();
 
-    warn_beyond_fields(transform, grid);
-    options_.background = background_.value().value_or(0);
-    if (!background_.value() && !labels_ && likely_background(series.at(0)) != 0)
+    warn_beyond_fields(transform, grid, common.client);
+    if (!options_.background && !labels_ && likely_background(series.at(0)) != 0)
       console::note("What lies outside the image becomes 0, which is water in a CT; --background -1000 makes it air");
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image_file.grid().spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, options_);
+    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, {options_.interpolation, options_.background.value_or(0)});
     summary.computing_done();
 
     io::write_series(output_, series, {common.compress});
@@ -73,8 +72,7 @@ class WarpCommand final : public Command {
  private:
   std::vector<Path> transforms_;
   Path image_, like_, output_;
-  BackgroundOption background_;
-  WarpOptions options_;
+  WarpedOptions options_;
   bool labels_ = false;
 };
 

@@ -3,18 +3,17 @@
 
 #include <future>
 
-#include "app/cli/options.h"
+#include "app/library/jobs/job_options.h"
 #include "core/compute/executor.h"
-#include "core/message.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
 /// Starts in the background, since a GPU needs about as long as reading the files does.
 class Device {
  public:
   /// Call before `executor`.
-  void start(const CommonOptions& common);
-  /// Waits, and says once which processor it is. Throws DeviceError if --device names one that cannot be used.
+  void start(const JobOptions& options);
+  /// Waits, and says once which processor it is. Throws DeviceError if the options name one that cannot be used.
   Executor& executor();
 
  private:
@@ -22,8 +21,9 @@ class Device {
     std::unique_ptr<Executor> executor;
     Message why_no_gpu;
   };
+  Client::Listener note_;
   std::future<Choice> starting_;
   std::unique_ptr<Executor> executor_;
 };
 
-}  // namespace volmatch::app
+}  // namespace volmatch

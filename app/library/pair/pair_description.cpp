@@ -1,10 +1,10 @@
-#include "app/cli/registration/pair_description.h"
+#include "app/library/pair/pair_description.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace volmatch::app {
+namespace volmatch {
 namespace {
 
 double figure(const Json& summary, const char* group, const char* key) {
@@ -119,4 +119,4 @@ report::ReportText report_text(const Json& summary) {
   return text;
 }
 
-}  // namespace volmatch::app
+}  // namespace volmatch

@@ -1,11 +1,10 @@
-// The memory that a job needs, and --dry-run, which prints it.
+// The memory that a job needs.
 #pragma once
 
-#include "app/cli/options.h"
 #include "core/compute/executor.h"
 #include "core/compute/memory_plan.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
 /// In bytes.
 struct Needs {
@@ -19,7 +18,4 @@ struct Needs {
   }
 };
 
-/// Prints the needs on standard output, or as --json. Throws DeviceError if the host cannot meet them.
-void report_dry_run(const CommonOptions& common, const Executor& executor, const Needs& needs);
-
-}  // namespace volmatch::app
+}  // namespace volmatch

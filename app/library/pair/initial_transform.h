@@ -1,10 +1,13 @@
-// --initial.
+// The transform that a registration starts from.
 #pragma once
 
-#include "app/cli/files.h"
+#include "app/library/jobs/input_volume.h"
 #include "core/registration/settings.h"
 
-namespace volmatch::app {
+namespace volmatch {
+
+/// Throws InputError if it mirrors or flattens space.
+void check_orientation(const Affine& linear, const Message& name);
 
 /// Throws what `read_initial` would for any fixed volume, as far as headers tell. Returns the transform if it is
 /// linear.
@@ -13,4 +16,4 @@ std::optional<Affine> check_initial(const Path& file, const Reading& reading);
 /// Sets the initial pose or field, in the unit of `fixed`. Throws InputError.
 void read_initial(const Path& file, const InputVolume& fixed, const Reading& reading, RegistrationSettings& settings);
 
-}  // namespace volmatch::app
+}  // namespace volmatch

@@ -1,48 +1,70 @@
-#include "app/cli/registration/pair_job.h"
+#include "app/library/pair/pair_job.h"
 
-#include "app/cli/registration/initial_transform.h"
-#include "app/cli/registration/pair_description.h"
-#include "app/cli/registration/registration_options.h"
-#include "app/cli/tools/inverse_message.h"
-#include "app/cli/wording.h"
+#include "app/library/pair/initial_transform.h"
+#include "app/library/pair/pair_description.h"
+#include "app/library/jobs/option_values.h"
+#include "app/library/jobs/inverse_message.h"
 #include "app/report/pictures.h"
 #include "core/available_memory.h"
 #include "core/fields/pose.h"
 #include "io/transform_file.h"
 #include "io/write_volume.h"
 
-namespace volmatch::app {
+namespace volmatch {
 namespace {
 
-/// An image on the field's grid that says how far to trust the field.
-struct QualityMap {
-  const char* name;
+struct GridOutputKind {
+  /// Empty for the field, which its three components mark.
+  const char* quantity;
+  int components;
   Path PairFiles::*file;
-  bool RegistrationSettings::*is_computed;
-  std::optional<Volume> Registration::*volume;
+  bool RegistrationSettings::*is_held;
+  VolumeSink* Sinks::*sink;
+  const Volume& (*volume)(const Registration&);
 };
 
-constexpr QualityMap kQualityMaps[] = {
-    {"confidence", &PairFiles::confidence, &RegistrationSettings::with_confidence, &Registration::confidence},
-    {"uncertainty", &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty, &Registration::uncertainty}};
+/// In the order of GridOutput.
+constexpr GridOutputKind kGridOutputs[] = {
+    {"", 3, &PairFiles::field, &RegistrationSettings::with_field, &Sinks::field,
+     [](const Registration& result) -> const Volume& { return result.field; }},
+    {"confidence", 1, &PairFiles::confidence, &RegistrationSettings::with_confidence, &Sinks::confidence,
+     [](const Registration& result) -> const Volume& { return *result.confidence; }},
+    {"uncertainty", 1, &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty, &Sinks::uncertainty,
+     [](const Registration& result) -> const Volume& { return *result.uncertainty; }}};
 
 }  // namespace
 
 PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
-                 const WarpedOptions& warped, const CommonOptions& common)
+                 const WarpedOptions& warped, const JobOptions& options)
     : files_(std::move(files)),
       settings_(std::move(settings)),
       warped_options_(warped),
-      compress_(common.compress),
+      client_(options.client),
+      compress_(options.compress),
       source_(std::move(source)),
       fixed_grid_(source_->headers().fixed.grid()),
       moving_grid_(source_->headers().moving.grid()) {
-  if (!files_.warped.empty()) warped.background.check(source_->headers().moving.header().type);
-  settings_.with_field = !files_.field.empty() || !files_.report.empty();
-  for (const QualityMap& map : kQualityMaps) settings_.*map.is_computed = !(files_.*map.file).empty();
+  if (!files_.warped.empty()) warped.check(source_->headers().moving.header().type);
+  for (const GridOutputKind& kind : kGridOutputs) settings_.*kind.is_held = !(files_.*kind.file).empty();
+  settings_.with_field |= !files_.report.empty();
   settings_.with_confidence |= !files_.report.empty();
   settings_.with_dense_field |=
       (!files_.warped.empty() && settings_.model == Model::kDeformable) || !files_.inverse.empty();
+  if (files_.warped.empty() && files_.report.empty()) source_->allow_streaming();
+}
+
+void PairJob::keep(GridOutput output) { settings_.*kGridOutputs[int(output)].is_held = true; }
+
+void PairJob::send(GridOutput output, VolumeSink& sink) {
+  if (is_needed_whole(output))
+    throw UsageError("a report needs the field and the confidence in host memory, so they cannot go elsewhere");
+  sinks_.*kGridOutputs[int(output)].sink = &sink;
+  settings_.*kGridOutputs[int(output)].is_held = false;
+}
+
+bool PairJob::is_needed_whole(GridOutput output) const {
+  return (!files_.report.empty() && output != GridOutput::kUncertainty) ||
+         (output == GridOutput::kField && settings_.with_dense_field && settings_.step == 1);
 }
 
 void PairJob::start_from(const Affine& pose) {
@@ -51,12 +73,12 @@ void PairJob::start_from(const Affine& pose) {
 }
 
 void PairJob::check_outputs() const {
-  const Grid grid = fixed_grid_.every(settings_.step);
+  const Grid grid = field_grid();
   if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
   if (!files_.warped.empty())
     io::check_series_output(files_.warped, fixed_grid_, source_->headers().moving.header().type);
-  for (const QualityMap& map : kQualityMaps) {
-    if (const Path& file = files_.*map.file; !file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
+  for (const Path& file : {files_.confidence, files_.uncertainty}) {
+    if (!file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
   }
   if (!files_.transform.empty()) io::check_transform_output(files_.transform);
   if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_);
@@ -69,9 +91,9 @@ Needs PairJob::host_needs() const {
   needs.other_host =
       files_.warped.empty() ? 0 : fixed_grid_.voxels() * size_of(source_->headers().moving.header().type);
   if (!files_.inverse.empty()) needs.other_host += 12 * moving_grid_.voxels();
-  int voxel_bytes = settings_.with_field ? 12 : 0;
-  for (const QualityMap& map : kQualityMaps) voxel_bytes += settings_.*map.is_computed ? 4 : 0;
-  needs.outputs = fixed_grid_.every(settings_.step).voxels() * voxel_bytes + needs.other_host;
+  needs.outputs = needs.other_host;
+  for (const GridOutputKind& kind : kGridOutputs)
+    needs.outputs += settings_.*kind.is_held ? field_grid().voxels() * 4 * kind.components : 0;
   return needs;
 }
 
@@ -83,7 +105,7 @@ Needs PairJob::needs(Executor& executor) const {
 
 void PairJob::read(std::launch moving_policy) {
   const Stopwatch clock;
-  require_host_memory(host_needs().inputs + host_needs().outputs, "this registration (--step makes the field smaller)");
+  require_host_memory(host_needs().inputs + host_needs().outputs, client_.worded({"this registration (", Setting::kStep, " makes the field smaller)"}));
   if (!files_.initial.empty())
     read_initial(files_.initial, source_->headers().fixed, source_->headers().reading, settings_);
   source_->read(moving_policy);
@@ -94,7 +116,7 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   const Needs planned = needs(executor);
   require_host_memory(planned.host(executor) - planned.inputs, "this registration, beside its inputs,");
   const Stopwatch clock;
-  result_ = source_->match(executor, settings_, progress);
+  result_ = source_->match(executor, settings_, sinks_, progress);
   settings_.initial_field = nullptr;
   const Workspace workspace(executor, settings_.memory_limit);
   if (!files_.warped.empty()) {
@@ -110,13 +132,12 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
 
 void PairJob::write() {
   const Stopwatch clock;
-  if (!files_.field.empty()) io::write_volume(files_.field, result_.field, {compress_});
+  for (const GridOutputKind& kind : kGridOutputs) {
+    if (const Path& file = files_.*kind.file; !file.empty())
+      io::write_volume(file, kind.volume(result_), {compress_, {kind.quantity}});
+  }
   if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {compress_});
   if (!files_.inverse.empty()) write_inverse();
-  for (const QualityMap& map : kQualityMaps) {
-    if (const Path& file = files_.*map.file; !file.empty())
-      io::write_volume(file, *(result_.*map.volume), {compress_, {map.name}});
-  }
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
   if (!files_.report.empty())
@@ -128,7 +149,7 @@ void PairJob::write() {
 void PairJob::write_inverse() {
   const Inverse& inverse = inverted_;
   io::write_volume(files_.inverse, inverse.field, {compress_});
-  print_inverse_quality(inverse);
+  tell_inverse_quality(inverse, client_);
   inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};
   if (inverse.residual.count > 0) inverse_["residual"] = to_json(inverse.residual);
 }
@@ -147,10 +168,10 @@ std::vector<HostMemory> PairJob::take_memory() {
 Json PairJob::summary() const {
   const Verdict& verdict = result_.verdict;
   const FieldStatistics& field = result_.statistics;
-  const Grid measured = result_.field.grid.voxels() > 0 ? result_.field.grid : fixed_grid_;
+  const Grid measured = settings_.with_field || sinks_.field != nullptr ? field_grid() : fixed_grid_;
   const Pose pose = pose_of(result_.linear, fixed_grid_.centre());
   Json summary = new_summary(status(), {{"verdict", verdict.matched() ? "matched" : "not matched"}});
-  if (!verdict.matched()) summary["reason"] = worded(verdict.failure);
+  if (!verdict.matched()) summary["reason"] = client_.worded(verdict.failure);
   summary.update({
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
@@ -183,4 +204,4 @@ Json PairJob::summary() const {
   return summary;
 }
 
-}  // namespace volmatch::app
+}  // namespace volmatch

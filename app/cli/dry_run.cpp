@@ -1,8 +1,8 @@
-#include "app/cli/needs.h"
+#include "app/cli/dry_run.h"
 
 #include <fmt/format.h>
 
-#include "app/cli/summary.h"
+#include "app/cli/json_file.h"
 #include "core/available_memory.h"
 
 namespace volmatch::app {

@@ -1,15 +1,14 @@
-// What --json holds.
+// A job's summary, as JSON.
 #pragma once
 
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "app/cli/exit_status.h"
-#include "app/cli/options.h"
+#include "app/library/jobs/exit_status.h"
 #include "core/compute/executor.h"
 #include "core/fields/tally.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
 using Json = nlohmann::ordered_json;
 
@@ -33,7 +32,7 @@ Json to_json(Vec3<T> vector) {
   return {vector.x, vector.y, vector.z};
 }
 
-/// Does nothing for an empty path. "-" is standard output.
-void write_json(const Path& path, const Json& json);
+/// Bytes that are not UTF-8, as in some file names, are replaced.
+std::string as_text(const Json& json);
 
-}  // namespace volmatch::app
+}  // namespace volmatch

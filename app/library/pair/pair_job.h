@@ -1,24 +1,32 @@
-// One registration from files to files, in phases, so that a batch can overlap them.
+// One registration from its inputs to its outputs, in phases, so that a batch can overlap them.
 #pragma once
 
-#include "app/cli/needs.h"
-#include "app/cli/registration/pair_source.h"
-#include "app/cli/registration/warped_options.h"
-#include "app/cli/stopwatch.h"
-#include "app/cli/summary.h"
+#include "app/library/jobs/needs.h"
+#include "app/library/pair/pair_source.h"
+#include "app/library/jobs/warped_options.h"
+#include "app/library/jobs/stopwatch.h"
+#include "app/library/jobs/summary.h"
 #include "app/library/transforms.h"
 
-namespace volmatch::app {
+namespace volmatch {
+
+/// The results that lie on the field's grid.
+enum class GridOutput { kField, kConfidence, kUncertainty };
 
 class PairJob {
  public:
   PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
-          const WarpedOptions& warped, const CommonOptions& common);
+          const WarpedOptions& warped, const JobOptions& options);
 
   const PairSource& source() const { return *source_; }
+  Grid field_grid() const { return fixed_grid_.every(settings_.step); }
+  /// Has `compute` leave it in `result`, whether or not it has a file.
+  void keep(GridOutput output);
+  /// Has `compute` write it to `sink` in place of memory. Throws UsageError if another output is made from it.
+  void send(GridOutput output, VolumeSink& sink);
   /// Throws what `write` would for these names and places.
   void check_outputs() const;
-  /// Replaces --initial, after `read`.
+  /// Replaces the initial transform, after `read`.
   void start_from(const Affine& pose);
 
   Needs needs(Executor& executor) const;
@@ -33,8 +41,12 @@ class PairJob {
   ExitStatus status() const { return result_.verdict.matched() ? ExitStatus::kDone : ExitStatus::kNoMatch; }
   const Registration& result() const { return result_; }
   Json summary() const;
+  /// Comes last.
+  Registration take_result() { return std::move(result_); }
 
  private:
+  /// Whether another output is made from it.
+  bool is_needed_whole(GridOutput output) const;
   Needs host_needs() const;
   void write_inverse();
 
@@ -42,7 +54,9 @@ class PairJob {
   PairFiles files_;
   RegistrationSettings settings_;
   WarpedOptions warped_options_;
+  Client client_;
   bool compress_;
+  Sinks sinks_;
   std::unique_ptr<PairSource> source_;
   const Grid &fixed_grid_, &moving_grid_;
   Registration result_;
@@ -54,4 +68,4 @@ class PairJob {
   Seconds seconds_;
 };
 
-}  // namespace volmatch::app
+}  // namespace volmatch

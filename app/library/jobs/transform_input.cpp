@@ -1,15 +1,14 @@
-#include "app/cli/tools/transform_input.h"
+#include "app/library/jobs/transform_input.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "app/cli/console.h"
 #include "core/errors.h"
 #include "core/fields/staged_chain.h"
 #include "core/geometry/tiling.h"
 
-namespace volmatch::app {
+namespace volmatch {
 namespace {
 
 /// Other programs write lists in ways that would pass for the name of a missing file.
@@ -24,17 +23,6 @@ void check_spelling(const Path& file) {
       mark != name.npos && std::filesystem::is_regular_file(name.substr(0, mark), ignored)) {
     throw UsageError(name, ": give each transform as an argument of its own, in the order in which they act.");
   }
-}
-
-void check_finite(const Volume& field, const Path& file) {
-  const Int3 size = field.grid.size;
-  for_each_row(size, [&](Int3 at) {
-    const std::span<const float> row = field.as<float>().subspan(3 * offset_of(at, size), std::size_t{3} * size.x);
-    const auto is_fault = [](float value) { return !std::isfinite(value); };
-    if (std::ranges::count_if(row, is_fault) == 0) return;
-    throw InputError(fmt::format("{}: the vector at voxel {}, {}, {} is NaN or infinite. Fill the field's gaps first.",
-                                 file.string(), (std::ranges::find_if(row, is_fault) - row.begin()) / 3, at.y, at.z));
-  });
 }
 
 }  // namespace
@@ -59,7 +47,7 @@ TransformInput::TransformInput(const std::vector<Path>& files, std::optional<Inp
 }
 
 InputVolume TransformInput::open(const Path& path, const Reading& reading, io::Content content) {
-  return unit_giver_ ? InputVolume(path, reading, *unit_giver_, content) : unit_giver_.emplace(path, reading, content);
+  return unit_giver_ ? InputVolume(path, reading, unit_giver_->place(), content) : unit_giver_.emplace(path, reading, content);
 }
 
 bool TransformInput::is_linear() const { return std::ranges::all_of(parts_, &Part::is_linear); }
@@ -112,11 +100,22 @@ Transform TransformInput::read(Part& part) const {
   return Transform(std::move(field));
 }
 
-void warn_beyond_fields(const Transform& transform, const Grid& grid) {
+void check_finite(const Volume& field, const Path& name) {
+  const Int3 size = field.grid.size;
+  for_each_row(size, [&](Int3 at) {
+    const std::span<const float> row = field.as<float>().subspan(3 * offset_of(at, size), std::size_t{3} * size.x);
+    const auto is_fault = [](float value) { return !std::isfinite(value); };
+    if (std::ranges::count_if(row, is_fault) == 0) return;
+    throw InputError(fmt::format("{}: the vector at voxel {}, {}, {} is NaN or infinite. Fill the field's gaps first.",
+                                 name.string(), (std::ranges::find_if(row, is_fault) - row.begin()) / 3, at.y, at.z));
+  });
+}
+
+void warn_beyond_fields(const Transform& transform, const Grid& grid, const Client& client) {
   if (const double share = share_beyond_fields(transform, grid); share > 0) {
-    console::warn(fmt::format("about {:.0f}% of the output lies beyond a field, which moves nothing there",
+    client.warn(fmt::format("about {:.0f}% of the output lies beyond a field, which moves nothing there",
                               std::ceil(100 * share)));
   }
 }
 
-}  // namespace volmatch::app
+}  // namespace volmatch

@@ -1,9 +1,9 @@
-// How the program ends.
+// How a job ends: the status in its summary, and that of the program.
 #pragma once
 
 #include "core/errors.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
 enum class ExitStatus {
   kDone = 0,
@@ -26,4 +26,4 @@ inline ExitStatus status_of(const Error& error) {
   // clang-format on
 }
 
-}  // namespace volmatch::app
+}  // namespace volmatch

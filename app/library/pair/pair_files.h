@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "app/cli/options.h"
+#include "app/library/jobs/job_options.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
 struct PairFiles {
   Path fixed, moving, fixed_mask, moving_mask, initial;
@@ -26,4 +26,4 @@ struct PairFiles {
   }
 };
 
-}  // namespace volmatch::app
+}  // namespace volmatch

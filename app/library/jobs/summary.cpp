@@ -1,10 +1,6 @@
-#include "app/cli/summary.h"
+#include "app/library/jobs/summary.h"
 
-#include <iostream>
-
-#include "io/output_file.h"
-
-namespace volmatch::app {
+namespace volmatch {
 
 Json new_summary(ExitStatus status, const Json& rest) {
   Json summary{{"format", 1}, {"version", VOLMATCH_VERSION}, {"status", int(status)}};
@@ -33,14 +29,6 @@ Json to_json(const Tally& tally) {
 
 Json to_json(const std::optional<double>& figure) { return figure ? Json(*figure) : Json(); }
 
-void write_json(const Path& path, const Json& json) {
-  if (path.empty()) return;
-  const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-  if (path == "-") {
-    std::cout << text;
-  } else {
-    io::write_text(path, text);
-  }
-}
+std::string as_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
-}  // namespace volmatch::app
+}  // namespace volmatch

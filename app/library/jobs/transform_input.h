@@ -1,13 +1,13 @@
-// The list of transforms that a command applies, and the grid of that command's output.
+// The list of transforms that a job applies, and the grid of its output.
 #pragma once
 
-#include "app/cli/files.h"
+#include "app/library/jobs/input_volume.h"
 #include "core/fields/transform.h"
 #include "io/transform_file.h"
 
-namespace volmatch::app {
+namespace volmatch {
 
-/// All is converted to one unit: that of --like, so that the output overlays it, or else that of the first field.
+/// All is converted to one unit: that of `like`, so that the output overlays it, or else that of the first field.
 class TransformInput {
  public:
   /// Reads the fields' headers, and the other files whole. `like` is an image, a field, or empty.
@@ -20,7 +20,7 @@ class TransformInput {
   bool is_linear() const;
   LengthUnit unit() const;
   bool has_output_grid() const;
-  /// That of --like, or else of the field that acts first. Throws UsageError if there is neither.
+  /// That of `like`, or else of the field that acts first. Throws UsageError if there is neither.
   Grid output_grid() const;
   /// What `read` will take.
   std::int64_t bytes() const;
@@ -43,13 +43,10 @@ class TransformInput {
   std::vector<Part> parts_;
 };
 
-/// `files` and then `transforms`, for `check_files`.
-inline std::vector<Path> with_transforms(std::vector<Path> files, const std::vector<Path>& transforms) {
-  files.insert(files.end(), transforms.begin(), transforms.end());
-  return files;
-}
+/// Throws InputError if a vector is not finite.
+void check_finite(const Volume& field, const Path& name);
 
 /// Warns if the transform moves part of the grid by less than all of its fields.
-void warn_beyond_fields(const Transform& transform, const Grid& grid);
+void warn_beyond_fields(const Transform& transform, const Grid& grid, const Client& client);
 
-}  // namespace volmatch::app
+}  // namespace volmatch

@@ -1,0 +1,73 @@
+#include "app/library/jobs/match_job.h"
+
+#include <future>
+
+#include "app/library/jobs/option_values.h"
+#include "core/available_memory.h"
+#include "io/write_volume.h"
+
+namespace volmatch {
+
+MatchJob::MatchJob(const Input& fixed, const Input& moving, const MatchSettings& settings, const JobOptions& options)
+    : settings_(settings),
+      compress_(options.compress),
+      reading_(options, {fixed, moving}),
+      fixed_input_(fixed, reading_),
+      moving_input_(moving, reading_, fixed_input_.place()) {
+  settings_.memory_limit = options.memory;
+}
+
+void MatchJob::check_outputs(const Path& field, const Path& cost) const {
+  const Grid grid = fixed_input_.grid().every(settings_.step);
+  io::check_volume_output(field, grid);
+  if (settings_.with_cost) io::check_volume_output(cost, grid);
+}
+
+Needs MatchJob::host_needs() const {
+  return {{}, fixed_input_.bytes() + moving_input_.bytes(), match_result_bytes(fixed_input_.grid(), settings_)};
+}
+
+Needs MatchJob::needs(const Executor& executor) const {
+  Needs needs = host_needs();
+  needs.plan = plan_match(executor, fixed_input_.grid(), settings_);
+  return needs;
+}
+
+void MatchJob::read() {
+  require_host_memory(host_needs().inputs + host_needs().outputs, "this search");
+  auto moving = std::async(std::launch::async, [this] { return moving_input_.read(); });
+  fixed_ = fixed_input_.read();
+  moving_ = moving.get();
+  seconds_.read = total_.seconds();
+}
+
+void MatchJob::compute(Executor& executor, const Progress& progress) {
+  const Needs planned = needs(executor);
+  require_host_memory(planned.host(executor) - planned.inputs, "this search");
+  const Stopwatch clock;
+  result_ = match(executor, fixed_, moving_, settings_, progress);
+  seconds_.compute = clock.seconds();
+  seconds_.total = total_.seconds();
+  run_ = describe_run(executor);
+  run_["tiles"] = planned.plan.tiles;
+}
+
+void MatchJob::write(const Path& field, const Path& cost) {
+  const Stopwatch clock;
+  io::write_volume(field, result_.field, {compress_});
+  if (result_.cost) io::write_volume(cost, *result_.cost, {compress_});
+  seconds_.write = clock.seconds();
+  seconds_.total = total_.seconds();
+}
+
+Json MatchJob::summary() const {
+  Json summary = new_summary(ExitStatus::kDone, run_);
+  summary.update({{"kernel", kKernelNames[int(result_.kernel)]},
+                  {"template", to_json(settings_.windows.patch)},
+                  {"search", to_json(settings_.windows.search)},
+                  {"step", settings_.step},
+                  {"seconds", to_json(seconds_)}});
+  return summary;
+}
+
+}  // namespace volmatch

@@ -1,0 +1,111 @@
+#include "app/library/pair/pair_source.h"
+
+#include "app/library/address_of.h"
+#include "core/available_memory.h"
+#include "io/checksum.h"
+#include "io/transform_file.h"
+
+namespace volmatch {
+namespace {
+
+PairHeaders with_masks(PairHeaders headers, const Input& fixed_mask, const Input& moving_mask) {
+  if (!fixed_mask.path.empty()) headers.fixed_mask = InputVolume::beside(headers.fixed.place(), fixed_mask, headers.reading);
+  if (!moving_mask.path.empty())
+    headers.moving_mask = InputVolume::beside(headers.moving.place(), moving_mask, headers.reading);
+  return headers;
+}
+
+class TwoVolumes final : public PairSource {
+ public:
+  TwoVolumes(const PairFiles& files, const JobOptions& options, const LentVolumes& lent)
+      : files_(files), headers_(PairHeaders::of_pair(files, options, lent)), most_held_bytes_(most_held_bytes(options)) {}
+
+  const PairHeaders& headers() const override { return headers_; }
+  void allow_streaming() override { may_stream_ = true; }
+  std::int64_t bytes() const override {
+    const auto held = [this](const InputVolume* input) { return input && !is_streamed(*input) ? input->bytes() : 0; };
+    return held(&headers_.fixed) + held(&headers_.moving) + held(address_of(headers_.fixed_mask)) +
+           held(address_of(headers_.moving_mask));
+  }
+  std::string checksum() const override { return checksum_of_inputs(files_); }
+
+  void read(std::launch moving_policy) override {
+    auto moving = std::async(moving_policy, [this] { return source_for(headers_.moving, inputs_.moving); });
+    fixed_ = source_for(headers_.fixed, inputs_.fixed);
+    if (headers_.fixed_mask) fixed_mask_ = source_for(*headers_.fixed_mask, inputs_.fixed_mask.emplace());
+    if (headers_.moving_mask) moving_mask_ = source_for(*headers_.moving_mask, inputs_.moving_mask.emplace());
+    moving_ = moving.get();
+  }
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks,
+                     const Progress& progress) override {
+    return Reference(executor, *fixed_, fixed_mask_.get(), settings.tuning)
+        .match(*moving_, moving_mask_.get(), settings, progress, sinks);
+  }
+  RegistrationInputs& inputs() override { return inputs_; }
+
+ private:
+  bool is_streamed(const InputVolume& input) const {
+    return may_stream_ && (input.is_borrowed() || (input.bytes() > most_held_bytes_ && input.can_open()));
+  }
+  std::shared_ptr<const VolumeSource> source_for(const InputVolume& input, Volume& whole) const {
+    return is_streamed(input) ? input.open() : std::make_shared<ArraySource>(whole = input.read());
+  }
+
+  PairFiles files_;
+  PairHeaders headers_;
+  std::int64_t most_held_bytes_;
+  bool may_stream_ = false;
+  RegistrationInputs inputs_;
+  std::shared_ptr<const VolumeSource> fixed_, moving_, fixed_mask_, moving_mask_;
+};
+
+}  // namespace
+
+std::int64_t most_held_bytes(const JobOptions& options) {
+  // Up to here, memory is no concern on most machines, and one pass over a file is the quickest way to read it.
+  constexpr std::int64_t kLarge = 512 << 20;
+  return std::min({kLarge, available_host_memory() / 16, options.memory.value_or(4 * kLarge) / 4});
+}
+
+PairHeaders PairHeaders::of_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
+  const Input fixed{files.fixed, lent.fixed}, moving{files.moving, lent.moving};
+  const Input fixed_mask{files.fixed_mask, lent.fixed_mask}, moving_mask{files.moving_mask, lent.moving_mask};
+  const Reading reading(options, {fixed, moving, fixed_mask, moving_mask});
+  const InputVolume reference(fixed, reading);
+  return with_masks({reading, reference, InputVolume(moving, reading, reference.place())}, fixed_mask, moving_mask);
+}
+
+PairHeaders PairHeaders::of_series(const PairFiles& files, const JobOptions& options) {
+  const Reading reading(options, {files.fixed, files.fixed_mask, files.moving_mask});
+  const InputVolume series(files.fixed, reading, io::Content::kSeries);
+  return with_masks({reading, series, series}, files.fixed_mask, files.moving_mask);
+}
+
+std::int64_t PairHeaders::mask_bytes() const {
+  return (fixed_mask ? fixed_mask->bytes() : 0) + (moving_mask ? moving_mask->bytes() : 0);
+}
+
+void PairHeaders::read_masks(RegistrationInputs& inputs) const {
+  if (fixed_mask) inputs.fixed_mask = fixed_mask->read();
+  if (moving_mask) inputs.moving_mask = moving_mask->read();
+}
+
+std::unique_ptr<PairSource> open_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
+  return std::make_unique<TwoVolumes>(files, options, lent);
+}
+
+std::string checksum_of_inputs(const PairFiles& files) {
+  std::string checksums;
+  const auto add = [&](const Path& input) {
+    checksums += "\n";
+    if (input.empty()) return;
+    const bool is_one_file = input == files.initial && io::is_transform_file(input);
+    for (const Path& file : is_one_file ? std::vector{input} : io::files_of(input))
+      checksums += io::checksum_of_file(file);
+  };
+  for (const Path& volume : {files.fixed, files.moving, files.fixed_mask, files.moving_mask}) add(volume);
+  if (!files.initial.empty()) add(files.initial);
+  return io::checksum_of_text(checksums);
+}
+
+}  // namespace volmatch
