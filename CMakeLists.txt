@@ -4,6 +4,7 @@ project(volmatch VERSION 0.3.0 DESCRIPTION "Fast deformable registration of 3D v
 
 option(VOLMATCH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(VOLMATCH_ALL_GPUS "Build for every card from sm_75 on, as a package should" OFF)
+option(VOLMATCH_PYTHON_PACKAGE "Build the Python package too" OFF)
 option(VOLMATCH_TESTS "Build the tests and benchmarks" OFF)
 option(VOLMATCH_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -18,9 +18,16 @@ void for_each_run(const ArrayRef& array, std::size_t first, std::size_t bytes, c
     for (const std::size_t end = lesser(offset + kTask, bytes); offset < end;) {
       const Int3 at = voxel_at(std::int64_t((first + offset) / voxel_bytes), array.size);
       const std::size_t rows_after = has_packed_slices ? array.size.y - at.y - 1 : 0;
-      const std::size_t voxels = has_packed_rows ? array.size.x - at.x + rows_after * array.size.x : 1;
-      const std::size_t run = lesser(voxels * voxel_bytes, end - offset);
-      copy(array.address(at), offset, run);
+      const std::size_t run = lesser((array.size.x - at.x + rows_after * array.size.x) * voxel_bytes, end - offset);
+      if (has_packed_rows) {
+        copy(array.address(at), offset, run);
+      } else {
+        visit_type(array.type, [&]<class T>(T) {
+          std::byte* voxel = array.address(at);
+          for (std::size_t done = 0; done < run; done += sizeof(T), voxel += array.strides.x)
+            copy(voxel, offset + done, sizeof(T));
+        });
+      }
       offset += run;
     }
   });

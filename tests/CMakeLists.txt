@@ -9,6 +9,12 @@ add_executable(volmatch_unit_tests ${sources})
 target_link_libraries(volmatch_unit_tests PRIVATE volmatch_library Eigen3::Eigen GTest::gtest_main)
 gtest_discover_tests(volmatch_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_executable(volmatch_library_tests ${sources})
+target_link_libraries(volmatch_library_tests PRIVATE volmatch_api GTest::gtest_main)
+target_compile_options(volmatch_library_tests PRIVATE -O1)
+gtest_discover_tests(volmatch_library_tests DISCOVERY_MODE PRE_TEST)
+
 add_executable(volmatch_search_benchmark benchmarks/search_benchmark.cpp)
 target_link_libraries(volmatch_search_benchmark PRIVATE volmatch_cuda)
 add_executable(volmatch_registration_benchmark benchmarks/registration_benchmark.cpp)
@@ -17,13 +23,22 @@ add_executable(volmatch_large_pair_benchmark benchmarks/large_pair_benchmark.cpp
 target_link_libraries(volmatch_large_pair_benchmark PRIVATE volmatch_library volmatch_io)
 add_subdirectory(sweep)
 
+# Each module of `folder` is one test.
+function(volmatch_add_pytest folder python)
+  file(GLOB modules CONFIGURE_DEPENDS ${folder}/test_*.py)
+  foreach(module ${modules})
+    get_filename_component(name ${module} NAME_WE)
+    add_test(NAME ${folder}.${name} COMMAND ${python} -m pytest -q -rs ${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${folder}.${name} PROPERTIES
+      ENVIRONMENT "VOLMATCH=$<TARGET_FILE:volmatch>;PYTHONDONTWRITEBYTECODE=1;${ARGN}"
+      SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  endforeach()
+endfunction()
+
 # The distribution's Python has the packages that scripts/install-dependencies brings.
 find_program(VOLMATCH_PYTHON python3 HINTS /usr/bin REQUIRED)
-file(GLOB modules CONFIGURE_DEPENDS cli/test_*.py)
-foreach(module ${modules})
-  get_filename_component(name ${module} NAME_WE)
-  add_test(NAME cli.${name} COMMAND ${VOLMATCH_PYTHON} -m pytest -q -rs ${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(cli.${name} PROPERTIES
-    ENVIRONMENT "VOLMATCH=$<TARGET_FILE:volmatch>;VOLMATCH_ITK_APPLY=$<TARGET_FILE:itk_apply>;PYTHONDONTWRITEBYTECODE=1"
-    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
-endforeach()
+volmatch_add_pytest(cli ${VOLMATCH_PYTHON} VOLMATCH_ITK_APPLY=$<TARGET_FILE:itk_apply>)
+if(VOLMATCH_PYTHON_PACKAGE)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  volmatch_add_pytest(python ${Python_EXECUTABLE} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()

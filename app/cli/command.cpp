@@ -66,8 +66,9 @@ void Arguments::device_options() {
   section("Device");
   value("--device", "WORD", "auto (default), cpu, cuda or cuda:N",
         [&common](const std::string& text) { common.device = parse_device(text); });
-  value("--max-launch-ms", "MS", "Longest GPU launch, for a card that drives a display (100)",
-        [&common](const std::string& text) { common.max_launch_ms = kLaunchLimits.parse(text, Setting::kLaunchLimit); });
+  value(
+      "--max-launch-ms", "MS", "Longest GPU launch, for a card that drives a display (100)",
+      [&common](const std::string& text) { common.max_launch_ms = kLaunchLimits.parse(text, Setting::kLaunchLimit); });
   value("--memory", "SIZE", "Most working memory on the device, such as 6G",
         [&common](const std::string& text) { common.memory = parse_memory(text); });
   flag("--dry-run", common.dry_run, "Print the memory and the output size, and stop");

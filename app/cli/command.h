@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "app/library/jobs/exit_status.h"
 #include "app/cli/options.h"
+#include "app/library/jobs/exit_status.h"
 #include "app/library/jobs/option_values.h"
 
 namespace CLI {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "app/library/jobs/stopwatch.h"
 #include "app/cli/wording.h"
+#include "app/library/jobs/stopwatch.h"
 
 namespace volmatch::app::console {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/library/jobs/device.h"
-#include "app/cli/files.h"
 #include "app/cli/dry_run.h"
+#include "app/cli/files.h"
 #include "app/cli/json_file.h"
+#include "app/library/jobs/device.h"
 #include "app/library/jobs/match_job.h"
 
 namespace volmatch::app {

@@ -2,8 +2,16 @@
 include(GNUInstallDirs)
 
 # A library from outside the system's folders, such as conda's ITK, must still be found afterwards.
-set_target_properties(volmatch PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(volmatch volmatch_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS volmatch)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/volmatch)
+install(TARGETS volmatch_shared EXPORT volmatch INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY library/include/ TYPE INCLUDE)
+install(EXPORT volmatch NAMESPACE volmatch:: FILE volmatchConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(volmatchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/volmatchConfigVersion.cmake DESTINATION ${package_folder})
 
 set(man_page ${PROJECT_BINARY_DIR}/volmatch.1)
 add_custom_command(TARGET volmatch POST_BUILD BYPRODUCTS ${man_page}.gz

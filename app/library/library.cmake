@@ -20,3 +20,27 @@ endforeach()
 configure_file(report/report_assets.h.in generated/report_assets.h @ONLY)
 target_include_directories(volmatch_jobs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 volmatch_compile_by_folder(volmatch_jobs)
+
+# Debian's HDF5 archive is not position-independent, so only programs take it. Libraries take the shared HDF5.
+get_target_property(links volmatch_io INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM links REPLACE "^${HDF5_ARCHIVE}$" "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${HDF5_ARCHIVE}>")
+set_target_properties(volmatch_io PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+
+# The public interface. The shared library and the Python module each hold all of it.
+file(GLOB sources CONFIGURE_DEPENDS library/api/*.cpp)
+add_library(volmatch_api OBJECT ${sources})
+target_include_directories(volmatch_api PUBLIC library/include)
+target_link_libraries(volmatch_api PUBLIC volmatch_jobs)
+target_compile_options(volmatch_api PRIVATE ${VOLMATCH_LIGHT_OPTIMISATION})
+volmatch_compile_by_folder(volmatch_api)
+
+add_library(volmatch_shared SHARED)
+add_library(volmatch::volmatch ALIAS volmatch_shared)
+target_link_libraries(volmatch_shared PRIVATE volmatch_api)
+target_include_directories(volmatch_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>)
+target_compile_features(volmatch_shared INTERFACE cxx_std_20)
+target_link_options(volmatch_shared PRIVATE LINKER:--no-undefined,--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# Until 1.0, each minor version may change the interface.
+set_target_properties(volmatch_shared PROPERTIES OUTPUT_NAME volmatch EXPORT_NAME volmatch
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)

@@ -1,7 +1,5 @@
 #include "app/library/registration.h"
 
-#include <tbb/parallel_invoke.h>
-
 #include <deque>
 
 #include "app/library/address_of.h"
@@ -19,8 +17,9 @@ bool needs_dense_field(const RegistrationSettings& settings) { return settings.w
 }  // namespace
 
 Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
-                              const RegistrationSettings& settings, const Progress& progress, Sinks sinks) {
-  const Grid& grid = fixed_.source().grid();
+                              const RegistrationSettings& settings, const Progress& progress, const Extras& extras) {
+  const Grid grid = region_grid(fixed_.source().grid(), settings);
+  Sinks sinks = extras.sinks;
   Registration result;
   result.model = settings.model;
   std::deque<MemorySink> in_memory;
@@ -32,13 +31,12 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
   if (settings.with_uncertainty)
     sinks.uncertainty = sink_for(result.uncertainty.emplace(grid.every(settings.step), PixelType::kFloat32));
   PreparedImage prepared(moving, mask, settings.tuning);
-  tbb::parallel_invoke([&] { fixed_.scan(); }, [&] { prepared.scan(); });
-  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings, sinks, progress);
+  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings, sinks, progress, extras.helpers);
   return result;
 }
 
 Registration Reference::follow(const VolumeSource& frame, const VolumeSource* mask,
-                               const RegistrationSettings& settings, const Progress& progress, const Sinks& sinks) {
+                               const RegistrationSettings& settings, const Progress& progress, const Extras& extras) {
   const VolumeSource& fixed = fixed_.source();
   if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
     RegistrationSettings nearby = settings;
@@ -50,12 +48,12 @@ Registration Reference::follow(const VolumeSource& frame, const VolumeSource* ma
     if (greatest(fixed.grid().size) <= 2 * tuning.coarsest_steps)
       tuning.fine_linear_iterations += tuning.frame_coarse_iterations;
     tuning.precise_linear_iterations = tuning.frame_precise_iterations;
-    Registration result = match(frame, mask, nearby, progress, sinks);
+    Registration result = match(frame, mask, nearby, progress, extras);
     const Grid& grid = fixed.grid();
     const double motion = grid.largest_offset(start.inverse() * result.linear * grid.physical_from_index);
     if (result.verdict.matched() && motion <= tuning.most_frame_motion * length(grid.size.as<double>())) return result;
   }
-  return match(frame, mask, settings, progress, sinks);
+  return match(frame, mask, settings, progress, extras);
 }
 
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
@@ -69,10 +67,11 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
 MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
                              const RegistrationSettings& settings) {
   MemoryPlan plan = plan_pair(executor, fixed, moving, settings);
+  const Grid grid = region_grid(fixed, settings);
   plan.host_bytes +=
       ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0) + (settings.with_uncertainty ? 4 : 0)) *
-      fixed.every(settings.step).voxels();
-  if (needs_dense_field(settings)) plan.host_bytes += 12 * fixed.voxels();
+      grid.every(settings.step).voxels();
+  if (needs_dense_field(settings)) plan.host_bytes += 12 * grid.voxels();
   return plan;
 }
 

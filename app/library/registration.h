@@ -18,6 +18,14 @@ struct Registration : Report {
   Transform transform() const { return model == Model::kDeformable ? Transform::borrowing(finest_field()) : linear; }
 };
 
+/// What a registration may be lent beside its executor.
+struct Extras {
+  /// For the results that the settings do not ask to have in memory.
+  Sinks sinks{};
+  /// They share the bricks of a large pair.
+  std::vector<Executor*> helpers{};
+};
+
 /// A fixed volume that is prepared once, for any number of moving ones. The executor, the source and the mask, which
 /// may be null, must outlive it.
 class Reference {
@@ -25,12 +33,12 @@ class Reference {
   Reference(Executor& executor, const VolumeSource& fixed, const VolumeSource* mask, const Tuning& tuning = {})
       : executor_(executor), fixed_(fixed, mask, tuning) {}
 
-  /// `moving` has the fixed volume's unit. `sinks` get what the settings do not ask to have in memory.
+  /// `moving` has the fixed volume's unit.
   Registration match(const VolumeSource& moving, const VolumeSource* mask, const RegistrationSettings& settings,
-                     const Progress& progress = {}, Sinks sinks = {});
+                     const Progress& progress = {}, const Extras& extras = {});
   /// Likewise for another frame of the same series. A linear model is then first sought near the reference.
   Registration follow(const VolumeSource& frame, const VolumeSource* mask, const RegistrationSettings& settings,
-                      const Progress& progress = {}, const Sinks& sinks = {});
+                      const Progress& progress = {}, const Extras& extras = {});
 
  private:
   Executor& executor_;

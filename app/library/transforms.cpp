@@ -1,10 +1,18 @@
 #include "app/library/transforms.h"
 
+#include "core/registration/large/reach.h"
+
 namespace volmatch {
 
 void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
                    const WarpOptions& options) {
   for (Volume& image : images) image = warp(workspace, image, transform, grid, options);
+}
+
+Box reached_voxels(const Transform& transform, const Grid& fixed, const Grid& moving, int margin) {
+  const PointMap map(transform);
+  return reached_box(
+      fixed, [&](Double3 point) { return map.forward(point).place; }, moving, Int3::all(margin));
 }
 
 Regions regions_on(const Workspace& workspace, const Volume& mask, const Grid& grid) {

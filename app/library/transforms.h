@@ -5,11 +5,11 @@
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/fields/compose.h"
 #include "core/fields/difference.h"
-#include "core/fields/surface_distance.h"
-#include "core/fields/tensor.h"
 #include "core/fields/invert.h"
 #include "core/fields/point_map.h"
 #include "core/fields/strain.h"
+#include "core/fields/surface_distance.h"
+#include "core/fields/tensor.h"
 #include "core/fields/warp.h"
 
 namespace volmatch {
@@ -17,6 +17,11 @@ namespace volmatch {
 /// Replaces each frame or channel by its warped copy, so that a series is held only once.
 void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
                    const WarpOptions& options = {});
+
+/// The voxels of `moving` that the transform takes those of `fixed` to, and `margin` more.
+Box reached_voxels(const Transform& transform, const Grid& fixed, const Grid& moving, int margin = 0);
+/// Enough for the spline's filter, and for what the map does between the places where it is tried.
+constexpr int kWarpMargin = 32;
 
 /// The labels of a mask that lies on any grid, at the voxels of `grid`.
 Regions regions_on(const Workspace& workspace, const Volume& mask, const Grid& grid);

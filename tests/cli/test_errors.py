@@ -37,6 +37,10 @@ def assert_one_line(result, *words):
         ([], "--device", "tpu"),
         ([], "--memory", "lots"),
         ([], "--spacing", "1,0,1"),
+        ([], "--region", "0:9,0:9"),
+        ([], "--region", "0:9,0:9,-1:9"),
+        ([], "--region", "0:9,9:9,0:9"),
+        ([], "--region", "0:9,0:9,0:999"),
         ([], "--no-such-option", "1"),
     ],
 )
@@ -84,8 +88,8 @@ def test_too_little_working_memory(volmatch, micro_ct, command):
     assert "--memory" in volmatch(*command, *micro_ct.files, "-o", "field.nrrd", "--memory", "1K", status=5).stderr
 
 
-@pytest.mark.parametrize("command", [[], ["match"]])
-def test_what_the_host_cannot_hold_is_refused_with_the_amount(volmatch, command):
+@pytest.mark.parametrize(("command", "amount"), [(["--warped", "warped.nrrd"], "15.0 GiB"), (["match"], "14.0 GiB")])
+def test_what_the_host_cannot_hold_is_refused_with_the_amount(volmatch, command, amount):
     huge = volmatch.folder / "huge.nrrd"
     huge.write_bytes(Volume(np.broadcast_to(np.uint8(0), (1024, 1024, 1024))).nrrd_header())
     os.truncate(huge, huge.stat().st_size + 2**30)
@@ -100,7 +104,7 @@ def test_what_the_host_cannot_hold_is_refused_with_the_amount(volmatch, command)
         status=5,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32)),
     )
-    assert_one_line(result, "host memory", "14.0 GiB")
+    assert_one_line(result, "host memory", amount)
 
 
 @pytest.mark.parametrize("command", [[], ["match"]])

@@ -7,9 +7,12 @@ namespace volmatch::testing {
 
 class SeparateMemory final : public Executor {
  public:
-  explicit SeparateMemory(Executor& inner) : inner_(inner) {}
+  explicit SeparateMemory(Executor& inner) : SeparateMemory(inner, inner.id()) {}
+  SeparateMemory(Executor& inner, std::string id) : inner_(inner), id_(std::move(id)) {}
 
-  std::string id() const override { return inner_.id(); }
+  std::int64_t downloaded_bytes() const { return downloaded_; }
+
+  std::string id() const override { return id_; }
   std::string description() const override { return inner_.description(); }
   bool shares_host_memory() const override { return false; }
   std::int64_t usable_memory() const override { return inner_.usable_memory(); }
@@ -18,6 +21,7 @@ class SeparateMemory final : public Executor {
     inner_.upload_pieces(to, bytes, fill);
   }
   void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
+    downloaded_ += std::int64_t(bytes);
     inner_.download_pieces(from, bytes, empty);
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
@@ -31,6 +35,8 @@ class SeparateMemory final : public Executor {
   void release(void* block, std::size_t bytes) noexcept override { inner_.free(block, bytes); }
 
   Executor& inner_;
+  std::string id_;
+  std::int64_t downloaded_ = 0;
 };
 
 }  // namespace volmatch::testing

@@ -8,9 +8,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/files.h"
+#include "app/cli/json_file.h"
 #include "app/cli/registration/registration_options.h"
 #include "app/library/jobs/stopwatch.h"
-#include "app/cli/json_file.h"
 #include "io/output_file.h"
 
 namespace volmatch::app {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "app/cli/batch/pair_task.h"
-#include "app/library/jobs/warped_options.h"
 #include "app/cli/options.h"
+#include "app/library/jobs/warped_options.h"
 #include "io/table/pair_list.h"
 
 namespace volmatch::app {

@@ -148,7 +148,7 @@ PairRecord BatchRun::register_unless_done(std::size_t index, Workers& workers) {
     return *earlier;
   }
   PairJob& job = *pair.job;
-  job.read(std::launch::deferred);
+  job.read(ReadOrder::kInTurn);
   const std::optional<Start> start = start_of(index);
   if (start) begin_at(*start, index);
   workers.lend([&](Executor& executor) { job.compute(executor, console::progress(task.name)); });

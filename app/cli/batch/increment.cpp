@@ -70,8 +70,9 @@ Transform Increment::take_step(Executor& executor, const Progress& progress) {
       .then(step_settings_.with_field ? Transform(std::move(step.field)) : step.linear);
 }
 
-Registration Increment::match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
-  if (!earlier_) return pair_->match(executor, settings, sinks, progress);
+Registration Increment::match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
+                              const Progress& progress) {
+  if (!earlier_) return pair_->match(executor, settings, extras, progress);
   RegistrationSettings last = settings;
   last.initial.reset();
   last.initial_field = nullptr;
@@ -80,7 +81,7 @@ Registration Increment::match(Executor& executor, const RegistrationSettings& se
   } else {
     last.initial_field = std::make_shared<const Volume>(as_continued_field(start));
   }
-  return pair_->match(executor, last, sinks, progress.step(1, 2));
+  return pair_->match(executor, last, extras, progress.step(1, 2));
 }
 
 }  // namespace volmatch::app

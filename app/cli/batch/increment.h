@@ -27,8 +27,9 @@ class Increment final : public PairSource {
   const PairHeaders& headers() const override { return pair_->headers(); }
   std::int64_t bytes() const override;
   std::string checksum() const override { return pair_->checksum(); }
-  void read(std::launch moving_policy) override { pair_->read(moving_policy); }
-  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) override;
+  void read(ReadOrder order) override { pair_->read(order); }
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
+                     const Progress& progress) override;
   RegistrationInputs& inputs() override { return pair_->inputs(); }
 
  private:

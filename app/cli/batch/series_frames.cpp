@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "app/library/address_of.h"
 #include "core/available_memory.h"
 #include "io/file_names.h"
@@ -47,17 +49,18 @@ class SeriesFrames::Frame final : public PairSource {
   const PairHeaders& headers() const override { return series_.headers_; }
   std::int64_t bytes() const override { return 0; }
   std::string checksum() const override { return series_.checksum_; }
-  void read(std::launch /*moving_policy*/) override {
+  void read(ReadOrder /*order*/) override {
     if (!series_.is_incremental_) return;
     Scan scan = series_.copy_of_frame(frame_);
     inputs_ = {{}, std::move(scan.image), {}, std::move(scan.mask)};
   }
 
-  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) override {
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
+                     const Progress& progress) override {
     // For the report, which comes after the frame has been corrected.
     if (settings.with_confidence)
       inputs_ = {copy_of(series_.shared_.fixed), copy_of(series_.channels_of(frame_)[series_.channel_])};
-    Registration result = series_.match(executor, frame_, settings, sinks, progress);
+    Registration result = series_.match(executor, frame_, settings, extras, progress);
     if (series_.corrected_file_.empty()) return result;
     if (series_.is_incremental_ && result.verdict.matched())
       series_.uncorrected_[frame_] = copy_of(series_.channels_of(frame_)[series_.channel_]);
@@ -143,12 +146,14 @@ std::span<Volume> SeriesFrames::channels_of(int frame) {
   return std::span(series_.volumes).subspan(shape_.index_of(frame, 0), shape_.channels);
 }
 
-Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) {
+Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings,
+                                 const Extras& extras, const Progress& progress) {
   std::unique_lock lock(references_mutex_);
   Reference& reference =
       references_.try_emplace(&executor, executor, *fixed_, address_of(fixed_mask_), settings.tuning).first->second;
   lock.unlock();
-  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress, sinks);
+  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress,
+                          extras);
 }
 
 void SeriesFrames::correct(const Workspace& workspace, int frame, const Transform& transform) {

@@ -38,7 +38,8 @@ class SeriesFrames {
   class Frame;
   std::span<Volume> channels_of(int frame);
   Scan copy_of_frame(int frame);
-  Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress);
+  Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Extras& extras,
+                     const Progress& progress);
   void correct(const Workspace& workspace, int frame, const Transform& transform);
 
   PairFiles files_;

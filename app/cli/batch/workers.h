@@ -3,8 +3,6 @@
 
 #include <tbb/concurrent_queue.h>
 
-#include <deque>
-
 #include "app/cli/options.h"
 #include "app/library/jobs/device.h"
 
@@ -24,7 +22,8 @@ class Workers {
 
  private:
   CommonOptions common_;
-  std::deque<Device> devices_;
+  Device first_;
+  std::vector<std::unique_ptr<Executor>> others_;
   std::vector<Executor*> all_;
   tbb::concurrent_bounded_queue<Executor*> idle_;
 };

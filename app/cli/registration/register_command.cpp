@@ -5,10 +5,10 @@
 #include "app/cli/dry_run.h"
 #include "app/cli/files.h"
 #include "app/cli/json_file.h"
+#include "app/cli/registration/registration_options.h"
 #include "app/library/jobs/device.h"
 #include "app/library/pair/pair_description.h"
 #include "app/library/pair/pair_job.h"
-#include "app/cli/registration/registration_options.h"
 
 namespace volmatch::app {
 namespace {
@@ -39,6 +39,8 @@ class RegisterCommand final : public Command {
     arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
     declare_warped_options(arguments, warped_);
     options_.declare(arguments);
+    arguments.value("--region", "RANGES", "Only these fixed voxels, as X0:X1,Y0:Y1,Z0:Z1 with the ends excluded",
+                    [this](const std::string& text) { region_ = parse_region(text); });
     arguments.path("--fixed-mask", "IMAGE", files_.fixed_mask, "Use only the fixed voxels where this is not zero");
     arguments.path("--moving-mask", "IMAGE", files_.moving_mask, "Likewise for the moving volume");
     arguments.input_options();
@@ -58,8 +60,10 @@ class RegisterCommand final : public Command {
       throw UsageError("--output is required, or another output such as --transform; see 'volmatch --help'");
     device_.start(common);
     files_.initial = options_.initial_file();
-    const RegistrationSettings settings = options_.settings(common);
+    RegistrationSettings settings = options_.settings(common);
+    settings.region = region_;
     PairJob& job = job_.emplace(files_, open_pair(files_, common), settings, warped_, common);
+    job.stand_alone();
     job.check_outputs();
     check_files(files_.inputs(), files_.outputs(), common);
     if (common.dry_run) {
@@ -81,6 +85,7 @@ class RegisterCommand final : public Command {
  private:
   PairFiles files_;
   RegistrationOptions options_;
+  std::optional<Box> region_;
   WarpedOptions warped_;
   Device device_;
   std::optional<PairJob> job_;

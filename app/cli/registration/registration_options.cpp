@@ -9,7 +9,8 @@ void RegistrationOptions::declare(Arguments& arguments) {
   arguments.number("--smoothness", "X", smoothness_, kSmoothnessLimits, "2 is twice as stiff as the default, 1");
   arguments.choice("--model", settings_.model, kModelNames, "Where to stop");
   arguments.path("--initial", "TRANSFORM", initial_, "Start from this linear transform or field");
-  arguments.number("--max-shift", "D", settings_.max_shift, kMaxShiftLimits, "The pose moves no point further than this from the start");
+  arguments.number("--max-shift", "D", settings_.max_shift, kMaxShiftLimits,
+                   "The pose moves no point further than this from the start");
   arguments.number("--step", settings_.step, kStepLimits, "Write the field only at every Nth voxel");
   arguments.window("--template", settings_.patch, "The block search's template, in steps of each level");
   arguments.window("--search", settings_.search, "The block search's window, likewise");

@@ -3,9 +3,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/files.h"
 #include "app/cli/tools/tool_summary.h"
-#include "core/available_memory.h"
 #include "app/library/jobs/input_volume.h"
 #include "app/library/transforms.h"
+#include "core/available_memory.h"
 
 namespace volmatch::app {
 namespace {

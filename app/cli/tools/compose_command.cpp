@@ -2,8 +2,8 @@
 #include "app/cli/console.h"
 #include "app/cli/files.h"
 #include "app/cli/tools/tool_summary.h"
-#include "app/library/jobs/transform_input.h"
 #include "app/cli/tools/transform_output.h"
+#include "app/library/jobs/transform_input.h"
 
 namespace volmatch::app {
 namespace {

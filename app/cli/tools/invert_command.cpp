@@ -1,8 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/files.h"
-#include "app/library/jobs/inverse_message.h"
 #include "app/cli/tools/transform_output.h"
+#include "app/library/jobs/inverse_message.h"
 #include "app/library/transforms.h"
 #include "io/write_volume.h"
 

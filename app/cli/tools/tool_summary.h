@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "app/library/jobs/exit_status.h"
 #include "app/cli/options.h"
+#include "app/library/jobs/exit_status.h"
 #include "app/library/jobs/stopwatch.h"
 #include "core/fields/tally.h"
 

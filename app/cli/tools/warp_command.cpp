@@ -3,9 +3,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/files.h"
-#include "app/library/jobs/warped_options.h"
 #include "app/cli/tools/tool_summary.h"
 #include "app/library/jobs/transform_input.h"
+#include "app/library/jobs/warped_options.h"
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "io/write_volume.h"
@@ -61,7 +61,8 @@ class WarpCommand final : public Command {
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image_file.grid().spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, {options_.interpolation, options_.background.value_or(0)});
+    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid,
+                  {options_.interpolation, options_.background.value_or(0)});
     summary.computing_done();
 
     io::write_series(output_, series, {common.compress});

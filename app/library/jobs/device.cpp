@@ -21,7 +21,7 @@ void Device::start(const JobOptions& options) {
   starting_ = std::async(std::launch::async, [options, cpu = make_cpu_executor()]() mutable {
     try {
       const int index = options.device.starts_with("cuda:") ? std::stoi(options.device.substr(5))
-                                                           : cuda::choose_device(cuda::count_devices());
+                                                            : cuda::choose_device(cuda::count_devices());
       return Choice{cuda::make_executor(index, options.max_launch_ms), ""};
     } catch (const DeviceError& error) {
       if (options.device != "auto") throw DeviceError(Setting::kDevice, " ", options.device, ": ", error.message());
@@ -34,10 +34,42 @@ Executor& Device::executor() {
   if (!executor_) {
     Choice choice = starting_.get();
     executor_ = std::move(choice.executor);
-    std::exchange(note_, {})(
-{fmt::format("Using {} ({})", executor_->id(), executor_->description()), choice.why_no_gpu});
+    std::exchange(note_,
+                  {})({fmt::format("Using {} ({})", executor_->id(), executor_->description()), choice.why_no_gpu});
   }
   return *executor_;
+}
+
+std::unique_ptr<Executor> Device::take() {
+  executor();
+  return std::move(executor_);
+}
+
+std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_gpu, int on_cpu,
+                                         const std::function<int()>& gpus) {
+  const bool takes_all = first != "cpu" && !asked.starts_with("cuda:");
+  const int devices = takes_all ? gpus() : 1;
+  std::vector<std::string> names;
+  for (int worker = 1; worker < devices * (first == "cpu" ? on_cpu : per_gpu); ++worker)
+    names.push_back(takes_all ? gpu_name((std::stoi(first.substr(5)) + worker) % devices) : first);
+  return names;
+}
+
+std::vector<std::unique_ptr<Executor>> start_devices(const std::vector<std::string>& names, JobOptions options) {
+  std::vector<Device> devices(names.size());
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    options.device = names[index];
+    devices[index].start(options);
+  }
+  std::vector<std::unique_ptr<Executor>> started;
+  for (Device& device : devices) {
+    try {
+      started.push_back(device.take());
+    } catch (const DeviceError& error) {
+      options.client.warn({"going on with one worker less: ", error.message()});
+    }
+  }
+  return started;
 }
 
 }  // namespace volmatch

@@ -5,8 +5,11 @@
 
 #include "app/library/jobs/job_options.h"
 #include "core/compute/executor.h"
+#include "cuda/cuda_executor.h"
 
 namespace volmatch {
+
+inline std::string gpu_name(int index) { return "cuda:" + std::to_string(index); }
 
 /// Starts in the background, since a GPU needs about as long as reading the files does.
 class Device {
@@ -15,6 +18,8 @@ class Device {
   void start(const JobOptions& options);
   /// Waits, and says once which processor it is. Throws DeviceError if the options name one that cannot be used.
   Executor& executor();
+  /// Likewise, and gives it up.
+  std::unique_ptr<Executor> take();
 
  private:
   struct Choice {
@@ -25,5 +30,13 @@ class Device {
   std::future<Choice> starting_;
   std::unique_ptr<Executor> executor_;
 };
+
+/// What works beside `first`, for so many executors on each GPU or on the CPU. Those are on all of `gpus`, unless
+/// `asked` names one.
+std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_gpu, int on_cpu,
+                                         const std::function<int()>& gpus = cuda::count_devices);
+
+/// Starts them side by side. One that cannot be used is left out, with a warning.
+std::vector<std::unique_ptr<Executor>> start_devices(const std::vector<std::string>& names, JobOptions options);
 
 }  // namespace volmatch

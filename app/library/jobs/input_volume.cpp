@@ -6,6 +6,7 @@
 
 #include "core/errors.h"
 #include "core/geometry/tiling.h"
+#include "io/output_file.h"
 
 namespace volmatch {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 /// Another source's voxels, on a grid of the same size.
 class PlacedSource final : public VolumeSource {
  public:
-  PlacedSource(std::shared_ptr<const VolumeSource> voxels, const Grid& grid) : voxels_(std::move(voxels)), grid_(grid) {}
+  PlacedSource(std::shared_ptr<const VolumeSource> voxels, const Grid& grid)
+      : voxels_(std::move(voxels)), grid_(grid) {}
 
   const Grid& grid() const override { return grid_; }
   PixelType type() const override { return voxels_->type(); }
@@ -44,19 +46,19 @@ std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOpt
   }
 }
 
-Volume copy_whole(const VolumeSource& source, const Grid& grid) {
+}  // namespace
+
+Volume copy_box_of(const VolumeSource& source, const Box& box) {
   // A source may hold each box several times over while it decodes it.
   constexpr std::int64_t kSlabVoxels = 1 << 26;
-  Volume volume(grid, source.type());
+  Volume volume(source.grid().cropped(box), source.type());
   HostMemory buffer;
-  for (const Box& slab : split_into_slabs(grid.size, kSlabVoxels)) {
-    const ArrayRef values = source.read(slab, buffer);
-    values.gather(volume.memory.data() + offset_of(slab.first, grid.size) * size_of(volume.type), 0, values.bytes());
+  for (const Box& slab : split_into_slabs(box.size, kSlabVoxels)) {
+    const ArrayRef values = source.read({box.first + slab.first, slab.size}, buffer);
+    values.gather(volume.memory.data() + offset_of(slab.first, box.size) * size_of(volume.type), 0, values.bytes());
   }
   return volume;
 }
-
-}  // namespace
 
 Reading::Reading(const JobOptions& options, const std::vector<Input>& images)
     : client_(options.client),
@@ -91,8 +93,9 @@ InputVolume::InputVolume(const Input& input, const Reading& reading, io::Content
   for (const Message& note : header_.notes) reading.client().note({path().string(), ": ", note});
   const Int3 size = grid().size;
   const Double3 spacing = grid().spacing();
-  reading.client().detail(fmt::format("{}: {} x {} x {} {}, spacing {:g} x {:g} x {:g} {}", path().string(), size.x, size.y,
-                              size.z, name_of(header_.type), spacing.x, spacing.y, spacing.z, grid().unit.name()));
+  reading.client().detail(fmt::format("{}: {} x {} x {} {}, spacing {:g} x {:g} x {:g} {}", path().string(), size.x,
+                                      size.y, size.z, name_of(header_.type), spacing.x, spacing.y, spacing.z,
+                                      grid().unit.name()));
 }
 
 InputVolume::InputVolume(const Input& input, const Reading& reading, const Place& reference, io::Content content)
@@ -102,7 +105,8 @@ InputVolume::InputVolume(const Input& input, const Reading& reading, const Place
     const Path& bare = unit.is_physical() ? path() : reference.name;
     const Path& other = unit.is_physical() ? reference.name : path();
     throw InputError(fmt::format("{} gives no spacing and {} does, so their scales cannot be compared; give ",
-                                 bare.string(), other.string()), Setting::kSpacing);
+                                 bare.string(), other.string()),
+                     Setting::kSpacing);
   }
   header_.grid = grid().in_unit(unit);
 }
@@ -115,7 +119,7 @@ InputVolume InputVolume::beside(const Place& twin, const Input& input, const Rea
 }
 
 Volume InputVolume::read() const {
-  if (input_.lent) return copy_whole(*input_.lent, grid());
+  if (input_.lent) return copy_box_of(*open(), {{}, grid().size});
   Volume volume = io::read_volume(path(), options_);
   const double scale = Grid{{}, {}, volume.grid.unit}.in_unit(grid().unit).spacing().x;
   volume.grid = volume.grid.in_unit(grid().unit);
@@ -133,10 +137,17 @@ io::Series InputVolume::read_series() const {
 
 bool InputVolume::is_borrowed() const { return dynamic_cast<const ArraySource*>(input_.lent.get()) != nullptr; }
 
-bool InputVolume::can_open() const { return input_.lent != nullptr; }
+bool InputVolume::is_read_in_boxes() const { return input_.lent != nullptr || header_.is_read_in_boxes; }
 
 std::shared_ptr<const VolumeSource> InputVolume::open() const {
-  return std::make_shared<PlacedSource>(input_.lent, grid());
+  if (input_.lent) return std::make_shared<PlacedSource>(input_.lent, grid());
+  return io::open_volume(path(), options_, grid().unit);
+}
+
+void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs) {
+  std::erase(inputs, Path());
+  std::erase(outputs, Path());
+  io::check_distinct(inputs, outputs);
 }
 
 }  // namespace volmatch

@@ -63,8 +63,8 @@ class InputVolume {
 
   /// Whether the client holds all of it in host memory, so that `open` is as good as a copy.
   bool is_borrowed() const;
-  bool can_open() const;
-  /// To be read box by box.
+  /// Whether `open` reads nothing before it is asked for a box.
+  bool is_read_in_boxes() const;
   std::shared_ptr<const VolumeSource> open() const;
 
  private:
@@ -72,5 +72,10 @@ class InputVolume {
   io::ReadOptions options_;
   io::VolumeHeader header_;
 };
+
+Volume copy_box_of(const VolumeSource& source, const Box& box);
+
+/// Throws UsageError if an output is another one or an input. Skips empty paths.
+void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs);
 
 }  // namespace volmatch

@@ -24,18 +24,18 @@ struct Client {
 };
 
 struct JobOptions {
-  Client client;
+  Client client{};
 
   /// As `parse_device` returns it.
   std::string device = "auto";
   int threads = 0;
   double max_launch_ms = 100;
-  std::optional<std::int64_t> memory;
+  std::optional<std::int64_t> memory{};
 
-  std::optional<Double3> spacing;
-  std::string series;
-  std::optional<int> frame;
-  std::optional<int> channel;
+  std::optional<Double3> spacing{};
+  std::string series{};
+  std::optional<int> frame{};
+  std::optional<int> channel{};
   bool compress = false;
 };
 

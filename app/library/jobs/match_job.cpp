@@ -1,6 +1,6 @@
 #include "app/library/jobs/match_job.h"
 
-#include <future>
+#include <tbb/parallel_invoke.h>
 
 #include "app/library/jobs/option_values.h"
 #include "core/available_memory.h"
@@ -35,9 +35,7 @@ Needs MatchJob::needs(const Executor& executor) const {
 
 void MatchJob::read() {
   require_host_memory(host_needs().inputs + host_needs().outputs, "this search");
-  auto moving = std::async(std::launch::async, [this] { return moving_input_.read(); });
-  fixed_ = fixed_input_.read();
-  moving_ = moving.get();
+  tbb::parallel_invoke([&] { fixed_ = fixed_input_.read(); }, [&] { moving_ = moving_input_.read(); });
   seconds_.read = total_.seconds();
 }
 

@@ -84,4 +84,17 @@ std::int64_t parse_memory(const std::string& text) {
   throw UsageError(Setting::kMemoryLimit, fmt::format(": '{}' is not a size such as 512M or 6G", text));
 }
 
+Box parse_region(const std::string& text) {
+  const std::vector<std::string> ranges = split_at(text, ",");
+  Box region;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<std::string> ends = split_at(ranges.size() == 3 ? ranges[axis] : "", ":");
+    if (ends.size() != 2)
+      throw UsageError(Setting::kRegion, fmt::format(": '{}' is not three ranges, as in 0:100,0:100,50:80", text));
+    region.first[axis] = kRegionLimits.parse(ends[0], Setting::kRegion);
+    region.size[axis] = kRegionLimits.parse(ends[1], Setting::kRegion) - region.first[axis];
+  }
+  return region;
+}
+
 }  // namespace volmatch

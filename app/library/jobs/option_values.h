@@ -21,7 +21,8 @@ struct Limits {
 
 constexpr Limits<double> kSmoothnessLimits{0.1, 1000}, kMaxShiftLimits{0, 1e12}, kSpacingLimits{1e-9, 1e9},
     kBackgroundLimits{-1e30, 1e30}, kLaunchLimits{0.1, 1e9};
-constexpr Limits<int> kStepLimits{1, kMaxAxisVoxels}, kThreadLimits{1, 4096}, kIndexLimits{0, INT_MAX};
+constexpr Limits<int> kStepLimits{1, kMaxAxisVoxels}, kRegionLimits{0, kMaxAxisVoxels}, kThreadLimits{1, 4096},
+    kIndexLimits{0, INT_MAX};
 
 /// The place of `text` among `words`, in any letter case.
 int parse_choice(const std::string& text, const std::vector<std::string>& words, const Message& name);
@@ -31,6 +32,9 @@ std::string parse_device(const std::string& text);
 
 /// Bytes, from text such as 512M or 6G.
 std::int64_t parse_memory(const std::string& text);
+
+/// X0:X1,Y0:Y1,Z0:Z1, where the ends are excluded.
+Box parse_region(const std::string& text);
 
 /// In the order of their enumerations.
 inline const std::vector<std::string> kModelNames{"translation", "rigid", "affine", "deformable"},

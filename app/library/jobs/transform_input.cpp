@@ -47,7 +47,8 @@ TransformInput::TransformInput(const std::vector<Path>& files, std::optional<Inp
 }
 
 InputVolume TransformInput::open(const Path& path, const Reading& reading, io::Content content) {
-  return unit_giver_ ? InputVolume(path, reading, unit_giver_->place(), content) : unit_giver_.emplace(path, reading, content);
+  return unit_giver_ ? InputVolume(path, reading, unit_giver_->place(), content)
+                     : unit_giver_.emplace(path, reading, content);
 }
 
 bool TransformInput::is_linear() const { return std::ranges::all_of(parts_, &Part::is_linear); }
@@ -114,7 +115,7 @@ void check_finite(const Volume& field, const Path& name) {
 void warn_beyond_fields(const Transform& transform, const Grid& grid, const Client& client) {
   if (const double share = share_beyond_fields(transform, grid); share > 0) {
     client.warn(fmt::format("about {:.0f}% of the output lies beyond a field, which moves nothing there",
-                              std::ceil(100 * share)));
+                            std::ceil(100 * share)));
   }
 }
 

@@ -102,6 +102,7 @@ report::ReportText report_text(const Json& summary) {
                           present({{"Model", "model"},
                                    {"Smoothness", "smoothness"},
                                    {"Step", "step"},
+                                   {"Region", "region"},
                                    {"Largest shift", "max_shift"},
                                    {"Template", "template"},
                                    {"Search", "search"},

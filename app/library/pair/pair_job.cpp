@@ -1,14 +1,14 @@
 #include "app/library/pair/pair_job.h"
 
+#include "app/library/jobs/device.h"
+#include "app/library/jobs/inverse_message.h"
+#include "app/library/jobs/option_values.h"
 #include "app/library/pair/initial_transform.h"
 #include "app/library/pair/pair_description.h"
-#include "app/library/jobs/option_values.h"
-#include "app/library/jobs/inverse_message.h"
 #include "app/report/pictures.h"
 #include "core/available_memory.h"
 #include "core/fields/pose.h"
 #include "io/transform_file.h"
-#include "io/write_volume.h"
 
 namespace volmatch {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 struct GridOutputKind {
   /// Empty for the field, which its three components mark.
   const char* quantity;
-  int components;
+  GridOutput output;
   Path PairFiles::*file;
   bool RegistrationSettings::*is_held;
   VolumeSink* Sinks::*sink;
@@ -25,12 +25,23 @@ struct GridOutputKind {
 
 /// In the order of GridOutput.
 constexpr GridOutputKind kGridOutputs[] = {
-    {"", 3, &PairFiles::field, &RegistrationSettings::with_field, &Sinks::field,
+    {"", GridOutput::kField, &PairFiles::field, &RegistrationSettings::with_field, &Sinks::field,
      [](const Registration& result) -> const Volume& { return result.field; }},
-    {"confidence", 1, &PairFiles::confidence, &RegistrationSettings::with_confidence, &Sinks::confidence,
-     [](const Registration& result) -> const Volume& { return *result.confidence; }},
-    {"uncertainty", 1, &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty, &Sinks::uncertainty,
-     [](const Registration& result) -> const Volume& { return *result.uncertainty; }}};
+    {"confidence", GridOutput::kConfidence, &PairFiles::confidence, &RegistrationSettings::with_confidence,
+     &Sinks::confidence, [](const Registration& result) -> const Volume& { return *result.confidence; }},
+    {"uncertainty", GridOutput::kUncertainty, &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty,
+     &Sinks::uncertainty, [](const Registration& result) -> const Volume& { return *result.uncertainty; }}};
+
+/// Up to here, memory is no concern on most machines, and a file is written fastest in one pass.
+std::int64_t most_held_output_bytes(const JobOptions& options) {
+  constexpr std::int64_t kLarge = 512 << 20;
+  return std::min({kLarge, available_host_memory() / 16, options.memory.value_or(16 * kLarge) / 16});
+}
+
+/// `held` has no voxels if the input is streamed.
+Volume part_of(const InputVolume& input, const Volume& held, const Box& box) {
+  return held.memory.size() > 0 ? copy_box_of(ArraySource(held), box) : copy_box_of(*input.open(), box);
+}
 
 }  // namespace
 
@@ -39,18 +50,30 @@ PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, Registrati
     : files_(std::move(files)),
       settings_(std::move(settings)),
       warped_options_(warped),
-      client_(options.client),
-      compress_(options.compress),
+      options_(options),
       source_(std::move(source)),
       fixed_grid_(source_->headers().fixed.grid()),
-      moving_grid_(source_->headers().moving.grid()) {
+      moving_grid_(source_->headers().moving.grid()),
+      output_grid_(region_grid(fixed_grid_, settings_)) {
   if (!files_.warped.empty()) warped.check(source_->headers().moving.header().type);
   for (const GridOutputKind& kind : kGridOutputs) settings_.*kind.is_held = !(files_.*kind.file).empty();
   settings_.with_field |= !files_.report.empty();
   settings_.with_confidence |= !files_.report.empty();
   settings_.with_dense_field |=
       (!files_.warped.empty() && settings_.model == Model::kDeformable) || !files_.inverse.empty();
-  if (files_.warped.empty() && files_.report.empty()) source_->allow_streaming();
+  if (settings_.region) {
+    source_->allow_streaming(0);
+  } else if (files_.warped.empty() && files_.report.empty()) {
+    source_->allow_streaming(settings_.bricks.most_whole_voxels);
+  }
+}
+
+void PairJob::stand_alone() {
+  is_alone_ = true;
+  for (const GridOutputKind& kind : kGridOutputs) {
+    if ((files_.*kind.file).empty() || is_needed_whole(kind.output)) continue;
+    settings_.*kind.is_held = bytes_of(kind.output) <= most_held_output_bytes(options_);
+  }
 }
 
 void PairJob::keep(GridOutput output) { settings_.*kGridOutputs[int(output)].is_held = true; }
@@ -76,7 +99,7 @@ void PairJob::check_outputs() const {
   const Grid grid = field_grid();
   if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
   if (!files_.warped.empty())
-    io::check_series_output(files_.warped, fixed_grid_, source_->headers().moving.header().type);
+    io::check_series_output(files_.warped, output_grid_, source_->headers().moving.header().type);
   for (const Path& file : {files_.confidence, files_.uncertainty}) {
     if (!file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
   }
@@ -86,14 +109,21 @@ void PairJob::check_outputs() const {
 }
 
 Needs PairJob::host_needs() const {
-  Needs needs;
-  needs.inputs = source_->bytes();
-  needs.other_host =
-      files_.warped.empty() ? 0 : fixed_grid_.voxels() * size_of(source_->headers().moving.header().type);
-  if (!files_.inverse.empty()) needs.other_host += 12 * moving_grid_.voxels();
-  needs.outputs = needs.other_host;
+  const int fixed_bytes = size_of(source_->headers().fixed.header().type);
+  const int moving_bytes = size_of(source_->headers().moving.header().type);
+  const Grid fixed = fixed_grid_.cropped(fixed_part(fixed_grid_, settings_));
+  const std::int64_t moving_voxels =
+      settings_.region ? count(moving_part(fixed, moving_grid_, settings_).size) : moving_grid_.voxels();
+  Needs needs{.plan = {}, .inputs = source_->bytes()};
+  if (!files_.warped.empty()) needs.outputs += output_grid_.voxels() * moving_bytes;
+  if (!files_.inverse.empty()) needs.outputs += 12 * moving_voxels;
+  needs.other_host = needs.outputs;
+  // The voxels around a region are held if they are few, and for the outputs that show them.
+  const bool shows_voxels = !files_.warped.empty() || !files_.report.empty();
+  if (settings_.region && (shows_voxels || double(fixed.voxels()) <= settings_.bricks.most_whole_voxels))
+    needs.other_host += fixed.voxels() * fixed_bytes + moving_voxels * moving_bytes;
   for (const GridOutputKind& kind : kGridOutputs)
-    needs.outputs += settings_.*kind.is_held ? field_grid().voxels() * 4 * kind.components : 0;
+    needs.outputs += settings_.*kind.is_held || !(files_.*kind.file).empty() ? bytes_of(kind.output) : 0;
   return needs;
 }
 
@@ -103,40 +133,85 @@ Needs PairJob::needs(Executor& executor) const {
   return needs;
 }
 
-void PairJob::read(std::launch moving_policy) {
+void PairJob::read(ReadOrder order) {
   const Stopwatch clock;
-  require_host_memory(host_needs().inputs + host_needs().outputs, client_.worded({"this registration (", Setting::kStep, " makes the field smaller)"}));
+  const Needs needs = host_needs();
+  std::int64_t held = needs.inputs + needs.other_host;
+  for (const GridOutputKind& kind : kGridOutputs) held += settings_.*kind.is_held ? bytes_of(kind.output) : 0;
+  require_host_memory(held, options_.client.worded({"this registration (", Setting::kStep, " and ", Setting::kRegion,
+                                                    " make it smaller)"}));
   if (!files_.initial.empty())
     read_initial(files_.initial, source_->headers().fixed, source_->headers().reading, settings_);
-  source_->read(moving_policy);
+  source_->read(order);
   seconds_.read = clock.seconds();
 }
 
 void PairJob::compute(Executor& executor, const Progress& progress) {
   const Needs planned = needs(executor);
   require_host_memory(planned.host(executor) - planned.inputs, "this registration, beside its inputs,");
+  open_streamed_files();
+  const std::vector<std::unique_ptr<Executor>> helpers = start_helpers(executor, planned);
+  Extras extras{sinks_};
+  for (const std::unique_ptr<Executor>& helper : helpers) extras.helpers.push_back(helper.get());
   const Stopwatch clock;
-  result_ = source_->match(executor, settings_, sinks_, progress);
+  result_ = source_->match(executor, settings_, extras, progress);
   settings_.initial_field = nullptr;
-  const Workspace workspace(executor, settings_.memory_limit);
-  if (!files_.warped.empty()) {
-    const Volume& moving = source_->inputs().moving;
-    warped_ = warp(workspace, moving, result_.transform(), fixed_grid_, warped_options_.for_image(moving));
-  }
-  if (!files_.inverse.empty())
-    inverted_ = invert(workspace, Transform::borrowing(result_.finest_field()), moving_grid_);
-  if (!files_.report.empty()) pictures_ = report::pictures_as_json(workspace, source_->inputs(), result_);
+  derive({executor, settings_.memory_limit});
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
+  for (const Executor* helper : extras.helpers) run_["helpers"].push_back(helper->id());
+}
+
+void PairJob::open_streamed_files() {
+  for (const GridOutputKind& kind : kGridOutputs) {
+    const Path& file = files_.*kind.file;
+    if (file.empty() || settings_.*kind.is_held) continue;
+    streamed_files_.push_back(
+        io::create_volume(file, field_grid(), components_of(kind.output), {options_.compress, {kind.quantity}}));
+    sinks_.*kind.sink = streamed_files_.back().get();
+  }
+}
+
+std::vector<std::unique_ptr<Executor>> PairJob::start_helpers(Executor& first, const Needs& needs) const {
+  const bool has_bricks = settings_.model == Model::kDeformable &&
+                          double(count(fixed_part(fixed_grid_, settings_).size)) > settings_.bricks.most_whole_voxels;
+  if (!is_alone_ || !has_bricks) return {};
+  std::vector<std::string> names = further_devices(options_.device, first.id(), 1, 1);
+  const std::int64_t spare = available_host_memory() - (needs.host(first) - needs.inputs);
+  const std::int64_t each = plan_pair(first, fixed_grid_, moving_grid_, settings_).host_bytes;
+  names.resize(clamped<std::int64_t>(spare / greater<std::int64_t>(1, each), 0, std::ssize(names)));
+  return start_devices(names, options_);
+}
+
+void PairJob::derive(const Workspace& workspace) {
+  if (!files_.inverse.empty()) {
+    const Transform field = Transform::borrowing(result_.finest_field());
+    inverted_ = invert(
+        workspace, field,
+        settings_.region ? moving_grid_.cropped(reached_voxels(field, output_grid_, moving_grid_)) : moving_grid_);
+  }
+  if (files_.warped.empty() && files_.report.empty()) return;
+  const Transform transform = result_.transform();
+  RegistrationInputs parts;
+  if (const PairHeaders& headers = source_->headers(); settings_.region) {
+    if (!files_.report.empty()) parts.fixed = part_of(headers.fixed, source_->inputs().fixed, *settings_.region);
+    parts.moving = part_of(headers.moving, source_->inputs().moving,
+                           reached_voxels(transform, output_grid_, moving_grid_, kWarpMargin));
+  }
+  const RegistrationInputs& shown = settings_.region ? parts : source_->inputs();
+  if (!files_.warped.empty())
+    warped_ = warp(workspace, shown.moving, transform, output_grid_, warped_options_.for_image(shown.moving));
+  if (!files_.report.empty()) pictures_ = report::pictures_as_json(workspace, shown, result_);
 }
 
 void PairJob::write() {
   const Stopwatch clock;
+  for (const std::unique_ptr<io::FileSink>& file : streamed_files_) file->commit();
   for (const GridOutputKind& kind : kGridOutputs) {
-    if (const Path& file = files_.*kind.file; !file.empty())
-      io::write_volume(file, kind.volume(result_), {compress_, {kind.quantity}});
+    if (const Path& file = files_.*kind.file; !file.empty() && settings_.*kind.is_held)
+      io::write_volume(file, kind.volume(result_), {options_.compress, {kind.quantity}});
   }
-  if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {compress_});
+  if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {options_.compress});
   if (!files_.inverse.empty()) write_inverse();
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
@@ -148,8 +223,8 @@ void PairJob::write() {
 
 void PairJob::write_inverse() {
   const Inverse& inverse = inverted_;
-  io::write_volume(files_.inverse, inverse.field, {compress_});
-  tell_inverse_quality(inverse, client_);
+  io::write_volume(files_.inverse, inverse.field, {options_.compress});
+  tell_inverse_quality(inverse, options_.client);
   inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};
   if (inverse.residual.count > 0) inverse_["residual"] = to_json(inverse.residual);
 }
@@ -168,10 +243,10 @@ std::vector<HostMemory> PairJob::take_memory() {
 Json PairJob::summary() const {
   const Verdict& verdict = result_.verdict;
   const FieldStatistics& field = result_.statistics;
-  const Grid measured = settings_.with_field || sinks_.field != nullptr ? field_grid() : fixed_grid_;
+  const Grid measured = settings_.with_field || sinks_.field != nullptr ? field_grid() : output_grid_;
   const Pose pose = pose_of(result_.linear, fixed_grid_.centre());
   Json summary = new_summary(status(), {{"verdict", verdict.matched() ? "matched" : "not matched"}});
-  if (!verdict.matched()) summary["reason"] = client_.worded(verdict.failure);
+  if (!verdict.matched()) summary["reason"] = options_.client.worded(verdict.failure);
   summary.update({
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
@@ -191,6 +266,8 @@ Json PairJob::summary() const {
       {"tiles", result_.decisions.tiles},
       {"decisions", to_json(result_.decisions)},
   });
+  for (int axis = 0; settings_.region && axis < 3; ++axis)
+    summary["region"].push_back({settings_.region->first[axis], settings_.region->end()[axis]});
   if (settings_.max_shift) summary["max_shift"] = *settings_.max_shift;
   if (settings_.patch) summary["template"] = to_json(*settings_.patch);
   if (settings_.search) summary["search"] = to_json(*settings_.search);

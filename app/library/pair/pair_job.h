@@ -2,16 +2,19 @@
 #pragma once
 
 #include "app/library/jobs/needs.h"
-#include "app/library/pair/pair_source.h"
-#include "app/library/jobs/warped_options.h"
 #include "app/library/jobs/stopwatch.h"
 #include "app/library/jobs/summary.h"
+#include "app/library/jobs/warped_options.h"
+#include "app/library/pair/pair_source.h"
 #include "app/library/transforms.h"
+#include "io/write_volume.h"
 
 namespace volmatch {
 
 /// The results that lie on the field's grid.
 enum class GridOutput { kField, kConfidence, kUncertainty };
+
+inline int components_of(GridOutput output) { return output == GridOutput::kField ? 3 : 1; }
 
 class PairJob {
  public:
@@ -19,7 +22,12 @@ class PairJob {
           const WarpedOptions& warped, const JobOptions& options);
 
   const PairSource& source() const { return *source_; }
-  Grid field_grid() const { return fixed_grid_.every(settings_.step); }
+  /// The fixed voxels that the outputs cover.
+  const Grid& output_grid() const { return output_grid_; }
+  Grid field_grid() const { return output_grid().every(settings_.step); }
+  /// Says that it is no part of a batch. It then writes large outputs while it computes, and shares a large pair out
+  /// among all GPUs.
+  void stand_alone();
   /// Has `compute` leave it in `result`, whether or not it has a file.
   void keep(GridOutput output);
   /// Has `compute` write it to `sink` in place of memory. Throws UsageError if another output is made from it.
@@ -30,8 +38,7 @@ class PairJob {
   void start_from(const Affine& pose);
 
   Needs needs(Executor& executor) const;
-  /// With `deferred`, all is read on this thread.
-  void read(std::launch moving_policy = std::launch::async);
+  void read(ReadOrder order = ReadOrder::kSideBySide);
   void compute(Executor& executor, const Progress& progress);
   void write();
   /// Gives up the volumes and the field.
@@ -47,18 +54,25 @@ class PairJob {
  private:
   /// Whether another output is made from it.
   bool is_needed_whole(GridOutput output) const;
+  std::int64_t bytes_of(GridOutput output) const { return field_grid().voxels() * 4 * components_of(output); }
   Needs host_needs() const;
+  void open_streamed_files();
+  std::vector<std::unique_ptr<Executor>> start_helpers(Executor& first, const Needs& needs) const;
+  /// The outputs that are made from the field.
+  void derive(const Workspace& workspace);
   void write_inverse();
 
   Stopwatch total_;
   PairFiles files_;
   RegistrationSettings settings_;
   WarpedOptions warped_options_;
-  Client client_;
-  bool compress_;
+  JobOptions options_;
+  bool is_alone_ = false;
   Sinks sinks_;
+  std::vector<std::unique_ptr<io::FileSink>> streamed_files_;
   std::unique_ptr<PairSource> source_;
   const Grid &fixed_grid_, &moving_grid_;
+  Grid output_grid_;
   Registration result_;
   Volume warped_;
   Inverse inverted_;

@@ -1,7 +1,8 @@
 #include "app/library/pair/pair_source.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include "app/library/address_of.h"
-#include "core/available_memory.h"
 #include "io/checksum.h"
 #include "io/transform_file.h"
 
@@ -9,7 +10,8 @@ namespace volmatch {
 namespace {
 
 PairHeaders with_masks(PairHeaders headers, const Input& fixed_mask, const Input& moving_mask) {
-  if (!fixed_mask.path.empty()) headers.fixed_mask = InputVolume::beside(headers.fixed.place(), fixed_mask, headers.reading);
+  if (!fixed_mask.path.empty())
+    headers.fixed_mask = InputVolume::beside(headers.fixed.place(), fixed_mask, headers.reading);
   if (!moving_mask.path.empty())
     headers.moving_mask = InputVolume::beside(headers.moving.place(), moving_mask, headers.reading);
   return headers;
@@ -18,10 +20,10 @@ PairHeaders with_masks(PairHeaders headers, const Input& fixed_mask, const Input
 class TwoVolumes final : public PairSource {
  public:
   TwoVolumes(const PairFiles& files, const JobOptions& options, const LentVolumes& lent)
-      : files_(files), headers_(PairHeaders::of_pair(files, options, lent)), most_held_bytes_(most_held_bytes(options)) {}
+      : files_(files), headers_(PairHeaders::of_pair(files, options, lent)) {}
 
   const PairHeaders& headers() const override { return headers_; }
-  void allow_streaming() override { may_stream_ = true; }
+  void allow_streaming(double most_voxels) override { most_held_voxels_ = most_voxels; }
   std::int64_t bytes() const override {
     const auto held = [this](const InputVolume* input) { return input && !is_streamed(*input) ? input->bytes() : 0; };
     return held(&headers_.fixed) + held(&headers_.moving) + held(address_of(headers_.fixed_mask)) +
@@ -29,23 +31,28 @@ class TwoVolumes final : public PairSource {
   }
   std::string checksum() const override { return checksum_of_inputs(files_); }
 
-  void read(std::launch moving_policy) override {
-    auto moving = std::async(moving_policy, [this] { return source_for(headers_.moving, inputs_.moving); });
-    fixed_ = source_for(headers_.fixed, inputs_.fixed);
+  void read(ReadOrder order) override {
+    const auto read_fixed = [&] { fixed_ = source_for(headers_.fixed, inputs_.fixed); };
+    const auto read_moving = [&] { moving_ = source_for(headers_.moving, inputs_.moving); };
+    if (order == ReadOrder::kSideBySide) {
+      tbb::parallel_invoke(read_fixed, read_moving);
+    } else {
+      read_fixed(), read_moving();
+    }
     if (headers_.fixed_mask) fixed_mask_ = source_for(*headers_.fixed_mask, inputs_.fixed_mask.emplace());
     if (headers_.moving_mask) moving_mask_ = source_for(*headers_.moving_mask, inputs_.moving_mask.emplace());
-    moving_ = moving.get();
   }
-  Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks,
+  Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress) override {
     return Reference(executor, *fixed_, fixed_mask_.get(), settings.tuning)
-        .match(*moving_, moving_mask_.get(), settings, progress, sinks);
+        .match(*moving_, moving_mask_.get(), settings, progress, extras);
   }
   RegistrationInputs& inputs() override { return inputs_; }
 
  private:
   bool is_streamed(const InputVolume& input) const {
-    return may_stream_ && (input.is_borrowed() || (input.bytes() > most_held_bytes_ && input.can_open()));
+    return most_held_voxels_ &&
+           (input.is_borrowed() || (input.is_read_in_boxes() && double(input.grid().voxels()) > *most_held_voxels_));
   }
   std::shared_ptr<const VolumeSource> source_for(const InputVolume& input, Volume& whole) const {
     return is_streamed(input) ? input.open() : std::make_shared<ArraySource>(whole = input.read());
@@ -53,19 +60,12 @@ class TwoVolumes final : public PairSource {
 
   PairFiles files_;
   PairHeaders headers_;
-  std::int64_t most_held_bytes_;
-  bool may_stream_ = false;
+  std::optional<double> most_held_voxels_;
   RegistrationInputs inputs_;
   std::shared_ptr<const VolumeSource> fixed_, moving_, fixed_mask_, moving_mask_;
 };
 
 }  // namespace
-
-std::int64_t most_held_bytes(const JobOptions& options) {
-  // Up to here, memory is no concern on most machines, and one pass over a file is the quickest way to read it.
-  constexpr std::int64_t kLarge = 512 << 20;
-  return std::min({kLarge, available_host_memory() / 16, options.memory.value_or(4 * kLarge) / 4});
-}
 
 PairHeaders PairHeaders::of_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
   const Input fixed{files.fixed, lent.fixed}, moving{files.moving, lent.moving};

@@ -1,16 +1,11 @@
 // Where the volumes of one registration come from.
 #pragma once
 
-#include <future>
-
 #include "app/library/jobs/input_volume.h"
 #include "app/library/pair/pair_files.h"
 #include "app/library/registration.h"
 
 namespace volmatch {
-
-/// A larger input or output is streamed, where that can be done.
-std::int64_t most_held_bytes(const JobOptions& options);
 
 /// The inputs that are no files. For each of these, `PairFiles` holds only what messages call it.
 struct LentVolumes {
@@ -31,22 +26,28 @@ struct PairHeaders {
   void read_masks(RegistrationInputs& inputs) const;
 };
 
+enum class ReadOrder {
+  kSideBySide,
+  kInTurn,  ///< All on the calling thread, which may have kept memory for it.
+};
+
 class PairSource {
  public:
   virtual ~PairSource() = default;
 
   virtual const PairHeaders& headers() const = 0;
-  /// Says that `inputs` will not be asked for, so that `read` may leave a volume where it is.
-  virtual void allow_streaming() {}
+  /// Says that `inputs` may have volumes with no voxels, so that `read` may leave those of more than `most_voxels`
+  /// where they are.
+  virtual void allow_streaming(double /*most_voxels*/) {}
   /// What `read` takes.
   virtual std::int64_t bytes() const = 0;
   /// Of the files that it reads.
   virtual std::string checksum() const = 0;
 
-  /// With `deferred`, all is read on this thread.
-  virtual void read(std::launch moving_policy) = 0;
+  virtual void read(ReadOrder order) = 0;
   /// These need `read`.
-  virtual Registration match(Executor& executor, const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress) = 0;
+  virtual Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
+                             const Progress& progress) = 0;
   virtual RegistrationInputs& inputs() = 0;
 };
 

@@ -1,0 +1,70 @@
+// One call of the public interface, as the executor that it computes on.
+#pragma once
+
+#include <tbb/global_control.h>
+
+#include <exception>
+#include <stop_token>
+
+#include "app/library/jobs/job_options.h"
+#include "core/compute/executor.h"
+
+namespace volmatch {
+
+/// Throws api::Cancelled if a stop was asked for.
+void check_stop(const std::stop_token& stop);
+
+/// Passes all on to a warm device, and looks for a request to stop before each piece of work.
+class Call final : public Executor {
+ public:
+  /// Throws DeviceError.
+  Call(JobOptions options, std::stop_token stop);
+  /// The device stays warm unless an exception ends the call, which may have left it unusable.
+  ~Call() override;
+
+  /// It looks for a request to stop too. It must not outlive this.
+  Progress progress(const std::function<void(double)>& listener) const;
+  /// Hands `use` the bytes that `fill` writes, in the device's memory. If `fill` only downloads them, they never leave
+  /// it.
+  void keep_on_device(std::size_t bytes, const std::function<void(void*)>& fill,
+                      const std::function<void(const void*)>& use);
+
+  std::string id() const override { return device_->id(); }
+  std::string description() const override { return device_->description(); }
+  bool shares_host_memory() const override { return device_->shares_host_memory(); }
+  std::int64_t usable_memory() const override { return device_->usable_memory(); }
+  std::optional<LaunchRecord> take_launch_record() override { return device_->take_launch_record(); }
+  void wait_for_others() override { device_->wait_for_others(); }
+  void reserve(std::int64_t bytes) override { device_->reserve(bytes); }
+  void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
+    unless_stopped().upload_pieces(to, bytes, fill);
+  }
+  void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
+    unless_stopped().download_pieces(from, bytes, empty);
+  }
+  using Executor::download;
+  void download(void* to, const void* from, std::size_t bytes) override;
+  void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { device_->fill_bytes(to, value, bytes); }
+  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+    unless_stopped().run_stage(code, stage, extent, work);
+  }
+  void search(const SearchJob& job) override { unless_stopped().search(job); }
+
+ private:
+  Executor& unless_stopped() const {
+    check_stop(stop_);
+    return *device_;
+  }
+  void* acquire(std::size_t bytes) override { return device_->allocate(bytes); }
+  void release(void* block, std::size_t bytes) noexcept override { device_->free(block, bytes); }
+
+  JobOptions options_;
+  std::stop_token stop_;
+  std::optional<tbb::global_control> thread_limit_;
+  std::unique_ptr<Executor> device_;
+  /// Takes the place of a download if it returns true.
+  std::function<bool(void*, const void*, std::size_t)> diversion_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+}  // namespace volmatch

@@ -1,0 +1,133 @@
+#include "app/library/api/sinks.h"
+
+#include <fmt/format.h>
+
+#include "app/library/api/conversions.h"
+#include "app/library/api/sources.h"
+#include "app/library/jobs/device.h"
+#include "core/available_memory.h"
+#include "core/compute/copy_stages.h"
+#include "core/geometry/tiling.h"
+
+namespace volmatch {
+namespace {
+
+class CallersSink final : public VolumeSink {
+ public:
+  CallersSink(api::Sink& sink, int components) : sink_(sink), components_(components) {}
+
+  void write(const Box& box, const std::function<void(void*)>& fill) override {
+    const std::size_t bytes = count(box.size) * components_ * sizeof(float);
+    if (values_.size() < bytes) values_ = HostMemory(bytes);
+    fill(values_.data());
+    sink_.write(to_public(box), reinterpret_cast<const float*>(values_.data()));
+  }
+
+ private:
+  api::Sink& sink_;
+  int components_;
+  HostMemory values_;
+};
+
+/// Here and below, a voxel's components count as further columns.
+class HostBufferSink final : public VolumeSink {
+ public:
+  explicit HostBufferSink(const api::Buffer& buffer)
+      : widened_{buffer.components, 1, 1},
+        whole_(ArrayRef::packed(buffer.data, PixelType::kFloat32, from_public(buffer.size).as<int>() * widened_)) {}
+
+  void write(const Box& box, const std::function<void(void*)>& fill) override {
+    const ArrayRef place = whole_.cropped({box.first * widened_, box.size * widened_});
+    const HostMemory packed(place.bytes());
+    fill(packed.data());
+    place.scatter(packed.data(), 0, packed.size());
+  }
+
+ private:
+  Int3 widened_;
+  ArrayRef whole_;
+};
+
+class GpuBufferSink final : public VolumeSink {
+ public:
+  GpuBufferSink(const api::Buffer& buffer, Call& call)
+      : call_(call),
+        data_(buffer.data),
+        widened_{buffer.components, 1, 1},
+        size_(from_public(buffer.size).as<int>() * widened_) {
+    call_.wait_for_others();
+  }
+
+  void write(const Box& box, const std::function<void(void*)>& fill) override {
+    const Int3 first = box.first * widened_, size = box.size * widened_;
+    call_.keep_on_device(count(size) * sizeof(float), fill, [&](const void* values) {
+      const FloatsIn in{static_cast<const float*>(values), size};
+      // A view has fewer than 2³¹ voxels.
+      for (const Box& slab : split_into_slabs({size_.x, size_.y, size.z}, 1 << 30)) {
+        const FloatsOut out{data_ + offset_of({0, 0, first.z + slab.first.z}, size_), slab.size};
+        const Int3 part{size.x, size.y, slab.size.z};
+        call_.run(part, CopyFloats{in, slab.first, {first.x, first.y, 0}, part, out});
+      }
+    });
+    // The caller's own streams know nothing of this one.
+    call_.wait_for_others();
+  }
+
+ private:
+  Call& call_;
+  float* data_;
+  Int3 widened_, size_;
+};
+
+void check_buffer(const api::Buffer& buffer, const Grid& grid, int components, const std::string& name,
+                  const Call& call) {
+  if (buffer.data == nullptr || buffer.size != to_public(grid.size) || buffer.components != components) {
+    throw UsageError(fmt::format("{} must have room for {} x {} x {} voxels along x, y, z, of {} floats each", name,
+                                 grid.size.x, grid.size.y, grid.size.z, components));
+  }
+  if (buffer.gpu && call.id() != gpu_name(*buffer.gpu))
+    throw UsageError(name, " is on ", gpu_name(*buffer.gpu), ", so ", Setting::kDevice, " must be that too");
+}
+
+}  // namespace
+
+std::optional<int> gpu_of(const api::Destination& destination) {
+  const auto* buffer = std::get_if<api::Buffer>(&destination);
+  return buffer != nullptr ? buffer->gpu : std::nullopt;
+}
+
+std::unique_ptr<VolumeSink> open_sink(const api::Destination& destination, const Grid& grid, int components,
+                                      const std::string& name, Call& call) {
+  if (const auto* buffer = std::get_if<api::Buffer>(&destination)) {
+    check_buffer(*buffer, grid, components, name, call);
+    if (buffer->gpu) return std::make_unique<GpuBufferSink>(*buffer, call);
+    return std::make_unique<HostBufferSink>(*buffer);
+  }
+  const auto* sink = std::get_if<std::shared_ptr<api::Sink>>(&destination);
+  if (sink == nullptr) return nullptr;
+  if (!*sink) throw UsageError(name, ": its sink is null");
+  (*sink)->open(to_public(grid, PixelType::kFloat32), components);
+  return std::make_unique<CallersSink>(**sink, components);
+}
+
+Volume fetch_field(const api::Destination& destination, const Grid& grid, const JobOptions& options) {
+  if (const auto* file = std::get_if<Path>(&destination)) {
+    Volume field = io::read_volume(*file, {io::Content::kField});
+    if (field.grid.size != grid.size) throw InputError(file->string(), ": it no longer holds this result's field");
+    // Some formats round it.
+    field.grid = grid;
+    return field;
+  }
+  require_host_memory(12 * grid.voxels(), "the field");
+  Volume field = Volume::field(grid);
+  if (const auto* buffer = std::get_if<api::Buffer>(&destination)) {
+    buffer->gpu ? fetch_from_gpu(field.memory.data(), buffer->data, field.memory.size(), *buffer->gpu, options)
+                : copy_in_parallel(field.memory.data(), buffer->data, field.memory.size());
+    return field;
+  }
+  const auto* sink = std::get_if<std::shared_ptr<api::Sink>>(&destination);
+  if (sink != nullptr && (*sink)->read(to_public(Box{{}, grid.size}), field.as<float>().data())) return field;
+  throw UsageError("this needs the field, which cannot be read back from `out`");
+}
+
+}  // namespace volmatch

@@ -1,0 +1,154 @@
+#include "app/python/keywords.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+
+namespace volmatch::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+/// `kind` says in words what the value must be.
+template <class T>
+std::optional<T> take(const nb::dict& keywords, const char* name, const std::string& kind) {
+  const nb::object given = keywords[name];
+  if (given.is_none()) return std::nullopt;
+  if (T value{}; nb::try_cast(given, value)) return value;
+  throw InputError(std::string("`") + name + "`: " + nb::repr(given).c_str() + " is not " + kind);
+}
+
+template <class T>
+std::optional<T> take_number(const nb::dict& keywords, const char* name) {
+  return take<T>(keywords, name, std::is_integral_v<T> ? "a whole number of 32 bits" : "a number");
+}
+
+template <class T>
+std::optional<std::array<T, 3>> take_triple(const nb::dict& keywords, const char* name) {
+  if (T side{}; !PySequence_Check(keywords[name].ptr()) && nb::try_cast(keywords[name], side))
+    return std::array{side, side, side};
+  return take<std::array<T, 3>>(keywords, name,
+                                std::is_integral_v<T> ? "one whole number or three" : "one number or three");
+}
+
+bool take_flag(const nb::dict& keywords, const char* name) {
+  return take<bool>(keywords, name, "True or False").value_or(false);
+}
+
+/// `words` are in the order of the enumeration.
+template <class Enum>
+Enum take_choice(const nb::dict& keywords, const char* name, std::initializer_list<const char*> words) {
+  std::string kind = "one of ";
+  for (const char* word : words) kind.append(word == *words.begin() ? "" : ", ").append(word);
+  const std::string given = take<std::string>(keywords, name, kind).value_or("None");
+  const auto* found = std::find(words.begin(), words.end(), given);
+  if (found == words.end()) throw InputError(std::string("`") + name + "`: '" + given + "' is not " + kind);
+  return Enum(found - words.begin());
+}
+
+std::optional<Volume> take_volume(const nb::dict& keywords, const char* name) {
+  return keywords[name].is_none() ? std::nullopt : std::optional(volume_of(keywords[name]));
+}
+
+Destination take_destination(const nb::dict& keywords, const char* name) {
+  const nb::object given = keywords[name];
+  if (nb::isinstance<Lent<Destination>>(given)) return nb::cast<const Lent<Destination>&>(given).value;
+  if (given.is(Py_True)) return InMemory{};
+  if (given.is(Py_False) || given.is_none()) return Nowhere{};
+  return *take<Path>(keywords, name, "True, False, a path or an array");
+}
+
+decltype(RegistrationOptions::region) take_region(const nb::dict& keywords) {
+  if (std::string text; nb::try_cast(keywords["region"], text)) return text;
+  const auto ranges =
+      take<std::array<std::array<int, 2>, 3>>(keywords, "region", "three pairs or slices with both ends");
+  if (!ranges) return std::nullopt;
+  Box box;
+  for (int axis = 0; axis < 3; ++axis) {
+    box.first[axis] = (*ranges)[axis][0];
+    box.size[axis] = (*ranges)[axis][1] - box.first[axis];
+  }
+  return box;
+}
+
+void log_note(const std::string& note) {
+  const nb::gil_scoped_acquire gil;
+  nb::module_::import_("logging").attr("getLogger")("volmatch").attr("info")("%s", to_text(note));
+}
+
+}  // namespace
+
+CommonOptions common_options(const nb::dict& keywords) {
+  CommonOptions options{.device = take<std::string>(keywords, "device", "text").value_or("auto"),
+                        .threads = take_number<int>(keywords, "threads"),
+                        .memory = take<std::string>(keywords, "memory", "text"),
+                        .max_launch_ms = take_number<double>(keywords, "max_launch_ms"),
+                        .spacing = take_triple<double>(keywords, "spacing"),
+                        .series = take<std::string>(keywords, "series", "text"),
+                        .frame = take_number<int>(keywords, "frame"),
+                        .channel = take_number<int>(keywords, "channel"),
+                        .notes = log_note};
+  if (const std::optional<nb::callable> listener = take<nb::callable>(keywords, "progress", "a function")) {
+    options.progress = [listener = nb::handle(*listener)](double share) {
+      const nb::gil_scoped_acquire gil;
+      listener(share);
+    };
+  }
+  return options;
+}
+
+RegistrationOptions registration_options(const nb::dict& keywords) {
+  RegistrationOptions options{
+      .model = take_choice<Model>(keywords, "model", {"translation", "rigid", "affine", "deformable"}),
+      .max_shift = take_number<double>(keywords, "max_shift"),
+      .smoothness = take_number<double>(keywords, "smoothness").value_or(1),
+      .step = take_number<int>(keywords, "step").value_or(1),
+      .template_ = take_triple<int>(keywords, "template"),
+      .search = take_triple<int>(keywords, "search"),
+      .region = take_region(keywords),
+      .fixed_mask = take_volume(keywords, "fixed_mask"),
+      .moving_mask = take_volume(keywords, "moving_mask"),
+      .out = take_destination(keywords, "out"),
+      .confidence = take_destination(keywords, "confidence"),
+      .uncertainty = take_destination(keywords, "uncertainty"),
+      .report = take<Path>(keywords, "report", "a path"),
+      .compress = take_flag(keywords, "compress")};
+  if (Path file; nb::try_cast(keywords["initial"], file)) {
+    options.initial = file;
+  } else {
+    options.initial = take<Matrix>(keywords, "initial", "a path or a 4 x 4 matrix");
+  }
+  return options;
+}
+
+MatchOptions match_options(const nb::dict& keywords) {
+  return {.template_ = take_triple<int>(keywords, "template"),
+          .search = take_triple<int>(keywords, "search"),
+          .step = take_number<int>(keywords, "step").value_or(1),
+          .subvoxel = take_flag(keywords, "subvoxel"),
+          .cost = take_flag(keywords, "cost"),
+          .kernel = take_choice<Kernel>(keywords, "kernel", {"auto", "block", "sliding"})};
+}
+
+WarpOptions warp_options(const nb::dict& keywords) {
+  return {.interpolation = take_choice<Interpolation>(keywords, "interpolation", {"linear", "cubic", "labels"}),
+          .background = take_number<double>(keywords, "background"),
+          .out = take<Path>(keywords, "out", "a path")};
+}
+
+Path path_of(nb::handle object) {
+  if (Path file; nb::try_cast(object, file)) return file;
+  throw InputError(std::string(nb::repr(object).c_str()) + " is not a file name");
+}
+
+Volume volume_of(nb::handle object) {
+  return nb::isinstance<Lent<Volume>>(object) ? nb::cast<const Lent<Volume>&>(object).value : path_of(object);
+}
+
+nb::str to_text(const std::string& bytes) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+}  // namespace volmatch::python

@@ -1,0 +1,54 @@
+"""The arrays that Python programs have results written to, as the library's destinations."""
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._errors import InputError
+from ._inputs import read_box
+
+# True or False, a path, a tensor, or an array that takes slices. These share no base class.
+Destination = Any
+
+
+class SlicedSink:
+    """Writes to anything that has a shape and takes slices."""
+
+    def __init__(self, array: Any, name: str) -> None:
+        self.array = array
+        self.name = name
+
+    def open(self, size: tuple[int, ...], components: int) -> None:
+        shape = size if components == 1 else (*size, components)
+        if tuple(self.array.shape) != shape:
+            raise InputError(f"`{self.name}` has the shape {tuple(self.array.shape)}, and needs {shape}")
+
+    def write(self, box: tuple[slice, ...], values: NDArray[np.float32]) -> None:
+        self.array[box] = values
+
+    def read(self, box: tuple[slice, ...]) -> NDArray[np.float32] | None:
+        can_read = hasattr(self.array, "__getitem__")
+        return read_box(self.array, box, np.dtype(np.float32), self.name) if can_read else None
+
+
+def is_array(destination: Destination) -> bool:
+    return not (destination is None or isinstance(destination, bool | str | bytes | os.PathLike))
+
+
+def to_output(destination: Destination, name: str) -> object:
+    if not is_array(destination):
+        return destination
+    if not isinstance(destination, np.ndarray) and hasattr(destination, "__dlpack_device__"):
+        try:
+            return _core.Output.buffer(destination)
+        except TypeError as error:
+            raise InputError(f"`{name}` cannot be written through DLPack") from error
+    is_read_only = isinstance(destination, np.ndarray) and not destination.flags.writeable
+    if is_read_only or not hasattr(destination, "shape") or not hasattr(destination, "__setitem__"):
+        raise InputError(f"`{name}` must be True, False, a path, or an array that can be written by slices")
+    if getattr(getattr(destination, "dtype", None), "kind", "f") != "f":
+        raise InputError(f"`{name}` holds {destination.dtype}, and must hold floating-point numbers")
+    return _core.Output.sink(SlicedSink(destination, name))

@@ -1,0 +1,68 @@
+"""The package as a guest in a long-lived process: threads, Ctrl-C and memory."""
+
+import logging
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import volmatch
+from conftest import Sliced, assert_same_bytes
+
+
+def test_two_threads_register_at_once(pair, result):
+    # Neither gets past its first report until the other has reached its own.
+    meeting = threading.Barrier(2, timeout=120)
+
+    def register(volumes):
+        shares = []
+        found = volmatch.register(
+            *volumes, progress=lambda share: shares.append(share if shares else meeting.wait() * 0)
+        )
+        assert shares == sorted(shares) and shares[-1] == 1
+        return found
+
+    with ThreadPoolExecutor(2) as threads:
+        forward, backward = threads.map(register, [pair, [Sliced(pair[1]), pair[0]]])
+    assert_same_bytes(forward.field, result.field)
+    assert_same_bytes(backward.field, volmatch.register(pair[1], pair[0]).field)
+
+
+def test_ctrl_c_stops_a_call_and_the_next_one_works(pair, result):
+    shares = []
+
+    def interrupt_once(share):
+        if not shares:
+            os.kill(os.getpid(), signal.SIGINT)
+        shares.append(share)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        volmatch.match(*pair, template=21, search=21, kernel="block", progress=interrupt_once)
+    signal.signal(signal.SIGINT, previous)
+    assert shares[-1] < 0.5
+    assert_same_bytes(volmatch.register(*pair).field, result.field)
+
+
+def test_a_device_is_started_once_until_it_is_released(pair, caplog):
+    with caplog.at_level(logging.INFO, "volmatch"):
+        for _ in range(2):
+            volmatch.release_memory()
+            for _ in range(3):
+                volmatch.match(*pair, search=1)
+    assert caplog.text.count("Using ") == 2
+
+
+def test_memory_is_flat_over_1000_calls(pair):
+    fixed, moving = (volume[:6, :6, :6] for volume in pair)
+
+    def resident_after(calls):
+        for _ in range(calls):
+            # A leak of any input or result would exceed the allowance.
+            volmatch.register(fixed.astype("f8"), Sliced(moving.astype("f8"))).warp(moving.astype("f8"))
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    warm = resident_after(100)
+    assert resident_after(1000) - warm < 1000 * 1500
