@@ -1,29 +1,23 @@
-// Runs a call of the library without the interpreter's lock, and stops it on Ctrl-C.
+// Runs a call of the library without the interpreter's lock, and stops it on Ctrl-C or when the interpreter ends.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
-#include <future>
+#include <functional>
+#include <optional>
 #include <stop_token>
 
 namespace volmatch::python {
 
-/// `job` takes a stop token. It gets a thread of its own, since Python handles signals only on the one that called.
+/// `job` gets a thread of its own, since Python handles signals only on the one that called.
+void run_interruptibly(const std::function<void(std::stop_token)>& job);
+
 template <class Job>
 auto interruptible(const Job& job) {
-  std::stop_source stop;
-  auto running = std::async(std::launch::async, [&] { return job(stop.get_token()); });
-  const auto ends_soon = [&] {
-    const nanobind::gil_scoped_release unlocked;
-    return running.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
-  };
-  while (!ends_soon()) {
-    if (PyErr_CheckSignals() == 0) continue;
-    stop.request_stop();
-    while (!ends_soon()) continue;
-    throw nanobind::python_error();
-  }
-  return running.get();
+  std::optional<decltype(job(std::stop_token()))> result;
+  run_interruptibly([&](std::stop_token stop) { result = job(std::move(stop)); });
+  return *std::move(result);
 }
+
+/// For `atexit`. A daemon thread that came back from a call after that would abort the process.
+void end_calls_of_other_threads();
 
 }  // namespace volmatch::python

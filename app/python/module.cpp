@@ -63,21 +63,21 @@ nb::object inverse(const Result& result) {
 
 void map_in_place(const Result& result,
                   const nb::ndarray<double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>& points, bool backward) {
-  const nb::gil_scoped_release unlocked;
   const std::span<Point> rows(reinterpret_cast<Point*>(points.data()), points.shape(0));
-  std::ranges::copy(result.map_points(rows, backward), rows.begin());
+  run_interruptibly(
+      [&](const std::stop_token&) { std::ranges::copy(result.map_points(rows, backward), rows.begin()); });
 }
 
 void save(const Result& result, nb::handle file, bool compress) {
   const std::filesystem::path path = path_of(file);
-  const nb::gil_scoped_release unlocked;
-  result.save(path, compress);
+  run_interruptibly([&](const std::stop_token&) { result.save(path, compress); });
 }
 
 void define(nb::module_& module) {
   // A result that a program still holds at its end is no leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_calls_of_other_threads));
   module.attr("version") = version();
 
   nb::class_<Geometry>(module, "Geometry")

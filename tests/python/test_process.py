@@ -3,6 +3,8 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -44,6 +46,18 @@ def test_ctrl_c_stops_a_call_and_the_next_one_works(pair, result):
     signal.signal(signal.SIGINT, previous)
     assert shares[-1] < 0.5
     assert_same_bytes(volmatch.register(*pair).field, result.field)
+
+
+def test_the_interpreter_ends_in_peace_while_a_daemon_thread_computes():
+    script = """if True:
+        import threading, numpy, volmatch
+        begun, noise = threading.Event(), numpy.random.default_rng(0).random((32, 32, 32))
+        keywords = {"template": 21, "search": 21, "kernel": "block", "progress": lambda share: begun.set()}
+        threading.Thread(target=volmatch.match, args=(noise, noise), kwargs=keywords, daemon=True).start()
+        begun.wait()
+    """
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
 
 
 def test_a_device_is_started_once_until_it_is_released(pair, caplog):
