@@ -61,7 +61,7 @@ class CudaExecutor final : public Executor {
   }
 
   std::string id() const override { return "cuda:" + std::to_string(index_); }
-  std::string description() const override { return describe_device(index_).name; }
+  std::string description() const override { return name_; }
   bool shares_host_memory() const override { return false; }
   std::int64_t usable_memory() const override { return usable_; }
   std::optional<LaunchRecord> take_launch_record() override { return launcher_.take_record(); }
@@ -141,6 +141,8 @@ class CudaExecutor final : public Executor {
   }
 
   int index_;
+  /// Each job's summary has it, and asking the driver is slow.
+  std::string name_ = describe_device(index_).name;
   Launcher launcher_;
   Transfers transfers_;
   Pool pool_;

@@ -1,6 +1,7 @@
 // A registration's summary in words, for the console and for the report.
 #pragma once
 
+#include "app/library/jobs/job_options.h"
 #include "app/library/jobs/summary.h"
 #include "app/report/report.h"
 #include "core/registration/pipeline.h"

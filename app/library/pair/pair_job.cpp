@@ -32,10 +32,10 @@ constexpr GridOutputKind kGridOutputs[] = {
     {"uncertainty", GridOutput::kUncertainty, &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty,
      &Sinks::uncertainty, [](const Registration& result) -> const Volume& { return *result.uncertainty; }}};
 
-/// Up to here, memory is no concern on most machines, and a file is written fastest in one pass.
-std::int64_t most_held_output_bytes(const JobOptions& options) {
-  constexpr std::int64_t kLarge = 512 << 20;
-  return std::min({kLarge, available_host_memory() / 16, options.memory.value_or(16 * kLarge) / 16});
+/// A file is written fastest in one pass. But a large pair is to take no more memory than a small one.
+std::int64_t most_held_output_bytes(const JobOptions& options, bool is_large) {
+  const std::int64_t free = available_host_memory(), share = lesser(free, options.memory.value_or(free)) / 16;
+  return is_large ? lesser<std::int64_t>(share, 512 << 20) : share;
 }
 
 /// `held` has no voxels if the input is streamed.
@@ -72,7 +72,7 @@ void PairJob::stand_alone() {
   is_alone_ = true;
   for (const GridOutputKind& kind : kGridOutputs) {
     if ((files_.*kind.file).empty() || is_needed_whole(kind.output)) continue;
-    settings_.*kind.is_held = bytes_of(kind.output) <= most_held_output_bytes(options_);
+    settings_.*kind.is_held = bytes_of(kind.output) <= most_held_output_bytes(options_, is_large());
   }
 }
 
@@ -88,6 +88,10 @@ void PairJob::send(GridOutput output, VolumeSink& sink) {
 bool PairJob::is_needed_whole(GridOutput output) const {
   return (!files_.report.empty() && output != GridOutput::kUncertainty) ||
          (output == GridOutput::kField && settings_.with_dense_field && settings_.step == 1);
+}
+
+bool PairJob::is_large() const {
+  return double(count(fixed_part(fixed_grid_, settings_).size)) > settings_.bricks.most_whole_voxels;
 }
 
 void PairJob::start_from(const Affine& pose) {
@@ -120,7 +124,7 @@ Needs PairJob::host_needs() const {
   needs.other_host = needs.outputs;
   // The voxels around a region are held if they are few, and for the outputs that show them.
   const bool shows_voxels = !files_.warped.empty() || !files_.report.empty();
-  if (settings_.region && (shows_voxels || double(fixed.voxels()) <= settings_.bricks.most_whole_voxels))
+  if (settings_.region && (shows_voxels || !is_large()))
     needs.other_host += fixed.voxels() * fixed_bytes + moving_voxels * moving_bytes;
   for (const GridOutputKind& kind : kGridOutputs)
     needs.outputs += settings_.*kind.is_held || !(files_.*kind.file).empty() ? bytes_of(kind.output) : 0;
@@ -173,9 +177,7 @@ void PairJob::open_streamed_files() {
 }
 
 std::vector<std::unique_ptr<Executor>> PairJob::start_helpers(Executor& first, const Needs& needs) const {
-  const bool has_bricks = settings_.model == Model::kDeformable &&
-                          double(count(fixed_part(fixed_grid_, settings_).size)) > settings_.bricks.most_whole_voxels;
-  if (!is_alone_ || !has_bricks) return {};
+  if (!is_alone_ || !is_large() || settings_.model != Model::kDeformable) return {};
   std::vector<std::string> names = further_devices(options_.device, first.id(), 1, 1);
   const std::int64_t spare = available_host_memory() - (needs.host(first) - needs.inputs);
   const std::int64_t each = plan_pair(first, fixed_grid_, moving_grid_, settings_).host_bytes;

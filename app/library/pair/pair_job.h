@@ -54,6 +54,8 @@ class PairJob {
  private:
   /// Whether another output is made from it.
   bool is_needed_whole(GridOutput output) const;
+  /// Whether the fixed voxels are too many to be registered at once.
+  bool is_large() const;
   std::int64_t bytes_of(GridOutput output) const { return field_grid().voxels() * 4 * components_of(output); }
   Needs host_needs() const;
   void open_streamed_files();
