@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/errors.h"
+#include "core/registration/large/layout.h"
 #include "core/registration/large/reach.h"
 #include "core/registration/warp/starting_field.h"
 
@@ -22,7 +23,7 @@ Grid region_grid(const Grid& fixed, const RegistrationSettings& settings) {
 
 bool is_sought_in_part(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
   if (region_grid(fixed, settings).size != fixed.size) return true;
-  return double(moving.voxels()) > settings.bricks.most_whole_voxels &&
+  return is_large_pair(fixed, moving, settings) &&
          4 * count(moving_part(fixed, moving, settings).size) < moving.voxels();
 }
 
