@@ -30,7 +30,8 @@ Volume counting(PixelType type, int components = 1, Int3 size = kSize, T first =
   return volume;
 }
 
-void expect_boxes(const fs::path& path, const Volume& whole, bool is_read_in_boxes = true, ReadOptions options = {}) {
+void expect_boxes(const fs::path& path, const Volume& whole, bool is_read_in_boxes = true,
+                  const ReadOptions& options = {}) {
   SCOPED_TRACE(path);
   EXPECT_EQ(read_header(path, options).is_read_in_boxes, is_read_in_boxes);
   const auto source = open_volume(path, options);
