@@ -130,6 +130,8 @@ def test_outputs_to_a_file_to_an_array_and_to_nowhere(pair, result):
     confidence = np.zeros(pair[0].shape)
     own = volmatch.register(*pair, out="field.nrrd", confidence=confidence)
     assert_same_bytes(load("field.nrrd"), result.field)
+    os.mkdir("elsewhere")
+    os.chdir("elsewhere")
     assert_same_bytes(own.field, result.field)
     assert own.confidence is confidence and confidence.mean() > 0.5 and own.uncertainty is None
     rigid = volmatch.register(*pair, model="rigid", out=False)

@@ -119,6 +119,14 @@ def test_a_scaled_nifti_image_in_microns(pair):
     assert_same_bytes(result.field, load("field.nrrd"))
 
 
+def test_a_frame_is_picked_only_from_what_has_several(pair, result):
+    nibabel.save(nibabel.Nifti1Image(np.stack(pair).T, np.diag([-1, -1, 1, 1])), "series.nii")
+    own = volmatch.register(volmatch.Volume(pair[0]), "series.nii", frame=1)
+    assert_same_bytes(own.field, result.field)
+    for image in "series.nii", save("moving.nrrd", pair[1]):
+        assert_same_bytes(own.warp(image), result.warp(pair[1]))
+
+
 def test_points_and_labels(pair, result):
     result.save("field.nrrd")
     points = np.array([[3.5, 4, 20], [30, 12.25, 1], [-4, 50, 9]])

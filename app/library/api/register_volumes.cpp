@@ -100,6 +100,8 @@ api::Result conclude_job(PairJob& job, const api::RegistrationOptions& given, Jo
   data->field_grid = job.field_grid();
   data->moving = headers.moving.place();
   data->out = given.out;
+  // The caller may change its folder.
+  if (auto* file = std::get_if<Path>(&data->out)) *file = std::filesystem::absolute(*file);
   data->has_region = given.region.has_value();
   Registration found = job.take_result();
   data->matched = found.verdict.matched();

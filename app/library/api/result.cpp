@@ -36,11 +36,20 @@ struct FoundMap {
         transform(field ? Transform::borrowing(*field) : result.linear) {}
 };
 
+/// As the moving volume was read. Its frame and its channel are not meant for an image that has only one.
+Reading reading_for(const Input& image, JobOptions options) {
+  if (!image.lent && (options.frame || options.channel) &&
+      io::read_header(image.path, {io::Content::kEither, options.spacing, options.series}).series.volumes() == 1) {
+    options.frame = options.channel = std::nullopt;
+  }
+  return {options, {image}};
+}
+
 Volume warp_image(const api::ResultData& result, const api::Volume& image, const api::WarpOptions& given) {
   if (given.background) kBackgroundLimits.checked(*given.background, Setting::kBackground);
   const WarpedOptions options{given.background, Interpolation(given.interpolation)};
   const Input named = to_input(image, "image", result.options, given.stop);
-  const InputVolume input = InputVolume::beside(result.moving, named, Reading(result.options, {named}));
+  const InputVolume input = InputVolume::beside(result.moving, named, reading_for(named, result.options));
   const PixelType type = input.header().type;
   options.check(type);
   if (given.out) io::check_series_output(from_public(*given.out, "`out`"), result.fixed_grid, type);
