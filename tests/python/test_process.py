@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import volmatch
 from conftest import Sliced, assert_same_bytes
@@ -70,12 +71,14 @@ def test_a_device_is_started_once_until_it_is_released(pair, caplog):
 
 
 def test_memory_is_flat_over_1000_calls(pair):
-    fixed, moving = (volume[:6, :6, :6] for volume in pair)
+    fixed = pair[0][:6, :6, :6].astype("f8")
+    moving = fixed + np.random.default_rng(0).random(fixed.shape)
 
     def resident_after(calls):
         for _ in range(calls):
             # A leak of any input or result would exceed the allowance.
-            volmatch.register(fixed.astype("f8"), Sliced(moving.astype("f8"))).warp(moving.astype("f8"))
+            result = volmatch.register(fixed.copy(), Sliced(moving.copy()))
+            assert result.matched and result.warp(moving.copy()).shape == fixed.shape
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     warm = resident_after(100)
