@@ -13,11 +13,13 @@ target_link_libraries(volmatch_io PRIVATE pugixml::pugixml ${ISAL_LIBRARY})
 # ITK names many libraries that nothing here calls, and each one would slow every start.
 target_link_options(volmatch_io INTERFACE LINKER:--as-needed)
 
-# The shared library would load some thirty more at every start, for cloud storage. So the archive comes first.
+# The shared library would load some thirty more at every start, for cloud storage. So programs take the archive.
+# Libraries cannot, since Debian's is not position-independent.
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_library(HDF5_ARCHIVE NAMES libhdf5_serial.a hdf5 REQUIRED)
 target_include_directories(volmatch_io SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
-target_link_libraries(volmatch_io PRIVATE ${HDF5_ARCHIVE} ${HDF5_C_LIBRARIES})
+target_link_libraries(volmatch_io PRIVATE
+  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${HDF5_ARCHIVE}>" ${HDF5_C_LIBRARIES})
 
 # What tables, points and checksums need.
 find_package(nlohmann_json REQUIRED)

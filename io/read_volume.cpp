@@ -6,23 +6,12 @@
 #include "core/available_memory.h"
 #include "io/read/content.h"
 #include "io/read/formats.h"
+#include "io/stated_grid.h"
 
 namespace volmatch::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-void check_geometry(const Grid& grid) {
-  const auto& [axes, origin] = grid.physical_from_index;
-  const Double3 spacing = grid.spacing();
-  if (!std::isfinite(float(length(spacing) + length(origin)))) {
-    refuse("its spacing or origin is not a finite number. Correct the header.");
-  }
-  if (!std::isnormal(float(least(spacing)))) refuse("an axis has zero spacing. Correct the header.");
-  if (std::abs(axes.determinant()) < 1e-3 * spacing.x * spacing.y * spacing.z) {
-    refuse("its axes lie in one plane. Correct the directions in the header.");
-  }
-}
 
 void settle_spacing(StoredVolume& stored, const ReadOptions& options) {
   Grid& grid = stored.header.grid;
@@ -40,9 +29,7 @@ void settle_spacing(StoredVolume& stored, const ReadOptions& options) {
     notes.emplace_back(Setting::kSpacing, fmt::format(" replaces its spacing of {:g} x {:g} x {:g} {}.", stated.x,
                                                       stated.y, stated.z, grid.unit.name()));
   }
-  grid = grid.in_unit(LengthUnit{});
-  const Double3 scale = *options.spacing / grid.spacing();
-  grid.physical_from_index.linear = grid.physical_from_index.linear * Mat3<double>::diagonal(scale);
+  grid = with_spacing(grid, *options.spacing);
 }
 
 bool has_turned_vectors(const StoredVolume& stored) {
@@ -62,7 +49,8 @@ class CheckedFile {
  public:
   CheckedFile(const fs::path& path, const ReadOptions& options)
       : path_(path), stored_(open_any(path, options.series)), pick_(narrow_to_content(stored_, options)) {
-    check_geometry(header().grid);
+    if (const std::string fault = geometry_fault(header().grid); !fault.empty())
+      refuse("{}. Correct the header.", fault);
     settle_spacing(stored_, options);
     if (has_turned_vectors(stored_)) stored_.header.notes.emplace_back("Its vectors were converted to LPS axes.");
     if (has_turned_vectors(stored_) || options.content == Content::kField) stored_.header.type = PixelType::kFloat32;

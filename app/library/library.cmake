@@ -21,11 +21,6 @@ configure_file(report/report_assets.h.in generated/report_assets.h @ONLY)
 target_include_directories(volmatch_jobs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 volmatch_compile_by_folder(volmatch_jobs)
 
-# Debian's HDF5 archive is not position-independent, so only programs take it. Libraries take the shared HDF5.
-get_target_property(links volmatch_io INTERFACE_LINK_LIBRARIES)
-list(TRANSFORM links REPLACE "^${HDF5_ARCHIVE}$" "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${HDF5_ARCHIVE}>")
-set_target_properties(volmatch_io PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
-
 # The public interface. The shared library and the Python module each hold all of it.
 file(GLOB sources CONFIGURE_DEPENDS library/api/*.cpp)
 add_library(volmatch_api OBJECT ${sources})

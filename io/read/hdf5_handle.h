@@ -36,7 +36,9 @@ inline Hdf5Handle open_hdf5(const std::filesystem::path& path) {
   // Cluster file systems may have no locks.
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access, false, true);
-  return Hdf5Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  const hid_t unlocked = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+  // If this process has the file open already, as through h5py, the library insists on the same locking.
+  return Hdf5Handle(unlocked >= 0 ? unlocked : H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
 }  // namespace volmatch::io

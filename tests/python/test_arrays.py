@@ -110,6 +110,15 @@ def test_an_hdf5_file_beside_one_of_h5py(pair, result):
     assert_same_bytes(volmatch.register("fixed.h5:/scan", in_hdf5(pair[1])).field, result.field)
 
 
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_an_hdf5_file_that_h5py_has_open(pair, result, mode):
+    with h5py.File("pair.h5", "w") as file:
+        file["fixed"], file["moving"] = pair
+    with h5py.File("pair.h5", mode) as file:
+        assert_same_bytes(volmatch.register("pair.h5:/fixed", file["moving"]).field, result.field)
+        assert_same_bytes(file["fixed"][:], pair[0])
+
+
 def test_a_call_that_fails_leaves_a_streamed_file_as_it_was(pair):
     def fail_once_it_is_begun(_):
         assert len(os.listdir()) == 2

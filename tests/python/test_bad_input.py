@@ -39,7 +39,7 @@ class Short(Sliced):
         (sitk.Image([8, 8, 8], sitk.sitkVectorFloat32, 3), "three axes"),
         (volmatch.Volume(np.zeros((8, 8, 8)), spacing=(1, 0, 1)), "spacing"),
         (volmatch.Volume(np.zeros((8, 8, 8)), origin=(0, np.nan, 0)), "finite"),
-        (volmatch.Volume(np.zeros((8, 8, 8)), direction=np.ones((3, 3))), "span"),
+        (volmatch.Volume(np.zeros((8, 8, 8)), direction=np.ones((3, 3))), "in one plane"),
         (sample("follow_up_ct")[0], "give `spacing`"),
     ],
     ids=lambda value: type(value).__name__,

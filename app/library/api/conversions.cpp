@@ -5,6 +5,7 @@
 #include "app/library/jobs/device.h"
 #include "app/library/jobs/option_values.h"
 #include "core/search/match.h"
+#include "io/stated_grid.h"
 
 namespace volmatch {
 
@@ -21,12 +22,9 @@ Grid from_public(const api::Header& header, const std::string& name) {
   const Grid grid{size.as<int>(),
                   {{from_public(axes[0]), from_public(axes[1]), from_public(axes[2])}, from_public(origin)},
                   {unit}};
-  const Double3 spacing = grid.spacing();
-  const bool is_finite = std::isfinite(float(length(spacing) + length(from_public(origin)) + unit));
-  if (!is_finite || unit < 0 || !std::isnormal(float(least(spacing))) ||
-      std::abs(grid.physical_from_index.linear.determinant()) < 1e-3 * spacing.x * spacing.y * spacing.z) {
-    throw InputError(name, ": its geometry must be finite, with a spacing above zero and axes that span space");
-  }
+  const std::string fault =
+      unit >= 0 && std::isfinite(float(unit)) ? io::geometry_fault(grid) : "its unit is negative or not finite";
+  if (!fault.empty()) throw InputError(name, ": ", fault, ". Correct its geometry.");
   return grid;
 }
 

@@ -7,6 +7,7 @@
 #include "core/errors.h"
 #include "core/geometry/tiling.h"
 #include "io/output_file.h"
+#include "io/stated_grid.h"
 
 namespace volmatch {
 namespace {
@@ -28,13 +29,8 @@ class PlacedSource final : public VolumeSource {
 
 io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options) {
   if (!input.lent) return io::read_header(input.path, options);
-  Grid grid = input.lent->grid();
-  if (options.spacing) {
-    grid = grid.in_unit(LengthUnit{});
-    Mat3<double>& axes = grid.physical_from_index.linear;
-    axes = axes * Mat3<double>::diagonal(*options.spacing / grid.spacing());
-  }
-  return {grid, input.lent->type()};
+  const Grid& grid = input.lent->grid();
+  return {options.spacing ? io::with_spacing(grid, *options.spacing) : grid, input.lent->type()};
 }
 
 std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOptions options) {
