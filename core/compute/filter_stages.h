@@ -8,39 +8,65 @@ namespace volmatch {
 
 /// Takes every channel to the next coarser grid with [1 3 3 1], averaging what is known.
 struct Halve {
-  static constexpr bool kVectorisesEnds = true;
   FloatsIn in;
   float scale;
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
+  /// Weighted values, and the weight of those that are known.
+  struct Sum {
+    float values = 0, known = 0;
+  };
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
     const int channel = take_channel(at, out.size);
-    float sum = 0, known = 512;
+    const auto fine_x = [&](int tap) { return clamped(2 * at.x - 1 + tap, 0, in.size.x - 1); };
     // Gaps are rare, and code that can branch need not look for them in each voxel.
-    constexpr bool kCanBranch = std::is_same_v<Voxel, Int3>;
-    if constexpr (kCanBranch) for_each_tap(at, channel, [&](float weight, float value) { sum += weight * value; });
-    if (!kCanBranch || !is_known(sum)) {
-      sum = known = 0;
-      for_each_tap(at, channel, [&](float weight, float value) {
-        sum += is_known(value) ? weight * value : 0;
-        known += is_known(value) ? weight : 0;
-      });
-    }
-    out(at, channel) = known >= 256 ? sum / known * scale : kMissing;
+    float value = join([&](int tap) { return column<false>(fine_x(tap), at, channel); });
+    if (!is_known(value)) value = join([&](int tap) { return column<true>(fine_x(tap), at, channel); });
+    out(at, channel) = value;
   }
 
-  template <class Voxel, class Add>
-  VM_INLINE void for_each_tap(Voxel at, int channel, const Add& add) const {
-    VM_UNROLL
-    for (int row = 0; row < 16; ++row) {
-      VM_UNROLL
-      for (int x = 0; x < 4; ++x)
-        add(tap(x) * tap(row % 4) * tap(row / 4), in.near(at, at * 2 + Int3{x, row % 4, row / 4} - 1, channel));
-    }
+  /// Neighbours share their columns.
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    const int channel = take_channel(at, out.size);
+    float values[2 * Lanes + 2], known[2 * Lanes + 2];
+    const auto keep = [&](int index, int x) {
+      const Sum sum = column<true>(x, at, channel);
+      values[index] = sum.values, known[index] = sum.known;
+    };
+    VM_KEEP_LOOP
+    for (int index = 0; index < 2 * Lanes; ++index) keep(index + 1, 2 * at.x + index);
+    keep(0, greater(2 * at.x - 1, 0));
+    keep(2 * Lanes + 1, lesser(2 * (at.x + Lanes), in.size.x - 1));
+    if (2 * (at.x + Lanes) > in.size.x) keep(2 * Lanes, in.size.x - 1);
+    VM_KEEP_LOOP
+    for (int lane = 0; lane < Lanes; ++lane)
+      (&out(at, channel))[lane] = join([&](int tap) { return Sum{values[2 * lane + tap], known[2 * lane + tap]}; });
   }
-  VM_INLINE static constexpr float tap(int index) { return index == 0 || index == 3 ? 1 : 3; }
+
+  /// The sum over y and z, at one fine x.
+  template <bool HasGaps>
+  VM_INLINE Sum column(int x, Int3 at, int channel) const {
+    return add_taps([&](int z) {
+      return add_taps([&](int y) {
+        const float value = in.near(InnerVoxel{at}, {x, 2 * at.y - 1 + y, 2 * at.z - 1 + z}, channel);
+        const bool counts = !HasGaps || is_known(value);
+        return Sum{counts ? value : 0, counts ? 1.0F : 0};
+      });
+    });
+  }
+  template <class Column>
+  VM_INLINE float join(const Column& column_at) const {
+    const Sum sum = add_taps(column_at);
+    return sum.values / sum.known * scale + (sum.known >= 256 ? 0 : kMissing);
+  }
+  template <class Tap>
+  VM_INLINE static Sum add_taps(const Tap& tap) {
+    const Sum a = tap(0), b = tap(1), c = tap(2), d = tap(3);
+    return {(a.values + d.values) + 3 * (b.values + c.values), (a.known + d.known) + 3 * (b.known + c.known)};
+  }
 };
 
 /// Takes every channel to the next finer grid, linearly. It runs over pairs of voxels.

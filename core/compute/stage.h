@@ -15,6 +15,14 @@
 
 #include "core/compute/view.h"
 
+#if defined(__CUDACC__)
+#define VM_INDEPENDENT_ITERATIONS
+#elif defined(__clang__)
+#define VM_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define VM_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
 namespace volmatch {
 
 namespace cuda {

@@ -22,23 +22,32 @@ VM_INLINE Int3 voxel_below(Vec3<Real> position, Int3 size) {
   return lesser(greater(position.template as<int>(), Int3{}), size - 1);
 }
 
+/// How far a position lies past `cell`, which is the voxel below it.
+template <class Real>
+VM_INLINE Vec3<Real> shares_in_cell(Vec3<Real> position, Int3 cell, Int3 size) {
+  return nearest_inside(position, size) - cell.as<Real>();
+}
+
 template <class Real, class Source>
-VM_INLINE auto interpolate_linear(Vec3<Real> position, Int3 size, const Source& value_at) {
-  const Int3 a = voxel_below(position, size);
+VM_INLINE auto linear_in_cell(Int3 a, Vec3<Real> t, Int3 size, const Source& value_at) {
   const Int3 b = lesser(a + 1, size - 1);
-  const Vec3<Real> t = nearest_inside(position, size) - a.as<Real>();
   const auto row = [&](int y, int z) { return mix(value_at(Int3{a.x, y, z}), value_at(Int3{b.x, y, z}), t.x); };
   return mix(mix(row(a.y, a.z), row(b.y, a.z), t.y), mix(row(a.y, b.z), row(b.y, b.z), t.y), t.z);
 }
 
-/// The four voxels and weights of a cubic B-spline along one axis, mirrored at the faces.
+template <class Real, class Source>
+VM_INLINE auto interpolate_linear(Vec3<Real> position, Int3 size, const Source& value_at) {
+  const Int3 cell = voxel_below(position, size);
+  return linear_in_cell(cell, shares_in_cell(position, cell, size), size, value_at);
+}
+
+/// The four voxels and weights of a cubic B-spline along one axis, at `t` past `base`, mirrored at the faces.
 template <class Real>
 struct SplineTaps {
   int index[4];
   Real weight[4];
 
-  VM_INLINE SplineTaps(Real position, int base, int size) {
-    const Real t = position - Real(base);
+  VM_INLINE SplineTaps(Real t, int base, int size) {
     const Real s = 1 - t;
     const Real sixth = Real(1) / 6;
     weight[0] = s * s * s * sixth;
@@ -56,10 +65,8 @@ struct SplineTaps {
 
 /// `coefficient_at` gives B-spline coefficients, not voxel values.
 template <class Real, class Source>
-VM_INLINE Real interpolate_cubic(Vec3<Real> position, Int3 size, const Source& coefficient_at) {
-  const Int3 base = voxel_below(position, size);
-  position = nearest_inside(position, size);
-  const SplineTaps<Real> x(position.x, base.x, size.x), y(position.y, base.y, size.y), z(position.z, base.z, size.z);
+VM_INLINE Real cubic_in_cell(Int3 cell, Vec3<Real> t, Int3 size, const Source& coefficient_at) {
+  const SplineTaps<Real> x(t.x, cell.x, size.x), y(t.y, cell.y, size.y), z(t.z, cell.z, size.z);
   Real sum = 0;
   VM_UNROLL
   for (int k = 0; k < 4; ++k) {
@@ -74,6 +81,12 @@ VM_INLINE Real interpolate_cubic(Vec3<Real> position, Int3 size, const Source& c
     sum += z.weight[k] * slice;
   }
   return sum;
+}
+
+template <class Real, class Source>
+VM_INLINE Real interpolate_cubic(Vec3<Real> position, Int3 size, const Source& coefficient_at) {
+  const Int3 cell = voxel_below(position, size);
+  return cubic_in_cell(cell, shares_in_cell(position, cell, size), size, coefficient_at);
 }
 
 }  // namespace volmatch

@@ -50,6 +50,26 @@ TEST_P(FilterTest, SmoothingGivesTheBytesOfOneAxisAtATime) {
   }
 }
 
+TEST_P(FilterTest, HalvingAveragesWhatIsKnown) {
+  for (const Int3 size : {Int3{1, 2, 3}, {31, 5, 4}, {32, 4, 5}, {67, 6, 7}}) {
+    std::mt19937 random(size.x);
+    const Floats image = tabulate(executor(), size, 1, [&](Int3 at, int) {
+      return int(random() % 64) < at.x ? kMissing : float(random() % 1000) / 777;
+    });
+    const HostImage values(image), half(halve(image, 2));
+    for (const Int3 cell : voxels_of(half.size)) {
+      double sum = 0, known = 0;
+      for (const Int3 tap : voxels_of(Int3::all(4))) {
+        const float value = values.view().nearest(cell * 2 - 1 + tap);
+        const auto weight = double(count(Int3::all(1) + lesser(tap, Int3::all(3) - tap) * 2));
+        if (is_known(value)) sum += weight * value, known += weight;
+      }
+      ASSERT_EQ(is_known(half(cell)), known >= 256);
+      ASSERT_TRUE(known < 256 || std::abs(half(cell) - 2 * sum / known) < 1e-5);
+    }
+  }
+}
+
 /// A stage, whose last member is its output, one voxel at a time on the host.
 template <class Stage, class T, class... Members>
 std::vector<T> by_voxel(Int3 size, int channels, const Members&... members) {

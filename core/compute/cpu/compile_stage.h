@@ -11,12 +11,6 @@
 #include "core/compute/cpu/kernels.h"
 #include "core/compute/stage.h"
 
-#ifdef __clang__
-#define VM_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define VM_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#endif
-
 #ifdef __x86_64__
 #define VM_TARGET(features) target(features)
 #else

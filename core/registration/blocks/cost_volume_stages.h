@@ -21,16 +21,11 @@ struct CellCosts {
     const int rows = fixed.size.y / 2;
     const Int3 cell{at.y, at.z % rows, at.z / rows};
     const int offset = offsets[at.x];
-    int sum = 0;
-    std::uint32_t missing = 0;
+    DifferenceSum sum;
     VM_UNROLL
-    for (int member = 0; member < 8; ++member) {
-      const ByteVoxel a = fixed(cell_member(cell, member));
-      const ByteVoxel b = (&moving(cell_member(cell, member)))[offset];
-      sum += sum_of_differences(a, b);
-      missing |= a.words[3] | b.words[3];
-    }
-    costs(at) = missing == 0 ? std::uint16_t(sum) : kUnknownCost;
+    for (int member = 0; member < 8; ++member)
+      sum.add(fixed(cell_member(cell, member)), (&moving(cell_member(cell, member)))[offset]);
+    costs(at) = sum.is_missing() ? kUnknownCost : std::uint16_t(sum.total());
   }
 };
 

@@ -47,17 +47,30 @@ VM_INLINE int sum_of_differences(std::uint32_t a, std::uint32_t b) {
 #endif
 }
 
-VM_INLINE int sum_of_differences(const ByteVoxel& a, const ByteVoxel& b) {
+/// The SAD of several pairs of interleaved descriptors.
+struct DifferenceSum {
 #if defined(__SSE2__) && !defined(__CUDA_ARCH__)
-  const __m128i halves = _mm_sad_epu8(_mm_load_si128(reinterpret_cast<const __m128i*>(&a)),
-                                      _mm_load_si128(reinterpret_cast<const __m128i*>(&b)));
-  return _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves)));
+  __m128i halves{}, flags{};
+
+  VM_INLINE void add(const ByteVoxel& a, const ByteVoxel& b) {
+    const auto first = std::bit_cast<__m128i>(a), second = std::bit_cast<__m128i>(b);
+    halves += _mm_sad_epu8(first, second);
+    flags |= first | second;
+  }
+  VM_INLINE int total() const { return int(halves[0] + halves[1]); }
+  VM_INLINE bool is_missing() const { return flags[1] >> 32 != 0; }
 #else
   int sum = 0;
-  VM_UNROLL
-  for (int word = 0; word < 4; ++word) sum += sum_of_differences(a.words[word], b.words[word]);
-  return sum;
+  std::uint32_t flags = 0;
+
+  VM_INLINE void add(ByteVoxel a, ByteVoxel b) {
+    VM_UNROLL
+    for (int word = 0; word < kDescriptorWords; ++word) sum += sum_of_differences(a.words[word], b.words[word]);
+    flags |= a.words[3] | b.words[3];
+  }
+  VM_INLINE int total() const { return sum; }
+  VM_INLINE bool is_missing() const { return flags != 0; }
 #endif
-}
+};
 
 }  // namespace volmatch

@@ -15,7 +15,8 @@ struct RingProfile {
   VM_INLINE float operator()(float radius, float height) const {
     const Int3 size = coefficients.size;
     const Float3 place = nearest_inside(Float3{radius, height, 0}, size);
-    const SplineTaps<float> x(place.x, int(place.x), size.x), y(place.y, int(place.y), size.y);
+    const Int3 cell = place.as<int>();
+    const SplineTaps<float> x(place.x - float(cell.x), cell.x, size.x), y(place.y - float(cell.y), cell.y, size.y);
     float sum = 0;
     VM_UNROLL
     for (int j = 0; j < 4; ++j) {

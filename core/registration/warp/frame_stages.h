@@ -1,8 +1,8 @@
 // Moves a field from one frame to another, and makes linear ones.
 #pragma once
 
+#include "core/compute/row_sampler.h"
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 
 namespace volmatch {
 
@@ -20,7 +20,6 @@ struct Reframe {
   /// A lane that has converged waits for the others.
   template <int Lanes>
   VM_INLINE void run(Int3 first) const {
-    const auto node = [&](Int3 corner) { return field.vector(corner); };
     float offsets[3][Lanes], vectors[3][Lanes], steps[Lanes], misses[Lanes];
     VM_KEEP_LOOP
     for (int lane = 0; lane < Lanes; ++lane) {
@@ -28,13 +27,14 @@ struct Reframe {
       steps[lane] = 1, misses[lane] = std::numeric_limits<float>::max();
     }
     for (int iteration = 0, moving = 1; iteration < 24 && moving > 0; ++iteration) {
+      const auto offset = [&](int lane) { return Float3{offsets[0][lane], offsets[1][lane], offsets[2][lane]}; };
+      const RowSampler<Lanes, 3> row(field, [&](int lane) {
+        return place_from_target((first + Int3{lane, 0, 0}).as<float>()) + offset(lane);
+      });
       moving = 0;
       VM_KEEP_LOOP
       for (int lane = 0; lane < Lanes; ++lane) {
-        const Float3 offset{offsets[0][lane], offsets[1][lane], offsets[2][lane]};
-        const Float3 vector =
-            interpolate_linear(place_from_target((first + Int3{lane, 0, 0}).as<float>()) + offset, field.size, node);
-        const Float3 miss = -(vector * share + offset);
+        const Float3 vector = row.vector(lane), miss = -(vector * share + offset(lane));
         const float square = dot(miss, miss);
         const int is_moving = int(square > 2e-5F);
         // Full steps circle where the field shears steeply.

@@ -77,14 +77,13 @@ PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box
 template <bool Cubic>
 Floats PairTile::follow(const MovingImage<Cubic>& image, float share) const {
   Executor& executor = pair_.device();
+  if (!nodes) return make_image<WarpByPose<Cubic>>(executor, box.size, 1, image, box.first);
   if constexpr (!Cubic) {
-    if (!nodes) return make_image<WarpByPose>(executor, box.size, 1, image, box.first);
     if (nodes.size() != halved(box.size))
       return make_image<WarpByVoxels>(executor, box.size, 1, image, box.first, nodes, share);
   }
-  const Floats field = nodes ? nodes.shared() : Floats::zeros(executor, halved(box.size), 3);
   Floats warped(executor, box.size);
-  executor.run(pairs_of(box.size), WarpByField<Cubic>{image, box.first, field, 2 * share, warped});
+  executor.run(pairs_of(box.size), WarpByField<Cubic>{image, box.first, nodes, 2 * share, warped});
   return warped;
 }
 

@@ -8,13 +8,19 @@
 
 namespace volmatch {
 
+template <bool Cubic>
 struct WarpByPose {
-  MovingImage<false> moving;
+  MovingImage<Cubic> moving;
   Int3 first;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const { out(at) = moving((first + at).as<float>()); }
+  static constexpr int kCpuLanes = kMostRowPlaces;
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    moving.template sample<Lanes>([&](int lane) { return (first + at + Int3{lane, 0, 0}).as<float>(); }, &out(at));
+  }
 };
 
 /// Follows a field on the same grid.
@@ -26,7 +32,17 @@ struct WarpByVoxels {
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const { out(at) = moving((first + at).as<float>() + field.vector(at) * share); }
+  static constexpr int kCpuLanes = kMostRowPlaces;
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
+    moving.sample<Lanes>(
+        [&](int lane) {
+          const Int3 own = at + Int3{lane, 0, 0};
+          return (first + own).as<float>() + field.vector(own) * share;
+        },
+        &out(at));
+  }
 };
 
 /// Follows a field on the next coarser grid. It runs over pairs of voxels.
@@ -39,12 +55,36 @@ struct WarpByField {
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void operator()(Int3 pair) const {
+    const Moved voxels = move(pair);
+    FinePair::store(out, pair, 0, moving(voxels.even), moving(voxels.odd));
+  }
+  template <int Lanes>
+  VM_INLINE void run(Int3 pair) const {
+    float voxels[3][2 * Lanes];
+    VM_KEEP_LOOP
+    for (int lane = 0; lane < Lanes; ++lane) {
+      const Moved own = move(InnerVoxel{pair + Int3{lane, 0, 0}});
+      VM_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        voxels[axis][2 * lane] = own.even[axis], voxels[axis][2 * lane + 1] = own.odd[axis];
+    }
+    moving.template sample<2 * Lanes>(
+        [&](int index) {
+          return Float3{voxels[0][index], voxels[1][index], voxels[2][index]};
+        },
+        &out(pair * Int3{2, 1, 1}));
+  }
+
+  struct Moved {
+    Float3 even, odd;
+  };
   template <class Voxel>
-  VM_INLINE void operator()(Voxel pair) const {
+  VM_INLINE Moved move(Voxel pair) const {
     const FinePair x(field, pair, 0), y(field, pair, 1), z(field, pair, 2);
     const Float3 even = (first + pair * Int3{2, 1, 1}).template as<float>();
-    FinePair::store(out, pair, 0, moving(even + Float3{x.even, y.even, z.even} * voxels_per_node),
-                    moving(even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * voxels_per_node));
+    return {even + Float3{x.even, y.even, z.even} * voxels_per_node,
+            even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * voxels_per_node};
   }
 };
 
@@ -67,7 +107,10 @@ struct BoundPlaces {
   }
 };
 
-VM_STAGE(WarpByPose);
+using WarpByPoseLinear = WarpByPose<false>;
+VM_STAGE(WarpByPoseLinear);
+using WarpByPoseCubic = WarpByPose<true>;
+VM_STAGE(WarpByPoseCubic);
 VM_STAGE(WarpByVoxels);
 using WarpByFieldLinear = WarpByField<false>;
 VM_STAGE(WarpByFieldLinear);
