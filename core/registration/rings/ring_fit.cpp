@@ -10,19 +10,19 @@ namespace {
 
 /// The mean of P(x) - P(y) over a ring is at most twice P. The rest allows for the spline's overshoot.
 constexpr double kMostCurvature = 2.3;
-/// They leave a tenth of the slowest error.
-constexpr int kDescentSteps = 20;
+/// The first leave a tenth of the slowest error. The second give half of the fall.
+constexpr int kDescentSteps = 20, kFirstSteps = 3;
 /// The axis stops after so many moves, or at one this short, in voxels.
 constexpr int kMostAxisMoves = 6;
 constexpr double kConvergedAxis = 0.04;
 
 /// Goes on from `values` toward the least squares. The ridge keeps out what the motion does not reveal.
-Floats descend(const Floats& samples, Floats values, const Tuning& tuning) {
+Floats descend(const Floats& samples, Floats values, const Tuning& tuning, int steps) {
   const double low = std::sqrt(tuning.ring_ridge), high = std::sqrt(kMostCurvature);
   const auto rate = float(squared(2 / (high + low))), momentum = float(squared((high - low) / (high + low)));
   Executor& store = samples.executor();
   Floats previous = values.shared();
-  for (int step = 0; step < kDescentSteps; ++step) {
+  for (int step = 0; step < steps; ++step) {
     Floats next = make_image<DescendProfile>(store, values.size(), 1, SpokeSamples{samples},
                                              RingProfile{spline_coefficients(values)}, values, previous,
                                              tuning.ring_ridge, rate, momentum);
@@ -64,7 +64,7 @@ bool are_in(const Pyramid& image, const Rings& rings) {
 
 struct RingFit {
   Rings rings;
-  double fall;
+  double fall = 0;
 };
 
 /// Fits the profile and the axis, which starts as that of `ring_from_physical`.
@@ -73,8 +73,13 @@ RingFit fit_rings(const ImagePair& pair, int level, const Deformation& deformati
   Floats values;
   for (int moves = 0;; ++moves) {
     const Floats samples = sampler.sample(ring_from_physical);
-    if (!values) values = Floats::zeros(samples.executor(), {samples.size().x, samples.size().z, 1});
-    values = descend(samples, std::move(values), pair.tuning);
+    if (!values) {
+      values = Floats::zeros(samples.executor(), {samples.size().x, samples.size().z, 1});
+      // Any round subject gets this far, so a few steps decide whether the rest are worth their time.
+      const Floats glance = spline_coefficients(descend(samples, values.shared(), pair.tuning, kFirstSteps));
+      if (!(judge_profile(samples, glance).fall > pair.tuning.least_ring_fall / 2)) return {};
+    }
+    values = descend(samples, std::move(values), pair.tuning, kDescentSteps);
     const Floats coefficients = spline_coefficients(values);
     const auto [fall, axis_move] = judge_profile(samples, coefficients);
     if (moves == kMostAxisMoves || !(fall > pair.tuning.least_ring_fall && length(axis_move) > kConvergedAxis))
