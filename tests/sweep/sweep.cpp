@@ -9,6 +9,7 @@
 
 #include "core/compute/cpu/cpu_executor.h"
 #include "cuda/cuda_executor.h"
+#include "io/write_volume.h"
 #include "tests/benchmarks/timing.h"
 #include "tests/sweep/evolution.h"
 #include "tests/sweep/suite.h"
@@ -18,7 +19,7 @@ namespace {
 
 struct Options {
   std::vector<std::string> suites, base, varied, tried, searched;
-  std::string only = ".", held_out = "^$", device = "cpu", table;
+  std::string only = ".", held_out = "^$", device = "cpu", table, fields;
   int jobs = 1;
   double search_seconds = 60;
 };
@@ -89,9 +90,9 @@ void share_out(const Executors& executors, std::size_t tasks, const std::functio
   for (std::future<void>& worker : workers) worker.get();
 }
 
-/// Sets each line's scores. The empty trial is printed.
+/// Sets each line's scores. The empty trial is printed. `fields` is a folder for them, or empty.
 void score(const Executors& executors, const Tuning& base, const std::vector<std::string>& trials,
-           const std::vector<Line*>& lines) {
+           const std::vector<Line*>& lines, const std::string& fields = {}) {
   for (Line* line : lines) line->scores.resize(trials.size());
   share_out(executors, trials.size() * lines.size(), [&](Executor& executor, std::size_t task) {
     const std::size_t trial = task / lines.size();
@@ -102,6 +103,8 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
     Registration result;
     const double ms = time_ms([&] { result = register_volumes(executor, pair.inputs, settings); });
     line.scores[trial] = pair.score(result);
+    if (!fields.empty())
+      io::write_volume(fmt::format("{}/{}-{}.nrrd", fields, pair.column("case"), trial), result.field);
     if (!trials[trial].empty()) return;
     fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, suppleness {:.2f} {:<10}{}\n",
                pair.column("case"), marked(line.scores[trial]), pair.column("target"), ms,
@@ -198,7 +201,7 @@ void run(const Options& options) {
     for (std::size_t trial = 0, given = trials.size(); trial < given; ++trial)
       trials.push_back(found + (trial > 0 ? "," : "") + trials[trial]);
   }
-  score(executors, base, trials, all);
+  score(executors, base, trials, all, options.fields);
   print_summary(options, trials, lines);
   if (!options.table.empty()) write_table(options.table, trials, lines);
 }
@@ -222,6 +225,8 @@ int main(int argc, char** argv) try {
   app.add_option("--device", options.device)->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--jobs", options.jobs, "Registrations at a time");
   app.add_option("--table", options.table, "Writes every figure to this file");
+  app.add_option("--fields", options.fields, "Writes every field into this folder, as CASE-TRIAL.nrrd")
+      ->check(CLI::ExistingDirectory);
   CLI11_PARSE(app, argc, argv);
   volmatch::testing::run(options);
 } catch (const std::exception& error) {
