@@ -12,6 +12,7 @@ enum class Outcome { kStart, kPose, kFit };
 struct Stiffness {
   float most = 1;
   float where_rough = 1;  ///< Where the field around a node is strained unevenly.
+  float likeness = 0;     ///< Of the two contrasts, from 0 to 1, which allows that.
 };
 
 struct Decisions {

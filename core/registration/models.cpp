@@ -101,7 +101,7 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
     fit.precision = refine_precisely(is_exchanged ? clean.exchanged() : clean, smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;
-  decisions.suppleness = add_detail(clean, survey, smoothness, deformation);
+  decisions.suppleness = add_detail(clean, survey, decisions.stiffness.likeness, smoothness, deformation);
   if (decisions.suppleness > 0) fit.deformation = as_given();
   return fit;
 }

@@ -97,6 +97,9 @@ struct Tuning {
   int last_finalists = 8;
   float fine_radius_cells = 16;
   int fine_points = 4096;
+  /// If the best then has less than the first times another's score, so many climb.
+  float clear_margin = 1.7F;
+  int more_finalists = 160;
   int climbing_rounds = 4;
   /// In cells, and half that in the later rounds. A score's peak is a parabola for about half a cell.
   float climbing_step = 0.6F;
@@ -159,6 +162,9 @@ struct Tuning {
   float intensity_noise_floor = 0.201F;
   /// Caps the intensity term's weight where the local correlation is near 1.
   float least_mismatch = 0.833F;
+  /// In like contrasts, a small window's means may differ from a wide one's fit by this share of the usual range before
+  /// that takes over. Less harms a lung, whose density changes.
+  float shading = 0.08F;
 
   // Refinement: the regulariser
 
@@ -167,15 +173,15 @@ struct Tuning {
   /// The weight of the gradient's size, which lets organs slide.
   float total_variation_weight = 2.05F;
   /// Below this strain the total variation is quadratic too.
-  float small_strain = 0.108F;
+  float small_strain = 0.08F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
-  float free_low_frequencies = 0.9F;
+  float free_low_frequencies = 0.87F;
   /// At half resolution, both weights are this share as high.
-  float coarse_stiffness = 0.356F;
+  float coarse_stiffness = 0.34F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises at this slope. That keeps
   /// folds away.
-  float crushed_determinant = 0.45F;
-  float hardening = 25.3F;
+  float crushed_determinant = 0.38F;
+  float hardening = 15;
   /// Block matches between scans of one subject have about the first roughness, between two subjects the second.
   float smooth_roughness = 0.216F;
   float rough_roughness = 0.567F;
@@ -188,8 +194,9 @@ struct Tuning {
   float yield_strain = 0.174F;
   float least_yielding_stiffness = 0.016F;
   /// That happens not at all if the local correlations' signs agree as little as the first, and fully at the second.
-  float other_contrast = 0.95F;
-  float same_contrast = 0.995F;
+  /// Unlike contrasts reach 0.73, and like ones 0.97 or more.
+  float other_contrast = 0.85F;
+  float same_contrast = 0.96F;
 
   // Refinement: the solver
 
@@ -199,15 +206,15 @@ struct Tuning {
   /// In nodes. The linearisation holds no further.
   float longest_update = 0.5F;
   /// Noise adds curvature that is not there, so updates fall short. Momentum makes up for it.
-  float momentum = 0.501F;
+  float momentum = 0.52F;
   float damping = 0.005F;
   /// They stop once the mean fourth power of the moves is that of the first so many nodes, or of the second and hardly
   /// falls.
   float converged_move = 0.015F;
   float stalled_move = 0.06F;
   /// The shares that a node's equations and its update take from its neighbours.
-  float equation_smoothing = 0.526F;
-  float update_smoothing = 0.44F;
+  float equation_smoothing = 0.6F;
+  float update_smoothing = 0.25F;
   int sweeps = 4;
   /// Of the errors that the sweeps aim at. Coarser levels take the slower ones.
   float slowest_decay = 0.98F;
@@ -216,25 +223,27 @@ struct Tuning {
 
   // Detail
 
-  /// The roughness of the refined field around a place, plus the first share of its mean, lets detail in by half where
-  /// it is the second. One patient's lung or liver stays well below that, and two people's brains above.
-  float overall_roughness_share = 0.565F;
-  float detail_roughness = 0.688F;
+  /// The roughness of the refined field around a place, plus its mean, lets detail in by half where it is this. One
+  /// patient's lung stays well below that, and two people's brains above.
+  float detail_roughness = 0.85F;
   /// Below this mean the step is left out.
   float least_suppleness = 0.05F;
   int detail_steps = 10;
   /// Each step goes this share of the way that its force asks, and at most so many voxels.
-  float detail_rate = 1.04F;
+  float detail_rate = 1.2F;
   float longest_detail_step = 0.7F;
   /// Steps are short where the curvature is below the first, or the second times the squared residual.
   float detail_damping = 0.026F;
   float detail_residual_damping = 0.32F;
   /// With each step, the detail goes this share of the way to its neighbours' mean.
-  float detail_diffusion = 0.319F;
+  float detail_diffusion = 0.35F;
   /// Steps slow to half where the detail's gradient has this size.
   float steepest_detail = 1.38F;
   /// They stop where the refined field's Jacobian determinant toward either image is this, and slow below twice that.
   float squeezed_determinant = 0.138F;
+  /// The composed field goes this share of the way to its smoothed self. Kinks between voxels match little, and no
+  /// field on the other volume's grid could undo them.
+  float kink_smoothing = 0.6F;
   /// A larger working image keeps its detail at every second voxel, which bounds the memory.
   float most_detail_voxels = 33e6F;
 
@@ -248,7 +257,9 @@ struct Tuning {
   /// Twelve parameters gain nothing from a level with more voxels than this.
   float most_linear_voxels = 25e6F;
 
-  /// A frame of a series lies so near its reference that the search for the pose, and these iterations, are enough.
+  /// A frame of a series lies so near its reference that a shorter search for the pose, and these iterations, are
+  /// enough.
+  int frame_pose_radius = 3;
   int frame_coarse_iterations = 5;
   int frame_fine_iterations = 2;
   int frame_precise_iterations = 2;
@@ -328,6 +339,8 @@ struct Tuning {
   float isotropy = 0.02F;
   /// Short waves go where their mean square is below this multiple of the predicted variance.
   float highest_ripple = 0.7F;
+  /// A place with more than this multiple of the median variance is a lone feature, whose short waves are its edges.
+  float lone_variance = 60;
   /// Uneven texture shifts a window's fit by at most about so many voxels.
   float most_evening = 0.301F;
 
@@ -396,6 +409,9 @@ struct Tuning {
   float least_margin = 1.2F;
   float far_luck = 0.045F;
   float small_part_luck = 0.6F;
+  /// The first alone is enough if this share of the blocks match alike in both directions. One outline around different
+  /// contents reaches 0.6.
+  float sure_two_way_agreement = 0.75F;
   /// A mirror image with the first score that is better by the second factor shows a mirrored volume.
   float least_mirror_score = 0.25F;
   float mirror_margin = 1.3F;

@@ -158,3 +158,29 @@ def test_a_thinned_field_does_not_fold_where_halves_slide(volmatch):
     )
     for step in (2, 5):
         assert jacobians(volmatch.field(fixed, source, "--step", step)).min() > 0
+
+
+def ventricle(inner, outer, seed):
+    """A bright pool in a dark wall, in faintly textured tissue. Also gives the distance from its middle."""
+    tissue = Volume(0.5 + 0.08 * smooth_noise((64, 64, 64), 1.5, 1))
+    distance = np.linalg.norm(tissue.points() - tissue.centre(), axis=-1)
+    in_pool, in_wall = (0.5 + 0.5 * np.tanh(radius - distance) for radius in (inner, outer))
+    values = tissue.data + (0.2 - tissue.data) * in_wall + 0.8 * in_pool
+    return tissue.with_data(add_noise(values, 0.1, seed)), distance
+
+
+def test_a_wall_that_thickens_is_followed(volmatch):
+    (relaxed, distance), (contracted, _) = ventricle(14, 17, 1), ventricle(6, 12, 2)
+    field = volmatch.field(relaxed, contracted)
+    reached = np.linalg.norm(field.points() + field.data - field.centre(), axis=-1)
+    assert reached[np.abs(distance - 14) < 0.5].mean() == pytest.approx(6, abs=1)
+    assert jacobians(field).min() > 0
+
+
+def test_an_outline_does_not_pass_for_like_contrasts(volmatch):
+    texture = Volume(np.tanh(2 * smooth_noise((64, 64, 64), 1.5, 4)))
+    inside = 0.5 + 0.5 * np.tanh(17 - np.linalg.norm(texture.points() - texture.centre(), axis=-1))
+    first, second = (texture.with_data(inside * (1 + 0.25 * sign * texture.data)) for sign in (1, -1))
+    fixed, truth = deformed(first, first, with_waves(lambda points: points, 1, 50))
+    assert errors(volmatch.field(fixed, second), truth, 0)[inside > 0.9].mean() < 0.3
+    assert volmatch.summary["decisions"]["stiffness_where_rough"] == volmatch.summary["decisions"]["stiffness"]

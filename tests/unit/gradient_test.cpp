@@ -44,9 +44,9 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
   // Means of 0, variances of 1 and full correlation leave the plain squared difference.
   const Floats moments =
       tabulate(executor(), kNodes, 6, [](Int3, int channel) { return channel == 1 || channel == 2 ? 0 : 1; });
-  const NormalEquations sum =
-      inner_sum(make_image<IntensityTerm>(executor(), kNodes, 9, fixed, warped, moments, IntensityModel{0, 0, 1}, 8.0F,
-                                          Floats::zeros(executor(), kNodes, 9)));
+  const NormalEquations sum = inner_sum(make_image<IntensityTerm>(executor(), kNodes, 9, fixed, warped, moments,
+                                                                  moments, IntensityModel{0, 0, 1}, WideModel{}, 8.0F,
+                                                                  Floats::zeros(executor(), kNodes, 9)));
   const auto cost = [&](Double3 nodes) {
     double squares = 0;
     for (const Int3 at : voxels_of(kSize, 2 * kMargin))

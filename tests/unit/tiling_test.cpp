@@ -43,6 +43,7 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   }
   const Floats survey = survey_pair(pair, deformation);
   results.push_back(survey.download());
+  results.push_back({float(contrast_agreement(pair, deformation))});
   results.push_back(survey_pair(pair, deformation.midway()).download());
   results.push_back(compare_images(pair, deformation, 0).download());
   const Affine linear = refine_linear(pair, 0, Model::kAffine, deformation.linear);
@@ -59,7 +60,7 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     results.push_back(sharpened.field.nodes.download());
   }
   Deformation detailed = deformation.midway();
-  EXPECT_GT(add_detail(pair, survey, 1, detailed), 0.9);
+  EXPECT_GT(add_detail(pair, survey, 1, 1, detailed), 0.9);
   EXPECT_TRUE(refine_precisely(pair, 1, {.affine_start = true}, deformation));
   return {results, deformation.field.nodes.download(), detailed.field.nodes.download()};
 }

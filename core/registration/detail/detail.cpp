@@ -8,11 +8,14 @@ namespace volmatch {
 namespace {
 
 /// The field between two images that are nearly aligned.
-Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& suppleness) {
+Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& suppleness,
+                    float likeness) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const Int3 size = fixed.size();
   const IntensityModel model = intensity_model(pair, 0);
+  // The shapes are known to differ here, so less is put down to shading.
+  const WideModel wide{likeness, tuning.shading / 2};
   Floats detail = Floats::zeros(executor, size, 3), gains;
   for (int step = 0; step < tuning.detail_steps; ++step) {
     Floats forces(executor, size, 4);
@@ -20,8 +23,10 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
       const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
       const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
       // Gains change slowly.
-      if (step % 2 == 0)
-        gains = make_image<FitGains>(executor, halved(size), 4, local_moments(first, second), suppleness, model);
+      if (step % 2 == 0) {
+        const WindowMoments moments(first, second, likeness);
+        gains = make_image<FitGains>(executor, halved(size), 4, moments.local, moments.wide, suppleness, model, wide);
+      }
       executor.run(pairs_of(size), DetailForce{first, second, gains, tuning.detail_residual_damping, forces});
     }
     forces = smooth(std::move(forces), 1);
@@ -35,13 +40,13 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
 
 int detail_level(Int3 size, const Tuning& tuning) { return int(float(count(size)) > tuning.most_detail_voxels); }
 
-float add_detail(const ImagePair& pair, const Floats& structure, float smoothness, Deformation& deformation) {
+float add_detail(const ImagePair& pair, const Floats& structure, float likeness, float smoothness,
+                 Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
   const Floats roughness = smooth(halve(roughness_of(pair, deformation.field.nodes)), 2);
-  const Floats suppleness =
-      make_image<RateSuppleness>(roughness.executor(), roughness.size(), 1, roughness,
-                                 tuning.overall_roughness_share * float(weighted_mean(roughness, structure)),
-                                 tuning.detail_roughness * std::sqrt(smoothness));
+  const Floats suppleness = make_image<RateSuppleness>(roughness.executor(), roughness.size(), 1, roughness,
+                                                       float(weighted_mean(roughness, structure)),
+                                                       tuning.detail_roughness * std::sqrt(smoothness));
   const auto mean = float(weighted_mean(suppleness, structure));
   if (mean < tuning.least_suppleness) return 0;
 
@@ -54,12 +59,14 @@ float add_detail(const ImagePair& pair, const Floats& structure, float smoothnes
         pair, fixed, moving,
         make_image<SpareSqueezed>(pair.device(), tile.nodes.size(), 1, tile.nodes,
                                   redouble(pair.tiler().fetch(suppleness, tile.box.coarser(2)), tile.nodes.size()),
-                                  tuning.squeezed_determinant));
+                                  tuning.squeezed_determinant),
+        likeness);
     if (level > 0) detail = halve(detail, 0.5F);
-    pair.tiler().keep_core(
-        composed, pair.fixed.size(level),
-        make_image<ComposeDetail>(pair.device(), detail.size(), 3, detail, tile.nodes, level > 0 ? 1.0F : 2.0F),
-        tile.coarser(level));
+    Floats own =
+        make_image<ComposeDetail>(pair.device(), detail.size(), 3, detail, tile.nodes, level > 0 ? 1.0F : 2.0F);
+    detail = {};
+    if (level == 0) own = combine(own, 1 - tuning.kink_smoothing, smooth(own, 1), tuning.kink_smoothing);
+    pair.tiler().keep_core(composed, pair.fixed.size(level), own, tile.coarser(level));
   });
   deformation.field = {std::move(composed), level};
   return mean;

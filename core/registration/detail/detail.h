@@ -7,13 +7,14 @@
 
 namespace volmatch {
 
-constexpr PassShape kDetailShape{16, 4, 60, kSplineFilterRadius + 2};
+constexpr PassShape kDetailShape{16, 8, 60, kSplineFilterRadius + 2};
 
 /// The level of the field that `add_detail` leaves, for a working image of `size`.
 int detail_level(Int3 size, const Tuning& tuning);
 
 /// For a field on level 1 in the midway frame. `structure` is on level 2. Returns the mean suppleness, or 0 if that was
 /// too low to be worth the time.
-float add_detail(const ImagePair& pair, const Floats& structure, float smoothness, Deformation& deformation);
+float add_detail(const ImagePair& pair, const Floats& structure, float likeness, float smoothness,
+                 Deformation& deformation);
 
 }  // namespace volmatch

@@ -9,7 +9,7 @@
 
 namespace volmatch {
 
-/// From 0 to 1, as the roughness nearby and a share of the whole field's pass `half_open`.
+/// From 0 to 1, as the roughness nearby and that of the whole field together pass `half_open`.
 struct RateSuppleness {
   FloatsIn roughness;
   float overall, half_open;
@@ -39,13 +39,14 @@ struct SpareSqueezed {
 /// For each cell: the gain and offset that take the warped image to the fixed one, the weight of what they leave, and
 /// the suppleness.
 struct FitGains {
-  FloatsIn moments, suppleness;
+  FloatsIn moments, wide_moments, suppleness;
   IntensityModel model;
+  WideModel wide;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const LocalGain fit(LocalStatistics(moments, at), model);
+    const LocalGain fit = wide.fit({moments, at}, {wide_moments, at}, model);
     out.set_vector(at, {fit.gain, fit.offset, fit.weight});
     out(at, 3) = suppleness(at);
   }

@@ -99,8 +99,9 @@ struct CellMoments {
 /// The squared residual of each cell's LocalGain.
 struct IntensityTerm {
   FloatsIn fixed, warped;
-  FloatsIn moments;  ///< CellMoments, smoothed.
+  FloatsIn moments, wide_moments;  ///< CellMoments, smoothed.
   IntensityModel model;
+  WideModel wide;
   float weight;
   FloatsIn others;  ///< NormalEquations to add to.
   FloatsOut out;
@@ -108,7 +109,7 @@ struct IntensityTerm {
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
-    const LocalGain fit(LocalStatistics(moments, cell), model);
+    const LocalGain fit = wide.fit({moments, cell}, {wide_moments, cell}, model);
     const NormalEquations sums = CellResiduals(fixed, warped, cell, fit.gain, fit.offset).equations;
     (NormalEquations::load(others, cell) + sums * (weight / 8 * fit.weight)).store(out, cell);
   }

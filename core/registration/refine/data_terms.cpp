@@ -14,11 +14,13 @@ Floats cell_moments(const Floats& fixed, const Floats& warped) {
   return make_image<CellMoments>(fixed.executor(), halved(fixed.size()), CellMoments::kChannels, fixed, warped);
 }
 
-Floats local_moments(const Floats& fixed, const Floats& warped) {
-  return redouble(halve(cell_moments(fixed, warped)), halved(fixed.size()));
+WindowMoments::WindowMoments(const Floats& fixed, const Floats& warped, float likeness) {
+  const Floats blocks = halve(cell_moments(fixed, warped));
+  local = redouble(blocks, halved(fixed.size()));
+  wide = likeness > 0 ? redouble(redouble(smooth(halve(blocks), 1), blocks.size()), local.size()) : local.shared();
 }
 
-Linearisation linearise(const ImagePair& pair, PairTile& tile) {
+Linearisation linearise(const ImagePair& pair, PairTile& tile, float likeness) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const int level = tile.level();
@@ -27,10 +29,11 @@ Linearisation linearise(const ImagePair& pair, PairTile& tile) {
   const Floats from_descriptors = make_image<DescriptorTerm>(
       executor, nodes, NormalEquations::kChannels, tile.describe_fixed(fixed), pair.moving.describe(warped, level, 0),
       tuning.descriptor_weight, tuning.small_residual);
-  Floats moments = local_moments(fixed, warped);
-  Floats equations = make_image<IntensityTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, moments,
-                                               intensity_model(pair, level), tuning.intensity_weight, from_descriptors);
-  return {std::move(equations), std::move(moments)};
+  WindowMoments moments(fixed, warped, likeness);
+  Floats equations = make_image<IntensityTerm>(
+      executor, nodes, NormalEquations::kChannels, fixed, warped, moments.local, moments.wide,
+      intensity_model(pair, level), WideModel{likeness, tuning.shading}, tuning.intensity_weight, from_descriptors);
+  return {std::move(equations), std::move(moments.local)};
 }
 
 }  // namespace volmatch

@@ -18,9 +18,16 @@ struct Linearisation {
 IntensityModel intensity_model(const ImagePair& pair, int level);
 /// For the LocalStatistics of each cell of 2×2×2 voxels.
 Floats cell_moments(const Floats& fixed, const Floats& warped);
-/// For those of each node, over a window of about ten voxels.
-Floats local_moments(const Floats& fixed, const Floats& warped);
 
-Linearisation linearise(const ImagePair& pair, PairTile& tile);
+/// For those of each node, over windows of about ten and thirty voxels.
+struct WindowMoments {
+  Floats local, wide;
+
+  /// Unlike contrasts have no use for the wide ones, and get the local ones twice.
+  WindowMoments(const Floats& fixed, const Floats& warped, float likeness);
+};
+
+/// `likeness` is that of the contrasts, from 0 to 1.
+Linearisation linearise(const ImagePair& pair, PairTile& tile, float likeness = 0);
 
 }  // namespace volmatch

@@ -10,6 +10,9 @@
 namespace volmatch {
 namespace {
 
+/// Images that are mostly noise roughen a field by about this factor.
+float noise_roughening(const ImagePair& pair) { return float(1 + pair.fixed.sampling().blur); }
+
 Floats gradient_size(const Floats& field) {
   return make_image<MeasureRoughness>(field.executor(), field.size(), 1, field);
 }
@@ -25,12 +28,12 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   Floats move = Floats::zeros(executor, size, 3);
   double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    Floats equations = linearise(pair, tile).equations;
+    Floats equations = linearise(pair, tile, stiffness.likeness).equations;
     const Floats rough = high_frequencies(field, tuning);
     const Floats bonds = make_image<NodeStiffness>(
         executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
         tuning.small_strain, tuning.crushed_determinant, tuning.hardening, smooth(gradient_size(rough), 1),
-        tuning.yield_strain, stiffness.where_rough, stiffness.most);
+        tuning.yield_strain * noise_roughening(pair), stiffness.where_rough, stiffness.most);
     const Floats update = solve_update(std::move(equations), rough, bonds, tuning);
     const Floats earlier_move = std::exchange(move, Floats(executor, size, 4));
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
@@ -76,8 +79,8 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
 
 Floats roughness_of(const ImagePair& pair, const Floats& field) {
   Floats roughness = gradient_size(high_frequencies(field, pair.tuning));
-  const int blur = pair.fixed.sampling().blur;
-  return blur == 0 ? std::move(roughness) : combine(roughness, 1 / float(1 + blur), roughness, 0);
+  const float factor = noise_roughening(pair);
+  return factor == 1 ? std::move(roughness) : combine(roughness, 1 / factor, roughness, 0);
 }
 
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
@@ -90,26 +93,38 @@ Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
   Floats survey;
   TilePass(pair, 1, kLinearisingShape, deformation.linear).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
-    const Linearisation terms = linearise(pair, tile);
+    const Floats equations = smooth(linearise(pair, tile).equations, 1);
     pair.tiler().keep_core(survey, pair.fixed.size(2),
-                           make_image<WeighPair>(pair.device(), nodes.box.size, 3, smooth(terms.equations, 1),
-                                                 terms.moments, pair.fixed.contrast(1), pair.moving.contrast(1)),
-                           nodes);
+                           make_image<WeighStructure>(pair.device(), nodes.box.size, 1, equations), nodes);
   });
   return survey;
 }
 
+double contrast_agreement(const ImagePair& pair, const Deformation& deformation) {
+  Floats squares;
+  TilePass(pair, 0, {4, 4, 16, 1}, deformation.linear).run(deformation, [&](PairTile& tile) {
+    const Floats windows = halve(cell_moments(tile.fixed(), tile.warp()));
+    pair.tiler().keep_core(squares, pair.fixed.size(2),
+                           make_image<SquareCorrelation>(pair.device(), windows.size(), 2, windows,
+                                                         pair.fixed.contrast(0), pair.moving.contrast(0)),
+                           tile.coarser(2));
+  });
+  const std::vector<double> sums = sum_channels(squares);
+  return sums[0] > 0 ? std::abs(sums[1]) / sums[0] : 0;
+}
+
 Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, const Floats& survey) {
   const Tuning& tuning = pair.tuning;
-  // From 1 to `least` as `value` goes from `from` to `to`, evenly in the inverse.
-  const auto falling = [](double value, double from, double to, double least) {
-    return float(1 / (1 + (1 / least - 1) * clamped((value - from) / (to - from), 0.0, 1.0)));
+  const auto progress = [](double value, double from, double to) {
+    return clamped((value - from) / (to - from), 0.0, 1.0);
   };
-  const std::vector<double> sums = sum_channels(survey);
-  const double roughness = weighted_mean(roughness_of(pair, deformation.field.on_level(2, pair.fixed).nodes), survey),
-               agreement = sums[1] > 0 ? std::abs(sums[2]) / sums[1] : 0;
-  return {falling(roughness, tuning.smooth_roughness, tuning.rough_roughness, tuning.least_stiffness),
-          falling(agreement, tuning.other_contrast, tuning.same_contrast, tuning.least_yielding_stiffness)};
+  // From 1 to `least`, evenly in the inverse.
+  const auto falling = [](double share, double least) { return float(1 / (1 + (1 / least - 1) * share)); };
+  const double roughness = weighted_mean(roughness_of(pair, deformation.field.on_level(2, pair.fixed).nodes), survey);
+  const double agreement = contrast_agreement(pair, deformation);
+  const double likeness = progress(agreement, tuning.other_contrast, tuning.same_contrast);
+  return {falling(progress(roughness, tuning.smooth_roughness, tuning.rough_roughness), tuning.least_stiffness),
+          falling(likeness, tuning.least_yielding_stiffness), float(likeness)};
 }
 
 }  // namespace volmatch

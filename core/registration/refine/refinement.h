@@ -23,8 +23,12 @@ Floats roughness_of(const ImagePair& pair, const Floats& field);
 /// Of the first channel of `values`.
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
 
-/// On level 2, in the store: how much structure each place has, and how its contrasts agree.
+/// On level 2, in the store: how much structure each place has.
 Floats survey_pair(const ImagePair& pair, const Deformation& deformation);
+
+/// Near 1 if local correlations have one sign everywhere. At full resolution, since in wider windows a small subject's
+/// outline correlates whatever lies inside.
+double contrast_agreement(const ImagePair& pair, const Deformation& deformation);
 
 /// Shapes that really differ need weak regularisation. That shows in how rough block matching has left the field. But
 /// images of unlike contrast would lead a weakly held field astray.

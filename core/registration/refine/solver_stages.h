@@ -21,9 +21,20 @@ struct MeasureRoughness {
   }
 };
 
-/// Writes how much the images say about a node. Then the square of the local correlation, and that with its sign.
-struct WeighPair {
-  FloatsIn equations, moments;
+/// How much the images say about a node.
+struct WeighStructure {
+  FloatsIn equations;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at) = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
+  }
+};
+
+/// The square of the local correlation, and that with its sign.
+struct SquareCorrelation {
+  FloatsIn moments;
   float fixed_noise, warped_noise;
   FloatsOut out;
 
@@ -32,8 +43,8 @@ struct WeighPair {
     const LocalStatistics local(moments, at);
     const float correlation =
         local.covariance / std::sqrt((local.fixed_variance + fixed_noise) * (local.warped_variance + warped_noise));
-    out.set_vector(at, {std::sqrt(NormalEquations::load(equations, at).curvature.trace()), squared(correlation),
-                        correlation * std::fabs(correlation)});
+    out(at, 0) = squared(correlation);
+    out(at, 1) = correlation * std::fabs(correlation);
   }
 };
 
@@ -170,7 +181,8 @@ struct BlendTile {
 
 VM_STAGE(MeasureRoughness);
 VM_STAGE(BlendTile);
-VM_STAGE(WeighPair);
+VM_STAGE(WeighStructure);
+VM_STAGE(SquareCorrelation);
 VM_STAGE(WeighValues);
 VM_STAGE(NodeStiffness);
 VM_STAGE(AssembleSystem);
