@@ -24,15 +24,16 @@ struct SmoothWithStride {
   }
 };
 
-/// The square of each ripple, in multiples of the variance, up to `most`.
+/// The square of each ripple, up to `most`, in multiples of the variance or else of `most_variance`.
 struct RateRipples {
   FloatsIn ripples, variance;
-  float most;
+  float most_variance, most;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    out(at) = lesser(dot(ripples.vector(at), ripples.vector(at)) / (variance(at) + 1e-12F), most);
+    out(at) =
+        lesser(dot(ripples.vector(at), ripples.vector(at)) / (lesser(variance(at), most_variance) + 1e-12F), most);
   }
 };
 

@@ -1,6 +1,9 @@
 #include "core/registration/precision/ripples.h"
 
+#include <algorithm>
+
 #include "core/compute/filters.h"
+#include "core/registration/precision/lattice_sample.h"
 #include "core/registration/precision/ripple_stages.h"
 
 namespace volmatch {
@@ -24,8 +27,11 @@ void remove_ripples(const FittedField& fitted, float smoothness, const Tuning& t
   Floats ripples = fitted.nodes.shared();
   for (int round = 0; round < 3; ++round) ripples = combine(ripples, 1, smooth_widely(ripples.shared()), -1);
   const float limit = smoothness * tuning.highest_ripple;
-  const Floats heights =
-      smooth_widely(make_image<RateRipples>(executor, size, 1, ripples, fitted.variance, 100 * limit));
+  std::vector<float> sample = sample_lattice(fitted.variance);
+  const auto middle = sample.begin() + std::ssize(sample) / 2;
+  std::ranges::nth_element(sample, middle);
+  const Floats heights = smooth_widely(make_image<RateRipples>(executor, size, 1, ripples, fitted.variance,
+                                                               tuning.lone_variance * *middle, 100 * limit));
   executor.run(size, RemoveRipples{ripples, heights, limit, fitted.nodes});
 }
 
