@@ -47,6 +47,7 @@ Registration Reference::follow(const VolumeSource& frame, const VolumeSource* ma
     // So small a frame has no coarse level.
     if (greatest(fixed.grid().size) <= 2 * tuning.coarsest_steps)
       tuning.fine_linear_iterations += tuning.frame_coarse_iterations;
+    tuning.pose_radius = tuning.frame_pose_radius;
     tuning.precise_linear_iterations = tuning.frame_precise_iterations;
     Registration result = match(frame, mask, nearby, progress, extras);
     const Grid& grid = fixed.grid();

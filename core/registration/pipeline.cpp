@@ -29,7 +29,7 @@ Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, 
   const Tuning& tuning = pair.tuning;
   const Deformation& fitted = fit.deformation;
   const TextureWitness witness(pair);
-  report.verdict = judge(pose, witness.measure(fitted, tuning.verdict_field_level), tuning);
+  report.verdict = judge(pair, pose, witness.measure(fitted, tuning.verdict_field_level));
   if (!report.verdict.matched()) {
     Deformation start = start_of(pair, settings);
     report.linear = start.linear;

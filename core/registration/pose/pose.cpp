@@ -65,16 +65,29 @@ class PoseSearch {
         start_{oriented(settings.start())} {}
 
   FoundPose run() {
-    Poses poses = around_start();
-    FoundPose result{.start_score = start_.score};
-    result.searched_widely = std::ranges::max(poses, {}, [](const ScoredPose& pose) {
-                               return pose.mirrors() ? 0 : pose.score;
-                             }).score < tuning_.clearly_right;
-    const std::size_t nearby = poses.size();
-    if (result.searched_widely) std::ranges::copy(anywhere(), std::back_inserter(poses));
+    const Poses nearby = around_start();
+    if (std::ranges::any_of(
+            nearby, [&](const ScoredPose& pose) { return !pose.mirrors() && pose.score >= tuning_.clearly_right; }))
+      return choose(nearby, {});
+    // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
+    const std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
+    const FoundPose first = choose(nearby, climb_best(coarse, tuning_.first_finalists));
+    if (settings_.initial ||
+        first.score >= lesser<double>(tuning_.clearly_right, tuning_.clear_margin * first.runner_up))
+      return first;
+    // Coarse cells rank a thin part's poses poorly, so more of them climb before a pair is given up.
+    const FoundPose second = choose(nearby, climb_best(coarse, tuning_.more_finalists));
+    return second.score > tuning_.least_margin * first.score ? second : first;
+  }
+
+ private:
+  FoundPose choose(const Poses& nearby, const Poses& anywhere) const {
+    FoundPose result{.searched_widely = !anywhere.empty(), .start_score = start_.score};
+    Poses poses = nearby;
+    poses.insert(poses.end(), anywhere.begin(), anywhere.end());
     // With a start from the user, the wide search only tells what chance reaches.
-    const ScoredPose chosen = std::ranges::max(std::span(poses).first(settings_.initial ? nearby : poses.size()), {},
-                                               [&](const ScoredPose& pose) { return merit(pose); });
+    const ScoredPose chosen =
+        std::ranges::max(settings_.initial ? nearby : poses, {}, [&](const ScoredPose& pose) { return merit(pose); });
     const ScoredPose mirror =
         std::ranges::max(poses, {}, [](const ScoredPose& pose) { return pose.mirrors() ? pose.score : 0; });
     if (mirror.mirrors()) result.mirrored = mirror.score;
@@ -89,7 +102,6 @@ class PoseSearch {
     return result;
   }
 
- private:
   const Extent& body() const { return wide_.part_extent; }
   Affine oriented(const Affine& map) const { return is_swapped_ ? map.inverse() : map; }
   /// In radii of the part.
@@ -129,11 +141,10 @@ class PoseSearch {
     return poses;
   }
 
-  Poses anywhere() const {
+  Poses climb_best(const std::vector<Poses>& coarse, int finalists) const {
     Poses poses;
-    // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
-    for (const Poses& found : wide_.run({1.0F, tuning_.flat_weight}))
-      std::ranges::copy(best_distinct(found, tuning_.first_finalists, wide_.cell(), body()), std::back_inserter(poses));
+    for (const Poses& found : coarse)
+      std::ranges::copy(best_distinct(found, finalists, wide_.cell(), body()), std::back_inserter(poses));
     middle_.climb(poses, tuning_.climbing_rounds, wide_.turns);
     poses = best_distinct(poses, tuning_.last_finalists, 2 * middle_.cell(), body());
     // Of a symmetric subject's two poses, the search may have met only one.

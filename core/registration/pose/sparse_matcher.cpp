@@ -78,27 +78,53 @@ Descriptors SparseMatcher::describe_moving(const Affine& pose, Int3 border) cons
   return pair_.moving.describe(tile.warp(), image_level_, pooling_);
 }
 
-std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
-  Executor& executor = pair_.device();
+Image<ByteVoxel> SparseMatcher::moving_voxels(const Affine& pose) const {
   const Descriptors moving = describe_moving(pose, border_ * (1 << pooling_));
-  const auto moving_voxels =
-      make_image<InterleaveDescriptors, ByteVoxel>(executor, moving.size(), 1, moving, Int3{}, fixed_);
-  const Image<SearchKey> keys(executor, nodes_.size);
-  executor.search({.size = moving.size(),
-                   .fixed_bytes = fixed_voxels_.data(),
-                   .moving_bytes = moving_voxels.data(),
-                   .windows = windows_,
-                   .nodes = {nodes_.first + border_, nodes_.size, nodes_.step},
-                   .ranks = ranks_.data(),
-                   .keys = keys.data()});
+  return make_image<InterleaveDescriptors, ByteVoxel>(pair_.device(), moving.size(), 1, moving, Int3{}, fixed_);
+}
+
+std::vector<Int3> SparseMatcher::search(const Image<ByteVoxel>& blocks, const Image<ByteVoxel>& other) const {
+  const Image<SearchKey> keys(pair_.device(), nodes_.size);
+  pair_.device().search({.size = blocks.size(),
+                         .fixed_bytes = blocks.data(),
+                         .moving_bytes = other.data(),
+                         .windows = windows_,
+                         .nodes = {nodes_.first + border_, nodes_.size, nodes_.step},
+                         .ranks = ranks_.data(),
+                         .keys = keys.data()});
   const std::vector<SearchKey> found = keys.download();
+  std::vector<Int3> shifts(textured_nodes_.size());
+  std::ranges::transform(textured_nodes_, shifts.begin(),
+                         [&](int node) { return candidates_.by_rank[rank_of(found[node])]; });
+  return shifts;
+}
+
+std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
   std::vector<PointMatch> matches;
-  for (const int node : textured_nodes_) {
-    const Int3 cell = nodes_.voxel(voxel_at(node, nodes_.size));
-    const Int3 target = cell + candidates_.by_rank[rank_of(found[node])];
-    matches.push_back({cells_.physical_from_index(cell.as<double>()), cells_.physical_from_index(target.as<double>())});
+  for (const Int3 shift : search(fixed_voxels_, moving_voxels(pose))) {
+    const Int3 cell = nodes_.voxel(voxel_at(textured_nodes_[matches.size()], nodes_.size));
+    matches.push_back(
+        {cells_.physical_from_index(cell.as<double>()), cells_.physical_from_index((cell + shift).as<double>())});
   }
   return matches;
+}
+
+double SparseMatcher::two_way_agreement(const Affine& pose) const {
+  const Image<ByteVoxel> moving = moving_voxels(pose);
+  const std::vector<Int3> there = search(fixed_voxels_, moving), back = search(moving, fixed_voxels_);
+  double agreeing = 0;
+  for (std::size_t block = 0; block < there.size(); ++block) {
+    const Int3 miss = there[block] + back[block];
+    agreeing += int(dot(miss, miss) <= 1);
+  }
+  return agreeing / greater(1.0, double(there.size()));
+}
+
+double two_way_agreement(const ImagePair& pair, const Affine& pose) {
+  // The smaller volume's blocks are the likelier to have a counterpart.
+  if (count(pair.moving.size(0)) < count(pair.fixed.size(0)))
+    return two_way_agreement(pair.exchanged(), pose.inverse());
+  return SparseMatcher(pair).two_way_agreement(pose);
 }
 
 }  // namespace volmatch

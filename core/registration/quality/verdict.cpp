@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "core/registration/pose/sparse_matcher.h"
+
 namespace volmatch {
 
-Verdict judge(const FoundPose& pose, const TextureAgreement& texture, const Tuning& tuning) {
+Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& texture) {
+  const Tuning& tuning = pair.tuning;
   Verdict verdict{.checks = {{"texture_correlation", texture.correlation, tuning.least_texture},
                              {"texture_significance", texture.significance, tuning.least_significance}}};
   const auto ratio = [&](double other) { return greater(pose.score, 0.0) / greater(other, 1e-3); };
@@ -17,8 +20,16 @@ Verdict judge(const FoundPose& pose, const TextureAgreement& texture, const Tuni
     // The best of millions of poses stands out a little by chance, and more so for a small part, where all score
     // higher.
     const double luck = pose.is_near_start ? 0 : tuning.far_luck + tuning.small_part_luck * squared(pose.runner_up);
-    verdict.checks.push_back(
-        {"margin_over_other_poses", ratio(pose.runner_up), tuning.least_margin + luck / greater(pose.runner_up, 1e-3)});
+    Check margin{"margin_over_other_poses", ratio(pose.runner_up),
+                 tuning.least_margin + luck / greater(pose.runner_up, 1e-3)};
+    std::optional<Check> both_ways;
+    if (!margin.passes() && margin.value >= tuning.least_margin) {
+      // Luck does not also make each block find its partner from both sides.
+      both_ways = {"two_way_agreement", two_way_agreement(pair, pose.linear), tuning.sure_two_way_agreement};
+      if (both_ways->passes()) margin.limit = tuning.least_margin;
+    }
+    verdict.checks.push_back(margin);
+    if (both_ways) verdict.checks.push_back(*both_ways);
   }
   if (pose.mirrored >= tuning.least_mirror_score) {
     verdict.checks.push_back({"margin_over_mirror_image", ratio(pose.mirrored), 1 / tuning.mirror_margin});

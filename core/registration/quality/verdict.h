@@ -30,6 +30,6 @@ struct Verdict {
 };
 
 /// Sets the checks and the failure.
-Verdict judge(const FoundPose& pose, const TextureAgreement& texture, const Tuning& tuning);
+Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& texture);
 
 }  // namespace volmatch
