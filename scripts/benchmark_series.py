@@ -7,47 +7,30 @@ The series and the results go to the temporary folder, which TMPDIR chooses.
 import argparse
 import csv
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmark_batch import memory_of
+from benchmarking import process
 from moving_head import MovingHead
 
 POSE_COLUMNS = [f"{kind}_{axis}" for kind in ("rotation", "translation") for axis in "xyz"]
-
-
-def run(command: list[str | Path]) -> tuple[float, float, float]:
-    """Seconds by the clock and of the CPU, and the most memory in MiB."""
-    start, before, peak = time.perf_counter(), sum(os.times()[2:4]), 0.0
-    with subprocess.Popen(command) as process:
-        # The system's own figure for a child includes the memory of this script.
-        while process.poll() is None:
-            peak = max(peak, memory_of(process.pid).get("VmHWM", 0))
-            time.sleep(0.01)
-    if process.returncode != 0:
-        sys.exit(f"the batch ended with status {process.returncode}")
-    return time.perf_counter() - start, sum(os.times()[2:4]) - before, peak
 
 
 def measure(head: MovingHead, series: Path, program: str, options: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = program, "batch", series, "-o", folder, "--model", "rigid", "--json", folder / "batch.json", "--quiet"
-        wall, cpu, peak = run([*command, *options])
+        run = process.measure(*command, *options)
         with (folder / "summary.csv").open() as file:
             poses = np.array([[row[column] for column in POSE_COLUMNS] for row in csv.DictReader(file)], float)
         workers = json.loads((folder / "batch.json").read_text())["workers"]
     errors = [head.error(frame, pose) for frame, pose in enumerate(poses)]
     print(f"{len(poses)} frames, {series.stat().st_size / 2**20:.0f} MiB, on {', '.join(workers)}: {' '.join(options)}")
     print(f"  error   {np.mean(errors):.4f} voxel on average, {max(errors):.4f} at most, at the head's worst point")
-    print(f"  time    {wall:.2f} s in all, {cpu:.2f} s of CPU")
-    print(f"  memory  {peak:.0f} MiB, {peak - series.stat().st_size / 2**20:.0f} MiB beyond the series")
+    print(f"  time    {run.seconds:.2f} s in all, {run.cpu_seconds:.2f} s of CPU")
+    print(f"  memory  {run.host_mib:.0f} MiB, {run.host_mib - series.stat().st_size / 2**20:.0f} MiB beyond the series")
 
 
 def main() -> None:
