@@ -77,9 +77,9 @@ class WholePair {
     return sampling.coarser(level).working(image.scan().usable_grid()).size;
   }
   /// They last until the sampling changes and they are asked for again.
-  ImagePair images() const {
-    return {first_.pyramid(tiler, sampling.fixed.coarser(level)),
-            second_.pyramid(tiler, sampling.moving.coarser(level)), tuning_};
+  ImagePair images(const Progress& progress = {}) const {
+    return {first_.pyramid(tiler, sampling.fixed.coarser(level), progress.part(0, 0.5)),
+            second_.pyramid(tiler, sampling.moving.coarser(level), progress.part(0.5, 1)), tuning_};
   }
 
   PairSampling sampling;
@@ -141,12 +141,13 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   const Progress first_part = progress.part(0, has_bricks ? kOverviewShare : 1);
   RegistrationSettings led = settings;
   if (led.initial) led.initial = as_given(*led.initial);
-  Deformation deformation = start_of(whole.images(), led);
+  Deformation deformation = start_of(whole.images(first_part.part(0, 0.1)), led);
   FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(whole.images(), led);
   deformation.linear = pose.linear;
   sampling.fixed.lacks_background |= hides_tissue(first.scan(), second.scan(), pose.linear.inverse(), settings.tuning);
   sampling.moving.lacks_background |= hides_tissue(second.scan(), first.scan(), pose.linear, settings.tuning);
-  const ImagePair led_pair = whole.images(), pair = is_exchanged ? led_pair.exchanged() : led_pair;
+  const ImagePair led_pair = whole.images(first_part.part(0.1, 0.15)),
+                  pair = is_exchanged ? led_pair.exchanged() : led_pair;
   first_part(0.15);
 
   Report report{.linear = as_given(pose.linear),
@@ -209,7 +210,7 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
   if (settings.initial || part.scan().is_blank() || !scan_both(fixed, moving, settings)) return report;
   const WholePair whole(*executors[0], fixed, moving, is_large_pair(fixed_grid, moving_grid, settings), settings);
   RegistrationSettings placed = settings;
-  placed.initial = find_pose(whole.images(), settings).linear;
+  placed.initial = find_pose(whole.images(done), settings).linear;
   fixed.release_pyramid(), moving.release_pyramid();
   Report second = register_in(moving_part(surroundings.grid(), moving_grid, placed), placed, done);
   if (second.verdict.matched()) return second;

@@ -24,10 +24,10 @@ class PreparedImage {
   }
 
   /// Is made anew only if the other volume calls for other working voxels, or for another store.
-  const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling) {
+  const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling, const Progress& progress = {}) {
     const bool still_fits =
         pyramid_ && pyramid_->sampling() == sampling && &pyramid_->tiler().store() == &tiler.store();
-    return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan(), sampling, tuning_);
+    return still_fits ? *pyramid_ : pyramid_.emplace(tiler, scan(), sampling, tuning_, progress);
   }
   void release_pyramid() { pyramid_.reset(); }
 

@@ -5,7 +5,7 @@
 namespace volmatch {
 
 Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
-                 std::vector<Contrast> given)
+                 std::vector<Contrast> given, const Progress& progress)
     : tiler_(std::move(tiler)),
       scan_(scan),
       sampling_(sampling),
@@ -14,13 +14,15 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
       first_(box.first),
       given_(std::move(given)) {
   if (tiler_.stores_on_device()) {
-    levels_.push_back({load({{}, grid_.size})});
+    levels_.push_back({load({{}, grid_.size}, progress)});
     return;
   }
   ContrastSample sample(grid_.size, air());
   Floats finest, half;
-  for (const Tile& tile : tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }})) {
-    const Floats image = load(tile.box);
+  const std::vector<Tile> tiles = tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }});
+  for (std::size_t index = 0; index < tiles.size(); ++index) {
+    const Tile& tile = tiles[index];
+    const Floats image = load(tile.box, progress.step(index, tiles.size()));
     sample.add(image, tile);
     if (scan.is_large()) tiler_.keep_core(finest, grid_.size, image, tile);
     tiler_.keep_core(half, size(1), halve(image), tile.coarser(1));
@@ -29,8 +31,8 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
   levels_.push_back({std::move(half)});
 }
 
-Floats Pyramid::load(const Box& box) const {
-  return load_working_image(tiler_, scan_, sampling_, {first_ + box.first, box.size});
+Floats Pyramid::load(const Box& box, const Progress& progress) const {
+  return load_working_image(tiler_, scan_, sampling_, {first_ + box.first, box.size}, progress);
 }
 
 Pyramid::Level& Pyramid::at(int level) const {

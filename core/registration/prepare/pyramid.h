@@ -14,12 +14,13 @@ namespace volmatch {
 
 class Pyramid {
  public:
-  /// `scan` must outlive it.
-  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning)
-      : Pyramid(std::move(tiler), scan, sampling, tuning, {{}, sampling.working(scan.usable_grid()).size}, {}) {}
+  /// `scan` must outlive it. `progress` is told while that is read.
+  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Progress& progress = {})
+      : Pyramid(std::move(tiler), scan, sampling, tuning, {{}, sampling.working(scan.usable_grid()).size}, {},
+                progress) {}
   /// Of a box of the working image. Its first levels have the `given` contrasts in place of their own.
   Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
-          std::vector<Contrast> given);
+          std::vector<Contrast> given, const Progress& progress = {});
 
   const Tiler& tiler() const { return tiler_; }
   const Sampling& sampling() const { return sampling_; }
@@ -59,7 +60,7 @@ class Pyramid {
     std::optional<Contrast> contrast{};
   };
   Level& at(int level) const;
-  Floats load(const Box& box) const;
+  Floats load(const Box& box, const Progress& progress = {}) const;
 
   Tiler tiler_;
   const Scan& scan_;

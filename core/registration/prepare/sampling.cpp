@@ -60,42 +60,52 @@ Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling
 }
 
 /// Makes `box` of an image from pieces of `piece_size`.
-Floats load_pieces(Executor& executor, const Box& box, Int3 piece_size, const std::function<Floats(const Box&)>& load) {
-  if (piece_size == box.size) return load(box);
+Floats load_pieces(Executor& executor, const Box& box, Int3 piece_size, const Progress& progress,
+                   const std::function<Floats(const Box&, const Progress&)>& load) {
+  if (piece_size == box.size) return load(box, progress);
   Floats image(executor, box.size);
-  for (const Box& piece : split_into_tiles(box.size, piece_size))
-    paste(load({box.first + piece.first, piece.size}), image, piece.first);
+  const std::vector<Box> pieces = split_into_tiles(box.size, piece_size);
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const auto [first, size] = pieces[index];
+    paste(load({box.first + first, size}, progress.step(index, pieces.size())), image, first);
+  }
   return image;
 }
 
-Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted) {
+Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted,
+                   const Progress& progress) {
   Executor& executor = tiler.device();
   const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
   const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
   const std::int64_t voxel_bytes = 4 + (size_of(scan.source().type()) + 1) * count(sampling.shrink);
   const Int3 piece_size = choose_tile(
       box.size, 1, [&](Int3 size) { return voxel_bytes * count(size) <= tiler.buffer_bytes() || count(size) == 1; });
-  Floats image = load_pieces(executor, box, piece_size,
-                             [&](const Box& piece) { return import_box(executor, scan, sampling, piece); });
+  Floats image = load_pieces(executor, box, piece_size, progress, [&](const Box& piece, const Progress& own) {
+    own(0);
+    return import_box(executor, scan, sampling, piece);
+  });
   if (!has_gaps) return image;
   image = make_image<FillLoneGaps>(executor, box.size, 1, image);
   return tiler.fetch(image, {wanted.first - box.first, wanted.size});
 }
 
-Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
+Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
+                      const Progress& progress) {
   const Resampling resampling(sampling.shrunk(scan.usable_grid()).size, sampling.stretch, box);
-  return resampling(load_shrunk(tiler, scan, sampling, resampling.needed()));
+  return resampling(load_shrunk(tiler, scan, sampling, resampling.needed(), progress));
 }
 
-Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
-  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box);
+Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
+                  const Progress& progress) {
+  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box, progress);
   // In pieces, since the image may be larger before it is resampled.
   const Double3 growth = greater(sampling.stretch, Double3::all(1));
   const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
     return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
   });
-  return load_pieces(tiler.device(), box, piece_size,
-                     [&](const Box& piece) { return load_resampled(tiler, scan, sampling, piece); });
+  return load_pieces(tiler.device(), box, piece_size, progress, [&](const Box& piece, const Progress& own) {
+    return load_resampled(tiler, scan, sampling, piece, own);
+  });
 }
 
 }  // namespace
@@ -148,9 +158,10 @@ PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const T
   return sampling;
 }
 
-Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box) {
+Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
+                          const Progress& progress) {
   const Box wider = box.grown(Int3::all(sampling.blur), sampling.working(scan.usable_grid()).size);
-  return tiler.fetch(smooth(load_cubes(tiler, scan, sampling, wider), sampling.blur),
+  return tiler.fetch(smooth(load_cubes(tiler, scan, sampling, wider, progress), sampling.blur),
                      {box.first - wider.first, box.size});
 }
 

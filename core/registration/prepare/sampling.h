@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/tiler.h"
+#include "core/progress.h"
 #include "core/registration/prepare/scan.h"
 
 namespace volmatch {
@@ -34,6 +35,7 @@ struct PairSampling {
 double finest_spacing(const Grid& grid);
 
 /// A box of a scan's working image, on the device, with values of about -1 to 1.
-Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box);
+Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
+                          const Progress& progress);
 
 }  // namespace volmatch

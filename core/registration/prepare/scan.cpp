@@ -11,7 +11,7 @@
 
 #include "core/geometry/interpolate.h"
 #include "core/geometry/tiling.h"
-#include "core/value_statistics.h"
+#include "core/registration/prepare/cluster.h"
 
 namespace volmatch {
 namespace {
@@ -128,20 +128,39 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   tbb::parallel_invoke([&] { find_background(); }, [&] { measure_detail(tuning); });
 }
 
-double Scan::value_at(Int3 voxel) const {
-  HostMemory buffer;
-  const Box box{voxel, Int3::all(1)};
-  return mask_over(box).contains(voxel) ? source_.read(box, buffer)({}) : kMissing;
+std::vector<double> Scan::sample_values() const {
+  if (!is_large()) {
+    const ScanBox values(*this, usable_);
+    return sorted_sample(usable_.size, [&](Int3 at) { return values(usable_.first + at); });
+  }
+  constexpr int kMembers = 64, kWanted = 128 * kMembers;
+  std::vector<double> sample;
+  // A small mask, or a volume that is mostly NaN, needs many tries.
+  for (int first = 0; first < 128 * kWanted && sample.size() < kWanted; first += kMembers) {
+    const Cluster cluster(usable_, first, kMembers);
+    const ScanBox values(*this, cluster.box());
+    for (int member = 0; member < kMembers; ++member) {
+      if (const double value = values(cluster[member]); std::isfinite(value)) sample.push_back(value);
+    }
+  }
+  std::ranges::sort(sample);
+  return sample;
 }
 
 void Scan::find_background() {
   constexpr int kSamples = 600;
+  const int members = cluster_size(10);
   std::map<double, int> tally;
-  for (int index = 0; index < kSamples; ++index) {
-    Int3 at = scattered_voxel(index, usable_.size);
-    at[index % 3] = index % 2 * (usable_.size[index % 3] - 1);
-    const double value = value_at(usable_.first + at);
-    if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
+  for (int index = 0; index < kSamples / members; ++index) {
+    Box face = usable_;
+    face.first[index % 3] += index % 2 * (face.size[index % 3] - 1);
+    face.size[index % 3] = 1;
+    const Cluster cluster(face, index * members, members);
+    const ScanBox values(*this, cluster.box());
+    for (int member = 0; member < members; ++member) {
+      const double value = values(cluster[member]);
+      if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
+    }
   }
 }
 
@@ -173,7 +192,7 @@ void Scan::find_usable_box() {
 
 void Scan::choose_intensity_map() {
   HostMemory buffer;
-  std::vector<double> sample = sorted_sample(usable_.size, [&](Int3 at) { return value_at(usable_.first + at); });
+  std::vector<double> sample = sample_values();
   blank_ = sample.empty();
   if (blank_) return;
   map_.padding = take_padding(sample);
@@ -197,24 +216,26 @@ void Scan::choose_intensity_map() {
 /// From the autocorrelation of the differences between neighbours, along scattered lines of each axis.
 void Scan::measure_detail(const Tuning& tuning) {
   constexpr int kLines = 256, kLength = 64;
+  const int members = cluster_size(4);
   Double3 neighbours = Double3::all(-1), lengths = Double3::all(std::numeric_limits<double>::infinity());
   tbb::parallel_for(0, 3, [&](int axis) {
     const Int3 step = Int3::unit(axis);
     const int length = lesser(usable_.size[axis], kLength);
     if (length == 1) return;
+    const Int3 shape = step * (length - 1) + 1;
     const auto add_lines = [&](const tbb::blocked_range<int>& lines, Autocorrelation sums) {
-      HostMemory buffer;
-      for (int line = lines.begin(); line < lines.end(); ++line) {
-        const Int3 size = step * (length - 1) + 1,
-                   first = usable_.first + scattered_voxel(line, usable_.size - size + 1);
-        const ArrayRef values = source_.read({first, size}, buffer);
-        const MaskBox mask = mask_over({first, size});
-        std::array<float, kLength> slopes{};
-        for (int at = 0; at < length; ++at) {
-          slopes[at] = mask.contains(first + step * at) ? map_(values(step * at)) : kMissing;
-          if (at > 0) slopes[at - 1] -= slopes[at];
+      for (int line = lines.begin(); line < lines.end(); line += members) {
+        const Cluster starts({usable_.first, usable_.size - shape + 1}, line, members);
+        const ScanBox values(*this, starts.box(shape));
+        for (int member = 0; member < members; ++member) {
+          const Int3 first = starts[member];
+          std::array<float, kLength> slopes{};
+          for (int at = 0; at < length; ++at) {
+            slopes[at] = map_(values(first + step * at));
+            if (at > 0) slopes[at - 1] -= slopes[at];
+          }
+          sums.add(std::span(slopes).first(length - 1));
         }
-        sums.add(std::span(slopes).first(length - 1));
       }
       return sums;
     };

@@ -52,8 +52,8 @@ class Scan {
   /// The one value that much of its faces has, or NaN.
   double background() const { return background_; }
 
-  /// As the source has it, or NaN outside the mask.
-  double value_at(Int3 voxel) const;
+  /// How many places of a sample make a Cluster.
+  int cluster_size(int if_large) const { return is_large() ? if_large : 1; }
   bool has_mask() const { return mask_.has_value(); }
   MaskBox mask_over(const Box& voxels) const { return mask_ ? MaskBox(*mask_, mask_from_voxel_, voxels) : MaskBox(); }
   /// Whether a value of the source can be missing.
@@ -62,6 +62,7 @@ class Scan {
  private:
   std::vector<Box> usable_pieces() const;
   void find_usable_box();
+  std::vector<double> sample_values() const;
   void choose_intensity_map();
   void find_background();
   void measure_detail(const Tuning& tuning);
@@ -74,6 +75,22 @@ class Scan {
   double detail_ = 0, smoothness_ = 0, background_ = kMissing;
   float air_ = 0;
   bool blank_ = false;
+};
+
+/// A box of a scan, read at once.
+class ScanBox {
+ public:
+  ScanBox(const Scan& scan, const Box& box)
+      : first_(box.first), values_(scan.source().read(box, buffer_)), mask_(scan.mask_over(box)) {}
+
+  /// As the source has it, or NaN outside the mask. `voxel` counts from the scan's first.
+  double operator()(Int3 voxel) const { return mask_.contains(voxel) ? values_(voxel - first_) : kMissing; }
+
+ private:
+  Int3 first_;
+  HostMemory buffer_;
+  ArrayRef values_;
+  MaskBox mask_;
 };
 
 /// Whether both have the same grid, type and voxels.
