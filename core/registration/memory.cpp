@@ -9,6 +9,7 @@
 #include "core/registration/blocks/block_matching.h"
 #include "core/registration/detail/detail.h"
 #include "core/registration/large/layout.h"
+#include "core/registration/output/thinned_output.h"
 #include "core/registration/pipeline.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/precision/precision.h"
@@ -44,11 +45,15 @@ MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_strea
           tiles.front().core.size, std::ssize(tiles)};
 }
 
-/// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks.
-std::int64_t seam_bytes(Int3 size, Int3 brick, const RegistrationSettings& settings) {
+/// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks. A field
+/// with a step, or on thick slices, also keeps some layers of its voxels.
+std::int64_t seam_bytes(const Grid& fixed, const Grid& working, Int3 brick, const RegistrationSettings& settings) {
   const int channels = 3 + int(settings.with_confidence) + int(settings.with_uncertainty);
-  const std::int64_t section = count(size) / greatest(size);
-  return (section + std::int64_t{2} * greatest(size) * greatest(brick)) * 2 * settings.bricks.ramp * channels;
+  const int longest = greatest(working.size), layers = 12 * (ThinnedOutput::kLag + 1);
+  const int voxel_bytes = 2 * settings.bricks.ramp * channels +
+                          (settings.step > 1 ? layers / settings.step / settings.step : 0) +
+                          (are_thick(fixed, working.scaled(Double3::all(2))) ? layers : 0);
+  return (working.voxels() / longest + std::int64_t{2} * longest * greatest(brick)) * voxel_bytes;
 }
 
 }  // namespace
@@ -101,7 +106,7 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
       plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving_size), is_streamed, settings);
   return {greater(plan.working_bytes, each.working_bytes),
           greater(plan.host_bytes, each.host_bytes + kTransitBytes) + 12 * count(halved(overview)) +
-              seam_bytes(fixed_size, brick, settings),
+              seam_bytes(fixed, sampling.fixed.working(fixed), brick, settings),
           bricks.front().core.size, std::ssize(bricks)};
 }
 

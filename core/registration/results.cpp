@@ -48,12 +48,16 @@ Assessment assess(const ImagePair& pair, const Fit& fit, float stiffness, const 
 
 FieldStatistics Outputs::write_fields(const Tiler& tiler, NodeField& field, const PartOf& part_of) const {
   const int step = settings_.step;
+  const Tuning& tuning = settings_.tuning;
+  const Tile part = part_of(grid_);
+  VolumeSink* const sink = step == 1 ? sinks_.field : sinks_.dense_field;
+  // The differences between thick slices reach past the nodes that one part shares with the next.
+  const bool is_thick = sink != nullptr && part.core.size != grid_.size && are_thick(grid_, field.grid);
   // Checked at every voxel, so that the step does not change the field.
-  const FieldStatistics dense = write_unfolded_field(tiler, field, grid_, part_of(grid_),
-                                                     step == 1 ? sinks_.field : sinks_.dense_field, settings_.tuning);
+  FieldStatistics dense = write_unfolded_field(tiler, field, grid_, part, is_thick ? nullptr : sink, tuning);
+  if (is_thick) dense = thick_.write(tiler, field, grid_, part.core, *sink, tuning);
   if (step == 1 || sinks_.field == nullptr) return dense;
-  return write_thinned_field(tiler, field, grid_.every(step), part_of(grid_.every(step)), *sinks_.field,
-                             settings_.tuning);
+  return thinned_.write(tiler, field, grid_.every(step), part_of(grid_.every(step)).core, *sinks_.field, tuning);
 }
 
 void Outputs::write_maps(const Tiler& tiler, const QualityMaps& maps, const Grid& nodes, const PartOf& part_of) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registration/models.h"
-#include "core/registration/output/dense_output.h"
+#include "core/registration/output/thinned_output.h"
 #include "core/registration/pipeline.h"
 #include "core/registration/quality/similarity.h"
 
@@ -43,7 +43,7 @@ class Outputs {
       : grid_(grid), settings_(settings), sinks_(sinks) {}
 
   const Sinks& sinks() const { return sinks_; }
-  /// Repairs the folds of `field`.
+  /// Repairs the folds of `field`. Parts come after all that lie before them along every axis.
   FieldStatistics write_fields(const Tiler& tiler, NodeField& field, const PartOf& part_of = all_of) const;
   void write_maps(const Tiler& tiler, const QualityMaps& maps, const Grid& nodes, const PartOf& part_of = all_of) const;
   /// For a map with no field.
@@ -57,6 +57,7 @@ class Outputs {
   Grid grid_;
   const RegistrationSettings& settings_;
   Sinks sinks_;
+  mutable ThinnedOutput thick_, thinned_;
 };
 
 }  // namespace volmatch

@@ -20,6 +20,7 @@ class RecordingSource final : public VolumeSource {
   ArrayRef read(const Box& box, HostMemory& buffer) const override {
     if (least(box.first) < 0 || least(box.size) < 1 || least(grid().size - box.end()) < 0)
       throw std::out_of_range("a box outside the volume was read");
+    ++reads;
     voxels_read += count(box.size);
     const ArrayRef voxels = whole_.read(box, buffer);
     buffer = HostMemory(voxels.bytes());
@@ -27,7 +28,7 @@ class RecordingSource final : public VolumeSource {
     return ArrayRef::packed(buffer.data(), type(), box.size);
   }
 
-  mutable std::atomic<std::int64_t> voxels_read = 0;
+  mutable std::atomic<std::int64_t> reads = 0, voxels_read = 0;
 
  private:
   ArraySource whole_;

@@ -9,6 +9,7 @@
 #include "core/registration/large/layout.h"
 #include "core/registration/large/seams.h"
 #include "core/registration/memory.h"
+#include "core/registration/prepare/background.h"
 #include "core/registration/results.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/random_volumes.h"
@@ -149,6 +150,39 @@ TEST_F(LargePairs, FitALinearModelOnTheOverview) {
   EXPECT_LT(record(*executor, scan_of(turning, 2), moving, settings).error(turning), 0.05);
 }
 
+TEST_F(LargePairs, AreFirstLookedAtInFewBoxes) {
+  Volume stripped = scan_of(at_rest, 2);
+  for (const Int3 at : voxels_of(kSize)) {
+    if (length(Double3{at.x - 48.0, at.y - 52.0, 0}) > 38) stripped.as<float>()[offset_of(at, kSize)] = -0.75;
+  }
+  const RecordingSource source(stripped), other_source(moving);
+  const Tuning& tuning = settings.tuning;
+  const Scan large(source, nullptr, tuning, kSmall), other(other_source, nullptr, tuning, kSmall);
+  EXPECT_LT(source.reads, 400);
+  EXPECT_TRUE(hides_tissue(large, other, {}, tuning));
+  EXPECT_TRUE(share_a_rim(large, large, tuning));
+  EXPECT_LT(source.reads, 650);
+  const Scan held(source, nullptr, tuning);
+  EXPECT_EQ(large.background(), -0.75);
+  EXPECT_NEAR(large.intensity_map().scale / held.intensity_map().scale, 1, 0.1);
+  EXPECT_NEAR(other.detail() / Scan(other_source, nullptr, tuning).detail(), 1, 0.1);
+}
+
+TEST_F(LargePairs, CanBeCancelledWhileTheOverviewIsRead) {
+  settings.memory_limit = 11 << 20;
+  const Volume fixed = scan_of(bending, 2);
+  const RecordingSource fixed_source(fixed), moving_source(moving);
+  PreparedImage first(fixed_source, nullptr, settings.tuning), second(moving_source, nullptr, settings.tuning);
+  first.scan(kSmall), second.scan(kSmall);
+  const auto read = [&] { return fixed_source.voxels_read + moving_source.voxels_read; };
+  const std::int64_t before = read();
+  const Progress cancel([](double share) {
+    if (share > 0) throw std::runtime_error("cancelled");
+  });
+  EXPECT_THROW(register_pair(*executor, first, second, settings, {}, cancel), std::runtime_error);
+  EXPECT_LT(read() - before, count(kSize));
+}
+
 TEST(LargePlans, HardlyGrowAndEndAtTheLimit) {
   const auto executor = make_cpu_executor();
   const auto bytes = [&](Int3 size) {
@@ -199,36 +233,73 @@ TEST(Seams, JoinBricksAsOneWeightedSumWould) {
   EXPECT_EQ(std::ranges::count(written, 1), count(size));
 }
 
-TEST(Seams, DoNotFoldWhereBricksDisagree) {
+/// Joins the displacements, in nodes, of the bricks of `grid`, and counts the written voxels that fold or are missing.
+std::int64_t write_and_count_folds(const Grid& grid, const Grid& dense, int step, Volume& written,
+                                   const std::function<Double3(const Tile&, Int3)>& field_in) {
   const auto executor = make_cpu_executor();
-  const Grid grid{{100, 90, 80}}, nodes = grid.scaled(Double3::all(2));
+  const Grid nodes = grid.scaled(Double3::all(2));
+  const RegistrationSettings settings{.step = step};
+  const Tiler tiler = tiler_for(*executor, grid.size, grid.size, settings);
+  std::ranges::fill(written.as<float>(), kMissing);
+  MemorySink sink(written, *executor);
+  const Outputs outputs(dense, settings, {&sink});
+  Seams seams;
+  for (const Tile& brick : lay_bricks(grid.size, {.most_brick_voxels = 1})) {
+    const Joint joint(brick.coarser(1), nodes.size, settings.bricks.ramp);
+    const Box& box = joint.brick.box;
+    const auto value = [&](Int3 at, int axis) { return field_in(brick, box.first + at)[axis]; };
+    seams.join(joint, tabulate(*executor, box.size, 3, value), [&](Floats& complete) {
+      NodeField field{{}, nodes.cropped(joint.complete), std::move(complete), false, joint.held()};
+      outputs.write_fields(tiler, field, [&](const Grid& own) { return joint.voxels(own, nodes); });
+      complete = std::move(field.nodes);
+    });
+  }
+  const Int3 size = written.grid.size;
+  const auto at = [&](Int3 voxel) {
+    voxel = lesser(greater(voxel, Int3{}), size - 1);
+    return written.grid.physical_from_index(voxel.as<double>()).as<float>() +
+           written.as<Float3>()[offset_of(voxel, size)];
+  };
+  return std::ranges::count_if(voxels_of(size), [&](Int3 voxel) {
+    const auto across = [&](int axis) { return at(voxel + Int3::unit(axis)) - at(voxel - Int3::unit(axis)); };
+    return !(Mat3<float>{across(0), across(1), across(2)}.determinant() > 0);
+  });
+}
+
+TEST(Seams, DoNotFoldWhereBricksDisagree) {
+  const Grid grid{{100, 90, 80}};
+  // Neighbours run into each other by more than their ramp is long.
+  const auto inward = [](const Tile& brick, Int3) {
+    return lesser(brick.core.first, Int3::all(1)).as<double>() * -9.0 + 4.5;
+  };
   for (const int step : {1, 3}) {
-    const RegistrationSettings settings{.step = step};
-    const Tiler tiler = tiler_for(*executor, grid.size, grid.size, settings);
-    const Volume written = Volume::field(grid.every(step));
-    MemorySink sink(written, *executor);
-    const Outputs outputs(grid, settings, {&sink});
-    Seams seams;
-    for (const Tile& brick : lay_bricks(grid.size, {.most_brick_voxels = 1})) {
-      const Joint joint(brick.coarser(1), nodes.size, settings.bricks.ramp);
-      // Neighbours run into each other by more than their ramp is long.
-      const auto inward = [&](Int3, int axis) { return brick.core.first[axis] > 0 ? -4.5 : 4.5; };
-      seams.join(joint, tabulate(*executor, joint.brick.box.size, 3, inward), [&](Floats& complete) {
-        NodeField field{{}, nodes.cropped(joint.complete), std::move(complete)};
-        outputs.write_fields(tiler, field, [&](const Grid& own) { return joint.voxels(own, nodes); });
-        complete = std::move(field.nodes);
-      });
+    Volume written = Volume::field(grid.every(step));
+    EXPECT_EQ(write_and_count_folds(grid, grid, step, written, inward), 0) << step;
+    EXPECT_NEAR(written.as<Float3>()[offset_of({1, 1, 1}, written.grid.size)].x, 9, 0.1);
+  }
+}
+
+TEST(Seams, DoNotFoldWhereALongSlipIsThinned) {
+  const Grid grid{{132, 130, 70}};
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  const auto unit = [](Double3 vector) { return vector / length(vector); };
+  const auto any_vector = [&] { return Double3{normal(random), normal(random), normal(random)}; };
+  // Half the slip and half the width of its shear band, in nodes.
+  for (const auto& [slip, width] : {std::pair{10.0, 5.0}, {10.0, 5.0}, {4.0, 1.5}}) {
+    // Some bricks hold no voxel at a step of 50. A step of 1 comes with thick slices.
+    for (const int step : {2, 3, 4, 5, 8, 50, 1, 1}) {
+      const Double3 across = unit(any_vector()), along = unit(cross(across, any_vector())) * slip;
+      const auto slipping = [&, band = width](const Tile&, Int3 node) {
+        return along * clamped(dot(across, node.as<double>() - Double3{30, 36, 17}) / band, -1.0, 1.0);
+      };
+      const Grid dense = step == 1 ? grid.scaled({1, 1, 6}) : grid;
+      Volume written = Volume::field(dense.every(step));
+      EXPECT_EQ(write_and_count_folds(grid, dense, step, written, slipping), 0) << slip << ", " << step;
+      double longest = 0;
+      for (const Float3 vector : written.as<Float3>()) longest = greater<double>(longest, length(vector));
+      EXPECT_GT(longest, 1.9 * slip) << slip << ", " << step;
     }
-    const Int3 size = written.grid.size;
-    const auto at = [&](Int3 voxel) {
-      return (voxel * step).as<float>() + written.as<Float3>()[offset_of(voxel, size)];
-    };
-    const auto folds = [&](Int3 voxel) {
-      const auto across = [&](int axis) { return at(voxel + Int3::unit(axis)) - at(voxel - Int3::unit(axis)); };
-      return !(Mat3<float>{across(0), across(1), across(2)}.determinant() > 0);
-    };
-    EXPECT_EQ(std::ranges::count_if(voxels_of(size, 1), folds), 0) << step;
-    EXPECT_NEAR(at({1, 1, 1}).x, float(step) + 9, 0.1);
   }
 }
 

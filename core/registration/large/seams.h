@@ -20,6 +20,8 @@ struct Joint {
   Box complete;  ///< No later brick has a share in these.
   Box final;     ///< Nor will the repair of a fold in a later brick move these.
 
+  /// The first layers of those boxes, which the voxels of earlier bricks and their differences depend on.
+  Int3 held() const { return lesser(complete.first, Int3::all(1)) * 3; }
   /// The voxels of `grid` that lie between the final nodes, and as its box those between the complete ones. Both grids
   /// have the same axes.
   Tile voxels(const Grid& grid, const Grid& nodes) const;

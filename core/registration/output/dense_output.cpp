@@ -101,25 +101,19 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
   const Persistence persistence = field.is_dense ? Persistence::kGentle : Persistence::kUntilSound;
   // Sound corners almost always make sound voxels. If not, a smoother field around that place does.
   for (int attempt = 0; attempt < 32; ++attempt) {
-    unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence);
+    unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence, field.held);
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
-    ease(field.nodes, mark_nodes(field, grid, written.folds), attempt / 2, 1 + squared(attempt));
+    ease(field.nodes, mark_nodes(field, grid, written.folds), attempt / 2, 1 + squared(attempt), field.held);
   }
   throw InputError(
       "no field without folds can be stored in single precision on this grid; check the volumes' origins and spacings");
 }
 
-FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, const Tile& part,
-                                    VolumeSink& sink, const Tuning& tuning) {
-  const Written written = write_field(tiler, field, grid, part, &sink);
-  if (written.folds.empty()) return written.statistics;
-  NodeField thinned{field.linear, grid.cropped(part.box), Floats(tiler.store(), part.box.size, 3)};
-  const StoredNodes all{field.nodes, {}, field.grid.size, grid.index_in(field.grid).as<float>()};
-  tiler.store().run(
-      thinned.nodes.all_slices(),
-      SampleNodes{all, part.box.first, (field.grid.spacing() / grid.spacing()).as<float>(), thinned.nodes});
-  return write_unfolded_field(tiler, thinned, grid, part, &sink, tuning);
+std::optional<FieldStatistics> write_field_if_sound(const Tiler& tiler, const NodeField& field, const Grid& grid,
+                                                    const Tile& part, VolumeSink* sink) {
+  const Written written = write_field(tiler, field, grid, part, sink);
+  return written.folds.empty() ? std::optional(written.statistics) : std::nullopt;
 }
 
 void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,

@@ -12,6 +12,7 @@ struct NodeField {
   Grid grid;
   Floats nodes;           ///< In the store.
   bool is_dense = false;  ///< Whether there is a node at every working voxel.
+  Int3 held{};  ///< So many first layers of nodes along each axis are written already, so no repair moves them.
 };
 
 /// Gives `sink`, which may be null, the field on the core of `part`, which is a tile of `grid`. Where its Jacobian
@@ -19,10 +20,9 @@ struct NodeField {
 FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
                                      VolumeSink* sink, const Tuning& tuning);
 
-/// Likewise for a grid that is coarser than the nodes, where a sound field can fold between the voxels. Only what is
-/// written is repaired.
-FieldStatistics write_thinned_field(const Tiler& tiler, const NodeField& field, const Grid& grid, const Tile& part,
-                                    VolumeSink& sink, const Tuning& tuning);
+/// Without a repair: it gives nothing if the field folds, and then `sink` may have got only some of it.
+std::optional<FieldStatistics> write_field_if_sound(const Tiler& tiler, const NodeField& field, const Grid& grid,
+                                                    const Tile& part, VolumeSink* sink);
 
 /// One value a node, on a box of `grid`.
 void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,

@@ -6,6 +6,14 @@
 namespace volmatch {
 namespace {
 
+void clear_first_layers(const Floats& marks, Int3 layers) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Int3 size = marks.size();
+    size[axis] = lesser(size[axis], layers[axis]);
+    if (size[axis] > 0) paste(Floats::zeros(marks.executor(), size), marks, {});
+  }
+}
+
 /// Folds are few, so these sweeps visit only the nodes around them.
 void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, float least_allowed) {
   constexpr int kSweeps = 16;
@@ -24,29 +32,35 @@ void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, 
 
 }  // namespace
 
-void ease(Floats& field, Floats marks, int reach, int sweeps) {
+void ease(Floats& field, Floats marks, int reach, int sweeps, Int3 held) {
   for (int pass = 0; pass < reach; ++pass) marks = widen(marks);
+  clear_first_layers(marks, held);
   for (int sweep = 0; sweep < sweeps; ++sweep)
     field = make_image<EaseFolds>(field.executor(), field.size(), 3, field, marks);
 }
 
-void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence) {
+void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence, Int3 held) {
   constexpr int kGentleRounds = 4;
   const int rounds = persistence == Persistence::kGentle ? kGentleRounds : 60;
   const Int3 size = field.size();
   Executor& store = field.executor();
-  Floats marks = make_image<MarkFolds>(store, size, 1, field, least_allowed);
-  double folds = sum_channels(marks)[0];
+  Floats marks;
+  const auto mark_folds = [&] {
+    marks = make_image<MarkFolds>(field.executor(), size, 1, field, least_allowed);
+    // Opening a fold moves nodes up to two away.
+    clear_first_layers(marks, held + lesser(held, Int3::all(1)) * 2);
+    return sum_channels(marks)[0];
+  };
+  double folds = mark_folds();
   if (folds == 0) return;
   Executor& executor = tiler.place_for(36 * count(size));
   field = Tiler::move_to(executor, field);
   marks = Tiler::move_to(executor, marks);
   for (int round = 0; round < rounds && folds > 0; ++round) {
     // A knot that holds out is smoothed, ever more widely.
-    if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2);
+    if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2, held);
     open_marked(field, marks, std::int64_t(folds), least_allowed);
-    marks = make_image<MarkFolds>(executor, size, 1, field, least_allowed);
-    folds = sum_channels(marks)[0];
+    folds = mark_folds();
   }
   field = Tiler::move_to(store, field);
 }

@@ -11,10 +11,12 @@ enum class Persistence {
 };
 
 /// Changes a stored field as little as it can until the Jacobian determinant is at least `least_allowed` (below 1) at
-/// every corner of every cell of nodes. A field that already is stays as it was.
-void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound);
+/// every corner of every cell of nodes. A field that already is stays as it was. So do the first `held`
+/// layers of nodes along each axis, and the corners next to them may remain crushed.
+void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound,
+            Int3 held = {});
 
-/// Smooths the field `sweeps` times, up to `reach` nodes from those that are marked with 1.
-void ease(Floats& field, Floats marks, int reach, int sweeps);
+/// Smooths the field `sweeps` times, up to `reach` nodes from those that are marked with 1, but for the `held` layers.
+void ease(Floats& field, Floats marks, int reach, int sweeps, Int3 held);
 
 }  // namespace volmatch
