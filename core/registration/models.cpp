@@ -68,28 +68,38 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
 Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettings& settings, const FoundPose& pose,
               Deformation start, Decisions& decisions, const Progress& progress) {
   match_all_blocks(pair, settings, pose, start, decisions);
-  return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), false, decisions, progress);
+  return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), {}, decisions, progress);
 }
 
-Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation, bool is_settled,
-                   Decisions& decisions, const Progress& progress) {
+std::vector<Tile> refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
+                                Deformation& deformation, const Progress& progress) {
+  deformation.field = deformation.field.on_level(2, pair.fixed);
+  deformation = deformation.midway();
+  refine_field(pair, 1, stiffness, smoothness, deformation, progress.part(0, 0.13));
+  return refine_field(pair, 0, stiffness, smoothness, deformation, progress.part(0.13, 1));
+}
+
+std::optional<Rings> refine_without_rings(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
+                                          const std::optional<Affine>& known_axis, Deformation& deformation) {
+  if (!may_share_rings(stiffness, pair.tuning)) return {};
+  const auto refit = [&](const ImagePair& clean, Deformation& trial) {
+    refine_field(clean, 0, stiffness, smoothness, trial, {});
+  };
+  return refit_without_rings(pair, 0, deformation, refit, known_axis);
+}
+
+Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation,
+                   const Given& given, Decisions& decisions, const Progress& progress) {
   progress(0.2);
   deformation.field = deformation.field.on_level(2, pair.fixed);
   const Floats survey = survey_pair(pair, deformation);
-  if (!is_settled) decisions.stiffness = choose_stiffness(pair, deformation, survey);
-  deformation = deformation.midway();
-  refine_field(pair, 1, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.28));
+  decisions.stiffness = given.stiffness ? *given.stiffness : choose_stiffness(pair, deformation, survey);
   const std::vector<Tile> tiles =
-      refine_field(pair, 0, decisions.stiffness, smoothness, deformation, progress.part(0.28, 0.8));
+      refine_midway(pair, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.8));
   decisions.tiles = std::ssize(tiles);
   decisions.tile = tiles.front().core.size;
-  const auto refit = [&](const ImagePair& clean, Deformation& trial) {
-    refine_field(clean, 0, decisions.stiffness, smoothness, trial, {});
-  };
-  // Two subjects leave a residual that can look radial, and share no rings.
-  const std::optional<Rings> rings = decisions.stiffness.most >= pair.tuning.one_subject_stiffness
-                                         ? refit_without_rings(pair, 0, deformation, refit)
-                                         : std::nullopt;
+  const std::optional<Rings> rings =
+      refine_without_rings(pair, decisions.stiffness, smoothness, given.ring_axis, deformation);
   decisions.rings_removed = rings.has_value();
   const ImagePair clean = pair.without(rings);
 
@@ -97,7 +107,7 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
     return is_exchanged ? deformation.backward(pair.fixed, pair.moving) : deformation.forward();
   };
   Fit fit{as_given()};
-  if (!is_settled || decisions.precision_fit)
+  if (given.allows_precision)
     fit.precision = refine_precisely(is_exchanged ? clean.exchanged() : clean, smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;

@@ -29,9 +29,29 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
 Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettings& settings, const FoundPose& pose,
               Deformation start, Decisions& decisions, const Progress& progress);
 
-/// Its steps after block matching. If `is_settled`, the stiffness is that of `decisions`, and the precision step is
-/// left out unless they have it.
-Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation, bool is_settled,
-                   Decisions& decisions, const Progress& progress);
+/// What a large pair has decided for one of its bricks, which a whole pair decides for itself.
+struct Given {
+  std::optional<Stiffness> stiffness{};
+  bool allows_precision = true;
+  /// The map to the rings' frame.
+  std::optional<Affine> ring_axis{};
+};
+
+/// Its steps after block matching.
+Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation,
+                   const Given& given, Decisions& decisions, const Progress& progress);
+
+/// The first of those, which takes a field to the midway frame. Returns the tiles.
+std::vector<Tile> refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
+                                Deformation& deformation, const Progress& progress);
+
+/// Two subjects leave a residual that can look radial, and share no rings.
+inline bool may_share_rings(const Stiffness& stiffness, const Tuning& tuning) {
+  return stiffness.most >= tuning.one_subject_stiffness;
+}
+
+/// The second, which refines that field again if there are rings.
+std::optional<Rings> refine_without_rings(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
+                                          const std::optional<Affine>& known_axis, Deformation& deformation);
 
 }  // namespace volmatch

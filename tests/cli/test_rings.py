@@ -46,6 +46,8 @@ def error_in_core(field, truth):
         ((0.25, 0.15, -0.15), {}),
         ((3, -3.5, 2), {"width": 1.5}),
         ((-0.7, 0.9, 0.5), {"axis": 0, "centre": (-6.2, 4.4)}),
+        ((0.8, -0.6, 0), {}),
+        ((0.8, -0.6, 0.7), {"centre": (-21.4, 15.2)}),
     ],
 )
 def test_rings_do_not_hold_the_motion_back(volmatch, shift, pattern):

@@ -10,12 +10,18 @@
 namespace volmatch {
 namespace {
 
-Box moving_box(const LargePair& pair, const Box& fixed_box) {
+Box moving_box(const LargePair& pair, const Box& fixed_box, int margin) {
   const Overview& overview = pair.overview;
   return reached_box(
       pair.working_grid().cropped(fixed_box),
       [&](Double3 point) { return overview.linear(point + displacement_near(overview.shifts, point)); },
-      pair.sampling.moving.working(pair.moving.usable_grid()), Int3::all(pair.settings.bricks.margin));
+      pair.sampling.moving.working(pair.moving.usable_grid()), Int3::all(margin));
+}
+
+Box cube_around(const Grid& grid, Double3 place, int side) {
+  const Int3 size = lesser(Int3::all(side), grid.size);
+  const Int3 first = grid.index_from_physical()(place).as<int>() - size / 2;
+  return {lesser(greater(first, Int3{}), grid.size - size), size};
 }
 
 Tuning tuning_for_bricks(Tuning tuning, const Settled& settled) {
@@ -35,26 +41,7 @@ Tiler reserving(const Tiler& tiler) {
 class Brick {
  public:
   Brick(const LargePair& whole, const Settled& settled, const Box& box, Executor& executor)
-      : Brick(whole, settled, box, moving_box(whole, box), executor) {}
-
-  const ImagePair& pair() const { return pair_; }
-
-  Fit fit(bool is_settled, Decisions& decisions, const Progress& progress) const {
-    const RegistrationSettings& settings = whole_.settings;
-    // Above these, the overview's descriptors are as good as those of the working voxels.
-    const int top = lesser(whole_.overview.level + 1, tuning_.most_pooling);
-    Deformation deformation = start(top + 1);
-    if (!(measure_agreement(pair_, deformation, 1).apart > 0)) {
-      decisions.precision_fit = false;
-      return {{deformation.linear, deformation.field.on_level(1, fixed_)}};
-    }
-    for (const BlockLevel& level : block_levels(whole_.working_grid().size, settings)) {
-      if (level.level <= top) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
-    }
-    return refine_matches(pair_, false, settings.smoothness, std::move(deformation), is_settled, decisions, progress);
-  }
-
- private:
+      : Brick(whole, settled, box, moving_box(whole, box, whole.settings.bricks.margin), executor) {}
   Brick(const LargePair& whole, const Settled& settled, const Box& box, const Box& reached, Executor& executor)
       : whole_(whole),
         tuning_(tuning_for_bricks(whole.settings.tuning, settled)),
@@ -63,8 +50,33 @@ class Brick {
         moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, tuning_, reached, settled.moving_contrasts),
         pair_{fixed_, moving_, tuning_} {}
 
+  const ImagePair& pair() const { return pair_; }
+
+  /// The field after block matching, unless the images have nothing to compare.
+  std::optional<Deformation> match() const {
+    Deformation deformation = start();
+    if (!(measure_agreement(pair_, deformation, 1).apart > 0)) return {};
+    for (const BlockLevel& level : block_levels(whole_.working_grid().size, whole_.settings)) {
+      if (level.level <= top()) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
+    }
+    return deformation;
+  }
+
+  Fit fit(const Given& given, Decisions& decisions, const Progress& progress) const {
+    if (std::optional<Deformation> matched = match())
+      return refine_matches(pair_, false, whole_.settings.smoothness, std::move(*matched), given, decisions, progress);
+    decisions.precision_fit = false;
+    const Deformation unmatched = start();
+    return {{unmatched.linear, unmatched.field.on_level(1, fixed_)}};
+  }
+
+ private:
+  /// Above this level, the overview's descriptors are as good as those of the working voxels.
+  int top() const { return lesser(whole_.overview.level + 1, tuning_.most_pooling); }
+
   /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
-  Deformation start(int level) const {
+  Deformation start() const {
+    const int level = top() + 1;
     const Grid grid = fixed_.grid(level);
     std::vector<Double3> shifts;
     Double3 mean;
@@ -98,13 +110,24 @@ class Brick {
 
 }  // namespace
 
-Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& executor) {
-  const Grid grid = pair.working_grid();
-  const Int3 size = lesser(Int3::all(pair.settings.bricks.pilot_side), grid.size);
-  const Int3 first = grid.index_from_physical()(pair.overview.typical_place).as<int>() - size / 2;
-  Settled settled{decisions};
-  const Brick brick(pair, settled, {lesser(greater(first, Int3{}), grid.size - size), size}, executor);
-  brick.fit(false, settled.decisions, {});
+void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Executor& executor,
+           const std::function<void(const ImagePair&, Deformation&)>& look) {
+  // 48 voxels. Over so few, rings stay in phase about an axis that is two degrees off.
+  const BrickSizes& sizes = pair.settings.bricks;
+  const Box box = cube_around(pair.working_grid(), place, sizes.pilot_side * 3 / 8);
+  const Brick brick(pair, {}, box, moving_box(pair, box, sizes.margin / 4), executor);
+  std::optional<Deformation> deformation = brick.match();
+  if (!deformation) return;
+  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, *deformation, {});
+  look(brick.pair(), *deformation);
+}
+
+Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,
+                  Executor& executor) {
+  Settled settled{.decisions = decisions, .ring_axis = ring_axis};
+  const Box box = cube_around(pair.working_grid(), pair.overview.typical_place, pair.settings.bricks.pilot_side);
+  const Brick brick(pair, settled, box, executor);
+  brick.fit({.ring_axis = ring_axis}, settled.decisions, {});
   settled.decisions.stiffness.most = lesser(settled.decisions.stiffness.most, decisions.stiffness.most);
   settled.decisions.rings_removed = false;
   settled.is_precise_throughout = settled.decisions.precision_fit && decisions.precision_fit;
@@ -121,7 +144,7 @@ FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile&
   const Brick own(pair, settled, brick.box, executor);
   const ImagePair& images = own.pair();
   Decisions decisions = settled.decisions;
-  Fit fit = own.fit(true, decisions, progress);
+  Fit fit = own.fit({decisions.stiffness, decisions.precision_fit, settled.ring_axis}, decisions, progress);
   Floats& nodes = fit.deformation.field.nodes;
   unfold(images.tiler(), nodes, images.tuning.least_corner_determinant);
   Assessment assessment =

@@ -21,12 +21,18 @@ struct Settled {
   Decisions decisions;
   /// If not, it runs in those bricks whose own images differ by noise alone.
   bool is_precise_throughout = false;
+  std::optional<Affine> ring_axis{};
   std::vector<Contrast> fixed_contrasts{}, moving_contrasts{};
 };
 
+/// Refines the field in a small cube around `place`, and shows it in the midway frame.
+void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Executor& executor,
+           const std::function<void(const ImagePair&, Deformation&)>& look);
+
 /// Fits one small brick at a typical place. It sees what is fine, and the overview, whose `decisions` these are, what
 /// differs from place to place.
-Settled run_pilot(const LargePair& pair, const Decisions& decisions, Executor& executor);
+Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,
+                  Executor& executor);
 
 struct FittedBrick {
   Tiler tiler;

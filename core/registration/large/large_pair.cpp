@@ -4,6 +4,7 @@
 
 #include "core/compute/in_turn.h"
 #include "core/registration/large/layout.h"
+#include "core/registration/large/ring_search.h"
 #include "core/registration/large/seams.h"
 #include "core/registration/memory.h"
 
@@ -56,8 +57,12 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   std::ranges::copy_if(executors, std::back_inserter(able),
                        [&](const Executor* executor) { return tile_bytes(executor) == tile_bytes(executors[0]); });
 
-  const Settled settled = run_pilot(pair, report.decisions, *able[0]);
   const std::vector<Tile> bricks = lay_bricks(pair.working_grid().size, pair.settings.bricks);
+  // Three probes a brick are a twentieth of its work at most.
+  const double search_share = 0.2 / double(bricks.size() + 1);
+  const std::optional<Affine> ring_axis =
+      search_ring_axis(pair, report.decisions.stiffness, 3 * bricks.size(), *able[0], progress.part(0, search_share));
+  const Settled settled = run_pilot(pair, report.decisions, ring_axis, *able[0]);
   Decisions& decisions = report.decisions = settled.decisions;
   decisions.block_levels += pair.overview.level;
   decisions.precision_fit = false;
@@ -75,7 +80,7 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
     decisions.precision_fit |= fitted.decisions.precision_fit;
     own(1);
   };
-  run_in_turn(able, bricks.size(), job, progress);
+  run_in_turn(able, bricks.size(), job, progress.part(search_share, 1));
   quality.state_in(report);
 }
 

@@ -3,26 +3,53 @@
 #include <algorithm>
 
 #include "core/compute/filters.h"
+#include "core/geometry/interpolate.h"
 #include "core/registration/quality/similarity.h"
+#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
 
-/// The cell of at least `side` voxels at which the running sum of the sorted gains reaches its half.
-Double3 find_typical_place(const ImagePair& pair, const Deformation& deformation, int side) {
-  Floats differences = compare_images(pair, deformation, 0);
-  int level = 1;
-  for (; 1 << level < side; ++level) differences = halve(differences);
-  const std::vector<float> values = differences.download();
-  const std::int64_t cells = count(differences.size());
-  std::vector<std::pair<float, std::int64_t>> gains;
-  double rest = 0;
-  for (std::int64_t cell = 0; cell < cells; ++cell)
-    rest += gains.emplace_back(greater(0.0F, values[cells + cell] - values[cell]), cell).first;
-  std::ranges::sort(gains);
-  while (gains.size() > 1 && (rest -= 2 * gains.back().first) > 0) gains.pop_back();
-  return pair.fixed.grid(level).physical_from_index(voxel_at(gains.back().second, differences.size()).as<double>());
-}
+constexpr std::size_t kMatchedPlaces = 32;
+
+/// How much better the volumes agree as they lie than apart, in cells.
+struct Gains {
+  Grid grid;
+  std::vector<float> values;
+
+  static Gains in_cells_of(int least_side, const ImagePair& pair, const Deformation& deformation) {
+    Floats differences = compare_images(pair, deformation, 0);
+    int level = 1;
+    for (; 1 << level < least_side; ++level) differences = halve(differences);
+    const std::vector<float> both = differences.download();
+    Gains gains{pair.fixed.grid(level), std::vector<float>(both.size() / 2)};
+    for (std::size_t cell = 0; cell < gains.values.size(); ++cell)
+      gains.values[cell] = greater(0.0F, both[gains.values.size() + cell] - both[cell]);
+    return gains;
+  }
+
+  /// That at which the running sum of the sorted gains reaches its half.
+  std::int64_t typical_cell() const {
+    std::vector<std::pair<float, std::int64_t>> sorted;
+    double rest = 0;
+    for (const float gain : values) rest += sorted.emplace_back(gain, std::ssize(sorted)).first;
+    std::ranges::sort(sorted);
+    while (sorted.size() > 1 && (rest -= 2 * sorted.back().first) > 0) sorted.pop_back();
+    return sorted.back().second;
+  }
+
+  /// Scattered voxels of `voxels` in cells with at least this gain.
+  std::vector<Double3> places_with(float least_gain, const Grid& voxels) const {
+    const Affine cell_from_voxel = voxels.index_in(grid);
+    std::vector<Double3> places;
+    for (int index = 0; index < 1 << 14 && places.size() < kMatchedPlaces; ++index) {
+      const Double3 voxel = scattered_voxel(index, voxels.size).as<double>();
+      if (values[offset_of(voxel_below(cell_from_voxel(voxel) + 0.5, grid.size), grid.size)] >= least_gain)
+        places.push_back(voxels.physical_from_index(voxel));
+    }
+    return places;
+  }
+};
 
 }  // namespace
 
@@ -34,8 +61,14 @@ Overview Overview::of(const ImagePair& pair, int level, const Deformation& defor
   const Mat3<float> physical_from_nodes = shifts.grid.physical_from_index.linear.as<float>();
   for (std::int64_t node = 0; node < count(nodes.size); ++node)
     shifts.as<Float3>()[node] = physical_from_nodes * nodes.vector(voxel_at(node, nodes.size));
-  return {level, deformation.linear, std::move(shifts), rests,
-          find_typical_place(pair, deformation, sizes.pilot_side / 2 >> level)};
+  const Gains gains = Gains::in_cells_of(sizes.pilot_side / 2 >> level, pair, deformation);
+  const std::int64_t typical = gains.typical_cell();
+  return {level,
+          deformation.linear,
+          std::move(shifts),
+          rests,
+          gains.grid.physical_from_index(voxel_at(typical, gains.grid.size).as<double>()),
+          gains.places_with(gains.values[typical] / 2, pair.fixed.grid(0))};
 }
 
 }  // namespace volmatch

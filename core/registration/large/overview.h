@@ -13,6 +13,8 @@ struct Overview {
   Rests rests;
   /// A fixed point around which the volumes agree as well as they do in most of what matches.
   Double3 typical_place;
+  /// Some scattered ones, around which they agree at least half as well.
+  std::vector<Double3> matched_places;
 
   /// `pair` has the working images of `level`, and `deformation` a field in their fixed frame.
   static Overview of(const ImagePair& pair, int level, const Deformation& deformation, const Rests& rests,

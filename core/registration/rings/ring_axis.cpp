@@ -9,7 +9,9 @@ namespace {
 constexpr PassShape kSurveyShape{8, SumDirections::kSide, 28, 1};
 /// Blocks along a side of a slice. They bound the download and the host's work.
 constexpr int kBlocks = 32;
-constexpr int kCentreSteps = 10;
+constexpr int kCentreSteps = 10, kSearchSteps = 9;
+/// A centre that is searched for is freer to fit what is not rings, and needs so many times their least share.
+constexpr double kSearchedShare = 2;
 
 /// Its place in the slice, in voxels, and its sums of SumDirections.
 struct Block {
@@ -27,17 +29,31 @@ Mat3<double> slice_from_grid(int axis) {
   return Mat3<double>{unit(0), unit(1), unit(2)}.transposed();
 }
 
-/// Less the mean direction, which layers and uneven noise give. `side` and `size` are in the slice's axes and voxels.
-std::vector<Block> blocks_of(FloatsIn columns, int axis, Double3 side, Double3 size) {
+/// The cosine and the sine of twice a ray's angle in the slice.
+Double3 doubled_direction(Double3 ray) {
+  const double inverse = 1 / (squared(ray.x) + squared(ray.y) + 1e-9);
+  return {(squared(ray.x) - squared(ray.y)) * inverse, 2 * ray.x * ray.y * inverse, 0};
+}
+
+/// Of `merged` columns a side each. `side` and `size` are in the slice's axes and voxels.
+std::vector<Block> blocks_of(FloatsIn columns, int axis, int merged, Double3 side, Double3 size) {
   std::vector<Block> blocks;
-  Double3 total;
-  for (Int3 at{0, 0, axis}; at.y < kBlocks; ++at.y) {
-    for (at.x = 0; at.x < kBlocks; ++at.x) {
-      const Double3 first = at.as<double>() * side, middle = (first + lesser(first + side, size) - 1.0) / 2;
-      if (columns(at, 2) > 0) blocks.push_back({{middle.x, middle.y, 0}, columns.vector(at).as<double>()});
-      total += columns.vector(at).as<double>();
+  for (Int3 at{0, 0, axis}; at.y < kBlocks; at.y += merged) {
+    for (at.x = 0; at.x < kBlocks; at.x += merged) {
+      const Double3 first = at.as<double>() * side, middle = (first + lesser(first + side * merged, size) - 1.0) / 2;
+      Double3 sums;
+      for (int member = 0; member < merged * merged; ++member)
+        sums += columns.vector(at + Int3{member % merged, member / merged, 0}).as<double>();
+      if (sums.z > 0) blocks.push_back({{middle.x, middle.y, 0}, sums});
     }
   }
+  return blocks;
+}
+
+/// Layers and uneven noise give one.
+std::vector<Block> less_mean_direction(std::vector<Block> blocks) {
+  Double3 total;
+  for (const Block& block : blocks) total += block.sums;
   for (Block& block : blocks) block.sums -= Double3{total.x, total.y, 0} * (block.sums.z / total.z);
   return blocks;
 }
@@ -54,11 +70,11 @@ Centre fit_centre(const std::vector<Block>& blocks, Double3 size, double least_f
     double radial = 0, voxels = 0;
     for (const auto& [place, sums] : blocks) {
       const Double3 ray = place - centre.place, across{ray.y, -ray.x, 0};
-      const double inverse = 1 / (dot(ray, ray) + 1e-9), weight = squared(1 / (dot(ray, ray) + squared(fade)));
-      const double cosine = (squared(ray.x) - squared(ray.y)) * inverse, sine = 2 * ray.x * ray.y * inverse;
+      const double weight = squared(1 / (dot(ray, ray) + squared(fade)));
+      const Double3 expected = doubled_direction(ray);
       normal = normal + Mat3<double>{across * across.x, across * across.y, {}} * (weight * sums.z);
-      pull += across * (weight * dot(ray, ray) * (sums.y * cosine - sums.x * sine) / 2);
-      radial += sums.x * cosine + sums.y * sine;
+      pull += across * (weight * dot(ray, ray) * (sums.y * expected.x - sums.x * expected.y) / 2);
+      radial += dot(sums, expected);
       voxels += sums.z;
     }
     if (!(radial > 0 && normal.determinant() > 0)) return {};
@@ -68,9 +84,39 @@ Centre fit_centre(const std::vector<Block>& blocks, Double3 size, double least_f
   return centre;
 }
 
-}  // namespace
+/// For few blocks, or a centre far from the middle, where those steps go astray: the best of a lattice of centres,
+/// which shrinks around it. It reaches half a side past the slice.
+Centre search_centre(const std::vector<Block>& blocks, Double3 size) {
+  constexpr int kReach = 4;
+  const Double3 middle{(size.x - 1) / 2, (size.y - 1) / 2, 0};
+  const double side = greater(size.x, size.y);
+  Centre best{middle};
+  double most = 0;
+  for (int halvings = 0; halvings < kSearchSteps; ++halvings) {
+    const Double3 start = best.place;
+    for (Int3 at{0, -kReach, 0}; at.y <= kReach; ++at.y) {
+      for (at.x = -kReach; at.x <= kReach; ++at.x) {
+        const Double3 centre = start + at.as<double>() * (side / (kReach << halvings));
+        if (greatest(greater(centre - middle, middle - centre)) > side) continue;
+        Double3 total, expected;
+        double radial = 0;
+        for (const auto& [place, sums] : blocks) {
+          const Double3 direction = doubled_direction(place - centre);
+          radial += dot(sums, direction);
+          total += sums, expected += direction * sums.z;
+        }
+        if (!(radial > most)) continue;
+        most = radial;
+        // The mean direction is taken out only of the share. Before the search, it would draw the centre aside.
+        best = {centre, (radial - dot(total, expected) / total.z) / total.z};
+      }
+    }
+  }
+  return best;
+}
 
-std::optional<Affine> find_ring_axis(const ImagePair& pair, int level, const Deformation& deformation) {
+/// SumDirections of the residual, in the store.
+Floats survey_directions(const ImagePair& pair, int level, const Deformation& deformation) {
   constexpr int kLevels = SumDirections::kLevels;
   Floats cells;
   TilePass(pair, level, kSurveyShape, deformation.linear).run(deformation, [&](PairTile& tile) {
@@ -80,6 +126,18 @@ std::optional<Affine> find_ring_axis(const ImagePair& pair, int level, const Def
         cells, pair.fixed.size(level + kLevels),
         make_image<SumDirections>(pair.device(), coarse.box.size, SumDirections::kChannels, residual), coarse);
   });
+  return cells;
+}
+
+/// `place` is in the slices across `axis`.
+Affine ring_frame(const Grid& grid, int axis, Double3 place) {
+  return Affine{slice_from_grid(axis), {-place.x, -place.y, 0}} * grid.index_from_physical();
+}
+
+}  // namespace
+
+std::optional<RingAxis> find_ring_axis(const ImagePair& pair, int level, const Deformation& deformation) {
+  const Floats cells = survey_directions(pair, level, deformation);
   const Int3 block = (cells.size() + (kBlocks - 1)) / kBlocks;
   const Floats columns(cells.executor(), {kBlocks, kBlocks, 3}, 3);
   cells.executor().run(columns.size(), ProjectDirections{cells, block, columns}, double(count(block)));
@@ -87,19 +145,47 @@ std::optional<Affine> find_ring_axis(const ImagePair& pair, int level, const Def
 
   const Grid grid = pair.fixed.grid(level);
   const Affine pose = grid.index_from_physical() * deformation.linear * grid.physical_from_index;
-  std::optional<Affine> best;
-  double most = pair.tuning.least_radial_share;
+  std::optional<RingAxis> best;
+  const double least_share = pair.tuning.least_radial_share;
+  double most = least_share;
   for (int axis = 0; axis < 3; ++axis) {
     const Mat3<double> turn = slice_from_grid(axis);
     const Double3 side = turn * (block * SumDirections::kSide).as<double>(), size = turn * grid.size.as<double>();
-    const Centre centre =
-        fit_centre(blocks_of({sums.data(), columns.size()}, axis, side, size), size, 2 * greater(side.x, side.y));
+    const auto blocks = [&](int merged) { return blocks_of({sums.data(), columns.size()}, axis, merged, side, size); };
+    Centre centre = fit_centre(less_mean_direction(blocks(1)), size, 2 * greater(side.x, side.y));
+    const bool is_central = centre.radial_share > least_share;
+    if (!is_central) {
+      centre = search_centre(blocks(4), size);
+      if (centre.radial_share <= kSearchedShare * least_share) continue;
+    }
     if (centre.radial_share <= most) continue;
     most = centre.radial_share;
     // The residual shows the rings of both images, and so a centre halfway between theirs.
     const Double3 seen = turn.transposed() * Double3{centre.place.x, centre.place.y, (size.z - 1) / 2};
-    const Double3 place = turn * (seen + pose(seen)) / 2;
-    best = Affine{turn, {-place.x, -place.y, 0}} * grid.index_from_physical();
+    best = RingAxis{ring_frame(grid, axis, turn * (seen + pose(seen)) / 2), is_central};
+  }
+  return best;
+}
+
+PartDirections PartDirections::of(const ImagePair& part, const Deformation& deformation) {
+  const std::vector<double> sums = sum_channels(survey_directions(part, 0, deformation));
+  // The rings of both images show, so these are the directions halfway between.
+  const Double3 centre = part.fixed.grid(0).centre();
+  const auto across = [&](std::size_t axis) { return Double3{sums[3 * axis], sums[3 * axis + 1], sums[3 * axis + 2]}; };
+  return {(centre + deformation.linear(centre)) / 2, {across(0), across(1), across(2)}};
+}
+
+std::optional<Affine> guess_ring_axis(const Grid& grid, std::span<const PartDirections> parts, const Tuning& tuning) {
+  std::optional<Affine> best;
+  double most = tuning.least_radial_share;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Affine slice_from_physical = ring_frame(grid, axis, {});
+    std::vector<Block> blocks;
+    for (const PartDirections& part : parts) blocks.push_back({slice_from_physical(part.place), part.sums[axis]});
+    const Centre centre = search_centre(blocks, slice_from_grid(axis) * grid.size.as<double>());
+    if (centre.radial_share <= most) continue;
+    most = centre.radial_share;
+    best = ring_frame(grid, axis, centre.place);
   }
   return best;
 }

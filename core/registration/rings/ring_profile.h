@@ -11,10 +11,11 @@ VM_INLINE float radius_of(Float3 place) { return std::sqrt(squared(place.x) + sq
 
 struct RingProfile {
   FloatsIn coefficients;  ///< Of a cubic B-spline, with the radius along x and the height along y.
+  float first_radius;
 
   VM_INLINE float operator()(float radius, float height) const {
     const Int3 size = coefficients.size;
-    const Float3 place = nearest_inside(Float3{radius, height, 0}, size);
+    const Float3 place = nearest_inside(Float3{radius - first_radius, height, 0}, size);
     const Int3 cell = place.as<int>();
     const SplineTaps<float> x(place.x - float(cell.x), cell.x, size.x), y(place.y - float(cell.y), cell.y, size.y);
     float sum = 0;

@@ -9,6 +9,7 @@ struct Rings {
   int level;  ///< Of the images that they were measured on, and apply to.
   Affine from_physical;
   Floats coefficients;  ///< Of the RingProfile, on the device.
+  float first_radius;
   /// The image in whose values the profile is, and what takes it to the other's.
   const Pyramid* measured_in;
   float scale_in_other;

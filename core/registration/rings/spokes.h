@@ -1,20 +1,20 @@
 // Samples the residual of a pair on spokes about an axis, once in each image.
 #pragma once
 
+#include "core/registration/rings/spoke_layout.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
-/// For each of the spokes of SpokeSamples.
-Image<Float3> spoke_directions(Executor& executor);
-
 class SpokeSampler {
  public:
-  /// The deformation is in the midway frame, or has no field. The samples cover the rings about the given axis.
-  SpokeSampler(const ImagePair& pair, int level, const Deformation& deformation, const Affine& ring_from_physical);
+  /// The deformation is in the midway frame, or has no field. `layout` must outlive this.
+  SpokeSampler(const ImagePair& pair, int level, const Deformation& deformation, const SpokeLayout& layout);
 
   /// What takes the moving image's values to the fixed one's, which the residual is in.
   float gain() const { return sides_[0].other_gain; }
+  /// Those of the layout, with the radius along x.
+  Image<Float3> directions(Executor& executor) const;
   /// SpokeSamples in the store, about an axis that may have moved a little.
   Floats sample(const Affine& ring_from_physical) const;
 
@@ -29,7 +29,7 @@ class SpokeSampler {
   void sample_side(const Side& side, const Affine& ring_from_physical, Floats& samples) const;
 
   int level_;
-  Int3 size_;
+  const SpokeLayout& layout_;
   std::vector<Side> sides_;
 };
 
