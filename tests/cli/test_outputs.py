@@ -1,11 +1,13 @@
 """Outputs: other tools apply them, and no failure leaves part of one."""
 
+import gzip
 import itertools
 import os
 import resource
 import shlex
 import signal
 import subprocess
+import zlib
 from functools import partial
 
 import nibabel
@@ -14,6 +16,8 @@ import other_tools
 import pytest
 from format_cases import SCAN, TILTED, nrrd
 from scipy import ndimage
+
+from synthetic import Volume
 
 FORMATS = [
     ("out.nrrd",),
@@ -169,3 +173,17 @@ def test_compression_shrinks_and_does_not_depend_on_threads(volmatch, tmp_path, 
         run_in(tmp_path, [*command, "--threads", threads], check=True)
         written.add(target.read_bytes())
     assert len(written) == 1 and len(written.pop()) < 64**3 * 12 / 2
+
+
+@pytest.mark.parametrize(("name", "unpack"), [("out.nii.gz", gzip.decompress), ("out.mha", zlib.decompress)])
+def test_zlib_unpacks_constant_and_incompressible_stretches(volmatch, name, unpack):
+    """The compressor has a path of its own for each, and works on pieces of 1 MiB."""
+    noise = np.random.default_rng(0).integers(0, 256, 3 << 20, "u1")
+    stretches = np.zeros(3 << 19, "u1"), noise, np.full(2 << 20, 255, "u1"), noise[: 1 << 19] // 64, noise[: 1 << 14]
+    voxels = np.concatenate(stretches)
+    image = volmatch.save("in.nrrd", Volume(voxels.reshape(128, 128, -1, order="F")))
+    still = volmatch.save("still.nrrd", Volume(np.zeros((2, 2, 2, 3), "f4"), 500 * np.eye(3)))
+    volmatch("warp", image, still, "--like", image, "-o", name, "--compress")
+    packed = (volmatch.folder / name).read_bytes().split(b"ElementDataFile = LOCAL\n")[-1]
+    assert unpack(packed)[-voxels.size :] == voxels.tobytes()
+    assert len(packed) < 1.1 * noise.size
