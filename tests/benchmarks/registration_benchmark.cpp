@@ -55,7 +55,7 @@ void time_pose(Executor& executor, const RegistrationInputs& inputs) {
 
 void print_errors(const WarpedPair& pair, const Registration& result) {
   const Int3 size = result.field.grid.size;
-  const int margin = 16 + size.x / 32;
+  const int margin = lesser(16 + size.x / 32, size.x / 4);
   double sums[2] = {}, counts[2] = {};
   std::mt19937 random(2);
   for (int sample = 0; sample < 2'000'000; ++sample) {
