@@ -12,6 +12,7 @@
 #include "core/registration/output/thinned_output.h"
 #include "core/registration/pipeline.h"
 #include "core/registration/pose/feature_image.h"
+#include "core/registration/precision/model_fit.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/refinement.h"
 
@@ -36,8 +37,9 @@ std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning&
 MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_streamed,
                       const RegistrationSettings& settings) {
   const Tiler tiler = tiler_for(executor, fixed, moving, settings);
-  // Its halo is the widest, so it is the first to be refused.
+  // The precision step's halos are the widest, so it is the first to be refused.
   tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
+  if (settings.model == Model::kDeformable) check_room_for_models(tiler, halved(fixed));
   const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
   const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
   return {tiler.working_bytes(),

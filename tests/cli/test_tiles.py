@@ -1,5 +1,7 @@
 """The main command under a small --memory. Errors are in voxels."""
 
+import subprocess
+
 import numpy as np
 from measures import body_error, errors, jacobians
 
@@ -42,3 +44,10 @@ def test_tiles_keep_large_sliding_motion(volmatch):
     assert misses[1][:, :34].mean() < 0.15 and misses[1][:, 54:].mean() < 0.15
     assert misses[1].mean() < 1.05 * misses[0].mean()
     assert jacobians(tiled).min() > 0
+
+
+def test_a_job_that_passes_its_plan_finishes(volmatch, micro_ct):
+    job = *micro_ct.files, "-o", "field.nrrd", "--memory"
+    statuses = {limit: subprocess.run(volmatch.command(*job, f"{limit}K", "--dry-run"), cwd=volmatch.folder, capture_output=True).returncode for limit in range(4000, 8001, 250)}
+    assert statuses[4000] == 5
+    volmatch(*job, f"{min(limit for limit, status in statuses.items() if status == 0)}K")

@@ -16,6 +16,10 @@ constexpr int kHalo = 12, kBytesPerNode = 260, kCoarseBytesPerNode = 16;
 /// Each round's windows lie elsewhere, so that the mean of the rounds shows no trace of their lattice.
 constexpr int kPaddings[] = {0, 1, 6, 3};
 
+TileShape tile_shape() {
+  return {kHalo, 4, [](Int3 box) { return kBytesPerNode * count(box); }};
+}
+
 /// The lower quartile is that of chance even where much of the volume has detail to find.
 float usual_gain(const Floats& gains, const Tuning& tuning) {
   const std::vector<float> sample = sample_lattice(gains);
@@ -45,7 +49,7 @@ class ModelFit {
 
   FittedField run(float smoothness) {
     const Int3 size = field_.size() + padding_;
-    const std::vector<Tile> tiles = tiler_.tiles(size, {kHalo, 4, [](Int3 box) { return kBytesPerNode * count(box); }});
+    const std::vector<Tile> tiles = tiler_.tiles(size, tile_shape());
     Floats coarse, gains;
     Windows kept;
     for (const Tile& tile : tiles) {
@@ -134,6 +138,10 @@ class ModelFit {
 };
 
 }  // namespace
+
+void check_room_for_models(const Tiler& tiler, Int3 nodes) {
+  tiler.tiles(nodes + std::ranges::max(kPaddings), tile_shape());
+}
 
 FittedField fit_models(const Tiler& tiler, const Floats& equations, const Floats& field, int round, float smoothness,
                        const Tuning& tuning) {

@@ -14,6 +14,9 @@ struct FittedField {
   double resolution = 0;  ///< The shortest wave of half a voxel that keeps 90% of its height, in voxels.
 };
 
+/// Throws DeviceError if the tiles for a field of so many nodes would not fit.
+void check_room_for_models(const Tiler& tiler, Int3 nodes);
+
 /// `equations` are about changes to `field`, and their weights are about the inverse of the residuals' variance. Both
 /// are in the store, as the result is. Each node stays on the side of a jump where `field` has it. From `round` 1
 /// on, `field` is the fit of the round before.
