@@ -1,12 +1,11 @@
 #include "io/write/parallel_deflate.h"
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
-#include <memory>
+#include <algorithm>
 #include <stdexcept>
 
 namespace volmatch::io {
@@ -22,26 +21,29 @@ struct DeflatedPiece {
 
 /// Raw deflate blocks that end on a byte boundary, so that pieces can simply be joined.
 DeflatedPiece deflate_piece(std::span<const std::byte> plain, Wrapper wrapper) {
-  const auto* input = reinterpret_cast<const std::uint8_t*>(plain.data());
-  // What does not shrink is stored, with five more bytes for each 64 KiB.
-  DeflatedPiece piece{
-      std::vector<std::byte>(plain.size() + plain.size() / 1024 + 64),
-      wrapper == Wrapper::kGzip ? crc32_gzip_refl(0, input, plain.size()) : isal_adler32(1, input, plain.size()),
-      std::ssize(plain)};
-  // Even at its fastest level, zlib can take longer over a field than the registration does.
-  const auto stream = std::make_unique<isal_zstream>();
-  std::vector<std::uint8_t> tables(ISAL_DEF_LVL1_DEFAULT);
-  isal_deflate_stateless_init(stream.get());
-  stream->level = 1;
-  stream->level_buf = tables.data();
-  stream->level_buf_size = std::uint32_t(tables.size());
-  stream->flush = FULL_FLUSH;
-  stream->next_in = const_cast<std::uint8_t*>(input);
-  stream->avail_in = std::uint32_t(plain.size());
-  stream->next_out = reinterpret_cast<std::uint8_t*>(piece.bytes.data());
-  stream->avail_out = std::uint32_t(piece.bytes.size());
-  if (isal_deflate_stateless(stream.get()) != COMP_OK) throw std::logic_error("a piece could not be compressed");
-  piece.bytes.resize(stream->total_out);
+  constexpr uInt kFlushBytes = 64, kTrialBytes = 1 << 15;
+  z_stream stream{};
+  // Higher levels take several times as long, and gain a few percent on voxels. ISA-L is faster, but its
+  // bytes differ from run to run.
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
+  stream.avail_in = uInt(plain.size());
+  DeflatedPiece piece{std::vector<std::byte>(deflateBound(&stream, plain.size()) + kFlushBytes),
+                      wrapper == Wrapper::kGzip ? crc32(0, stream.next_in, stream.avail_in)
+                                                : adler32(1, stream.next_in, stream.avail_in),
+                      std::ssize(plain)};
+  stream.next_out = reinterpret_cast<Bytef*>(piece.bytes.data());
+  stream.avail_out = uInt(piece.bytes.size());
+  stream.avail_in = std::min(stream.avail_in, kTrialBytes);
+  deflate(&stream, Z_BLOCK);
+  // A field's floats hardly repeat, and the search for repeats takes three quarters of the time.
+  if (5 * stream.total_out > 4 * stream.total_in) deflateParams(&stream, Z_BEST_SPEED, Z_RLE);
+  stream.avail_in = uInt(plain.size() - stream.total_in);
+  deflate(&stream, Z_SYNC_FLUSH);
+  if (stream.avail_out == 0) throw std::logic_error("a compressed piece outgrew its bound");
+  piece.bytes.resize(stream.total_out);
+  deflateEnd(&stream);
   return piece;
 }
 
