@@ -34,7 +34,7 @@ Registration time_registration(Executor& executor, const RegistrationInputs& inp
   return result;
 }
 
-/// The first progress is reported when the pose has been found.
+/// The progress first reaches a tenth when the pose has been found.
 void time_pose(Executor& executor, const RegistrationInputs& inputs) {
   struct PoseFound {};
   const auto until_pose = [&](float clearly_right) {
@@ -42,7 +42,9 @@ void time_pose(Executor& executor, const RegistrationInputs& inputs) {
     settings.tuning.clearly_right = clearly_right;
     return median_ms(executor.shares_host_memory() ? 3 : 7, [&] {
       try {
-        register_volumes(executor, inputs, settings, Progress([](double) { throw PoseFound{}; }));
+        register_volumes(executor, inputs, settings, Progress([](double share) {
+                           if (share > 0.1) throw PoseFound{};
+                         }));
       } catch (const PoseFound&) {
         return;
       }
