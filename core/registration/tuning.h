@@ -252,6 +252,8 @@ struct Tuning {
   int coarse_linear_iterations = 12;
   int fine_linear_iterations = 8;
   int precise_linear_iterations = 4;
+  /// The first two kinds stop once no voxel moves by this many. All later moves together would be shorter still.
+  float converged_linear_move = 0.01F;
   /// The weight of a place in air, beside one in the subject.
   float linear_thin_weight = 0.003F;
   /// Twelve parameters gain nothing from a level with more voxels than this.

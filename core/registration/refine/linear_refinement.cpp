@@ -20,7 +20,7 @@ Floats subject_equations(const ImagePair& pair, PairTile& tile) {
 }
 
 Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
-  const Grid nodes = pair.fixed.grid(level + 1);
+  const Grid voxels = pair.fixed.grid(level), nodes = pair.fixed.grid(level + 1);
   // Only what the fit would pool anyway is pooled in the tiles.
   const int poolings = lesser(poolings_for_fit(nodes.size), 2);
   TilePass pass(pair, level, kLinearisingShape, linear);
@@ -31,7 +31,9 @@ Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
       pair.tiler().keep_core(pooled, pair.fixed.size(level + 1 + poolings),
                              pool_equations(subject_equations(pair, tile), poolings), tile.coarser(1 + poolings));
     });
-    linear = linear * fit_linear(pooled, nodes, poolings, model);
+    const Affine step = fit_linear(pooled, nodes, poolings, model);
+    linear = linear * step;
+    if (voxels.largest_offset(step * voxels.physical_from_index) < pair.tuning.converged_linear_move) break;
   }
   return linear;
 }
