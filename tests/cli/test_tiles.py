@@ -48,6 +48,11 @@ def test_tiles_keep_large_sliding_motion(volmatch):
 
 def test_a_job_that_passes_its_plan_finishes(volmatch, micro_ct):
     job = *micro_ct.files, "-o", "field.nrrd", "--memory"
-    statuses = {limit: subprocess.run(volmatch.command(*job, f"{limit}K", "--dry-run"), cwd=volmatch.folder, capture_output=True).returncode for limit in range(4000, 8001, 250)}
+    statuses = {
+        limit: subprocess.run(
+            volmatch.command(*job, f"{limit}K", "--dry-run"), cwd=volmatch.folder, capture_output=True
+        ).returncode
+        for limit in range(4000, 8001, 250)
+    }
     assert statuses[4000] == 5
     volmatch(*job, f"{min(limit for limit, status in statuses.items() if status == 0)}K")
