@@ -271,8 +271,8 @@ struct Tuning {
   // Rings
 
   /// They are fitted if the residual's gradients are this radial, from 0 by chance to 1. Rings give 0.08 under a shift
-  /// of 0.3 voxel and 0.25 under one of a voxel; the outline of a cylinder gives up to 0.065.
-  float least_radial_share = 0.05F;
+  /// of 0.3 voxel and 0.25 under one of a voxel; the outline of a cylinder or a head gives up to 0.068.
+  float least_radial_share = 0.07F;
   /// They are taken out if the residuals fall by this, as the mean of (before² - after²) / (before² + after²). Fitting
   /// noise gives 0.01, and rings 0.04 and more.
   float least_ring_fall = 0.025F;

@@ -11,7 +11,7 @@ constexpr PassShape kSurveyShape{8, SumDirections::kSide, 28, 1};
 constexpr int kBlocks = 32;
 constexpr int kCentreSteps = 10, kSearchSteps = 9;
 /// A centre that is searched for is freer to fit what is not rings, and needs so many times their least share.
-constexpr double kSearchedShare = 2;
+constexpr double kSearchedShare = 1.5;
 
 /// Its place in the slice, in voxels, and its sums of SumDirections.
 struct Block {
