@@ -1,9 +1,12 @@
 // Every constant of the method. tests/sweep overrides them by name, and docs/method.md explains the terms.
 #pragma once
 
+#include "core/registration/pose/pose_tuning.h"
+#include "core/registration/precision/precision_tuning.h"
+
 namespace volmatch {
 
-struct Tuning {
+struct Tuning : PoseTuning, PrecisionTuning {
   // Working images
 
   /// Detail is as long as the lag at which the correlation of gradients falls to this.
@@ -41,78 +44,6 @@ struct Tuning {
   /// A background on which this share of the other volume's tissue lies is the absence of data. Two people's brains
   /// reach 0.1, and a head on a stripped brain 0.5.
   float hidden_tissue = 0.2F;
-
-  // Pose: features
-
-  /// Gradients below this share of the usual one count as flat.
-  float orientation_floor = 0.05F;
-  /// The passes of the wide average that is taken out of the features, and that tells outlines from texture.
-  int sharpening_passes = 4;
-  /// The weight of a place in air, such as a couch, beside one in the subject.
-  float thin_weight = 0.1F;
-  /// Where the wide average has the second share of the features' length, a place is an outline and has the first
-  /// weight.
-  float flat_weight = 0.01F;
-  float most_coherence = 0.7F;
-
-  // Pose: the search. Lengths of cells are given as the cells in the smaller volume's radius of gyration.
-
-  /// The blocks around the start are matched on the coarsest level with this many cells, within this radius.
-  int pose_cells = 3000;
-  int pose_radius = 5;
-  /// Blocks with less than this share of the strongest texture would match anywhere.
-  float faint_texture = 0.3F;
-  /// Matches are whole cells, so one within this many agrees with a pose.
-  float match_tolerance = 1.5F;
-  /// A pose near the start with this score spares the wide search. Wrong poses reach 0.35, in a small part.
-  float clearly_right = 0.5F;
-  /// Each of the two wide searches takes at most so many billion dot products, and so many for each voxel.
-  float most_search_gigasteps = 1.3F;
-  float search_steps_per_voxel = 4000;
-  float most_search_radius = 4.5F;
-  float least_search_radius = 2.5F;
-  /// Only the middle of an elongated part counts: at most this times the spread along its second axis. Its cells would
-  /// otherwise be as long as it is wide.
-  float most_elongation = 2.5F;
-  /// A part's points lie within this many of its radii, but for a few. An even cube ends at 1.73.
-  float search_point_reach = 1.7F;
-  /// The whole's structure lies within the first times its spread, where an even box ends at 1.73 and a ball at 2.24.
-  /// The part's middle goes past that by the second share of its radius, which leaves a quarter of it overlapping.
-  float whole_spreads = 2.2F;
-  float overhang = 0.4F;
-  /// Every turn is within the first number of cells, at the radius, of one that is tried, and within the second angle
-  /// in radians, past which features no longer agree.
-  float turn_tolerance = 1.1F;
-  float most_turn_gap = 0.6F;
-  /// Sizes are tried this factor apart, two each way, and climbing covers the rest up to 1.5. They are tried with the
-  /// axes' turns and those within so many degrees of none, since all turns would take three times as long.
-  float size_step = 1.2F;
-  float scaled_turn_degrees = 30;
-  /// Subjects lie along the scanner's axes far more often than not, so those turns score this much more.
-  float axis_turn_bonus = 1.25F;
-  /// So many poses from each wide search climb on middle cells with so many points, and the best then on fine ones.
-  int first_finalists = 40;
-  float middle_radius_cells = 8;
-  int middle_points = 512;
-  int last_finalists = 8;
-  float fine_radius_cells = 16;
-  int fine_points = 4096;
-  /// If the best then has less than the first times another's score, so many climb.
-  float clear_margin = 1.7F;
-  int more_finalists = 160;
-  int climbing_rounds = 4;
-  /// In cells, and half that in the later rounds. A score's peak is a parabola for about half a cell.
-  float climbing_step = 0.6F;
-  /// Climbing draws points from this many radii, which is all of a part but its strays.
-  float climbing_point_reach = 3;
-  /// Bounds the memory for a small part in a large whole.
-  float most_feature_cells = 400'000;
-  /// Poses that are this many radii apart are different ones.
-  float other_pose_distance = 0.5F;
-  /// The shares by which a pose must beat the start, a far one must beat it besides, and one that scales again.
-  float clearly_better = 0.1F;
-  float far_better = 0.3F;
-  float scaled_better = 0.15F;
 
   // Block matching
 
@@ -282,94 +213,6 @@ struct Tuning {
   float ring_fall_growth = 1.1F;
   /// A ring that the motion changes by less than this share of twice its variance is lost in the noise, and stays.
   float ring_ridge = 0.01F;
-
-  // Precision
-
-  /// The step runs if what a local gain and offset leave unexplained at edges is what a shift of so many voxels would.
-  /// Samples in a scanner give 0.03 to 0.12, and moving anatomy 0.15 and more.
-  float most_misalignment = 0.135F;
-  /// It is tried up to this, times the stiffness: grains that turn are further off, but blocks match them smoothly.
-  float most_tried_misalignment = 0.22F;
-  /// It is also tried if that is less than the first share of the variance, and at most the second times as large at
-  /// edges as in quiet places (noise gives 1 to 1.3).
-  float most_unexplained = 0.15F;
-  float most_edge_excess = 1.45F;
-  /// A tried fit that first moves the field by more voxels than this on average has followed shading or streaks.
-  float most_precision_move = 0.32F;
-  /// It must end in noise alone, or leave at most this share of the residual. Hearts and lungs leave a half.
-  float most_variance_left = 0.33F;
-  int precise_rounds = 4;
-  /// From the third on, each keeps this share of the one before.
-  float round_memory = 0.2F;
-  /// The rounds stop once the mean fourth power of the moves is that of this many voxels.
-  float converged_precision = 0.005F;
-  /// Variances below the first share of the contrast are no structure, and no noise is below the second.
-  float precise_noise_floor = 0.01F;
-  float least_noise_variance = 1e-4F;
-  /// A place whose residuals have this multiple of the usual variance has half the weight.
-  float outlier_variance = 2.1F;
-  /// Where more of the weight than this is lost, the refined field comes back.
-  float most_outliers = 0.85F;
-
-  // Precision: what a window takes from its own voxels
-
-  /// What chance gains is the first times the lower quartile in the finest windows, and the second times that in
-  /// coarser ones. Above the third it is no noise, but motion.
-  float noise_over_quartile = 2.2F;
-  float coarse_noise = 2.4F;
-  float most_noise = 0.33F;
-  /// Gains are measured under a ridge of the first share of the mean curvature, and no ridge is below the second of
-  /// that.
-  float model_ridge = 0.007F;
-  float least_ridge = 0.1F;
-  /// A change is taken where its gain is so many times that of chance: at the node, near it, or in a wide window.
-  float own_significance = 8;
-  float near_significance = 4.8F;
-  float wide_significance = 2;
-  /// Toward its neighbours, a gain counts as at most this.
-  float evidence_cap = 2.2F;
-  /// Any gain above that of chance is enough under a window whose own was this much above it.
-  float parent_scale = 1.5F;
-  /// There the ridge is up to 1 plus the first times lower. A gain that a wide window shares counts less, by the
-  /// second: only a lone feature is likely to have finer ones in it.
-  float ridge_help = 2.2F;
-  float spread_penalty = 3;
-  /// Wiener's ridge is scaled by the first. The second share of the changes' spread is that of the wide window, and the
-  /// third lies in all directions.
-  float wiener_ridge = 0.4F;
-  float wide_share = 0.323F;
-  float isotropy = 0.02F;
-  /// Short waves go where their mean square is below this multiple of the predicted variance.
-  float highest_ripple = 0.7F;
-  /// A place with more than this multiple of the median variance is a lone feature, whose short waves are its edges.
-  float lone_variance = 60;
-  /// Uneven texture shifts a window's fit by at most about so many voxels.
-  float most_evening = 0.301F;
-
-  // Precision: jumps. A misfit is tolerated up to a multiple of the noise, and a length in voxels.
-
-  /// Of a window to the windows in it.
-  float purity_noise = 14.4F;
-  float purity_tolerance = 0.0057F;
-  /// Of the finest windows to their nodes.
-  float fine_purity_noise = 1.7F;
-  float fine_purity_tolerance = 0.015F;
-  /// Of a window to the one that it inherits from, and of a node.
-  float agreement_noise = 45.9F;
-  float agreement_tolerance = 0.037F;
-  float side_tolerance = 0.5F;
-  /// The weight of the windows just beyond a node, which count only where the nearer ones lie across a jump.
-  float faint_weight = 0.035F;
-  /// The two sides of a ramp are read the first so many nodes away, and differ by at least the second, in voxels.
-  int jump_reach = 3;
-  float least_jump = 1.94F;
-  /// Refinement leaves a large slip as a wide ramp.
-  int first_jump_reach = 6;
-  /// A voxel whose squared residual is this multiple of the smoothed images' noise votes half against a side.
-  float jump_noise = 118;
-  /// A node's own votes have the first share beside its neighbours', and a side may cost the second more than the ramp.
-  float own_vote = 0.25F;
-  float jump_margin = 0.087F;
 
   // Uncertainty and resolution
 

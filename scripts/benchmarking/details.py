@@ -20,7 +20,7 @@ def launches(settings: Settings) -> None:
 
 def pairs(settings: Settings) -> None:
     for pair in map(settings.as_raw, settings.pairs):
-        show(settings.programs / "volmatch_registration_benchmark", settings.device, "files", *pair)
+        show(settings.programs / "volmatch_registration_benchmark", settings.device, "files", *pair, "pose", "profile")
         seconds = {}
         for device in devices(settings):
             command = settings.programs / "volmatch", *pair, "-o", "out.nrrd", "--device", device

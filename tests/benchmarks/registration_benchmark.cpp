@@ -1,13 +1,15 @@
 // Times the main command's computation in a warm process.
-//   volmatch_registration_benchmark cpu|cuda files FIXED MOVING   the median, the pose, then each stage
-//   volmatch_registration_benchmark cpu|cuda cube SIDE [GIB ...]  a known warp: time, memory and error for each limit
-//   volmatch_registration_benchmark cpu|cuda cube SIDE profile    the same, then the time of each stage
+//   volmatch_registration_benchmark cpu|cuda files FIXED MOVING [WORD ...]   the median time
+//   volmatch_registration_benchmark cpu|cuda cube SIDE [WORD ...]            the same and the error, for a known warp
+// Words: `pose` times the pose search, `profile` each stage or kernel, and `timeline` every launch on a GPU. A number
+// runs the cube again under a memory limit of so many GiB.
 #include <sys/resource.h>
 
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
 #include "cuda/cuda_executor.h"
 #include "io/read_volume.h"
+#include "tests/benchmarks/gpu_trace.h"
 #include "tests/benchmarks/profiling_executor.h"
 #include "tests/support/warped_pair.h"
 
@@ -25,12 +27,16 @@ Registration time_registration(Executor& executor, const RegistrationInputs& inp
   std::vector<double> times(runs);
   for (double& time : times) {
     result = {};
+    executor.take_launch_record();
     time = time_ms([&] { result = register_volumes(executor, inputs, settings); });
   }
   const Int3 size = inputs.fixed.grid.size;
   fmt::print("Registration of {}x{}x{} on {}: median of {} {:.1f} ms, first {:.1f} ms, {} tiles, working memory {}\n",
              size.x, size.y, size.z, executor.description(), runs, median(times), times[0], result.decisions.tiles,
              format_bytes(executor.peak_memory()));
+  const std::string_view bytes(reinterpret_cast<const char*>(result.field.memory.data()), result.field.memory.size());
+  fmt::print("  {} launches; the field's checksum is {:016x}\n",
+             executor.take_launch_record().value_or(LaunchRecord{}).launches, std::hash<std::string_view>()(bytes));
   return result;
 }
 
@@ -79,27 +85,40 @@ void print_errors(const WarpedPair& pair, const Registration& result) {
              counts[1] > 0 ? fmt::format(", {:.5f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
 }
 
-void print_profile(Executor& executor, const RegistrationInputs& inputs) {
+void print_profile(Executor& executor, const RegistrationInputs& inputs, [[maybe_unused]] bool with_timeline) {
+#ifdef VOLMATCH_HAS_CUPTI
+  if (!executor.shares_host_memory()) {
+    // Results are freed outside the trace, as they are outside the timing.
+    std::vector<Registration> results;
+    return print_gpu_trace([&] { results.push_back(register_volumes(executor, inputs, {})); }, with_timeline);
+  }
+#endif
   ProfilingExecutor profile(executor);
   register_volumes(profile, inputs, {});
   profile.print();
 }
 
-void run(std::vector<std::string> arguments) {
-  if (arguments.at(1) == "files") {
-    const auto executor = make_executor(arguments[0]);
-    const RegistrationInputs inputs{io::read_volume(arguments.at(2)), io::read_volume(arguments.at(3))};
-    time_registration(*executor, inputs, {});
-    time_pose(*executor, inputs);
-    return print_profile(*executor, inputs);
-  }
-  const WarpedPair pair(std::stoi(arguments.at(2)));
-  const RegistrationInputs inputs = pair.make();
-  print_errors(pair, time_registration(*make_executor(arguments[0]), inputs, {}));
-  if (arguments.back() == "profile") return print_profile(*make_executor(arguments[0]), inputs);
-  for (const std::string& limit : std::span(arguments).subspan(3)) {
-    print_errors(pair, time_registration(*make_executor(arguments[0]), inputs,
-                                         {.memory_limit = std::llround(std::ldexp(std::stod(limit), 30))}));
+void run(const std::vector<std::string>& arguments) {
+  std::optional<WarpedPair> cube;
+  if (arguments.at(1) == "cube") cube.emplace(std::stoi(arguments.at(2)));
+  const RegistrationInputs inputs =
+      cube ? cube->make() : RegistrationInputs{io::read_volume(arguments.at(2)), io::read_volume(arguments.at(3))};
+  std::unique_ptr<Executor> executor;
+  const auto time = [&](const RegistrationSettings& settings) {
+    executor = nullptr;
+    executor = make_executor(arguments[0]);
+    const Registration result = time_registration(*executor, inputs, settings);
+    if (cube) print_errors(*cube, result);
+  };
+  time({});
+  for (const std::string& word : std::span(arguments).subspan(cube ? 3 : 4)) {
+    if (word == "pose") {
+      time_pose(*executor, inputs);
+    } else if (word == "profile" || word == "timeline") {
+      print_profile(*executor, inputs, word == "timeline");
+    } else {
+      time({.memory_limit = std::llround(std::ldexp(std::stod(word), 30))});
+    }
   }
 }
 

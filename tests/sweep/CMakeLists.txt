@@ -1,7 +1,10 @@
-# The table of Tuning's members is read from its header, so that none can be forgotten.
-set(tuning ${PROJECT_SOURCE_DIR}/core/registration/tuning.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tuning})
-file(READ ${tuning} members)
+# The table of Tuning's members is read from its headers, so that none can be forgotten.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/registration/*tuning.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+foreach(header ${headers})
+  file(READ ${header} text)
+  string(APPEND members "${text}")
+endforeach()
 string(REGEX MATCHALL "\n  (int|float) [a-z_]+" members "${members}")
 list(TRANSFORM members REPLACE "\n  [a-z]+ (.*)" "{\"\\1\", &Tuning::\\1},\n")
 list(JOIN members "" members)
