@@ -7,7 +7,7 @@
 
 namespace volmatch {
 
-constexpr PassShape kDetailShape{16, 8, 60, kSplineFilterRadius + 2};
+constexpr PassShape kDetailShape{16, 8, 60, kSplineFilterRadius + 2, true};
 
 /// The level of the field that `add_detail` leaves, for a working image of `size`.
 int detail_level(Int3 size, const Tuning& tuning);

@@ -67,12 +67,12 @@ MovingImage<Cubic> TileSide::seen_from(const Grid& grid, const Affine& linear) {
           -margins, (own.size - 1).as<float>() + margins};
 }
 
-PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box)
+PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, TileSide moving)
     : Tile(tile),
       pair_(pair),
       level_(level),
       fixed_(pair.fixed, level, fixed_box, pair.rings),
-      moving_(pair.moving, level, moving_box, pair.rings) {}
+      moving_(std::move(moving)) {}
 
 template <bool Cubic>
 Floats PairTile::follow(const MovingImage<Cubic>& image, float share) const {
@@ -123,6 +123,8 @@ TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, con
     : pair_(pair), level_(level), slack_(shape.slack) {
   const Grid fixed = pair.fixed.grid(level), moving = pair.moving.grid(level);
   tiles_ = pair.tiler().tiles(fixed.size, shape.for_pose(moving_from(fixed, pose, moving).linear, moving.size));
+  reads_whole_ =
+      pair.tiler().stores_on_device() && (tiles_.size() == 1 || (pair.rings == nullptr && !shape.reads_boxes));
 }
 
 void TilePass::run(const Deformation& deformation, const Visit& visit) {
@@ -130,23 +132,25 @@ void TilePass::run(const Deformation& deformation, const Visit& visit) {
   const int coarser = own.nodes && own.level == 0 && level_ == 0 ? 0 : 1;
   const Field field = own.nodes ? own.on_level(greater(own.level, level_ + coarser), pair_.fixed) : Field{};
   const Affine& linear = deformation.linear;
-  const bool stays = tiles_.size() == 1 && pair_.tiler().stores_on_device();
   for (const Tile& tile : tiles_) {
     const Box node_box = tile.box.coarser(coarser);
     const Grid node_grid = pair_.fixed.grid(level_ + coarser).cropped(node_box);
     Floats nodes = field.fetch(level_ + coarser, node_box, pair_.fixed);
-    if (!loaded_) {
+    if (!loaded_ || tiles_.size() > 1) {
       const float share = moving_share(deformation.frame);
-      loaded_.emplace(
-          pair_, level_, tile, stays || share == 1 ? tile.box : box_in(pair_.fixed, node_grid, {}, nodes, -share),
-          stays ? Box{{}, pair_.moving.size(level_)} : box_in(pair_.moving, node_grid, linear, nodes, share));
+      const auto box_of = [&](const Pyramid& side, const Affine& map, float own_share) {
+        return reads_whole_ ? Box{{}, side.size(level_)} : box_in(side, node_grid, map, nodes, own_share);
+      };
+      TileSide moving = loaded_ ? loaded_->take_moving()
+                                : TileSide(pair_.moving, level_, box_of(pair_.moving, linear, share), pair_.rings);
+      loaded_.emplace(pair_, level_, tile, share == 1 ? tile.box : box_of(pair_.fixed, {}, -share), std::move(moving));
     }
     loaded_->frame = deformation.frame;
     loaded_->linear = linear;
     loaded_->nodes = std::move(nodes);
     visit(*loaded_);
     loaded_->nodes = {};
-    if (!stays) loaded_.reset();
+    if (!reads_whole_) loaded_.reset();
   }
 }
 

@@ -57,9 +57,9 @@ class TileSide {
 /// A box of one level of the fixed grid, with what both images show there under a deformation, on the device.
 class PairTile : public Tile {
  public:
-  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box);
+  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, TileSide moving);
   PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box)
-      : PairTile(pair, level, tile, tile.box, moving_box) {}
+      : PairTile(pair, level, tile, tile.box, {pair.moving, level, moving_box, pair.rings}) {}
 
   /// Set for each pass. The nodes are on the next coarser level or at every voxel, and empty if there is no field.
   Affine linear;
@@ -78,6 +78,8 @@ class PairTile : public Tile {
   MovingImage<false> moving();
   /// Frees what is kept for the next warp.
   void release_images() { fixed_.release(), moving_.release(); }
+  /// With what has been made of it, for the next tile.
+  TileSide take_moving() { return std::move(moving_); }
 
  private:
   /// The image at x + share · nodes(x).
@@ -96,12 +98,15 @@ struct PassShape {
   int bytes_per_voxel;  ///< Of the fixed box.
   /// How far past the places that the field gives the moving image is read.
   int slack;
+  /// For a cubic pass that has no room for the spline of a whole image.
+  bool reads_boxes = false;
 
   /// For a pose under which a fixed voxel's sides are the columns of `moving_from_fixed`.
   TileShape for_pose(const Mat3<double>& moving_from_fixed, Int3 moving_size) const;
 };
 
-/// Visits the tiles of one level. If one tile holds it all, that stays loaded from one run to the next.
+/// Visits the tiles of one level. If one tile holds it all, that stays loaded from one run to the next. Images on the
+/// device are sampled where they lie, and all tiles and runs then share the moving one's spline.
 class TilePass {
  public:
   TilePass(const ImagePair& pair, int level, const PassShape& shape, const Affine& pose);
@@ -117,6 +122,7 @@ class TilePass {
 
   const ImagePair& pair_;
   int level_, slack_;
+  bool reads_whole_;
   std::vector<Tile> tiles_;
   std::optional<PairTile> loaded_;
 };
