@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/errors.h"
@@ -67,6 +69,25 @@ void write_text(const fs::path& path, std::string_view text) {
   PendingFile file(path);
   file.append(text);
   file.commit();
+}
+
+void write_side_by_side(const std::vector<OutputTask>& tasks) {
+  if (std::ranges::any_of(tasks, is_stream, &OutputTask::file)) {
+    for (const OutputTask& task : tasks) task.write();
+    return;
+  }
+  std::vector<std::exception_ptr> errors(tasks.size());
+  tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t index) {
+    // An exception that reached TBB would cut the other tasks' loops short, and they would commit what they had.
+    try {
+      tasks[index].write();
+    } catch (...) {
+      errors[index] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
 }
 
 void discard_unfinished_outputs() { PendingFile::discard_all(); }

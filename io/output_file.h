@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,15 @@ void make_folder(const std::filesystem::path& folder);
 
 /// Replaces `path` with `text` or throws OutputError and leaves it as it was.
 void write_text(const std::filesystem::path& path, std::string_view text);
+
+struct OutputTask {
+  std::filesystem::path file;
+  std::function<void()> write;
+};
+
+/// A file takes one writer at a time, so several are done sooner together. Pipes are written in turn, since one
+/// program may read them so. Throws the first task's error, once the others have ended.
+void write_side_by_side(const std::vector<OutputTask>& tasks);
 
 /// Removes every unfinished output, and stalls whoever would start or finish one. For the thread that ends an
 /// interrupted process.

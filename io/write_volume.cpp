@@ -9,6 +9,7 @@
 #include "io/write/headers.h"
 #include "io/write/imagej_tiff.h"
 #include "io/write/parallel_deflate.h"
+#include "io/write/pieces_in_order.h"
 #include "io/write/vtk_image.h"
 
 namespace volmatch::io {
@@ -79,8 +80,13 @@ void append_voxels(PendingFile& file, const OutputVoxels& voxels, bool is_interl
   const std::int64_t pieces = int(!header.empty()) + values.count();
   if (wrapper) return append_deflated(file, *wrapper, pieces, source);
   file.reserve(file.size() + std::ssize(header) + voxels.bytes());
-  std::vector<std::byte> scratch;
-  for (std::int64_t index = 0; index < pieces; ++index) file.append(source(index, scratch));
+  struct Piece {
+    std::span<const std::byte> bytes;
+    std::vector<std::byte> scratch;
+  };
+  write_pieces_in_order<Piece>(
+      pieces, [&](std::int64_t index, Piece& piece) { piece.bytes = source(index, piece.scratch); },
+      [&](const Piece& piece) { file.append(piece.bytes); });
 }
 
 PlainFrame plain_frame(Format format, const OutputVoxels& voxels) {

@@ -1,27 +1,24 @@
 #include "io/write/parallel_deflate.h"
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <algorithm>
 #include <stdexcept>
+
+#include "io/write/huffman_blocks.h"
+#include "io/write/pieces_in_order.h"
 
 namespace volmatch::io {
 namespace {
 
 using namespace std::string_view_literals;
 
-struct DeflatedPiece {
-  std::vector<std::byte> bytes;
-  uLong checksum = 0;
-  z_off_t plain_size = 0;
-};
-
-/// Raw deflate blocks that end on a byte boundary, so that pieces can simply be joined.
-DeflatedPiece deflate_piece(std::span<const std::byte> plain, Wrapper wrapper) {
-  constexpr uInt kFlushBytes = 64, kTrialBytes = 1 << 15;
+/// Like `huffman_blocks`, but with the search for repeats.
+std::span<const std::byte> zlib_blocks(std::span<const std::byte> plain, std::vector<std::byte>& buffer) {
+  constexpr std::size_t kFlushBytes = 64;
+  buffer.resize(std::max(buffer.size(), compressBound(plain.size()) + kFlushBytes));
   z_stream stream{};
   // Higher levels take several times as long, and gain a few percent on voxels. ISA-L is faster, but its
   // bytes differ from run to run.
@@ -29,23 +26,21 @@ DeflatedPiece deflate_piece(std::span<const std::byte> plain, Wrapper wrapper) {
     throw std::bad_alloc();
   stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
   stream.avail_in = uInt(plain.size());
-  DeflatedPiece piece{std::vector<std::byte>(deflateBound(&stream, plain.size()) + kFlushBytes),
-                      wrapper == Wrapper::kGzip ? crc32(0, stream.next_in, stream.avail_in)
-                                                : adler32(1, stream.next_in, stream.avail_in),
-                      std::ssize(plain)};
-  stream.next_out = reinterpret_cast<Bytef*>(piece.bytes.data());
-  stream.avail_out = uInt(piece.bytes.size());
-  stream.avail_in = std::min(stream.avail_in, kTrialBytes);
-  deflate(&stream, Z_BLOCK);
-  // A field's floats hardly repeat, and the search for repeats takes three quarters of the time.
-  if (5 * stream.total_out > 4 * stream.total_in) deflateParams(&stream, Z_BEST_SPEED, Z_RLE);
-  stream.avail_in = uInt(plain.size() - stream.total_in);
+  stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+  stream.avail_out = uInt(buffer.size());
   deflate(&stream, Z_SYNC_FLUSH);
-  if (stream.avail_out == 0) throw std::logic_error("a compressed piece outgrew its bound");
-  piece.bytes.resize(stream.total_out);
   deflateEnd(&stream);
-  return piece;
+  if (stream.avail_out == 0) throw std::logic_error("a compressed piece outgrew its bound");
+  return std::span(buffer).first(stream.total_out);
 }
+
+struct DeflatedPiece {
+  /// Raw deflate blocks that end on a byte boundary, so that pieces can simply be joined.
+  std::span<const std::byte> bytes;
+  uLong checksum = 0;
+  z_off_t plain_size = 0;
+  std::vector<std::byte> scratch, buffer;
+};
 
 std::string little_endian(std::uint32_t value) {
   return {char(value), char(value >> 8), char(value >> 16), char(value >> 24)};
@@ -81,19 +76,15 @@ class Stream {
 /// `write` gets the pieces in order.
 void deflate_pieces(Wrapper wrapper, std::int64_t pieces, const PieceSource& source,
                     const std::function<void(const DeflatedPiece&)>& write) {
-  std::int64_t next = 0;
-  const auto number = [&](tbb::flow_control& control) {
-    if (next == pieces) control.stop();
-    return next++;
+  const auto compress = [&](std::int64_t index, DeflatedPiece& piece) {
+    const std::span<const std::byte> plain = source(index, piece.scratch);
+    const auto* first = reinterpret_cast<const unsigned char*>(plain.data());
+    piece.checksum =
+        wrapper == Wrapper::kGzip ? crc32_gzip_refl(0, first, plain.size()) : isal_adler32(1, first, plain.size());
+    piece.plain_size = std::ssize(plain);
+    piece.bytes = (has_repeats(plain) ? zlib_blocks : huffman_blocks)(plain, piece.buffer);
   };
-  const auto compress = [&](std::int64_t index) {
-    std::vector<std::byte> scratch;
-    return deflate_piece(source(index, scratch), wrapper);
-  };
-  tbb::parallel_pipeline(std::size_t{2} * tbb::this_task_arena::max_concurrency(),
-                         tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, number) &
-                             tbb::make_filter<std::int64_t, DeflatedPiece>(tbb::filter_mode::parallel, compress) &
-                             tbb::make_filter<DeflatedPiece, void>(tbb::filter_mode::serial_in_order, write));
+  write_pieces_in_order<DeflatedPiece>(pieces, compress, write);
 }
 
 }  // namespace

@@ -4,8 +4,9 @@ find_package(ITK REQUIRED COMPONENTS ITKDisplacementField ITKImageGrid ITKIONRRD
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(io_tests ${sources})
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
 target_include_directories(io_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
-target_link_libraries(io_tests PRIVATE volmatch_io GTest::gmock GTest::gtest_main)
+target_link_libraries(io_tests PRIVATE volmatch_io ZLIB::ZLIB GTest::gmock GTest::gtest_main)
 gtest_discover_tests(io_tests DISCOVERY_MODE PRE_TEST)
 
 # The independent judge of the command-line tests.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <tbb/parallel_for.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -99,6 +100,22 @@ TEST_F(OutputFile, NeverIsAnotherOutput) {
         check_distinct({}, {folder / "new", folder / "here" / "new"});
       },
       fails_saying<UsageError>("are one file"));
+}
+
+TEST_F(OutputFile, IsWholeThoughOneBesideItFails) {
+  constexpr int kLetters = 100'000;
+  const auto write_letters = [&] {
+    std::string text(kLetters, '-');
+    tbb::parallel_for(0, kLetters, [&](int at) { text[at] = 'x'; });
+    write_text(folder / "whole", text.substr(0, text.find('-')));
+  };
+  const auto fail = [&] { write_text(folder / "absent" / "file", ""); };
+  EXPECT_THAT(
+      [&] {
+        write_side_by_side({{folder / "absent" / "file", fail}, {folder / "whole", write_letters}});
+      },
+      fails_saying<OutputError>("Create its folder"));
+  EXPECT_EQ(fs::file_size(folder / "whole"), kLetters);
 }
 
 TEST_F(OutputFile, DiscardingRemovesTheUnfinishedAndStopsTheRest) {

@@ -8,6 +8,7 @@
 #include "app/report/pictures.h"
 #include "core/available_memory.h"
 #include "core/fields/pose.h"
+#include "io/output_file.h"
 #include "io/transform_file.h"
 
 namespace volmatch {
@@ -208,13 +209,8 @@ void PairJob::derive(const Workspace& workspace) {
 
 void PairJob::write() {
   const Stopwatch clock;
-  for (const std::unique_ptr<io::FileSink>& file : streamed_files_) file->commit();
-  for (const GridOutputKind& kind : kGridOutputs) {
-    if (const Path& file = files_.*kind.file; !file.empty() && settings_.*kind.is_held)
-      io::write_volume(file, kind.volume(result_), {options_.compress, {kind.quantity}});
-  }
-  if (!files_.warped.empty()) io::write_volume(files_.warped, warped_, {options_.compress});
-  if (!files_.inverse.empty()) write_inverse();
+  write_volumes();
+  if (!files_.inverse.empty()) describe_inverse();
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
   seconds_.write = clock.seconds();
   if (!files_.report.empty())
@@ -223,9 +219,28 @@ void PairJob::write() {
   seconds_.total = total_.seconds();
 }
 
-void PairJob::write_inverse() {
+void PairJob::write_volumes() {
+  std::vector<io::OutputTask> tasks;
+  const auto add = [&](const Path& file, const Volume& volume, const char* quantity) {
+    tasks.push_back({file, [&, quantity] { io::write_volume(file, volume, {options_.compress, {quantity}}); }});
+  };
+  auto streamed = streamed_files_.begin();
+  for (const GridOutputKind& kind : kGridOutputs) {
+    const Path& file = files_.*kind.file;
+    if (file.empty()) continue;
+    if (settings_.*kind.is_held) {
+      add(file, kind.volume(result_), kind.quantity);
+    } else {
+      tasks.push_back({file, std::bind_front(&io::FileSink::commit, streamed++->get())});
+    }
+  }
+  if (!files_.warped.empty()) add(files_.warped, warped_, "");
+  if (!files_.inverse.empty()) add(files_.inverse, inverted_.field, "");
+  io::write_side_by_side(tasks);
+}
+
+void PairJob::describe_inverse() {
   const Inverse& inverse = inverted_;
-  io::write_volume(files_.inverse, inverse.field, {options_.compress});
   tell_inverse_quality(inverse, options_.client);
   inverse_ = {{"overlap", inverse.overlap()}, {"unsolved_voxels", inverse.unsolved}};
   if (inverse.residual.count > 0) inverse_["residual"] = to_json(inverse.residual);

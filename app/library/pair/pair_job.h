@@ -62,7 +62,8 @@ class PairJob {
   std::vector<std::unique_ptr<Executor>> start_helpers(Executor& first, const Needs& needs) const;
   /// The outputs that are made from the field.
   void derive(const Workspace& workspace);
-  void write_inverse();
+  void write_volumes();
+  void describe_inverse();
 
   Stopwatch total_;
   PairFiles files_;
