@@ -7,7 +7,7 @@
 namespace volmatch {
 namespace {
 
-constexpr Int3 kRunSize{InvertRuns::kRun, 1, 1};
+constexpr Int3 kRunSize{1, InvertRuns::kRun, 1};
 
 /// The nodes that a search from these voxels will most likely look at.
 Box likely_sources(const FieldMap& map, const Grid& voxels) {
@@ -26,14 +26,15 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
   Executor& executor = workspace.executor;
   Inverse inverse{Volume::field(grid), {}};
   const Int3 runs = divide_up(grid.size, kRunSize);
-  std::vector<RunAccount> accounts(count(runs));
+  const HostMemory accounts(count(runs) * sizeof(RunAccount));
   const HostArray account_array(accounts.data(), runs, sizeof(RunAccount));
   const InvertRuns on_host{FieldMap(field),
                            grid.physical_from_index,
                            {},
                            std::numeric_limits<std::int64_t>::max(),
                            {inverse.field.as<Float3>().data(), {{}, grid.size}, grid.size},
-                           {accounts.data(), {{}, runs}, runs}};
+                           {reinterpret_cast<RunAccount*>(accounts.data()), {{}, runs}, runs}};
+  for_each_row(runs, [&](Int3 run) { std::uninitialized_fill_n(&on_host.accounts(run), runs.x, RunAccount{}); });
 
   for_each_tile(workspace, runs, [&](const Box& tile, TileBudget& budget) {
     const Box voxels = Box{tile.first * kRunSize, tile.size * kRunSize}.grown({}, grid.size);
@@ -61,7 +62,7 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
       if (on_host.accounts(run).is_done == 0) on_host(run);
     }
   });
-  for (const RunAccount& account : accounts) {
+  for (const RunAccount& account : std::span(on_host.accounts.data, count(runs))) {
     inverse.residual.add(account.residual);
     inverse.unsolved += account.unsolved;
   }

@@ -13,13 +13,11 @@ struct Points {
   double x[Lanes], y[Lanes], z[Lanes];
 
   VM_INLINE Double3 operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
+  VM_INLINE void put(int lane, Double3 point) { x[lane] = point.x, y[lane] = point.y, z[lane] = point.z; }
   /// To `point_of(lane)`.
   template <class Function>
   VM_INLINE void set(const Function& point_of) {
-    for (int lane = 0; lane < Lanes; ++lane) {
-      const Double3 point = point_of(lane);
-      x[lane] = point.x, y[lane] = point.y, z[lane] = point.z;
-    }
+    for (int lane = 0; lane < Lanes; ++lane) put(lane, point_of(lane));
   }
 };
 

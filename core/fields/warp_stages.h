@@ -106,15 +106,17 @@ struct WarpCubic {
       }
       // Away from the faces, the four taps along x lie together and are summed as one vector.
       const float* corner = coefficients.data + cells.first[lane] - 1 - row - slice;
-      double columns[4] = {};
-      VM_UNROLL
-      for (int z = 0; z < 4; ++z) {
-        double plane[4] = {};
+      double columns[4];
+      VM_KEEP_LOOP for (int x = 0; x < 4; ++x) {
+        double column = 0;
         VM_UNROLL
-        for (int y = 0; y < 4; ++y) {
-          for (int x = 0; x < 4; ++x) plane[x] += weights[1][y][lane] * corner[z * slice + y * row + x];
+        for (int z = 0; z < 4; ++z) {
+          double plane = 0;
+          VM_UNROLL
+          for (int y = 0; y < 4; ++y) plane += weights[1][y][lane] * corner[z * slice + y * row + x];
+          column += weights[2][z][lane] * plane;
         }
-        for (int x = 0; x < 4; ++x) columns[x] += weights[2][z][lane] * plane[x];
+        columns[x] = column;
       }
       values[lane] = 0;
       for (int x = 0; x < 4; ++x) values[lane] += weights[0][x][lane] * columns[x];
