@@ -49,6 +49,7 @@ ON_HOST = [
     "invert field.nrrd -o out.nrrd --like moving.nrrd",
     "strain field.nrrd -o out.vti",
     "strain field.nrrd -o out.nrrd --measure jacobian --across-jumps",
+    "strain field.nrrd -o out.nrrd --measure equivalent",
     "strain field.nrrd -o out.nrrd --measure hencky",
     "strain field.nrrd -o out.nrrd --measure principal --window 5 --mask labels.nrrd",
     "compare field.nrrd truth.nrrd --tolerance 1000",
@@ -56,6 +57,8 @@ ON_HOST = [
     "info fixed.nii.gz",
 ]
 MOST_GROWTH = 12
+# The peak of one program varies by so much, with its threads' buffers and huge pages.
+SAME_MIB = 16
 
 
 def run_command(settings: Settings, programs: Path, command: str, inputs: Inputs) -> Run:
@@ -79,14 +82,16 @@ def print_commands(settings: Settings) -> None:
     table = Table(
         f"Whole processes on {settings.device}, for {sizes} voxels. 'GPU' and 'Older' are for the large size",
         max(map(len, commands), default=0),
-        [*headings, "Older s", "Older MiB", "Out of line"],
+        [*headings, "Older s", "Older MiB", "Older GPU MiB", "Out of line"],
     )
     plain = None
     for command in commands:
         small, big = (run_command(settings, settings.programs, command, inputs) for inputs in (usual, large))
         older = run_older(settings, command, large)
         plain = big if command == PLAIN else plain
-        small_gpu, big_gpu = (run.working_mib() if settings.device == "cuda" else None for run in (small, big))
+        small_gpu, big_gpu, older_gpu = (
+            run.working_mib() if run and settings.device == "cuda" else None for run in (small, big, older)
+        )
         growth = {
             "time": big.seconds / small.seconds,
             "memory": big.host_mib / small.host_mib,
@@ -95,11 +100,15 @@ def print_commands(settings: Settings) -> None:
         faults = [name for name, factor in growth.items() if factor and factor > MOST_GROWTH]
         if plain and command in OUTPUTS and big.seconds > 2 * plain.seconds:
             faults.append("cost")
+        if older and big.host_mib > older.host_mib + SAME_MIB:
+            faults.append("more memory than older")
+        if big_gpu and older_gpu and big_gpu > older_gpu:
+            faults.append("more GPU memory than older")
         table.add(
             command,
             *(figure(small.seconds), figure(big.seconds), figure(growth["time"], "x")),
             *(figure(small.host_mib), figure(big.host_mib), figure(growth["memory"], "x")),
             *(figure(big_gpu), figure(growth["GPU memory"], "x")),
-            *(figure(older.seconds if older else None), figure(older.host_mib if older else None)),
+            *(figure(older.seconds if older else None), figure(older.host_mib if older else None), figure(older_gpu)),
             ", ".join(faults),
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from .process import measure, median_run
+from .process import Run, measure, median_run
 from .settings import Pair, Settings
 from .table import Table, figure
 
@@ -30,6 +30,7 @@ class Target:
     aim: float | None
     measure: Callable[[Path], Result]  # Takes the folder of a release's programs.
     higher_is_better: bool = False
+    older_tells: bool = True
 
     def gain(self, value: float, over: float) -> float:
         return value / over if self.higher_is_better else over / value
@@ -41,8 +42,17 @@ def found(pattern: str, text: str) -> re.Match[str]:
     raise ValueError(f"no line like '{pattern}' in:\n{text}")
 
 
+@cache
+def warm_run(programs: Path, *words: object) -> Run:
+    return measure(programs / "volmatch_registration_benchmark", *words)
+
+
+def warm_figure(pattern: str, words: list[object], programs: Path) -> Result:
+    return Result(float(found(pattern, warm_run(programs, "cuda", *words).output)[1]))
+
+
 def computing(settings: Settings, work: list[object], programs: Path) -> Result:
-    run = measure(programs / "volmatch_registration_benchmark", settings.device, *work)
+    run = warm_run(programs, settings.device, *work)
     ms, size, unit = found(r"median of \d+ ([\d.]+) ms.*working memory ([\d.]+) (\w+)", run.output).groups()
     return Result(float(ms), run.host_mib, float(size) * MIB_IN[unit])
 
@@ -76,7 +86,12 @@ def device_targets(settings: Settings) -> Iterator[Target]:
             yield Target(f"{name}, computing", " ms", must, aim, partial(computing, settings, ["files", *pair]))
         if pair and settings.device == "cuda":
             words: list[object] = [*pair, "-o", "out.nrrd", *device]
-            yield Target(f"{name}, launches", "", 200, None, partial(whole_process, settings, words, key="launches"))
+            first = partial(whole_process, settings, words, key="launches")
+            yield Target(f"{name}, launches of a first run", "", 200, None, first)
+            warm = partial(warm_figure, r"(\d+) launches", ["files", *pair])
+            yield Target(f"{name}, launches when warm", "", 200, None, warm, older_tells=False)
+            busy = partial(warm_figure, r"GPU busy for .* or (\d+)%", ["files", *pair, "profile"])
+            yield Target(f"{name}, GPU busy", "%", 80, None, busy, higher_is_better=True, older_tells=False)
     for full_side, must, aim in (256, 40, 28), (512, 250, 170), (1024, 2200, 1300):
         side = settings.scaled(full_side)
         yield Target(f"cube of {side}, computing", " ms", must, aim, partial(computing, settings, ["cube", side]))
@@ -121,7 +136,7 @@ def print_targets(settings: Settings, title: str, targets: Iterator[Target], are
     for target in targets:
         if not settings.wants(target.work):
             continue
-        older = target.measure(settings.older) if settings.older else None
+        older = target.measure(settings.older) if settings.older and target.older_tells else None
         this = target.measure(settings.programs)
         holds = "yes" if target.gain(this.value, target.must) >= 1 else "NO"
         table.add(
