@@ -18,21 +18,20 @@ struct Extent {
 constexpr int kFeatureBytes = 112;
 
 /// The features of an image on `grid`, with a weight for each. They lie on the next coarser grid if `pools`.
-Floats orientation_features(const Floats& image, const Grid& grid, bool pools, float air, float flat_weight,
-                            const Tuning& tuning);
+Floats orientation_features(const Floats& image, const Grid& grid, bool pools, float air, const Tuning& tuning);
 
 class FeatureImage {
  public:
   /// Cells are `cell` long, or a working voxel if that is longer.
-  FeatureImage(const Pyramid& pyramid, double cell, float flat_weight, const Tuning& tuning);
+  FeatureImage(const Pyramid& pyramid, double cell, const Tuning& tuning);
 
   const Grid& grid() const { return grid_; }
   const Floats& values() const { return values_; }
 
   Extent extent() const;
-  /// Cells within `radius` of `middle`, drawn evenly in proportion to their structure. Thin things in the air, such as
-  /// a couch, count little beside a solid subject.
-  std::vector<FeaturePoint> draw_points(int wanted, Double3 middle, double radius) const;
+  /// A list of `FeaturePoint`s within `radius` of `middle`, drawn evenly in proportion to the cells' structure and
+  /// `place_weight`.
+  Floats draw_points(int wanted, Double3 middle, double radius, float flat_weight) const;
 
  private:
   Grid volume_, grid_;

@@ -2,13 +2,19 @@
 #pragma once
 
 #include "core/compute/view.h"
+#include "core/registration/pose/scored_pose.h"
 
 namespace volmatch {
 
 constexpr int kOrientationChannels = 5;
-/// An image of features has these two channels after them. Before it is sharpened it has three.
-constexpr int kKnownChannel = 5, kWeightChannel = 6;
-constexpr int kSolidChannel = 6, kStrengthChannel = 7;
+/// An image of features has three more channels: the shares of a cell that are known, that lie in the subject, and that
+/// are texture and no outline. Before it is sharpened, the last holds the features' mean length.
+constexpr int kKnownChannel = 5, kSolidChannel = 6, kTextureChannel = 7, kStrengthChannel = 7, kFeatureChannels = 8;
+
+/// Little if the place lies in air or, unless `flat_weight` is large, on an outline.
+VM_INLINE float place_weight(FloatsIn features, Int3 at, float flat_weight) {
+  return features(at, kSolidChannel) * (flat_weight + features(at, kTextureChannel));
+}
 
 /// A traceless symmetric matrix in an orthonormal basis.
 struct Orientation {
@@ -34,6 +40,18 @@ struct Orientation {
 struct FeaturePoint {
   Float3 place;  ///< From the middle of all points.
   Orientation feature;
+
+  /// A list has a point at each x, in so many channels.
+  static constexpr int kChannels = kOrientationChannels + 3;
+
+  VM_INLINE static FeaturePoint load(FloatsIn list, int index) {
+    return {list.vector({index, 0, 0}, kOrientationChannels), Orientation::load(list, {index, 0, 0})};
+  }
+  VM_INLINE void store(FloatsOut list, int index) const {
+    VM_UNROLL
+    for (int channel = 0; channel < kOrientationChannels; ++channel) list({index, 0, 0}, channel) = feature[channel];
+    list.set_vector({index, 0, 0}, place, kOrientationChannels);
+  }
 };
 
 /// A pose as it acts on feature points.
@@ -41,46 +59,32 @@ struct Placement {
   AffineMap<float> cell_from_point;
   Orientation columns[kOrientationChannels];
 
-  /// A table has a placement at each x, in so many channels.
-  static constexpr int kChannels = 12 + kOrientationChannels * kOrientationChannels;
-
-  VM_INLINE Placement(FloatsIn table, int index) {
-    const Int3 at{index, 0, 0};
-    cell_from_point = {{table.vector(at, 0), table.vector(at, 3), table.vector(at, 6)}, table.vector(at, 9)};
-    VM_UNROLL
-    for (int entry = 0; entry < kChannels - 12; ++entry)
-      columns[entry / kOrientationChannels].values[entry % kOrientationChannels] = table(at, 12 + entry);
-  }
-  VM_INLINE void store(FloatsOut table, Int3 at) const {
-    VM_UNROLL
-    for (int column = 0; column < 3; ++column) table.set_vector(at, cell_from_point.linear[column], 3 * column);
-    table.set_vector(at, cell_from_point.offset, 9);
-    VM_UNROLL
-    for (int entry = 0; entry < kChannels - 12; ++entry)
-      table(at, 12 + entry) = columns[entry / kOrientationChannels][entry % kOrientationChannels];
-  }
-
-  /// `rotation` may also mirror.
-  VM_INLINE Placement(const AffineMap<float>& cell_from_point, const Mat3<float>& rotation)
-      : cell_from_point(cell_from_point) {
-    const auto [x, y, z] = rotation;
+  /// For points around `middle`. `map` may scale and mirror.
+  VM_INLINE static Placement of(const Affine& map, const Affine& cell_from_physical, Double3 middle) {
+    Placement placement{(cell_from_physical * Affine{map.linear, map(middle)}).as<float>(), {}};
+    const auto [x, y, z] = (map.linear * (1 / std::sqrt(squared_scale(map.linear)))).as<float>();
     const Orientation xx = Orientation::of(x, x), yy = Orientation::of(y, y);
     const Orientation mixed[3] = {Orientation::of(y, z), Orientation::of(z, x), Orientation::of(x, y)};
-    columns[1] = Orientation::of(z, z);
+    placement.columns[1] = Orientation::of(z, z);
+    constexpr float kOverRootThree = 0.57735027F;
     VM_UNROLL
     for (int channel = 0; channel < kOrientationChannels; ++channel) {
-      columns[0].values[channel] = (xx[channel] - yy[channel]) / std::sqrt(3.0F);
+      placement.columns[0].values[channel] = kOverRootThree * (xx[channel] - yy[channel]);
+      VM_UNROLL
       for (int pair = 0; pair < 3; ++pair)
-        columns[2 + pair].values[channel] = 2 * mixed[pair][channel] / std::sqrt(3.0F);
+        placement.columns[2 + pair].values[channel] = 2 * kOverRootThree * mixed[pair][channel];
     }
+    return placement;
   }
 
   VM_INLINE Orientation turn(const Orientation& feature) const {
     Orientation turned{};
     VM_UNROLL
-    for (int column = 0; column < kOrientationChannels; ++column) {
+    for (int row = 0; row < kOrientationChannels; ++row) {
+      turned.values[row] = columns[0][row] * feature[0];
       VM_UNROLL
-      for (int row = 0; row < kOrientationChannels; ++row) turned.values[row] += columns[column][row] * feature[column];
+      for (int column = 1; column < kOrientationChannels; ++column)
+        turned.values[row] += columns[column][row] * feature[column];
     }
     return turned;
   }

@@ -1,4 +1,4 @@
-// Makes orientation features, draws points from them, and compares two images of them.
+// Makes orientation features, and compares two images of them.
 //
 // A feature is the direction of the gradient without its sign: the five independent components of its traceless outer
 // product. It ignores contrast, and unlike a descriptor it turns with a pose by a 5×5 matrix. Flat, missing and
@@ -7,7 +7,6 @@
 
 #include "core/compute/central_differences.h"
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 #include "core/registration/pose/orientation.h"
 
 namespace volmatch {
@@ -31,7 +30,8 @@ struct MeasureGradient {
 struct OrientGradient {
   FloatsIn image;
   Mat3<float> physical_from_index;  ///< For gradients.
-  float noise_floor, air;
+  FloatsIn gradient_sums;           ///< Of what MeasureGradient wrote.
+  float floor_share, air;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -39,7 +39,9 @@ struct OrientGradient {
   VM_INLINE void operator()(Voxel at) const {
     const Float3 gradient = physical_from_index * central_differences(image, at);
     const Orientation feature = Orientation::of(gradient, gradient);
-    const float scale = 1 / (dot(gradient, gradient) + noise_floor);
+    // The mean over the places that have any, so that empty space does not lower it.
+    const float sum = gradient_sums.data[0], usual = select_bits(sum > 0, gradient_sums.data[1] / sum, 1.0F);
+    const float scale = 1 / (dot(gradient, gradient) + squared(floor_share * usual));
     VM_UNROLL
     for (int channel = 0; channel < kOrientationChannels; ++channel)
       out(at, channel) = is_known(scale) ? feature[channel] * scale : 0;
@@ -53,7 +55,7 @@ struct OrientGradient {
 /// lies in air or on an outline, where all gradients around point one way.
 struct SharpenFeatures {
   FloatsIn features, wide;
-  float thin_weight, flat_weight, most_coherence;
+  float thin_weight, most_coherence;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
@@ -67,8 +69,8 @@ struct SharpenFeatures {
     VM_UNROLL
     for (int channel = 0; channel < kOrientationChannels; ++channel) squares += squared(wide(at, channel));
     const float coherence = std::sqrt(squares) / (wide(at, kStrengthChannel) + 1e-6F);
-    out(at, kWeightChannel) = (thin_weight + squared(wide(at, kSolidChannel))) *
-                              (flat_weight + squared(greater(0.0F, 1 - coherence / most_coherence)));
+    out(at, kSolidChannel) = thin_weight + squared(wide(at, kSolidChannel));
+    out(at, kTextureChannel) = squared(greater(0.0F, 1 - coherence / most_coherence));
   }
 };
 
@@ -81,37 +83,11 @@ struct MeasureFeatures {
   VM_INLINE void operator()(Int3 at) const { out(at) = Orientation::load(features, at).squared_length(); }
 };
 
-/// How likely a point is to be drawn from each cell.
-struct WeighCells {
-  FloatsIn features;
-  Affine physical_from_cell;
-  Double3 middle;
-  double radius;
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    const float weight = std::sqrt(Orientation::load(features, at).squared_length()) * features(at, kWeightChannel);
-    out(at) = select_bits(length(physical_from_cell(at.as<double>()) - middle) <= radius, weight, 0.0F);
-  }
-};
-
-struct InterpolateFeatures {
-  FloatsIn features;
-  const Float3* places;
-  View<Orientation> out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    VM_UNROLL
-    for (int channel = 0; channel < kOrientationChannels; ++channel)
-      out(at).values[channel] = interpolate_linear(places[at.x], features.size, features.plane(channel));
-  }
-};
-
 /// The weighted products of two images' features: with each other, and each with itself. Then each cell's part in
 /// them and its square, which give the number of cells that count.
 struct CorrelateFeatures {
   FloatsIn first, second;
+  float flat_weight;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
@@ -121,8 +97,8 @@ struct CorrelateFeatures {
     for (int channel = 0; channel < kOrientationChannels; ++channel)
       sums +=
           Float3{first(at, channel) * second(at, channel), squared(first(at, channel)), squared(second(at, channel))};
-    const float weight = lesser(first(at, kWeightChannel), second(at, kWeightChannel)) * first(at, kKnownChannel) *
-                         second(at, kKnownChannel);
+    const float weight = lesser(place_weight(first, at, flat_weight), place_weight(second, at, flat_weight)) *
+                         first(at, kKnownChannel) * second(at, kKnownChannel);
     out.set_vector(at, sums * weight);
     out(at, 3) = std::sqrt(sums.y * sums.z) * weight;
     out(at, 4) = squared(out(at, 3));
@@ -134,7 +110,5 @@ VM_STAGE(MeasureGradient);
 VM_STAGE(OrientGradient);
 VM_STAGE(SharpenFeatures);
 VM_STAGE(MeasureFeatures);
-VM_STAGE(WeighCells);
-VM_STAGE(InterpolateFeatures);
 
 }  // namespace volmatch

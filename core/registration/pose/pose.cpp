@@ -10,38 +10,57 @@ namespace {
 
 using Poses = std::vector<ScoredPose>;
 
-Extent extent_of(const Pyramid& pyramid, const Tuning& tuning) {
+FeatureImage coarse_features(const Pyramid& pyramid, const Tuning& tuning) {
   const int level = greater(1, pyramid.first_level_within(16384));
-  return FeatureImage(pyramid, std::ldexp(pyramid.spacing(), level), 0, tuning).extent();
+  return {pyramid, std::ldexp(pyramid.spacing(), level), tuning};
 }
 
-/// The best `wanted`, and half as many mirror images, none of which is within `apart` of a better one of its kind.
-Poses best_distinct(const Poses& poses, int wanted, double apart, const Extent& body) {
+/// Fixed, then moving. Both are under way before either is waited for.
+std::pair<Extent, Extent> extents_of(const ImagePair& pair) {
+  const FeatureImage fixed = coarse_features(pair.fixed, pair.tuning),
+                     moving = coarse_features(pair.moving, pair.tuning);
+  return {fixed.extent(), moving.extent()};
+}
+
+/// Adds the best `wanted` of those that mirror, or that do not, none of which is within `apart` of a better one of its
+/// kind.
+void add_best_distinct(const Poses& poses, bool mirrors, int wanted, double apart, const Extent& body, Poses& kept) {
   // A heap, since only a few of thousands are taken. The first of equals is on top.
-  std::vector<std::pair<double, std::ptrdiff_t>> order;
-  for (const ScoredPose& pose : poses) order.emplace_back(pose.score, -std::ssize(order));
+  std::vector<std::pair<double, int>> order;
+  order.reserve(poses.size());
+  for (int index = 0; index < std::ssize(poses); ++index) {
+    if (poses[index].mirrors() == mirrors) order.emplace_back(poses[index].score, -index);
+  }
   std::ranges::make_heap(order);
-  Poses kept;
-  int room[2] = {wanted, wanted / 2};
-  for (; !order.empty() && room[0] + room[1] > 0; order.pop_back()) {
+  for (const std::size_t first = kept.size(); !order.empty() && kept.size() < first + wanted; order.pop_back()) {
     std::ranges::pop_heap(order);
     const ScoredPose& pose = poses[-order.back().second];
     const auto is_near = [&](const ScoredPose& other) {
-      return distance_between(pose.map, other.map, body) < apart && pose.scales() == other.scales() &&
-             pose.mirrors() == other.mirrors();
+      return distance_between(pose.map, other.map, body) < apart && pose.scales() == other.scales();
     };
-    if (room[int(pose.mirrors())] == 0 || std::ranges::any_of(kept, is_near)) continue;
-    --room[int(pose.mirrors())];
-    kept.push_back(pose);
+    if (std::ranges::none_of(std::span(kept).subspan(first), is_near)) kept.push_back(pose);
   }
+}
+
+/// The best `wanted` and half as many mirror images, best first.
+Poses best_distinct(const Poses& poses, int wanted, double apart, const Extent& body) {
+  Poses kept;
+  add_best_distinct(poses, false, wanted, apart, body, kept);
+  add_best_distinct(poses, true, wanted / 2, apart, body, kept);
+  std::ranges::stable_sort(kept, std::greater{}, &ScoredPose::score);
   return kept;
 }
 
 /// Moves a pose to where most of its block matches point.
-Affine follow_blocks(const ImagePair& pair, Affine pose, bool turns) {
+Affine follow_blocks(const ImagePair& pair, Affine pose, const Extent& fixed, bool turns) {
   const SparseMatcher matcher(pair);
-  for (int round = 0; round < 2; ++round)
-    pose = pose * fit_rigid(matcher.match(pose), pair.tuning.match_tolerance * matcher.cell_size(), turns).map;
+  const double tolerance = pair.tuning.match_tolerance * matcher.cell_size();
+  for (int round = 0; round < 2; ++round) {
+    const Affine move = fit_rigid(matcher.match(pose), tolerance, turns).map;
+    pose = pose * move;
+    // After a short move the blocks would find the same partners.
+    if (distance_between(move, {}, fixed) < tolerance) break;
+  }
   return pose;
 }
 
@@ -60,8 +79,8 @@ class PoseSearch {
               tuning_,
               settings.model != Model::kTranslation,
               settings.model >= Model::kAffine},
-        middle_(scorer(tuning_.middle_radius_cells, tuning_.middle_points)),
-        fine_(scorer(tuning_.fine_radius_cells, tuning_.fine_points)),
+        fine_(scorer(tuning_.fine_radius_cells, tuning_.fine_points, nullptr)),
+        middle_(scorer(tuning_.middle_radius_cells, tuning_.middle_points, &fine_.executor())),
         start_{oriented(settings.start())} {}
 
   FoundPose run() {
@@ -109,10 +128,32 @@ class PoseSearch {
     return distance_between(a.map, b.map, body()) / body().radius();
   }
 
-  PoseScorer scorer(double radius_cells, int points) const {
+  /// It works on `executor` if that is given, and else where its features were made.
+  PoseScorer scorer(double radius_cells, int points, Executor* executor) const {
     const double shortest =
         wide_.whole.spacing() * std::cbrt(double(count(wide_.whole.size(0))) / tuning_.most_feature_cells);
-    return {wide_.part, wide_.whole, body(), greater(body().radius() / radius_cells, shortest), points, tuning_};
+    const double cell = greater(body().radius() / radius_cells, shortest);
+    const Floats drawn =
+        FeatureImage(wide_.part, cell, tuning_)
+            .draw_points(divide_up(points, PoseScorer::kPointsInGroup) * PoseScorer::kPointsInGroup, body().middle,
+                         tuning_.climbing_point_reach * body().radius() + cell, tuning_.flat_weight);
+    const FeatureImage other(wide_.whole, cell, tuning_);
+    return {drawn, body(), Tiler::move_to(executor != nullptr ? *executor : other.values().executor(), other.values()),
+            other.grid()};
+  }
+
+  /// The poses after `climb` has worked on a copy of them in the scorers' memory.
+  template <class Climb>
+  Poses after(const Poses& poses, const Climb& climb) const {
+    const auto copy = Image<ScoredPose>::uploaded(fine_.executor(), poses);
+    climb(std::span(copy.data(), poses.size()));
+    return copy.download();
+  }
+  /// In so many rounds with long steps, and then so many with short ones.
+  void climb(const PoseScorer& scorer, std::span<ScoredPose> poses, int long_rounds, int short_rounds) const {
+    std::vector<double> steps(long_rounds, tuning_.climbing_step);
+    steps.resize(steps.size() + short_rounds, tuning_.climbing_step / 2);
+    scorer.climb(poses, steps, wide_.turns);
   }
 
   /// The same pose with the part mirrored along each of its axes.
@@ -128,16 +169,18 @@ class PoseSearch {
 
   /// The start itself comes first.
   Poses around_start() {
-    Poses untouched{start_};
-    fine_.score(untouched);
-    start_ = untouched[0];
-    Poses poses{{oriented(follow_blocks(pair_, oriented(start_.map), wide_.turns))}};
+    const Extent& fixed = is_swapped_ ? wide_.whole_extent : wide_.part_extent;
+    Poses poses{start_, {oriented(follow_blocks(pair_, oriented(start_.map), fixed, wide_.turns))}};
     // A nearly symmetric subject fits its own mirror image well enough to pass for right.
-    add_reflections(poses[0], poses);
-    middle_.climb(poses, tuning_.climbing_rounds, wide_.turns);
+    add_reflections(poses[1], poses);
     poses.push_back(start_);
-    fine_.climb(poses, tuning_.climbing_rounds, wide_.turns);
-    poses.insert(poses.begin(), start_);
+    const int rounds = tuning_.climbing_rounds;
+    poses = after(poses, [&](std::span<ScoredPose> all) {
+      climb(fine_, all.first(1), 0, 0);
+      climb(middle_, all.subspan(1, all.size() - 2), rounds, rounds);
+      climb(fine_, all.subspan(1), rounds, rounds);
+    });
+    start_ = poses[0];
     return poses;
   }
 
@@ -145,13 +188,18 @@ class PoseSearch {
     Poses poses;
     for (const Poses& found : coarse)
       std::ranges::copy(best_distinct(found, finalists, wide_.cell(), body()), std::back_inserter(poses));
-    middle_.climb(poses, tuning_.climbing_rounds, wide_.turns);
+    const int rounds = tuning_.climbing_rounds;
+    poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, rounds, 0); });
+    // Unless one is clearly right, the verdict rests on how high the others get, so all must reach their tops.
+    const bool is_clear = std::ranges::max(poses, {}, &ScoredPose::score).score >= tuning_.clearly_right;
+    if (!is_clear) poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, 0, rounds); });
     poses = best_distinct(poses, tuning_.last_finalists, 2 * middle_.cell(), body());
     // Of a symmetric subject's two poses, the search may have met only one.
     add_reflections(poses[0], poses);
-    middle_.climb(poses, tuning_.climbing_rounds, wide_.turns);
-    fine_.climb(poses, tuning_.climbing_rounds, wide_.turns);
-    return poses;
+    return after(poses, [&](std::span<ScoredPose> all) {
+      climb(middle_, all, rounds, rounds);
+      climb(fine_, all, is_clear ? 1 : rounds, is_clear ? 1 : rounds);
+    });
   }
 
   /// The score, less what a pose must gain to be worth leaving the start for.
@@ -168,14 +216,15 @@ class PoseSearch {
   const Tuning& tuning_;
   bool is_swapped_;
   WideSearch wide_;
-  PoseScorer middle_, fine_;
+  PoseScorer fine_, middle_;
   ScoredPose start_;
 };
 
 }  // namespace
 
 FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings) {
-  return PoseSearch(pair, settings, extent_of(pair.fixed, pair.tuning), extent_of(pair.moving, pair.tuning)).run();
+  const auto [fixed, moving] = extents_of(pair);
+  return PoseSearch(pair, settings, fixed, moving).run();
 }
 
 bool is_within_max_shift(const Affine& pose, const Grid& fixed, const RegistrationSettings& settings) {

@@ -2,48 +2,39 @@
 #pragma once
 
 #include "core/registration/pose/feature_image.h"
+#include "core/registration/pose/scored_pose.h"
 
 namespace volmatch {
 
 struct PackedFeature;
 
-struct ScoredPose {
-  Affine map;  ///< From the part to the whole. It may scale or mirror.
-  /// The correlation of the features times the root of the part's share that overlaps, which chance is as likely to
-  /// reach at any overlap.
-  double score = 0;
-
-  bool mirrors() const { return map.linear.determinant() < 0; }
-  bool scales() const { return std::abs(std::abs(map.linear.determinant()) - 1) > 3e-4; }
-  double scale() const { return std::cbrt(std::abs(map.linear.determinant())); }
-};
-
-/// A table of the poses as they act on feature points around `middle`.
-Floats placements_of(Executor& executor, std::span<const ScoredPose> poses, const Affine& cell_from_physical,
-                     Double3 middle);
-
 /// The root of the mean squared distance between where two maps put a body of this extent.
-double distance_between(const Affine& a, const Affine& b, const Extent& body);
+inline double distance_between(const Affine& a, const Affine& b, const Extent& body) {
+  const Mat3<double> apart = a.linear - b.linear;
+  const Double3 shift = apart * body.middle + a.offset - b.offset;
+  return std::sqrt(dot(shift, shift) + squared_scale(apart) * dot(body.spread, body.spread));
+}
 
 class PoseScorer {
  public:
-  PoseScorer(const Pyramid& part, const Pyramid& whole, const Extent& extent, double cell, int points,
-             const Tuning& tuning);
+  /// `points` lie around the middle of `body`, and there is a multiple of kPointsInGroup. It works where `features`
+  /// are.
+  PoseScorer(const Floats& points, const Extent& body, const Floats& features, const Grid& cells);
   ~PoseScorer();
 
-  double cell() const { return cell_; }
-  void score(std::vector<ScoredPose>& poses) const;
-  /// Moves each pose uphill, by about a cell at most in each round, and scores it. Only one that scales already is
-  /// scaled further.
-  void climb(std::vector<ScoredPose>& poses, int rounds, bool turns) const;
+  static constexpr int kPointsInGroup = 64;
+
+  Executor& executor() const { return points_.executor(); }
+  double cell() const { return least(cells_.spacing()); }
+  /// Scores poses that lie in the executor's memory, and moves them uphill in a round for each of `steps`, which are
+  /// in cells. Only one that scales already is scaled further. It does not wait for the executor.
+  void climb(std::span<ScoredPose> poses, std::span<const double> steps, bool turns) const;
 
  private:
-  Extent extent_;
+  Extent body_;
   Grid cells_;
-  double cell_, step_;
   Image<PackedFeature> features_;
-  Image<FeaturePoint> points_;
-  double squares_ = 0;
+  Floats points_;
 };
 
 }  // namespace volmatch

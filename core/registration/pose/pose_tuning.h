@@ -28,9 +28,11 @@ struct PoseTuning {
   float match_tolerance = 1.5F;
   /// A pose near the start with this score spares the wide search. Wrong poses reach 0.35, in a small part.
   float clearly_right = 0.5F;
-  /// Each of the two wide searches takes at most so many billion dot products, and so many for each voxel.
+  /// Each of the two wide searches takes at most so many billion dot products, and so many for each voxel, of which at
+  /// least so many are counted. With half the products for each voxel, thin slabs and small parts are lost.
   float most_search_gigasteps = 1.3F;
   float search_steps_per_voxel = 4000;
+  int least_search_voxels = 16384;
   float most_search_radius = 4.5F;
   float least_search_radius = 2.5F;
   /// Only the middle of an elongated part counts: at most this times the spread along its second axis. Its cells would
@@ -62,8 +64,9 @@ struct PoseTuning {
   /// If the best then has less than the first times another's score, so many climb.
   float clear_margin = 1.7F;
   int more_finalists = 160;
-  int climbing_rounds = 4;
-  /// In cells, and half that in the later rounds. A score's peak is a parabola for about half a cell.
+  /// So many rounds take a step of so many cells, and as many then half of it. A score's peak is a parabola for about
+  /// half a cell.
+  int climbing_rounds = 2;
   float climbing_step = 0.6F;
   /// Climbing draws points from this many radii, which is all of a part but its strays.
   float climbing_point_reach = 3;
@@ -75,6 +78,10 @@ struct PoseTuning {
   float clearly_better = 0.1F;
   float far_better = 0.3F;
   float scaled_better = 0.15F;
+
+  /// A texture that correlates so well and yet is not significant has too few cells, and is looked at a level finer.
+  /// A small head in a large field has 0.3, and large unrelated pairs 0.06.
+  float promising_texture = 0.2F;
 };
 
 }  // namespace volmatch

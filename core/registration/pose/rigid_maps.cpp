@@ -1,12 +1,10 @@
 #include "core/registration/pose/rigid_maps.h"
 
-#include <tbb/parallel_for_each.h>
-
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
 #include <algorithm>
+#include <complex>
 #include <numbers>
-#include <numeric>
 #include <random>
 
 namespace volmatch {
@@ -20,7 +18,7 @@ Mat3<double> to_matrix(const Eigen::Matrix3d& m) {
 
 double agreement(const Affine& map, const PointMatch& match, double tolerance) {
   const Double3 miss = map(match.from) - match.to;
-  return greater(0.0, 1 - dot(miss, miss) / squared(tolerance));
+  return greater(0.0, 1 - dot(miss, miss) * (1 / squared(tolerance)));
 }
 
 std::vector<double> agreements(const Affine& map, const std::vector<PointMatch>& matches, double tolerance) {
@@ -31,8 +29,9 @@ std::vector<double> agreements(const Affine& map, const std::vector<PointMatch>&
 }
 
 RobustFit rate(const Affine& map, const std::vector<PointMatch>& matches, double tolerance) {
-  const std::vector<double> shares = agreements(map, matches, tolerance);
-  return {map, std::accumulate(shares.begin(), shares.end(), 0.0)};
+  RobustFit fit{map};
+  for (const PointMatch& match : matches) fit.support += agreement(map, match, tolerance);
+  return fit;
 }
 
 Mat3<double> frame_of(Double3 a, Double3 b, Double3 c) {
@@ -83,15 +82,18 @@ RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bo
   if (matches.empty()) return {};
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat.
   const auto any = [&] { return matches[random() % matches.size()]; };
-  // With a quarter of the matches right, so many trials miss a right triple once in two hundred times.
-  constexpr int kTrials = 400;
-  std::vector<RobustFit> fits(1);
-  for (int trial = 0; trial < kTrials; ++trial) {
+  // So many trials miss a right triple once in two hundred times, down to a quarter of the matches right. Matches are
+  // rough, so even among right ones a few dozen are tried.
+  const auto trials_for = [&](double support) {
+    return clamped(6 / std::pow(greater(support, 1.0) / double(matches.size()), 3), 40.0, 400.0);
+  };
+  RobustFit best = rate({}, matches, tolerance);
+  for (int trial = 0; trial < trials_for(best.support); ++trial) {
     const PointMatch a = any(), b = any(), c = any();
-    fits.push_back({trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c)});
+    const RobustFit fit =
+        rate(trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
+    if (fit.support > best.support) best = fit;
   }
-  tbb::parallel_for_each(fits, [&](RobustFit& fit) { fit = rate(fit.map, matches, tolerance); });
-  RobustFit best = std::ranges::max(fits, {}, &RobustFit::support);
   for (int round = 0; round < 6 && turns; ++round) best.map = reweighted(best.map, matches, tolerance);
   return rate(best.map, matches, tolerance);
 }
@@ -109,13 +111,16 @@ std::vector<Mat3<double>> axis_rotations() {
 
 std::vector<Mat3<double>> even_rotations(int wanted) {
   constexpr double kPsi = 1.533751168755204;  // The root of x⁴ = x + 4.
-  std::vector<Mat3<double>> rotations;
-  for (int index = 0; index < wanted; ++index) {
-    const double share = (index + 0.5) / wanted, inner = std::sqrt(share), outer = std::sqrt(1 - share);
-    const double turn = 2 * std::numbers::pi * (index + 0.5), first = turn / std::numbers::sqrt2, second = turn / kPsi;
-    rotations.push_back(to_matrix(Eigen::Quaterniond(inner * std::sin(first), inner * std::cos(first),
-                                                     outer * std::sin(second), outer * std::cos(second))
-                                      .toRotationMatrix()));
+  // Both angles grow evenly, so products take the place of sines.
+  std::complex first = std::polar(1.0, std::numbers::pi / std::numbers::sqrt2),
+               second = std::polar(1.0, std::numbers::pi / kPsi);
+  const std::complex first_step = first * first, second_step = second * second;
+  std::vector<Mat3<double>> rotations(wanted);
+  for (int index = 0; index < wanted; ++index, first *= first_step, second *= second_step) {
+    const double share = (index + 0.5) / wanted;
+    const std::complex inner = std::sqrt(share) * first, outer = std::sqrt(1 - share) * second;
+    rotations[index] =
+        to_matrix(Eigen::Quaterniond(inner.imag(), inner.real(), outer.imag(), outer.real()).toRotationMatrix());
   }
   return rotations;
 }

@@ -1,30 +1,12 @@
-// How well feature points agree with another volume's features under each of many poses.
+// How well feature points agree with another volume's features under each of many poses, and how poses climb.
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/compute/team.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/pose/orientation.h"
 
 namespace volmatch {
-
-/// Fills a table of placements. The last pose fills the rest of it.
-struct PlacePoses {
-  struct Pose {
-    Affine map;
-    double inverse_scale;  ///< From the host, since processors round cube roots differently.
-  };
-  View<const Pose> poses;
-  Affine cell_from_physical;
-  Double3 middle;
-  FloatsOut table;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const Pose pose = poses.nearest(at);
-    Placement((cell_from_physical * pose.map * Affine{{}, middle}).as<float>(),
-              (pose.map.linear * pose.inverse_scale).as<float>())
-        .store(table, at);
-  }
-};
 
 /// A feature with its `kKnownChannel`, side by side.
 struct alignas(32) PackedFeature {
@@ -44,28 +26,44 @@ struct PackFeatures {
   }
 };
 
-/// For a pose (x) and a group of points (y): the sum of the dot products, and that of the points' squares where the
-/// other volume is known. Neighbouring poses are alike, so they read the same cells.
-struct ScorePoints {
-  static constexpr int kGroup = 16;
-  View<const PackedFeature> features;
-  const FeaturePoint* points;
-  FloatsIn placements;
-  FloatsOut out;
+struct alignas(16) Trial {
+  Placement placement;
+  int is_wanted;
+  int padding[2] = {};  ///< Wide loads read it.
+};
 
-  static constexpr int reach() { return 0; }
-  template <int Lanes>
-  VM_INLINE void run(Int3 at) const {
-    float products[Lanes] = {}, squares[Lanes] = {};
-    for (int index = at.y * kGroup; index < (at.y + 1) * kGroup; ++index) {
-      const FeaturePoint point = points[index];
-      // The first and the last loop vectorise across poses, and the one between them across channels.
-      int cells[Lanes];
-      float weights[8][Lanes], others[Lanes][8];
+/// Over a group of points, in fixed point, so that they add up alike in any order.
+struct alignas(16) PointSums {
+  static constexpr float kOne = 1 << 20;
+  int products;  ///< Of the points' features with the other volume's.
+  int known;     ///< The squares of the points' features, where the other volume is known,
+  int squares;   ///< and everywhere.
+  int padding = 0;
+};
+
+/// Over (trial, group of points).
+struct ScorePoints {
+  static constexpr bool kByTeam = true;
+  static constexpr int kGroup = 64;
+  /// A member takes so many points at once.
+  static constexpr int kLanes = Team::kSize == 1 ? kStageLanes : 1;
+  View<const PackedFeature> features;
+  FloatsIn points;
+  const Trial* trials;
+  View<PointSums> out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Trial trial = load_input(trials[at.x]);
+    int products[kLanes] = {}, known[kLanes] = {}, squares[kLanes] = {};
+    for (int run = 0; run < kGroup && trial.is_wanted != 0; run += Team::kSize * kLanes) {
+      const int first = at.y * kGroup + run + Team::member();
+      // The first and the last loop vectorise across points, and the one between them across channels.
+      int cells[kLanes];
+      float weights[8][kLanes], others[kLanes][8];
       VM_KEEP_LOOP
-      for (int lane = 0; lane < Lanes; ++lane) {
-        const Float3 place =
-            nearest_inside(Placement(placements, at.x + lane).cell_from_point(point.place) + 1.0F, features.size);
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const Float3 point = FeaturePoint::load(points, first + lane).place;
+        const Float3 place = nearest_inside(trial.placement.cell_from_point(point) + 1.0F, features.size);
         const Int3 cell = lesser(place.as<int>(), features.size - 2);
         const Float3 share = place - cell.as<float>();
         cells[lane] = offset(cell);
@@ -77,65 +75,187 @@ struct ScorePoints {
         }
       }
       VM_KEEP_LOOP
-      for (int lane = 0; lane < Lanes; ++lane) {
-        const PackedFeature* first = features.data + cells[lane];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const PackedFeature* cell = features.data + cells[lane];
         VM_KEEP_LOOP
         for (int channel = 0; channel < 8; ++channel) {
           float sum = 0;
           VM_UNROLL
           for (int corner = 0; corner < 8; ++corner) {
-            const PackedFeature& other = first[offset(cell_member({}, corner))];
+            const PackedFeature& other = cell[offset(cell_member({}, corner))];
             // A CPU would store the copy that a GPU loads in two instructions.
-            sum += weights[corner][lane] * (Lanes == 1 ? load_input(other).values[channel] : other.values[channel]);
+            sum += weights[corner][lane] * (kLanes == 1 ? load_input(other).values[channel] : other.values[channel]);
           }
           others[lane][channel] = sum;
         }
       }
       VM_KEEP_LOOP
-      for (int lane = 0; lane < Lanes; ++lane) {
-        const Orientation own = Placement(placements, at.x + lane).turn(point.feature);
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const Orientation feature = FeaturePoint::load(points, first + lane).feature;
+        const Orientation turned = trial.placement.turn(feature);
+        float product = 0;
         VM_UNROLL
         for (int channel = 0; channel < kOrientationChannels; ++channel)
-          products[lane] += own[channel] * others[lane][channel];
-        squares[lane] += point.feature.squared_length() * others[lane][kKnownChannel];
+          product += turned[channel] * others[lane][channel];
+        const float square = feature.squared_length() * PointSums::kOne;
+        products[lane] += int(product * PointSums::kOne);
+        known[lane] += int(square * others[lane][kKnownChannel]);
+        // Rounded up, since it divides.
+        squares[lane] += int(square) + 1;
       }
     }
-    VM_KEEP_LOOP
-    for (int lane = 0; lane < Lanes; ++lane) out(at + Int3{lane, 0, 0}, 0) = products[lane];
-    VM_KEEP_LOOP
-    for (int lane = 0; lane < Lanes; ++lane) out(at + Int3{lane, 0, 0}, 1) = squares[lane];
+    const PointSums sums{total(products), total(known), total(squares)};
+    if (Team::member() == 0) out(at) = sums;
   }
-  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
   VM_INLINE int offset(Int3 cell) const { return (cell.z * features.size.y + cell.y) * features.size.x + cell.x; }
-};
-
-/// Each pose's score, from the sums of its groups.
-struct FinishScores {
-  FloatsIn groups;
-  double all_squares;  ///< Of the points' features.
-  View<double> out;
-
-  VM_INLINE void operator()(Int3 pose) const {
-    double products = 0, squares = 1e-9;
-    // In runs, so that a GPU has many loads under way.
-    constexpr int kRun = 16;
-    for (int first = 0; first < groups.size.y; first += kRun) {
-      VM_UNROLL
-      for (int member = 0; member < kRun; ++member) {
-        const int y = first + member;
-        const Int3 at{pose.x, lesser(y, groups.size.y - 1), 0};
-        products += select_bits(y < groups.size.y, groups(at, 0), 0.0F);
-        squares += select_bits(y < groups.size.y, groups(at, 1), 0.0F);
-      }
-    }
-    // A sliver of overlap proves nothing.
-    out(pose) = products / std::sqrt((squares + all_squares / 16) * (all_squares + 1e-9));
+  VM_INLINE static int total(const int (&lanes)[kLanes]) {
+    int sum = 0;
+    VM_KEEP_LOOP
+    for (int lane = 0; lane < kLanes; ++lane) sum += lanes[lane];
+    return Team::sum(sum);
   }
 };
 
-VM_STAGE(PlacePoses);
+/// The scores of so many trials from `first` on. All members of a team must ask.
+template <int Trials>
+struct TrialScores {
+  float values[Trials];
+
+  /// The first trial must have been wanted.
+  VM_INLINE TrialScores(View<const PointSums> sums, int first) {
+    std::int64_t products[Trials] = {}, known[Trials] = {}, squares = 0;
+    for (int group = Team::member(); group < sums.size.y; group += Team::kSize) {
+      VM_UNROLL
+      for (int trial = 0; trial < Trials; ++trial) {
+        const PointSums own = load_input(sums({first + trial, group, 0}));
+        products[trial] += own.products;
+        known[trial] += own.known;
+        if (trial == 0) squares += own.squares;
+      }
+    }
+    const auto all = float(Team::sum(squares));
+    VM_UNROLL
+    for (int trial = 0; trial < Trials; ++trial) {
+      // A sliver of overlap proves nothing.
+      values[trial] = float(Team::sum(products[trial])) / std::sqrt((float(Team::sum(known[trial])) + all / 16) * all);
+    }
+  }
+  VM_INLINE float operator[](int trial) const { return values[trial]; }
+};
+
+/// What the stages of a climb share. A round tries a step each way along each parameter, fits a parabola to each pair,
+/// proposes the joint move to their tops, and takes the best of all these.
+struct Climb {
+  /// Three shifts, three turns and the scale, each in lengths that the body's points move.
+  static constexpr int kParameters = 7, kTrials = 2 * kParameters;
+  struct Move {
+    double values[kParameters];
+  };
+  /// Between rounds.
+  struct Choice {
+    ScoredPose best;
+    Affine proposal;
+  };
+
+  Affine cell_from_physical;
+  Double3 middle;
+  double radius;
+  bool turns;
+  ScoredPose* poses;
+  Choice* choices;
+  Trial* trials;  ///< The proposals', or kTrials for each pose.
+
+  VM_INLINE int parameters(const ScoredPose& pose) const { return !turns ? 3 : pose.scales() ? 7 : 6; }
+  VM_INLINE static Move trial_move(int trial, double step) {
+    Move move;
+    VM_UNROLL
+    for (int parameter = 0; parameter < kParameters; ++parameter)
+      move.values[parameter] = parameter != trial / 2 ? 0 : trial % 2 == 0 ? -step : step;
+    return move;
+  }
+  /// Cayley's rotation and x + sqrt(1 + x²) stand in for exponentials, which processors round differently.
+  VM_INLINE Affine moved(const Affine& map, const Move& move) const {
+    const Double3 half = Double3{move.values[3], move.values[4], move.values[5]} * (0.5 / radius);
+    const Mat3<double> skew{cross(half, Double3::unit(0)), cross(half, Double3::unit(1)),
+                            cross(half, Double3::unit(2))};
+    const double growth = move.values[6] / radius;
+    const Mat3<double> linear = (Mat3<double>{} + (skew + skew * skew) * (2 / (1 + dot(half, half)))) *
+                                (growth + std::sqrt(1 + growth * growth));
+    return map * Affine{linear, middle - linear * middle + Double3{move.values[0], move.values[1], move.values[2]}};
+  }
+  VM_INLINE Trial trial_of(const Affine& map, bool is_wanted) const {
+    return {Placement::of(map, cell_from_physical, middle), int(is_wanted)};
+  }
+  VM_INLINE void propose(int pose, const Choice& choice) const {
+    choices[pose] = choice;
+    trials[pose] = trial_of(choice.proposal, true);
+  }
+};
+
+/// Proposes each pose itself, to be scored anew.
+struct StartClimb {
+  Climb climb;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Affine map = climb.poses[at.x].map;
+    climb.propose(at.x, {{map, std::numeric_limits<double>::lowest()}, map});
+  }
+};
+
+/// Takes each proposal that is better, and sets up the trials around the pose if `step` is not zero.
+struct TrySteps {
+  static constexpr bool kByTeam = true;
+  Climb climb;
+  View<const PointSums> of_proposals;
+  double step;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Climb::Choice choice = climb.choices[at.x];
+    const double score = TrialScores<1>(of_proposals, at.x)[0];
+    const ScoredPose pose = score > choice.best.score ? ScoredPose{choice.proposal, score} : choice.best;
+    const int wanted = 2 * climb.parameters(pose);
+    if (Team::member() == 0) climb.poses[at.x] = pose;
+    for (int trial = Team::member(); trial < Climb::kTrials && step > 0; trial += Team::kSize) {
+      climb.trials[at.x * Climb::kTrials + trial] =
+          climb.trial_of(climb.moved(pose.map, Climb::trial_move(trial, step)), trial < wanted);
+    }
+  }
+};
+
+/// Takes each pose's best trial if that is better, and proposes the joint move.
+struct JoinSteps {
+  static constexpr bool kByTeam = true;
+  Climb climb;
+  View<const PointSums> of_trials;
+  double step;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const TrialScores<Climb::kTrials> scores(of_trials, at.x * Climb::kTrials);
+    if (Team::member() != 0) return;
+    const ScoredPose pose = climb.poses[at.x];
+    const int parameters = climb.parameters(pose);
+    const auto centre = float(pose.score);
+    Climb::Move joint{};
+    float best = centre;
+    int best_trial = -1;
+    VM_UNROLL
+    for (int trial = 0; trial < Climb::kTrials; ++trial) {
+      if (trial >= 2 * parameters) continue;
+      if (scores[trial] > best) best = scores[trial], best_trial = trial;
+      if (trial % 2 == 0) continue;
+      const float slope = (scores[trial] - scores[trial - 1]) / 2,
+                  bend = 2 * centre - scores[trial - 1] - scores[trial];
+      joint.values[trial / 2] = step * (slope / greater(bend, std::abs(slope) + 1e-3F * std::abs(centre) + 1e-12F));
+    }
+    const Affine stepped = best_trial < 0 ? pose.map : climb.moved(pose.map, Climb::trial_move(best_trial, step));
+    climb.propose(at.x, {{stepped, best}, climb.moved(pose.map, joint)});
+  }
+};
+
 VM_STAGE(PackFeatures);
 VM_STAGE(ScorePoints);
-VM_STAGE(FinishScores);
+VM_STAGE(StartClimb);
+VM_STAGE(TrySteps);
+VM_STAGE(JoinSteps);
 
 }  // namespace volmatch

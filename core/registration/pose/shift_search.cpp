@@ -15,6 +15,8 @@ Box cells_to_store(Int3 size, const Box& visited, Int3 reach) {
   const int border = reach.y + divide_up(overrun, box.size.x);
   box.first.y = visited.first.y - border;
   box.size.y = visited.size.y + 2 * border;
+  box.first.z -= QuantisedCells::kSpareSlices;
+  box.size.z += QuantisedCells::kSpareSlices;
   return box;
 }
 
@@ -35,23 +37,30 @@ ShiftSearch::ShiftSearch(const Floats& features, const Box& visited, Int3 reach)
 }
 
 std::int64_t ShiftSearch::bytes_per_placement() const {
-  return std::int64_t(sizeof(float) * (shift_x_.values() * (visited_.size.z + 2) + Placement::kChannels) +
+  return std::int64_t(sizeof(float) * (shift_x_.values() * (visited_.size.z + 2)) + sizeof(Placement) +
                       sizeof(PlacedPoint) * kMostSearchPoints);
 }
 
-std::vector<ScoredShift> ShiftSearch::run(const Image<FeaturePoint>& points, const Floats& placements,
-                                          int wanted) const {
+std::vector<ScoredShift> ShiftSearch::run(std::span<const Floats> lists, std::span<const Mat3<double>> maps,
+                                          const Mat3<double>& cell_from_physical) const {
   Executor& executor = cells_.executor();
-  const auto placed =
-      make_image<PlacePoints, PlacedPoint>(executor, {points.size().x, wanted, 1}, 1, points.data(), placements, reach_,
-                                           visited_.first - stored_.first, stored_.size);
-  const Int3 size{shift_x_.size().x, visited_.size.z, wanted};
+  const Int3 each{int(maps.size()), 1, 1}, size{shift_x_.size().x, visited_.size.z, each.x};
+  const auto placements = make_image<PlaceMaps, Placement>(
+      executor, each, 1, Image<Mat3<double>>::uploaded(executor, maps.data(), each).data(), cell_from_physical);
   const Floats scores(executor, size), columns(executor, {size.x, 1, size.z}, 2);
-  executor.run(size, ScoreShifts{{cells_}, placed, shift_x_.data(), scores}, 32);
-  executor.run(columns.size(), BestInColumns{scores, columns}, size.y);
-  const Image<BestShift> best(executor, {wanted, 1, 1});
-  executor.run(best.size(), ChooseShift{columns, best}, size.x);
+  const Image<BestShift> best(executor, each, int(lists.size()));
+  for (int list = 0; list < best.channels(); ++list) {
+    const Floats& points = lists[list];
+    const auto placed =
+        make_image<PlacePoints, PlacedPoint>(executor, {points.size().x, each.x, 1}, 1, points, placements.data(),
+                                             reach_, visited_.first - stored_.first, stored_.size);
+    executor.run(divide_up(size, Int3{1, kShiftSlices, 1}), ScoreShifts{{cells_}, placed, shift_x_.data(), scores},
+                 128);
+    executor.run(columns.size(), BestInColumns{scores, columns}, size.y);
+    executor.run(each, ChooseShift{columns, best.view().plane(list)}, size.x);
+  }
   std::vector<ScoredShift> found;
+  found.reserve(best.values());
   for (const auto [score, in_slice, z] : best.download())
     found.push_back({visited_.first + Int3{in_slice % stored_.size.x, in_slice / stored_.size.x, z}, score});
   return found;

@@ -3,7 +3,6 @@
 
 #include "core/compute/image.h"
 #include "core/geometry/grid.h"
-#include "core/registration/pose/orientation.h"
 
 namespace volmatch {
 
@@ -21,8 +20,10 @@ class ShiftSearch {
   ShiftSearch(const Floats& features, const Box& visited, Int3 reach);
 
   std::int64_t bytes_per_placement() const;
-  /// For the first `wanted` of `placements`. The number of points is a multiple of four, up to kMostSearchPoints.
-  std::vector<ScoredShift> run(const Image<FeaturePoint>& points, const Floats& placements, int wanted) const;
+  /// For each list of points in turn, the best shift under each of `maps`, which act on physical lengths. A list's
+  /// length is a multiple of four, up to kMostSearchPoints.
+  std::vector<ScoredShift> run(std::span<const Floats> lists, std::span<const Mat3<double>> maps,
+                               const Mat3<double>& cell_from_physical) const;
 
  private:
   Box visited_, stored_;

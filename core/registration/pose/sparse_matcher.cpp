@@ -49,14 +49,19 @@ SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
 double SparseMatcher::cell_size() const { return least(cells_.spacing()); }
 
 void SparseMatcher::choose_blocks() {
-  const std::vector<float> values = smooth(compare_descriptors(fixed_, fixed_, 1), 1).download();
-  const FloatsIn texture = FloatsIn{values.data(), cells_.size}.plane(1);
-  const float faint = pair_.tuning.faint_texture * *std::max_element(texture.data, texture.data + cells_.voxels());
+  const Floats differences = smooth(compare_descriptors(fixed_, fixed_, 1), 1);
+  std::vector<float> values(cells_.voxels());
+  pair_.device().download(values.data(), differences.view().plane(1).data, values.size() * sizeof(float));
+  const FloatsIn texture{values.data(), cells_.size};
+  const float faint = pair_.tuning.faint_texture * std::ranges::max(values);
   Int3 low = cells_.size, high;
-  for (std::int64_t index = 0; index < cells_.voxels(); ++index) {
-    if (texture.data[index] < faint) continue;
-    low = lesser(low, voxel_at(index, cells_.size));
-    high = greater(high, voxel_at(index, cells_.size));
+  for (int row = 0; row < cells_.size.y * cells_.size.z; ++row) {
+    Int3 first{0, row % cells_.size.y, row / cells_.size.y}, last{cells_.size.x - 1, first.y, first.z};
+    while (first.x <= last.x && texture(first) < faint) ++first.x;
+    if (first.x > last.x) continue;
+    while (texture(last) < faint) --last.x;
+    low = lesser(low, first);
+    high = greater(high, last);
   }
   // Blocks stay inside the volume, where they can.
   const Int3 first_inside = windows_.patch / 2, last_inside = cells_.size - 1 - (windows_.patch - 1) / 2;

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/registration/pose/quantised_cells.h"
 #include "core/registration/pose/rigid_maps.h"
 #include "core/registration/pose/shift_search.h"
-#include "core/registration/pose/wide_search_stages.h"
 
 namespace volmatch {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-
-/// Smaller volumes get the time of one with so many voxels.
-constexpr std::int64_t kLeastVoxels = 1 << 16;
 
 /// No turn is further than about `angle` from one of so many.
 int turns_within(double angle) { return int(1.5 * kPi / (angle - std::sin(angle))); }
@@ -39,7 +36,8 @@ Box WideSearch::shifts(const Grid& cells) const {
 double WideSearch::cell() const {
   const double affordable = lesser<double>(
       1e9 * tuning.most_search_gigasteps,
-      tuning.search_steps_per_voxel * double(std::max({count(part.size(0)), count(whole.size(0)), kLeastVoxels})));
+      tuning.search_steps_per_voxel *
+          double(std::max({count(part.size(0)), count(whole.size(0)), std::int64_t{tuning.least_search_voxels}})));
   const double longest_side = greatest(whole.size(0).as<double>() * whole.grid(0).spacing());
   double cell =
       std::max({body_radius() / tuning.most_search_radius, part.spacing(), longest_side / ShiftSearch::kMostSide});
@@ -66,6 +64,7 @@ std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
     for (const Mat3<double>& turn : even_rotations(turns_within(tolerance))) maps.push_back(turn);
   }
   const std::size_t unscaled = maps.size();
+  maps.reserve(2 * unscaled + 4 * along_axes + unscaled / 16);
   const double step = tuning.size_step, least_trace = 1 + 2 * std::cos(tuning.scaled_turn_degrees * kPi / 180);
   for (std::size_t index = 0; index < unscaled; ++index) {
     const Mat3<double> turn = maps[index];
@@ -77,41 +76,47 @@ std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
   return maps;
 }
 
+std::vector<Floats> WideSearch::draw_points(Executor& executor, double cell,
+                                            const std::vector<float>& flat_weights) const {
+  const FeatureImage own(part, cell, tuning);
+  const double radius = tuning.search_point_reach * body_radius() + cell / 2;
+  std::vector<Floats> lists(flat_weights.size());
+  std::ranges::transform(flat_weights, lists.begin(), [&](float flat_weight) {
+    return Tiler::move_to(executor, own.draw_points(kMostSearchPoints, part_extent.middle, radius, flat_weight));
+  });
+  return lists;
+}
+
 std::vector<std::vector<ScoredPose>> WideSearch::run(const std::vector<float>& flat_weights) const {
   const double wanted_cell = cell(), reach = tuning.search_point_reach * body_radius();
-  const FeatureImage other(whole, wanted_cell, 0, tuning);
+  const FeatureImage other(whole, wanted_cell, tuning);
   Executor& executor = other.values().executor();
   const Grid& cells = other.grid();
   const Double3 middle = part_extent.middle;
   const Box visited = shifts(cells);
   const double scaled_reach = reach * (scales ? squared(tuning.size_step) : 1);
   const ShiftSearch search(other.values(), visited, (Double3::all(scaled_reach) / cells.spacing()).as<int>() + 1);
-  std::vector<Image<FeaturePoint>> points;
-  for (const float flat_weight : flat_weights) {
-    const FeatureImage own(part, wanted_cell, flat_weight, tuning);
-    points.push_back(
-        Image<FeaturePoint>::uploaded(executor, own.draw_points(kMostSearchPoints, middle, reach + wanted_cell / 2)));
-  }
+  const std::vector<Floats> points = draw_points(executor, wanted_cell, flat_weights);
 
   const std::vector<Mat3<double>> maps = linear_maps(least(cells.spacing()));
   // A part that is very small beside the whole is tried in the likeliest turns only, which come first.
   const double affordable = 2e9 * tuning.most_search_gigasteps / double(count(visited.size) * kMostSearchPoints);
-  std::vector<ScoredPose> unshifted(std::size_t(clamped(affordable, 1.0, double(maps.size()))));
-  for (std::size_t index = 0; index < unshifted.size(); ++index) unshifted[index].map.linear = maps[index];
+  const auto tried = std::size_t(clamped(affordable, 1.0, double(maps.size())));
   const std::int64_t room = lesser(part.tiler().buffer_bytes(), part.tiler().working_bytes()) / 4;
   const auto at_once = std::size_t(greater<std::int64_t>(1, room / search.bytes_per_placement()));
   const std::size_t along_axes = axis_rotations().size();
 
-  std::vector<std::vector<ScoredPose>> found(points.size(), unshifted);
-  for (std::size_t first = 0; first < unshifted.size(); first += at_once) {
-    const auto batch = std::span(unshifted).subspan(first, lesser(at_once, unshifted.size() - first));
-    const Floats placements = placements_of(executor, batch, {cells.index_from_physical().linear}, {});
-    for (std::size_t set = 0; set < points.size(); ++set) {
-      std::size_t index = first;
-      for (const ScoredShift& shift : search.run(points[set], placements, int(batch.size()))) {
-        ScoredPose& pose = found[set][index];
-        pose.map.offset = cells.physical_from_index(shift.cell.as<double>()) - pose.map.linear * middle;
-        pose.score = double(shift.score) * (index++ < along_axes ? tuning.axis_turn_bonus : 1);
+  std::vector<std::vector<ScoredPose>> found(points.size());
+  for (std::size_t first = 0; first < tried; first += at_once) {
+    const auto batch = std::span(maps).subspan(first, lesser(at_once, tried - first));
+    const std::vector<ScoredShift> best = search.run(points, batch, cells.index_from_physical().linear);
+    auto shift = best.begin();
+    for (std::vector<ScoredPose>& poses : found) {
+      poses.reserve(tried);
+      for (const Mat3<double>& map : batch) {
+        const auto [cell, score] = *shift++;
+        poses.push_back({{map, cells.physical_from_index(cell.as<double>()) - map * middle},
+                         double(score) * (poses.size() < along_axes ? tuning.axis_turn_bonus : 1)});
       }
     }
   }

@@ -20,6 +20,7 @@ struct WideSearch {
  private:
   double body_radius() const;
   std::vector<Mat3<double>> linear_maps(double cell) const;
+  std::vector<Floats> draw_points(Executor& executor, double cell, const std::vector<float>& flat_weights) const;
   /// The cells of the whole that the part's middle visits.
   Box shifts(const Grid& cells) const;
 };

@@ -6,16 +6,14 @@
 
 namespace volmatch {
 
-TextureWitness::TextureWitness(const ImagePair& pair)
-    : pair_(pair), level_(pair.fixed.first_level_within(pair.tuning.most_texture_voxels)) {
+TextureWitness::TextureWitness(const ImagePair& pair, int level) : pair_(pair), level_(level) {
   fixed_ = features_of(pair.fixed.whole(level_), pair.fixed);
 }
 
 Floats TextureWitness::features_of(const Floats& stored, const Pyramid& pyramid) const {
   const Grid grid = pair_.fixed.grid(level_);
   Executor& executor = pair_.tiler().place_for(kFeatureBytes * grid.voxels());
-  return orientation_features(Tiler::move_to(executor, stored), grid, true, pyramid.air(), pair_.tuning.flat_weight,
-                              pair_.tuning);
+  return orientation_features(Tiler::move_to(executor, stored), grid, true, pyramid.air(), pair_.tuning);
 }
 
 TextureAgreement TextureWitness::measure(const Deformation& deformation, int coarser) const {
@@ -25,8 +23,8 @@ TextureAgreement TextureWitness::measure(const Deformation& deformation, int coa
     smoothed.field.nodes = smooth(smoothed.field.nodes, 1);
   }
   const Floats moving = features_of(pair_.warp(smoothed, level_), pair_.moving);
-  const std::vector<double> sums =
-      sum_channels(make_image<CorrelateFeatures>(fixed_.executor(), fixed_.size(), 5, fixed_, moving));
+  const std::vector<double> sums = sum_channels(
+      make_image<CorrelateFeatures>(fixed_.executor(), fixed_.size(), 5, fixed_, moving, pair_.tuning.flat_weight));
   if (!(sums[4] > 0)) return {};
   const double correlation = clamped(sums[0] / std::sqrt(sums[1] * sums[2]), -0.999, 0.999);
   return {correlation, std::atanh(correlation) * sums[3] / std::sqrt(sums[4])};

@@ -13,7 +13,11 @@ struct TextureAgreement {
 
 class TextureWitness {
  public:
-  explicit TextureWitness(const ImagePair& pair);
+  explicit TextureWitness(const ImagePair& pair) : TextureWitness(pair, usual_level(pair)) {}
+  TextureWitness(const ImagePair& pair, int level);
+  static int usual_level(const ImagePair& pair) {
+    return pair.fixed.first_level_within(pair.tuning.most_texture_voxels);
+  }
 
   /// Under the field as it is at a scale of 2^coarser voxels of the witness. A finer one can fit even unrelated
   /// texture.

@@ -7,9 +7,21 @@
 #include "core/registration/pose/sparse_matcher.h"
 
 namespace volmatch {
+namespace {
 
-Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& texture) {
+/// A small subject in a large field has few cells on the witness's usual level.
+TextureAgreement with_enough_cells(const TextureAgreement& texture, const ImagePair& pair, const Affine& pose) {
+  const int level = TextureWitness::usual_level(pair);
+  const bool lacks_cells =
+      texture.correlation >= pair.tuning.promising_texture && texture.significance < pair.tuning.least_significance;
+  return lacks_cells && level > 0 ? TextureWitness(pair, level - 1).measure({pose}, 0) : texture;
+}
+
+}  // namespace
+
+Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& measured) {
   const Tuning& tuning = pair.tuning;
+  const TextureAgreement texture = with_enough_cells(measured, pair, pose.linear);
   Verdict verdict{.checks = {{"texture_correlation", texture.correlation, tuning.least_texture},
                              {"texture_significance", texture.significance, tuning.least_significance}}};
   const auto ratio = [&](double other) { return greater(pose.score, 0.0) / greater(other, 1e-3); };

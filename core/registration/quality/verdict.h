@@ -30,6 +30,6 @@ struct Verdict {
 };
 
 /// Sets the checks and the failure.
-Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& texture);
+Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& measured);
 
 }  // namespace volmatch
