@@ -20,7 +20,9 @@ float norm(const Mat3<float>& m) { return std::sqrt(dot(m.x, m.x) + dot(m.y, m.y
 
 Int3 along(Int3 at, Float3 normal, int distance) {
   const Float3 way = normal * float(distance);
-  return at + Float3{std::round(way.x), std::round(way.y), std::round(way.z)}.as<int>();
+  // std::round would be a call.
+  const auto rounded = [](float value) { return int(value + std::copysign(0.49999997F, value)); };
+  return at + Int3{rounded(way.x), rounded(way.y), rounded(way.z)};
 }
 
 /// Sets the crest's height and corrects its normal. `voxel` is a voxel's length across it.
@@ -61,17 +63,18 @@ std::optional<Float3> CrestFinder::likely_normal(Int3 at) const {
   constexpr int kReach = 4;
   constexpr float kLeastRise = kLeastJump / kWidestRamp - kLeastJump / (2 * kReach);
   const Window<const Float3>& field = slope_.field;
-  Mat3<float> rise;
-  Float3 squares;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto slope_over = [&](int reach) {
+  const auto slope_over = [&](int reach) {
+    if (field.holds(at - reach, at + reach)) return slope_.differences(at, reach) * (0.5F / float(reach));
+    Mat3<float> slope;
+    for (int axis = 0; axis < 3; ++axis) {
       const int back = lesser(reach, at[axis]), forth = lesser(reach, field.size[axis] - 1 - at[axis]);
       const Int3 step = Int3::unit(axis);
-      return (field(at + step * forth) - field(at - step * back)) * (1 / float(greater(back + forth, 1)));
-    };
-    rise[axis] = slope_over(1) - slope_over(kReach);
-    squares[axis] = dot(rise[axis], rise[axis]);
-  }
+      slope[axis] = (field(at + step * forth) - field(at - step * back)) * (1 / float(greater(back + forth, 1)));
+    }
+    return slope;
+  };
+  const Mat3<float> rise = slope_over(1) - slope_over(kReach);
+  const Float3 squares{dot(rise.x, rise.x), dot(rise.y, rise.y), dot(rise.z, rise.z)};
   if (!(greatest(squares) > squared(0.5F * kLeastRise * least(spacing_)))) return {};
   const int steepest = squares.x == greatest(squares) ? 0 : squares.y == greatest(squares) ? 1 : 2;
   const Float3 normal = rise.transposed() * rise[steepest];

@@ -31,7 +31,7 @@ class CrestFinder {
   CrestFinder(const Volume& field, const Regions* regions);
 
   std::optional<Crest> crest_at(Int3 at) const;
-  Mat3<float> slope(Int3 at) const { return slope_(at); }
+  Mat3<float> slope(Int3 at) const { return slope_.by_index(at); }
   /// 0 outside the field.
   int region(Int3 at) const { return slope_.field.holds(at, at) ? slope_.region_at(at) : 0; }
   /// Whether the voxel's region goes on far enough to both sides for a jump to be told there.

@@ -3,6 +3,7 @@
 
 #include "core/compute/stage.h"
 #include "core/fields/gradient.h"
+#include "core/fields/lanes.h"
 #include "core/fields/strain_measure.h"
 #include "core/fields/window.h"
 
@@ -20,10 +21,24 @@ struct FieldGradient {
   RegionVoxels region_at;
   Mat3<float> index_from_physical;
 
-  VM_INLINE Mat3<float> operator()(Int3 at) const {
-    if (region_at.numbers.data == nullptr) return displacement_gradient(field, at, field.size, index_from_physical);
-    return displacement_gradient(field, at, field.size, index_from_physical,
-                                 [&](Int3 other) { return region_at(other) == region_at(at); });
+  VM_INLINE Mat3<float> operator()(Int3 at) const { return by_index(at) * index_from_physical; }
+  VM_INLINE Mat3<float> by_index(Int3 at) const {
+    const auto belongs = [&](Int3 other) { return region_at(other) == region_at(at); };
+    bool is_inner = field.holds(at - 1, at + 1);
+    if (region_at.numbers.data != nullptr) {
+      VM_UNROLL
+      for (int face = 0; face < 6; ++face) is_inner = is_inner && belongs(at + face_step(face));
+    }
+    return is_inner ? differences(at, 1) * 0.5F : displacement_gradient(field, at, field.size, {}, belongs);
+  }
+  /// Between the nodes that lie `reach` to each side, along each axis. The window must hold them.
+  VM_INLINE Mat3<float> differences(Int3 at, int reach) const {
+    const Float3* centre = &field(at);
+    const auto along = [&](int axis) {
+      const std::int64_t step = offset_of(Int3::unit(axis) * reach, field.box.size);
+      return centre[step] - centre[-step];
+    };
+    return {along(0), along(1), along(2)};
   }
 };
 
@@ -68,16 +83,38 @@ struct MeasureStrain {
   Int3 first;
   Window<float> out;
 
-  VM_INLINE void operator()(Int3 at) const {
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 at) const {
     at += first;
-    const int components = components_of(measure);
-    const bool counts = gradient.region_at(at) != 0;
-    StrainValues strain{};
-    if (counts) strain = strain_from((averaged.data == nullptr ? gradient(at) : averaged(at)).as<double>(), measure);
-    float* values = out.data + offset_of(at - out.box.first, out.box.size) * components;
+    Points<Lanes> columns[3];
+    VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) {
+      const Int3 own = at + Int3{lane, 0, 0};
+      const Mat3<double> slope = (averaged.data == nullptr ? gradient(own) : averaged(own)).as<double>();
+      columns[0].put(lane, slope.x), columns[1].put(lane, slope.y), columns[2].put(lane, slope.z);
+    }
+    float strains[kSymmetricComponents][Lanes] = {};
+    // Only a loop whose measure is a constant can be vectorised.
+    const auto measure_if = [&](StrainMeasure constant) {
+      if (measure != constant) return;
+      VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) {
+        const StrainValues strain = strain_from({columns[0][lane], columns[1][lane], columns[2][lane]}, constant);
+        VM_UNROLL
+        for (int index = 0; index < kSymmetricComponents; ++index)
+          strains[index][lane] = float(strain.components[index]);
+      }
+    };
     VM_UNROLL
-    for (int index = 0; index < 6; ++index) {
-      if (index < components) values[index] = counts ? float(strain.components[index]) : kMissing;
+    for (int each = 0; each <= int(StrainMeasure::kPrincipal); ++each) measure_if(StrainMeasure(each));
+    const int components = components_of(measure);
+    float* values = out.data + offset_of(at - out.box.first, out.box.size) * components;
+    VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) {
+      const bool counts = gradient.region_at(at + Int3{lane, 0, 0}) != 0;
+      VM_UNROLL
+      for (int index = 0; index < kSymmetricComponents; ++index) {
+        if (index < components) *values++ = counts ? strains[index][lane] : kMissing;
+      }
     }
   }
 };

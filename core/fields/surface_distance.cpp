@@ -30,19 +30,24 @@ std::map<Label, Surface> surfaces_of(const Volume& map) {
   const Regions regions = number_regions(map);
   const auto number_at = whole<std::uint16_t>(regions.numbers);
   const Int3 size = map.grid.size;
-  std::vector<Surface> surfaces(regions.labels.size());
-  for (Int3 at; at.z < size.z; ++at.z) {
-    for (at.y = 0; at.y < size.y; ++at.y) {
+  std::vector<std::vector<Int3>> slices(size.z);
+  tbb::parallel_for(0, size.z, [&](int z) {
+    for (Int3 at{0, 0, z}; at.y < size.y; ++at.y) {
       for (at.x = 0; at.x < size.x; ++at.x) {
         const int number = number_at(at);
         if (number == 0) continue;
         bool is_inner = number_at.holds(at - 1, at + 1);
         VM_UNROLL
         for (int face = 0; face < 6; ++face) is_inner = is_inner && number_at(at + face_step(face)) == number;
-        if (is_inner) continue;
-        const Double3 point = map.grid.physical_from_index.linear * at.as<double>();
-        surfaces[number - 1].points.push_back({point.x, point.y, point.z});
+        if (!is_inner) slices[z].push_back(at);
       }
+    }
+  });
+  std::vector<Surface> surfaces(regions.labels.size());
+  for (const std::vector<Int3>& slice : slices) {
+    for (const Int3 at : slice) {
+      const Double3 point = map.grid.physical_from_index.linear * at.as<double>();
+      surfaces[number_at(at) - 1].points.push_back({point.x, point.y, point.z});
     }
   }
   std::map<Label, Surface> by_label;
@@ -66,8 +71,7 @@ void measure(const Surface& from, const Surface& to, std::span<double> distances
 }  // namespace
 
 std::map<Label, SurfaceDistance> surface_distances(const Volume& a, const Volume& b) {
-  std::map<Label, Surface> in_a, in_b;
-  tbb::parallel_invoke([&] { in_a = surfaces_of(a); }, [&] { in_b = surfaces_of(b); });
+  const std::map<Label, Surface> in_a = surfaces_of(a), in_b = surfaces_of(b);
   std::map<Label, SurfaceDistance> found;
   for (const auto& [label, surface] : in_a) {
     if (in_b.contains(label)) found[label] = {};

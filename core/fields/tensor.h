@@ -18,30 +18,28 @@ struct PrincipalAxes {
   Mat3<double> axes;
 };
 
-/// Jacobi's method, which stays exact for equal values.
+/// Jacobi's method, which stays exact for equal values. It has no branches, so that a loop over it can be vectorised.
 VM_INLINE PrincipalAxes principal_axes(const Mat3<double>& tensor) {
   Double3 values{tensor.x.x, tensor.y.y, tensor.z.z};
   // Each shear is between the two other axes.
   Double3 shears{tensor.y.z, tensor.z.x, tensor.x.y};
   Mat3<double> axes;
-  for (int sweep = 0; sweep < 8 && dot(shears, shears) > 1e-16 * dot(values, values); ++sweep) {
+  // Four take the shears of any tensor below 1e-8 of its values.
+  constexpr int kSweeps = 4;
+  VM_UNROLL
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    // Ever smaller shears would become subnormal, which is slow.
+    shears = shears * (dot(shears, shears) > 1e-16 * dot(values, values) ? 1.0 : 0.0);
+    // Turn about z until its shear is gone, and then let the next axis be z.
     VM_UNROLL
-    for (int about = 0; about < 3; ++about) {
-      const int p = (about + 1) % 3, q = (about + 2) % 3;
-      const double shear = shears[about], half_gap = (values[q] - values[p]) / 2;
+    for (int turn = 0; turn < 3; ++turn) {
+      const double shear = shears.z, half_gap = (values.y - values.x) / 2;
       const double divisor = half_gap + std::copysign(std::sqrt(squared(half_gap) + squared(shear)), half_gap);
-      const double tangent = divisor == 0 ? 0 : shear / divisor;
+      const double tangent = shear / (divisor == 0 ? 1 : divisor);
       const double cosine = 1 / std::sqrt(1 + squared(tangent)), sine = tangent * cosine;
-      const auto turn = [&](auto& first, auto& second) {
-        const auto turned = first * cosine - second * sine;
-        second = first * sine + second * cosine;
-        first = turned;
-      };
-      values[p] -= tangent * shear;
-      values[q] += tangent * shear;
-      shears[about] = 0;
-      turn(shears[q], shears[p]);
-      turn(axes[p], axes[q]);
+      values = {values.y + tangent * shear, values.z, values.x - tangent * shear};
+      shears = {shears.y * cosine - shears.x * sine, 0, shears.y * sine + shears.x * cosine};
+      axes = {axes.x * sine + axes.y * cosine, axes.z, axes.x * cosine - axes.y * sine};
     }
   }
   return {values, axes};

@@ -13,6 +13,7 @@ namespace {
 
 /// The prefilter's input and output.
 constexpr int kSplineBytes = 2 * sizeof(float);
+constexpr std::int64_t kMostReservedBytes = 32 << 20;
 
 std::uint64_t bits_of(double value, PixelType type) {
   std::uint64_t bits = 0;
@@ -58,8 +59,10 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
       source = staged.reach(image.grid).grown(Int3::all(is_cubic ? kSplineFilterRadius : 0), voxels.size);
     if (!budget.take(bytes_for(source))) return false;
 
-    // A series then reuses one block for the splines of all its frames.
-    if (is_cubic && tile.size == grid.size) executor.reserve(bytes_for(source) + (1 << 20));
+    // A series then reuses one block for the splines of all its frames. A large image does better to give the
+    // prefilter's input back before the result takes its pages.
+    if (is_cubic && tile.size == grid.size && bytes_for(source) < kMostReservedBytes)
+      executor.reserve(bytes_for(source) + (1 << 20));
     const StagedBox in = StagedBox::uploaded(executor, voxels, source), out(executor, warped, tile);
     const WarpJob job{staged.chain(image.grid.index_from_physical()),
                       {in.window<const std::byte>(), image.type},
