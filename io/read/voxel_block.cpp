@@ -2,6 +2,7 @@
 
 #include <fmt/printf.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 
@@ -87,12 +88,26 @@ struct Decoder {
     if (!is_wanted(run)) return source.skip(count * voxel_bytes);
     if (is_as_stored) return read(volume->as<std::byte>().subspan(first * voxel_bytes, count * voxel_bytes));
     const std::int64_t piece_voxels = divide_up(kPieceValues, std::int64_t{block.interleaved});
-    std::vector<std::byte> piece;
-    for (std::int64_t at = first; at < first + count; at += piece_voxels) {
-      piece.resize(std::min(piece_voxels, first + count - at) * voxel_bytes);
-      read(piece);
-      block.deliver(piece, run, at, header.series, destinations);
-    }
+    // One thread inflates, while others spread its values and take the page faults.
+    constexpr std::size_t kPiecesAtOnce = 4;
+    struct Piece {
+      std::int64_t first = 0;
+      std::vector<std::byte> bytes;
+    };
+    const std::int64_t end = first + count;
+    const auto read_next = [&](tbb::flow_control& control) {
+      if (first == end) return control.stop(), Piece{};
+      const std::int64_t next = std::min(first + piece_voxels, end);
+      Piece piece{first, std::vector<std::byte>((next - first) * voxel_bytes)};
+      read(piece.bytes);
+      first = next;
+      return piece;
+    };
+    const auto deliver = [&](const Piece& piece) {
+      block.deliver(piece.bytes, run, piece.first, header.series, destinations);
+    };
+    tbb::parallel_pipeline(kPiecesAtOnce, tbb::make_filter<void, Piece>(tbb::filter_mode::serial_in_order, read_next) &
+                                              tbb::make_filter<Piece, void>(tbb::filter_mode::parallel, deliver));
   }
 };
 

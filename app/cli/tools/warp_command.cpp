@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -51,8 +52,10 @@ class WarpCommand final : public Command {
     // Each result replaces its image.
     const auto [smaller, larger] = std::minmax({grid.voxels(), image_file.grid().voxels()});
     require_host_memory(input.bytes() + (larger * shape.volumes() + smaller) * size_of(type), "warping");
-    const Transform transform = input.read();
-    io::Series series = image_file.read_series();
+    Transform transform;
+    io::Series series;
+    // Each compressed file keeps one core busy.
+    tbb::parallel_invoke([&] { transform = input.read(); }, [&] { series = image_file.read_series(); });
     summary.reading_done();
 
     warn_beyond_fields(transform, grid, common.client);

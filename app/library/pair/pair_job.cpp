@@ -161,6 +161,8 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   const Stopwatch clock;
   result_ = source_->match(executor, settings_, extras, progress);
   settings_.initial_field = nullptr;
+  // Only a report shows it, and the other outputs can use the room.
+  if (is_alone_ && files_.report.empty()) source_->inputs().fixed.memory = {};
   derive({executor, settings_.memory_limit});
   seconds_.compute = clock.seconds();
   run_ = describe_run(executor);
