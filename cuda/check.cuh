@@ -46,4 +46,12 @@ inline Event make_event(unsigned flags = cudaEventDefault) {
   return Event(event);
 }
 
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+
+inline Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
 }  // namespace volmatch::cuda

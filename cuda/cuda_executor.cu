@@ -1,9 +1,9 @@
-#include <algorithm>
-
+#include "core/compute/arena.h"
 #include "core/search/line_search.h"
 #include "cuda/cuda_executor.h"
 #include "cuda/search/kernels.cuh"
 #include "cuda/search/texture.cuh"
+#include "cuda/small_copies.cuh"
 #include "cuda/transfers.cuh"
 
 namespace volmatch::cuda {
@@ -35,14 +35,6 @@ Pool make_pool(int index) {
   return pool;
 }
 
-/// A small block that was just freed. The pool's two calls cost a third of a launch, which on small images sets the
-/// pace.
-struct Spare {
-  void* block;
-  std::size_t bytes;
-};
-constexpr std::size_t kMostSpares = 32, kMostSpareBytes = 512 << 10;
-
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(int index, double max_launch_ms, Allocation allocation)
@@ -51,12 +43,11 @@ class CudaExecutor final : public Executor {
     // A display on the same card needs room to open windows.
     usable_ = free - lesser<std::int64_t>(free / 10 + (256 << 20), free / 2);
     if (allocation == Allocation::kPooled) pool_ = make_pool(index);
-    spares_.reserve(kMostSpares + 1);
   }
 
   ~CudaExecutor() override {
     cudaSetDevice(index_);
-    for (const Spare& spare : spares_) cudaFreeAsync(spare.block, launcher_.stream());
+    close_arena();
     cudaStreamSynchronize(launcher_.stream());
   }
 
@@ -66,29 +57,40 @@ class CudaExecutor final : public Executor {
   std::int64_t usable_memory() const override { return usable_; }
   std::optional<LaunchRecord> take_launch_record() override { return launcher_.take_record(); }
 
+  std::unique_ptr<Executor> make_twin() const override {
+    return std::make_unique<CudaExecutor>(index_, launcher_.limit_ms(),
+                                          pool_ ? Allocation::kPooled : Allocation::kPlain);
+  }
+
   void wait_for_others() override {
     select_device(index_);
+    launcher_.flush();
     check(cudaDeviceSynchronize(), "waiting for the GPU");
   }
 
-  // The pool grows much faster in one step than in a hundred.
   void reserve(std::int64_t bytes) override {
-    if (!pool_ || bytes <= reserved_) return;
-    release(acquire(bytes), bytes);
-    reserved_ = bytes;
+    if (!pool_ || arena_.is_in_use() || std::size_t(bytes) <= arena_.memory().size()) return;
+    select_device(index_);
+    close_arena();
+    // What finds no gap in an arena needs room beside it. The pool alone can join its gaps, but is slower.
+    if (2 * bytes <= usable_) arena_ = Arena({static_cast<std::byte*>(acquire(bytes)), std::size_t(bytes)});
   }
 
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
     select_device(index_);
+    if (bytes <= SmallUploads::kMostBytes) return small_uploads_.upload(launcher_, to, bytes, fill);
+    launcher_.flush();
     transfers_.upload(to, bytes, fill);
   }
   void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
     select_device(index_);
+    launcher_.flush();
     transfers_.download(from, bytes, empty);
+    if (bytes > 0) small_uploads_.start_over();
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
     select_device(index_);
-    check(cudaMemsetAsync(to, value, bytes, launcher_.stream()), "clearing memory");
+    cuda::fill_bytes(launcher_, to, value, bytes);
   }
 
   void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
@@ -110,34 +112,28 @@ class CudaExecutor final : public Executor {
 
  private:
   void* acquire(std::size_t bytes) override {
-    if (const auto spare = std::ranges::find(spares_.rbegin(), spares_.rend(), bytes, &Spare::bytes);
-        spare != spares_.rend()) {
-      void* block = spare->block;
-      spares_.erase(std::next(spare).base());
-      return block;
-    }
+    if (void* block = arena_.take(bytes)) return block;
     select_device(index_);
     void* block = nullptr;
     check(pool_ ? cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()) : cudaMalloc(&block, bytes),
           "allocating an image");
     return block;
   }
-  // A failure here is one that an earlier or later checked call reports.
-  void release(void* block, std::size_t bytes) noexcept override {
+  // A failure in these is one that an earlier or later checked call reports.
+  void release(void* block, std::size_t /*bytes*/) noexcept override {
+    if (arena_.give_back(block)) return;
+    cudaSetDevice(index_);
     if (pool_) {
-      if (bytes <= kMostSpareBytes) {
-        spares_.push_back({block, bytes});
-        if (spares_.size() <= kMostSpares) return;
-        block = spares_.front().block;
-        spares_.erase(spares_.begin());
-      }
       cudaFreeAsync(block, launcher_.stream());
       return;
     }
     // Launches that use the block may still be waiting.
-    cudaSetDevice(index_);
     cudaStreamSynchronize(launcher_.stream());
     cudaFree(block);
+  }
+  void close_arena() noexcept {
+    const std::span<std::byte> memory = std::exchange(arena_, Arena()).memory();
+    if (!memory.empty()) release(memory.data(), memory.size());
   }
 
   int index_;
@@ -145,12 +141,12 @@ class CudaExecutor final : public Executor {
   std::string name_ = describe_device(index_).name;
   Launcher launcher_;
   Transfers transfers_;
+  SmallUploads small_uploads_;
   Pool pool_;
-  std::vector<Spare> spares_;  ///< The oldest first.
+  Arena arena_;  ///< From the pool.
   // Kept between searches, because pre-alignment runs many of one size.
   Texture fixed_, moving_;
   std::int64_t usable_ = 0;
-  std::int64_t reserved_ = 0;
 };
 
 }  // namespace

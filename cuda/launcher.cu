@@ -17,9 +17,21 @@ Launcher::Launcher(int device, double limit_ms) : limit_ms_(limit_ms) {
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), "reading the GPU's size");
   check(cudaDeviceGetAttribute(&most_shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
         "reading the GPU's size");
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+}
+
+cudaStream_t Launcher::stream() noexcept {
+  try {
+    queued_ms_ = 0;
+    record_.launches += queue_.flush();
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+  return stream_.get();
+}
+
+void Launcher::flush() {
+  stream();
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 Launcher::KernelFacts& Launcher::facts_of(const void* kernel) {
@@ -42,7 +54,7 @@ std::int64_t Launcher::next_batch(const Pace& pace) const {
   return blocks > pace.resident_blocks ? blocks - blocks % pace.resident_blocks : blocks;
 }
 
-void Launcher::launch(const void* kernel, const void* parameters, const LaunchShape& shape) {
+void Launcher::launch(const void* kernel, std::span<const std::byte> parameters, const LaunchShape& shape) {
   KernelFacts& facts = facts_of(kernel);
   Pace& pace = facts.paces[shape.work];
   if (pace.resident_blocks == 0) {
@@ -59,18 +71,25 @@ void Launcher::launch(const void* kernel, const void* parameters, const LaunchSh
     const std::int64_t blocks = lesser(next_batch(pace), shape.blocks - first);
     const bool timed = shape.progress != nullptr || blocks > pace.most_timed_blocks ||
                        double(blocks) * pace.ms_per_block > kNegligible * limit_ms_;
-    void* arguments[] = {const_cast<void*>(parameters), &first};
-    if (timed) check(cudaEventRecord(start_.get(), stream()), "timing a kernel");
-    cudaLaunchAttribute early_start{cudaLaunchAttributeProgrammaticStreamSerialization};
-    early_start.val.programmaticStreamSerializationAllowed = 1;
-    const unsigned attributes = shape.starts_early && facts.can_start_early && !timed ? 1 : 0;
-    const cudaLaunchConfig_t configuration{
-        unsigned(blocks), unsigned(shape.threads), shape.shared_bytes, stream(), &early_start, attributes};
-    check(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
-    ++record_.launches;
+    Launch launch{kernel,
+                  {parameters.begin(), parameters.end()},
+                  first,
+                  unsigned(blocks),
+                  unsigned(shape.threads),
+                  unsigned(shape.shared_bytes),
+                  shape.starts_early && facts.can_start_early && !timed};
     first += blocks;
-    if (!timed) continue;
+    if (!timed) {
+      // A graph is one launch too.
+      if (queued_ms_ > kAim * limit_ms_) flush();
+      queued_ms_ += double(blocks) * pace.ms_per_block;
+      record_.launches += queue_.add(std::move(launch));
+      continue;
+    }
 
+    check(cudaEventRecord(start_.get(), stream()), "timing a kernel");
+    launch.send(stream());
+    ++record_.launches;
     float ms = 0;
     check(cudaEventRecord(stop_.get(), stream()), "timing a kernel");
     check(cudaEventSynchronize(stop_.get()), "running a kernel");

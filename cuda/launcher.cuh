@@ -2,12 +2,14 @@
 // display watchdog kills a long launch and the desktop freezes well before that.
 #pragma once
 
+#include <exception>
 #include <map>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
 #include "core/compute/executor.h"
-#include "cuda/check.cuh"
+#include "cuda/launch_queue.cuh"
 
 namespace volmatch::cuda {
 
@@ -39,7 +41,10 @@ class Launcher {
  public:
   Launcher(int device, double limit_ms);
 
-  cudaStream_t stream() const { return stream_.get(); }
+  /// Short launches may still be queued here, so this sends them first. Ask anew for each use.
+  cudaStream_t stream() noexcept;
+  /// Sends them. It also throws what `stream` could not.
+  void flush();
   double limit_ms() const { return limit_ms_; }
   std::size_t most_shared_bytes() const { return most_shared_bytes_; }
   LaunchRecord take_record() { return std::exchange(record_, {}); }
@@ -53,7 +58,7 @@ class Launcher {
   /// The kernel's last parameter is the index of the launch's first block.
   template <class Parameters>
   void launch(void (*kernel)(Parameters, std::int64_t), const Parameters& parameters, const LaunchShape& shape) {
-    launch(reinterpret_cast<const void*>(kernel), &parameters, shape);
+    launch(reinterpret_cast<const void*>(kernel), std::as_bytes(std::span(&parameters, 1)), shape);
   }
 
  private:
@@ -71,13 +76,16 @@ class Launcher {
   };
 
   KernelFacts& facts_of(const void* kernel);
-  void launch(const void* kernel, const void* parameters, const LaunchShape& shape);
+  void launch(const void* kernel, std::span<const std::byte> parameters, const LaunchShape& shape);
   std::int64_t next_batch(const Pace& pace) const;
 
   double limit_ms_;
   int multiprocessors_ = 0;
   int most_shared_bytes_ = 0;
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Stream stream_ = make_stream();
+  LaunchQueue queue_{stream_.get()};
+  double queued_ms_ = 0;  ///< As expected.
+  std::exception_ptr failure_;
   Event start_ = make_event();
   Event stop_ = make_event();
   std::unordered_map<const void*, KernelFacts> kernels_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -30,6 +31,9 @@ class Executor {
   virtual std::int64_t usable_memory() const = 0;
   /// The launches since the last call, if the processor has launches.
   virtual std::optional<LaunchRecord> take_launch_record() { return std::nullopt; }
+
+  /// A second executor on the same processor, which works while this one waits for the host. Null if it would not.
+  virtual std::unique_ptr<Executor> make_twin() const { return nullptr; }
 
   /// Waits until what other libraries have queued on this processor is done, so that their arrays can be used.
   virtual void wait_for_others() {}

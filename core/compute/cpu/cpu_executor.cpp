@@ -10,6 +10,7 @@
 #include <map>
 
 #include "core/available_memory.h"
+#include "core/compute/arena.h"
 #include "core/compute/cpu/kernels.h"
 #include "core/host_memory.h"
 
@@ -28,9 +29,11 @@ class CpuExecutor final : public Executor {
   std::int64_t usable_memory() const override { return usable_; }
 
   void reserve(std::int64_t bytes) override {
-    if (!in_arena_.empty() || bytes + 2 * kOverrunBytes <= arena_.size()) return;
-    arena_ = {};
-    arena_ = HostMemory(bytes + 2 * kOverrunBytes);
+    if (arena_.is_in_use() || std::size_t(bytes) <= arena_.memory().size()) return;
+    arena_ = Arena();
+    reserved_ = {};
+    reserved_ = HostMemory(bytes + 2 * kOverrunBytes);
+    arena_ = Arena({reserved_.data() + kOverrunBytes, std::size_t(bytes)});
   }
 
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
@@ -57,15 +60,9 @@ class CpuExecutor final : public Executor {
   }
 
  private:
-  // Fresh pages cost as much as a stage, so blocks come from one arena: the first gap that is large enough.
+  // Fresh pages cost as much as a stage, so blocks come from one arena.
   void* acquire(std::size_t bytes) override {
-    std::size_t gap = kOverrunBytes;
-    for (const auto& [block, size] : in_arena_) {
-      const auto offset = std::size_t(block - arena_.data());
-      if (offset - gap >= bytes) break;
-      gap = offset + (size + 63) / 64 * 64;
-    }
-    if (gap + bytes + kOverrunBytes <= arena_.size()) return in_arena_.emplace(arena_.data() + gap, bytes).first->first;
+    if (void* block = arena_.take(bytes)) return block;
     HostMemory separate(bytes + 2 * kOverrunBytes);
     std::byte* block = separate.data() + kOverrunBytes;
     outside_.emplace(block, std::move(separate));
@@ -73,13 +70,13 @@ class CpuExecutor final : public Executor {
   }
 
   void release(void* block, std::size_t /*bytes*/) noexcept override {
-    if (in_arena_.erase(static_cast<std::byte*>(block)) == 0) outside_.erase(static_cast<std::byte*>(block));
+    if (!arena_.give_back(block)) outside_.erase(static_cast<std::byte*>(block));
   }
 
   // Inputs and results share this memory. It is read once, so that a job's plan does not change as it loads them.
   std::int64_t usable_ = available_host_memory() / 2;
-  HostMemory arena_;
-  std::map<std::byte*, std::size_t> in_arena_;
+  HostMemory reserved_;
+  Arena arena_;
   std::map<std::byte*, HostMemory> outside_;
 };
 
