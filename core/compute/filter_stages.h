@@ -106,15 +106,37 @@ struct RaiseMarks {
   VM_INLINE void operator()(Int3 at) const { out(at) = lesser(3 * smoothed(at), 1.0F); }
 };
 
-/// Sums every channel along y, for the host to finish.
+/// The weight, and the value times it.
+struct WeighValues {
+  FloatsIn values, weights;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at, 0) = weights(at);
+    out(at, 1) = weights(at) * values(at);
+  }
+};
+
+/// Sums every channel along y.
 struct SumColumns {
   FloatsIn in;
   FloatsOut sums;
 
-  VM_INLINE void operator()(Int3 column) const {
-    float sum = 0;
-    for (int y = 0; y < in.size.y; ++y) sum += in({column.x, y, column.z});
-    sums(column) = sum;
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 column) const { run<1>(column); }
+  template <int Lanes>
+  VM_INLINE void run(Int3 first) const {
+    float sum[Lanes] = {};
+    const float* row = &in(first);
+#ifdef __CUDA_ARCH__
+    // The threads are few, so each must have many loads under way.
+#pragma unroll 16
+#endif
+    for (int y = 0; y < in.size.y; ++y, row += in.size.x) {
+      for (int lane = 0; lane < Lanes; ++lane) sum[lane] += row[lane];
+    }
+    for (int lane = 0; lane < Lanes; ++lane) (&sums(first))[lane] = sum[lane];
   }
 };
 
@@ -162,6 +184,7 @@ VM_STAGE(Halve);
 VM_STAGE(Redouble);
 VM_STAGE(Combine);
 VM_STAGE(RaiseMarks);
+VM_STAGE(WeighValues);
 VM_STAGE(SumColumns);
 VM_STAGE(FilterAxis);
 

@@ -62,6 +62,18 @@ Floats filter_for_spline(const Floats& image, int axis) {
                      : make_image<SplineFilterZ>(image.executor(), size, 1, image, from_zero);
 }
 
+/// Along y, with each channel read as if it had `shape`.
+Floats sum_columns(const Floats& image, Int3 shape) {
+  Floats sums(image.executor(), {shape.x, 1, shape.z}, image.channels());
+  image.executor().run(sums.all_slices(), SumColumns{{image.data(), shape}, sums}, shape.y);
+  return sums;
+}
+
+/// One sum for each x.
+Floats sum_slices(const Floats& image) {
+  return sum_columns(sum_columns(image, image.size()), {image.size().x, image.size().z, 1});
+}
+
 }  // namespace
 
 Floats smooth(const Floats& image, int passes) {
@@ -96,15 +108,20 @@ Floats widen(const Floats& marks) {
   return make_image<RaiseMarks>(marks.executor(), marks.size(), 1, smooth(marks, 1));
 }
 
+Floats channel_sums(const Floats& image) { return sum_columns(sum_slices(image), {1, image.size().x, 1}); }
+
 std::vector<double> sum_channels(const Floats& image) {
-  const Floats columns(image.executor(), {image.size().x, 1, image.size().z}, image.channels());
-  image.executor().run(columns.all_slices(), SumColumns{image, columns}, image.size().y);
-  const std::vector<float> values = columns.download();
+  const std::vector<float> values = sum_slices(image).download();
   std::vector<double> sums;
-  for (auto first = values.begin(); first != values.end(); first += count(columns.size())) {
-    sums.push_back(std::accumulate(first, first + count(columns.size()), 0.0));
-  }
+  for (auto first = values.begin(); first != values.end(); first += image.size().x)
+    sums.push_back(std::accumulate(first, first + image.size().x, 0.0));
   return sums;
+}
+
+double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
+  const std::vector<double> sums = sum_channels(
+      make_image<WeighValues>(values.executor(), values.size(), 2, values, FloatsIn(weights).plane(weight_channel)));
+  return sums[0] > 0 ? sums[1] / sums[0] : 0;
 }
 
 void paste(const Floats& part, const Floats& whole, Int3 first) {

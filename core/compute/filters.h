@@ -29,6 +29,10 @@ Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
 Floats widen(const Floats& marks);
 /// One sum a channel.
 std::vector<double> sum_channels(const Floats& image);
+/// Likewise, but they stay on the executor.
+Floats channel_sums(const Floats& image);
+/// Of the first channel of `values`.
+double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
 
 /// Copies `part` into `whole`, from voxel `first` on.
 void paste(const Floats& part, const Floats& whole, Int3 first);

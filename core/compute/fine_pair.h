@@ -36,4 +36,16 @@ struct FinePair {
   }
 };
 
+/// The same for three channels, from `first` on.
+struct FineVectors {
+  Float3 even, odd;
+
+  template <class Voxel>
+  VM_INLINE FineVectors(FloatsIn coarse, Voxel pair, int first = 0) {
+    const FinePair x(coarse, pair, first), y(coarse, pair, first + 1), z(coarse, pair, first + 2);
+    even = {x.even, y.even, z.even};
+    odd = {x.odd, y.odd, z.odd};
+  }
+};
+
 }  // namespace volmatch

@@ -11,26 +11,45 @@
 namespace volmatch {
 namespace {
 
-void match_all_blocks(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
-                      Deformation& deformation, Decisions& decisions) {
-  const Tuning& tuning = pair.tuning;
+/// Returns what it has learnt of the pair on the way.
+Given match_levels(const ImagePair& pair, std::span<const BlockLevel> levels, const Rests& rests,
+                   Deformation& deformation, Decisions& decisions) {
+  Given learnt;
+  decisions.block_levels = 0;
+  for (const BlockLevel& level : levels) {
+    const bool is_first = &level == levels.data();
+    if (level.level == 1 && !is_first) {
+      learnt.survey = survey_pair(pair, deformation);
+      // In like contrasts, refinement reaches what a smooth field still lacks.
+      if (const double roughness = mean_roughness(pair, deformation, learnt.survey);
+          roughness < pair.tuning.settled_roughness) {
+        const Stiffness stiffness = choose_stiffness(pair, deformation, roughness);
+        if (stiffness.likeness == 1) {
+          learnt.stiffness = stiffness;
+          break;
+        }
+      }
+    }
+    match_blocks(pair, level, is_first ? std::nullopt : rests.at(level.level), deformation);
+    ++decisions.block_levels;
+  }
+  return learnt;
+}
+
+Given match_all_blocks(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
+                       Deformation& deformation, Decisions& decisions) {
   const std::vector<BlockLevel> levels = block_levels(pair.fixed.size(0), settings);
-  decisions.block_levels = int(levels.size());
-  const auto match_levels = [&](const Rests& rests) {
-    match_blocks(pair, levels.front(), {}, deformation);
-    for (const BlockLevel& level : std::span(levels).subspan(1))
-      match_blocks(pair, level, rests.at(level.level), deformation);
-  };
   if (deformation.field.nodes) {
-    decisions.affine_start = is_large_strain(deformation.linear.linear, tuning);
-    return match_levels({});
+    decisions.affine_start = is_large_strain(deformation.linear.linear, pair.tuning);
+    return match_levels(pair, levels, {}, deformation, decisions);
   }
-  match_levels(Rests::of(pose, settings));
-  if (const std::optional<Affine> affine = large_even_strain(pair, deformation, settings.start())) {
-    decisions.affine_start = true;
-    deformation = {*affine};
-    match_levels({affine, affine});
-  }
+  Given learnt = match_levels(pair, levels, Rests::of(pose, settings), deformation, decisions);
+  if (pose.score >= pair.tuning.unstrained_pose) return learnt;
+  const std::optional<Affine> affine = large_even_strain(pair, deformation, settings.start());
+  if (!affine) return learnt;
+  decisions.affine_start = true;
+  deformation = {*affine};
+  return match_levels(pair, levels, {affine, affine}, deformation, decisions);
 }
 
 }  // namespace
@@ -67,8 +86,8 @@ Affine fit_linear_model(const ImagePair& pair, const RegistrationSettings& setti
 
 Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettings& settings, const FoundPose& pose,
               Deformation start, Decisions& decisions, const Progress& progress) {
-  match_all_blocks(pair, settings, pose, start, decisions);
-  return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), {}, decisions, progress);
+  const Given learnt = match_all_blocks(pair, settings, pose, start, decisions);
+  return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), learnt, decisions, progress);
 }
 
 std::vector<Tile> refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
@@ -92,8 +111,15 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
                    const Given& given, Decisions& decisions, const Progress& progress) {
   progress(0.2);
   deformation.field = deformation.field.on_level(2, pair.fixed);
-  const Floats survey = survey_pair(pair, deformation);
-  decisions.stiffness = given.stiffness ? *given.stiffness : choose_stiffness(pair, deformation, survey);
+  // A brick that is told its stiffness mostly needs none.
+  Floats survey = given.survey.shared();
+  const auto structure = [&]() -> const Floats& {
+    if (!survey) survey = survey_pair(pair, deformation);
+    return survey;
+  };
+  decisions.stiffness = given.stiffness
+                            ? *given.stiffness
+                            : choose_stiffness(pair, deformation, mean_roughness(pair, deformation, structure()));
   const std::vector<Tile> tiles =
       refine_midway(pair, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.8));
   decisions.tiles = std::ssize(tiles);
@@ -111,7 +137,7 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
     fit.precision = refine_precisely(is_exchanged ? clean.exchanged() : clean, smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;
-  decisions.suppleness = add_detail(clean, survey, decisions.stiffness.likeness, smoothness, deformation);
+  decisions.suppleness = add_detail(clean, structure(), decisions.stiffness.likeness, smoothness, deformation);
   if (decisions.suppleness > 0) fit.deformation = as_given();
   return fit;
 }

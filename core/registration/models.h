@@ -35,6 +35,8 @@ struct Given {
   bool allows_precision = true;
   /// The map to the rings' frame.
   std::optional<Affine> ring_axis{};
+  /// That of `survey_pair`, if block matching has made it.
+  Floats survey{};
 };
 
 /// Its steps after block matching.

@@ -55,7 +55,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Organs that slide are lost at the coarsest level, so the levels below it still search widely.
   int middle_radius = 4;
   /// The last level has only to come within the reach of refinement.
-  int last_radius = 2;
+  int last_radius = 1;
   /// Coarse levels also carry one organ's motion across a boundary, so the middle ones search from rest too. That
   /// result is taken unless its similarity, smoothed so often, is lower by this much.
   int fusion_smoothing = 2;
@@ -67,13 +67,20 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Blocks are matched again from the field's affine part if that has this strain, and this share of the field's gain.
   float large_strain = 0.12F;
   float even_strain_gain = 0.7F;
+  /// A pose with this score leaves no room for such a strain.
+  float unstrained_pose = 0.5F;
   /// That is judged on a level with at most the first voxels, and the subjects' shapes on one with the second.
   float most_even_strain_voxels = 1.05e6F;
   float most_shape_voxels = 20'000;
   /// The template's side, in steps.
   int template_steps = 6;
-  /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses.
-  int most_pooling = 3;
+  /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses. But
+  /// only the last level describes an image with more than so many voxels.
+  int most_pooling = 2;
+  float most_described_voxels = 8e6F;
+  /// In like contrasts, the last level is left out if the field is no rougher than this before it. Samples in a scanner
+  /// and hearts give up to 0.05, and organs that slide 0.12 and more.
+  float settled_roughness = 0.08F;
   /// A candidate outside the moving volume costs this share of the way from the node's least cost to its mean, so
   /// that the field neither flees the overlap nor is drawn into it.
   float unknown_cost = 0.7F;
@@ -90,6 +97,11 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Above this, in descriptor levels, the cost grows like the residual and not like its square.
   float small_residual = 12.7F;
   float intensity_weight = 4.43F;
+  /// From this likeness of the contrasts on, descriptors count only in the first so many iterations at full resolution.
+  /// They cost half of the time there. The intensity term's weight then grows by the factor.
+  float intensity_likeness = 0.5F;
+  int described_iterations = 2;
+  float lone_intensity_factor = 1.6F;
   float intensity_noise_floor = 0.201F;
   /// Caps the intensity term's weight where the local correlation is near 1.
   float least_mismatch = 0.833F;
@@ -133,7 +145,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
 
   /// Gauss-Newton iterations at full and at half resolution.
   int iterations = 8;
-  int coarse_iterations = 10;
+  int coarse_iterations = 9;
   /// In nodes. The linearisation holds no further.
   float longest_update = 0.5F;
   /// Noise adds curvature that is not there, so updates fall short. Momentum makes up for it.
@@ -141,7 +153,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float damping = 0.005F;
   /// They stop once the mean fourth power of the moves is that of the first so many nodes, or of the second and hardly
   /// falls.
-  float converged_move = 0.015F;
+  float converged_move = 0.025F;
   float stalled_move = 0.06F;
   /// The shares that a node's equations and its update take from its neighbours.
   float equation_smoothing = 0.6F;
@@ -157,12 +169,12 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// The roughness of the refined field around a place, plus its mean, lets detail in by half where it is this. One
   /// patient's lung stays well below that, and two people's brains above.
   float detail_roughness = 0.85F;
-  /// Below this mean the step is left out.
-  float least_suppleness = 0.05F;
-  int detail_steps = 10;
+  /// Below this mean the step gains nothing, and is left out.
+  float least_suppleness = 0.3F;
+  int detail_steps = 5;
   /// Each step goes this share of the way that its force asks, and at most so many voxels.
-  float detail_rate = 1.2F;
-  float longest_detail_step = 0.7F;
+  float detail_rate = 1.8F;
+  float longest_detail_step = 0.9F;
   /// Steps are short where the curvature is below the first, or the second times the squared residual.
   float detail_damping = 0.026F;
   float detail_residual_damping = 0.32F;

@@ -41,12 +41,9 @@ void expect_near(Float3 found, Double3 expected, double share) {
 TEST_P(GradientTest, OfTheIntensityTerm) {
   const Waves waves(24, 1);
   const Floats fixed = waves.image(executor(), kSize, kShift), warped = waves.image(executor(), kSize);
-  // Means of 0, variances of 1 and full correlation leave the plain squared difference.
-  const Floats moments =
-      tabulate(executor(), kNodes, 6, [](Int3, int channel) { return channel == 1 || channel == 2 ? 0 : 1; });
-  const NormalEquations sum = inner_sum(make_image<IntensityTerm>(executor(), kNodes, 9, fixed, warped, moments,
-                                                                  moments, IntensityModel{0, 0, 1}, WideModel{}, 8.0F,
-                                                                  Floats::zeros(executor(), kNodes, 9)));
+  // A gain of 1, no offset and a weight of 1 leave the plain squared difference.
+  const Floats gains = tabulate(executor(), kNodes, 3, [](Int3, int channel) { return channel == 1 ? 0 : 1; });
+  const NormalEquations sum = inner_sum(make_image<IntensityTerm>(executor(), kNodes, 9, fixed, warped, gains, 8.0F));
   const auto cost = [&](Double3 nodes) {
     double squares = 0;
     for (const Int3 at : voxels_of(kSize, 2 * kMargin))
@@ -60,13 +57,14 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
 TEST_P(GradientTest, OfTheDetail) {
   const Waves waves(24, 3);
   // A gain of 2, an offset of 0.5, and a weight and a suppleness of 1.
-  const Floats gains = tabulate(executor(), kNodes, 4, [](Int3, int channel) {
+  const Floats gains = tabulate(executor(), kNodes, 3, [](Int3, int channel) {
     return channel == 0 ? 2 : channel == 1 ? 0.5 : 1;
   });
   const Floats fixed =
       tabulate(executor(), kSize, 1, [&](Int3 at, int) { return 2 * waves(at.as<double>() + kShift) + 0.5; });
   const Floats forces(executor(), kSize, 4);
-  executor().run(pairs_of(kSize), DetailForce{fixed, waves.image(executor(), kSize), gains, 0, forces});
+  executor().run(pairs_of(kSize),
+                 DetailForce{fixed, waves.image(executor(), kSize), gains, FloatsIn(gains).plane(2), 0, forces});
   const HostImage found(forces);
   Float3 sum;
   for (const Int3 at : voxels_of(kSize, 2 * kMargin)) sum += found.view().vector(at);
@@ -89,8 +87,9 @@ TEST_P(GradientTest, OfTheDescriptorTerm) {
   const auto fixed = describe_at(kShift);
   // Far below this residual the robust norm is the square.
   constexpr float kLargeResidual = 1e4F;
-  const NormalEquations sum = inner_sum(make_image<DescriptorTerm>(executor(), kNodes, 9, fixed, describe_at({}),
-                                                                   8 * 12 * 127 * kLargeResidual, kLargeResidual));
+  const NormalEquations sum =
+      inner_sum(make_image<DescriptorTerm>(executor(), kNodes, 9, fixed, describe_at({}), 8 * 12 * 127 * kLargeResidual,
+                                           kLargeResidual, Floats::zeros(executor(), kNodes, 9)));
   const HostImage own(fixed);
   const auto cost = [&](Double3 nodes) {
     const HostImage other(describe_at(nodes * 2));
@@ -124,7 +123,8 @@ TEST_P(GradientTest, OfTheRegulariser) {
       make_image<NodeStiffness>(executor(), size, 1, field, kQuadratic, kTotalVariation, kSmallStrain, 0.0F, 0.0F,
                                 Floats::zeros(executor(), size), 1.0F, 1.0F, 1.0F);
   const Floats none = Floats::zeros(executor(), size, 9);
-  const HostImage system(make_image<AssembleSystem>(executor(), size, 9, none, none, 0.0F, field, stiffness, 0.0F));
+  const HostImage system(make_image<AssembleSystem>(executor(), size, 9, none, none, 0.0F, field, stiffness, 0.0F,
+                                                    Floats(executor(), size, 3)));
   for (const Int3 node : {Int3{0, 0, 0}, Int3{9, 3, 3}, Int3{19, 2, 6}}) {
     const MovableField movable{HostImage(field), node};
     const auto cost = [&](Double3 move) {
@@ -146,10 +146,17 @@ TEST_P(GradientTest, OfTheRegulariser) {
 TEST_P(GradientTest, OfACrushedCorner) {
   const Int3 size = Int3::all(4);
   // The corner of a volume has one cell, so one determinant.
-  const Floats marks = tabulate(executor(), size, 1, [](Int3 at, int) { return at == Int3{}; });
   const Floats field =
       tabulate(executor(), size, 3, [](Int3 at, int axis) { return -0.25 * at[axis] + 0.02 * at[(axis + 1) % 3]; });
-  for (const Int3 node : {Int3{}, Int3::unit(0), Int3::unit(1), Int3::unit(2)}) {
+  const std::vector<Int3> nodes{{}, Int3::unit(0), Int3::unit(1), Int3::unit(2)};
+  std::vector<int> places(count(size), -1);
+  for (int place = 0; place < std::ssize(nodes); ++place) places[offset_of(nodes[place], size)] = place;
+  const auto list = Image<Int3>::uploaded(executor(), nodes);
+  const auto pushes = Image<Push>::zeros(executor(), list.size());
+  const ListedNodes corner{list.data(), pushes.data(), 1};
+  executor().run(corner.extent(),
+                 OpenFolds{corner, Image<int>::uploaded(executor(), places.data(), size), field, 0.5F, 0.5F});
+  for (const Int3 node : nodes) {
     const MovableField movable{HostImage(field), node};
     const auto lack = [&](Double3 move) {
       const auto edge = [&](int axis) {
@@ -157,10 +164,7 @@ TEST_P(GradientTest, OfACrushedCorner) {
       };
       return -Mat3<double>{edge(0), edge(1), edge(2)}.determinant();
     };
-    const auto list = Image<Int3>::uploaded(executor(), {node});
-    const Image<Float3> moves(executor(), Int3::all(1));
-    executor().run(moves.size(), OpenFolds{list.data(), field, marks, 0.5F, moves.data()});
-    const Float3 move = moves.download()[0];
+    const Float3 move = pushes.download()[places[offset_of(node, size)]].move.as<float>();
     const Double3 expected = downhill(lack, 1e-4);
     expect_near(move / length(move), expected / length(expected), 1e-3);
   }

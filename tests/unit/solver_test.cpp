@@ -44,8 +44,9 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
   }
   const Eigen::VectorXd expected = matrix.llt().solve(force);
 
-  const HostImage found(solve_update(equations.shared(), field, stiffness,
-                                     {.damping = kDamping, .equation_smoothing = 0, .sweeps = 100}));
+  Tuning tuning;
+  tuning.damping = kDamping, tuning.equation_smoothing = 0, tuning.sweeps = 100;
+  const HostImage found(solve_update(equations.shared(), field, stiffness, tuning));
   double squares = 0;
   for (const Int3 at : voxels_of(size)) {
     for (int axis = 0; axis < 3; ++axis) squares += squared(found(at, axis) - expected(3 * offset_of(at, size) + axis));

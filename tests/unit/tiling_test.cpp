@@ -27,6 +27,7 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
   settings.tuning.fine_linear_iterations = settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
+  settings.tuning.detail_rate = 1.2F;
   settings.tuning.most_precision_move = 10;
   settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;

@@ -8,14 +8,6 @@
 namespace volmatch {
 namespace {
 
-/// The mean over the nodes that have a say: an empty background must not lower it.
-float usual_distinctness(const Floats& distinctness) {
-  const double sum = sum_channels(distinctness)[0];
-  const double squares =
-      sum_channels(make_image<Square>(distinctness.executor(), distinctness.size(), 1, distinctness))[0];
-  return sum > 0 ? float(squares / sum) : 0;
-}
-
 /// Each node's displacement, as (weight · steps, weight), in the store. Empty if no node has a say.
 Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVolume& costs, const Tuning& tuning) {
   const Int3 nodes = costs.nodes();
@@ -29,7 +21,8 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
     tiler.device().run(rated.size(), RateCosts{own, rated}, own.size().x);
     tiler.keep_core(distinctness, nodes, rated, tile);
   }
-  const float usual = usual_distinctness(distinctness);
+  // An empty background must not lower it.
+  const auto usual = float(weighted_mean(distinctness, distinctness));
   if (usual == 0) return {};
 
   // Each round reaches one node further. Where that halo would fill the tiles, costs are made anew for each round.

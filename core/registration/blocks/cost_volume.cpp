@@ -17,7 +17,8 @@ CostVolume::CostVolume(const ImagePair& pair, const BlockLevel& block, const Def
     for (const Int3 candidate : candidates_.by_rank) planes.push_back(float(candidate[axis]));
   }
   table_ = Floats::uploaded(pair.device(), planes.data(), {int(candidates_.by_rank.size()), 1, 1}, 3);
-  const int pooling = lesser(block.level, pair.tuning.most_pooling);
+  const int pooling = clamped(block.level - pair.fixed.first_level_within(pair.tuning.most_described_voxels), 1,
+                              pair.tuning.most_pooling);
   fixed_ = pair.fixed.descriptors(block.level - pooling, pooling);
   moving_ = pair.describe_moving(deformation, block.level - pooling, pooling);
 }

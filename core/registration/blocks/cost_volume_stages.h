@@ -155,13 +155,6 @@ struct TakeBetterField {
   }
 };
 
-struct Square {
-  FloatsIn in;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const { out(at) = squared(in(at)); }
-};
-
 VM_STAGE(CellCosts);
 VM_STAGE(SettleUnknownCosts);
 VM_STAGE(SmoothCosts);
@@ -170,6 +163,5 @@ VM_STAGE(ChooseCandidate);
 VM_STAGE(MeanChoice);
 VM_STAGE(ComposeUpdate);
 VM_STAGE(TakeBetterField);
-VM_STAGE(Square);
 
 }  // namespace volmatch

@@ -1,5 +1,6 @@
 #include "core/registration/detail/detail.h"
 
+#include "core/compute/filters.h"
 #include "core/registration/detail/detail_stages.h"
 #include "core/registration/refine/data_terms.h"
 #include "core/registration/refine/refinement.h"
@@ -13,7 +14,6 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const Int3 size = fixed.size();
-  const IntensityModel model = intensity_model(pair, 0);
   // The shapes are known to differ here, so less is put down to shading.
   const WideModel wide{likeness, tuning.shading / 2};
   Floats detail = Floats::zeros(executor, size, 3), gains;
@@ -23,11 +23,9 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
       const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
       const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
       // Gains change slowly.
-      if (step % 2 == 0) {
-        const WindowMoments moments(first, second, likeness);
-        gains = make_image<FitGains>(executor, halved(size), 4, moments.local, moments.wide, suppleness, model, wide);
-      }
-      executor.run(pairs_of(size), DetailForce{first, second, gains, tuning.detail_residual_damping, forces});
+      if (step % 2 == 0) gains = fit_gains(pair, 0, halve(cell_moments(first, second)), halved(size), wide);
+      executor.run(pairs_of(size),
+                   DetailForce{first, second, gains, suppleness, tuning.detail_residual_damping, forces});
     }
     forces = smooth(std::move(forces), 1);
     detail = make_image<StepDetail>(executor, size, 3, detail, forces, tuning.detail_rate, tuning.detail_damping,

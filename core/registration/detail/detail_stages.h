@@ -4,7 +4,6 @@
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
-#include "core/registration/refine/local_statistics.h"
 #include "core/registration/refine/neighbourhood.h"
 
 namespace volmatch {
@@ -36,26 +35,11 @@ struct SpareSqueezed {
   }
 };
 
-/// For each cell: the gain and offset that take the warped image to the fixed one, the weight of what they leave, and
-/// the suppleness.
-struct FitGains {
-  FloatsIn moments, wide_moments, suppleness;
-  IntensityModel model;
-  WideModel wide;
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    const LocalGain fit = wide.fit({moments, at}, {wide_moments, at}, model);
-    out.set_vector(at, {fit.gain, fit.offset, fit.weight});
-    out(at, 3) = suppleness(at);
-  }
-};
-
 /// The force on each voxel, and a bound on its curvature. The residual's part in that keeps steps short where no
 /// small step would explain it (Thirion, 1998).
 struct DetailForce {
-  FloatsIn fixed, warped, gains;
+  FloatsIn fixed, warped;
+  FloatsIn gains, suppleness;  ///< Of each cell.
   float residual_damping;
   FloatsOut out;
 
@@ -63,7 +47,7 @@ struct DetailForce {
   template <class Voxel>
   VM_INLINE void operator()(Voxel pair) const {
     const Int3 cell{pair.x, pair.y >> 1, pair.z >> 1};
-    const float gain = gains(cell, 0), offset = gains(cell, 1), weight = gains(cell, 2), suppleness = gains(cell, 3);
+    const float gain = gains(cell, 0), offset = gains(cell, 1), weight = gains(cell, 2), freedom = suppleness(cell);
     float values[2][4];
     VM_UNROLL
     for (int member = 0; member < 2; ++member) {
@@ -73,7 +57,7 @@ struct DetailForce {
       const Float3 gradient = Float3{slope({1, 0, 0}), slope({0, 1, 0}), slope({0, 0, 1})} * 0.25F;
       const float residual = fixed.near(pair, at) - gain * warped.near(pair, at) - offset;
       const float curvature = (dot(gradient, gradient) + residual_damping * squared(residual)) * weight;
-      const Float3 force = gradient * (residual * weight * suppleness);
+      const Float3 force = gradient * (residual * weight * freedom);
       VM_UNROLL
       for (int channel = 0; channel < 4; ++channel)
         values[member][channel] = !is_known(curvature) ? 0 : channel < 3 ? force[channel] : curvature;
@@ -124,7 +108,6 @@ struct ComposeDetail {
 
 VM_STAGE(RateSuppleness);
 VM_STAGE(SpareSqueezed);
-VM_STAGE(FitGains);
 VM_STAGE(DetailForce);
 VM_STAGE(StepDetail);
 VM_STAGE(ComposeDetail);

@@ -9,19 +9,26 @@
 namespace volmatch {
 namespace {
 
-/// The nodes that a slab of `grid` lies between. Both grids have the same axes.
-StoredNodes nodes_under(const Box& slab, const Grid& grid, const Grid& nodes) {
-  const Affine node_from_voxel = grid.index_in(nodes);
-  const Int3 first = voxel_below(node_from_voxel(slab.first.as<double>()) - 0.01, nodes.size);
-  const Int3 last = voxel_below(node_from_voxel((slab.end() - 1).as<double>()) + 1.01, nodes.size);
-  return {{}, first, last + 1 - first, node_from_voxel.as<float>()};
-}
+/// The nodes that a slab of `grid` lies between, on the device. Both grids have the same axes.
+struct NodesUnder {
+  Floats fetched;
+  StoredNodes stored;
+
+  NodesUnder(const Tiler& tiler, const Floats& values, const Grid& nodes, const Box& slab, const Grid& grid) {
+    const Affine node_from_voxel = grid.index_in(nodes);
+    const Int3 first = voxel_below(node_from_voxel(slab.first.as<double>()) - 0.01, nodes.size);
+    const Int3 last = voxel_below(node_from_voxel((slab.end() - 1).as<double>()) + 1.01, nodes.size);
+    const Box box = &values.executor() == &tiler.device() ? Box{{}, nodes.size} : Box{first, last + 1 - first};
+    fetched = tiler.fetch(values, box);
+    stored = {fetched, box.first, box.size, node_from_voxel.as<float>()};
+  }
+};
 
 /// Whole slices of `part`, unless even one is too large.
 std::vector<Box> slabs_of(const Tiler& tiler, const Box& part, const Grid& grid, const Grid& nodes) {
   if (count(part.size) == 0) return {};
   const double nodes_per_voxel = std::abs(grid.index_in(nodes).linear.determinant());
-  const double bytes_per_voxel = 13 + 12 * std::ceil(lesser(nodes_per_voxel, double(nodes.voxels())));
+  const double bytes_per_voxel = 15 + 12 * std::ceil(lesser(nodes_per_voxel, double(nodes.voxels())));
   const auto rows = int(greater(double(tiler.buffer_bytes()) / bytes_per_voxel / part.size.x, 1.0));
   std::vector<Box> slabs = split_into_tiles(part.size, {part.size.x, rows, greater(rows / part.size.y, 1)});
   for (Box& slab : slabs) slab.first += part.first;
@@ -34,6 +41,15 @@ void download_box(const Floats& vectors, const Box& box, void* to) {
   if (floats.size.x != vectors.size().x || floats.size.y != vectors.size().y)
     return Tiler::crop_to(vectors.executor(), vectors, floats).download_to(static_cast<float*>(to));
   vectors.executor().download(to, &vectors.view()(floats.first), count(floats.size) * sizeof(float));
+}
+
+std::vector<FieldStatistics> measure_columns(Executor& executor, View<const Float3> field, const Box& box,
+                                             const Grid& grid) {
+  const Image<FieldStatistics> bands(executor, divide_up(box.size, Int3{1, MeasureField::kBandRows, 1}));
+  executor.run(bands.size(),
+               MeasureField{field, box.first, box.size.y, grid.index_from_physical().linear.as<float>(), bands},
+               MeasureField::kBandRows);
+  return make_image<JoinBands, FieldStatistics>(executor, {box.size.x, 1, box.size.z}, 1, bands).download();
 }
 
 struct Written {
@@ -53,20 +69,12 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
   for (const Box& slab : slabs_of(tiler, part.core, grid, field.grid)) {
     const Int3 first = greater(slab.first - 1, part.box.first);
     const Box box{first, lesser(slab.end() + 1, part.box.end()) - first}, inner{slab.first - first, slab.size};
-    StoredNodes under = nodes_under(box, grid, field.grid);
-    const Floats nodes = tiler.fetch(field.nodes, {under.first, under.size});
-    under.values = nodes;
+    const NodesUnder nodes(tiler, field.nodes, field.grid, box, grid);
     const Floats vectors(executor, box.size * Int3{3, 1, 1});
     const View<Float3> values{reinterpret_cast<Float3*>(vectors.data()), box.size};
     executor.run(box.size,
-                 WriteField{under, box.first, linear_part.as<float>(), physical_from_nodes.as<float>(), values});
-    const Image<FieldStatistics> columns(executor, {slab.size.x, 1, slab.size.z});
-    executor.run(
-        columns.size(),
-        MeasureField{
-            {values.data, box.size}, inner.first, inner.size.y, grid.index_from_physical().linear.as<float>(), columns},
-        slab.size.y);
-    for (const FieldStatistics& column : columns.download()) {
+                 WriteField{nodes.stored, box.first, linear_part.as<float>(), physical_from_nodes.as<float>(), values});
+    for (const FieldStatistics& column : measure_columns(executor, {values.data, box.size}, inner, grid)) {
       written.statistics.add(column);
       if (!(column.least_jacobian > least_allowed))
         written.folds.push_back(box.first + voxel_at(column.most_crushed, box.size));
@@ -119,10 +127,9 @@ std::optional<FieldStatistics> write_field_if_sound(const Tiler& tiler, const No
 void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,
                        VolumeSink& sink) {
   for (const Box& slab : slabs_of(tiler, part, grid, nodes)) {
-    StoredNodes under = nodes_under(slab, grid, nodes);
-    const Floats fetched = tiler.fetch(values, {under.first, under.size});
-    under.values = fetched;
-    const Floats sampled = make_image<SampleNodes>(tiler.device(), slab.size, 1, under, slab.first, Float3::all(1));
+    const NodesUnder under(tiler, values, nodes, slab, grid);
+    const Floats sampled =
+        make_image<SampleNodes>(tiler.device(), slab.size, 1, under.stored, slab.first, Float3::all(1));
     sink.write(slab, [&](void* to) { sampled.download_to(static_cast<float*>(to)); });
   }
 }

@@ -1,4 +1,4 @@
-// Finds and repairs the places where a field folds. Stages over a list of nodes run along y.
+// Finds and repairs the places where a field folds.
 #pragma once
 
 #include <atomic>
@@ -20,78 +20,106 @@ struct MarkFolds {
   }
 };
 
-/// Lists the marked nodes and their neighbours, in no set order.
+/// Returns the value before.
+VM_INLINE int add_atomically(int& sum, int value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&sum, value);
+#else
+  return std::atomic_ref(sum).fetch_add(value, std::memory_order_relaxed);
+#endif
+}
+
+/// Lists the marked nodes and their neighbours, in no set order, and writes each node's place in the list, or -1.
 struct ListMarked {
   FloatsIn smoothed_marks;
   int* length;
   Int3* list;
+  View<int> places;
 
   VM_INLINE void operator()(Int3 at) const {
-    if (smoothed_marks(at) == 0) return;
-#ifdef __CUDA_ARCH__
-    list[atomicAdd(length, 1)] = at;
-#else
-    list[std::atomic_ref(*length).fetch_add(1, std::memory_order_relaxed)] = at;
-#endif
+    places(at) = smoothed_marks(at) == 0 ? -1 : add_atomically(*length, 1);
+    if (places(at) >= 0) list[places(at)] = at;
   }
 };
 
-struct MarkListed {
-  const Int3* list;
-  MarkFolds mark;
-
-  VM_INLINE void operator()(Int3 entry) const { mark(list[entry.y]); }
+/// What crushed corners ask of a node. Whole numbers add up alike in any order.
+struct Push {
+  static constexpr float kUnitsInNode = 1 << 20, kLongest = 200;
+  Int3 move;
+  int corners;
 };
 
-struct MoveListed {
-  const Int3* list;
-  const Float3* moves;
-  FloatsOut field;
+struct ListedNodes {
+  static constexpr int kRow = 64;
+  const Int3* nodes;
+  Push* pushes;
+  int length;
 
-  VM_INLINE void operator()(Int3 entry) const {
-    field.set_vector(list[entry.y], field.vector(list[entry.y]) + moves[entry.y]);
-  }
+  Int3 extent() const { return {kRow, divide_up(length, kRow), 1}; }
+  VM_INLINE static int entry(Int3 at) { return at.y * kRow + at.x; }
 };
 
-/// Opens each crushed corner of a marked node by the least move of its four nodes that would bring its determinant to
+/// Opens each corner of a crushed node by the least move of its four nodes that would bring its determinant to
 /// `target`. Smoothing instead would undo the match far around, where a structure really shrinks.
 struct OpenFolds {
-  const Int3* list;
-  FloatsIn field, marks;
-  float target;
-  Float3* moves;
+  ListedNodes listed;
+  View<const int> places;
+  FloatsIn field;
+  float least_allowed, target;
 
-  VM_INLINE void operator()(Int3 entry) const {
-    const Int3 at = list[entry.y];
-    Float3 move;
-    float corners = 0;
-    // Six neighbours, then the node itself.
-    for (int face = 0; face < 7; ++face) {
-      const Int3 centre = face < 6 ? at - face_step(face) : at;
-      if (marks.contains(centre) && marks(centre) > 0) add_moves(centre, face, move, corners);
-    }
-    moves[entry.y] = move / std::sqrt(greater(corners, 1.0F));
-  }
-
-  /// For the node across `face` from `centre`, or for `centre` itself if `face` is 6.
-  VM_INLINE void add_moves(Int3 centre, int face, Float3& move, float& corners) const {
+  VM_INLINE void operator()(Int3 at) const {
+    if (listed.entry(at) >= listed.length) return;
+    const Int3 centre = listed.nodes[listed.entry(at)];
     const Neighbourhood around(field, centre);
+    if (around.least_determinant() >= least_allowed) return;
+    // Six neighbours, then the node itself.
+    Float3 moves[7];
+    int corners[7] = {};
+    // Past a face of the volume there is no node.
+    const auto side = [&](int far) { return field.contains(centre + face_step(far)) ? float(far % 2 * 2 - 1) : 0.0F; };
     VM_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
       const Int3 faces = cell_member({0, 1, 2}, corner);
       const Float3 x = around.edge(faces.x), y = around.edge(faces.y), z = around.edge(faces.z);
       const float lack = target - dot(x, cross(y, z));
-      if (lack <= 0 || (face < 6 && faces[face / 2] != face)) continue;
-      // The determinant's derivatives by the three far nodes. Past a face of the volume there is none.
-      const auto side = [&](int far) {
-        return field.contains(centre + face_step(far)) ? float(far % 2 * 2 - 1) : 0.0F;
-      };
+      if (lack <= 0) continue;
+      // The determinant's derivatives by the three far nodes.
       const Mat3<float> slopes{cross(y, z) * side(faces.x), cross(z, x) * side(faces.y), cross(x, y) * side(faces.z)};
       const Float3 own = -(slopes.x + slopes.y + slopes.z);
       const float size = dot(slopes.x, slopes.x) + dot(slopes.y, slopes.y) + dot(slopes.z, slopes.z) + dot(own, own);
-      move += (face < 6 ? slopes[face / 2] : own) * (lack / (size + 0.05F));
-      corners += 1;
+      const float step = lack / (size + 0.05F);
+      VM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) moves[faces[axis]] += slopes[axis] * step, ++corners[faces[axis]];
+      moves[6] += own * step, ++corners[6];
     }
+    VM_UNROLL
+    for (int face = 0; face < 7; ++face) push(face < 6 ? centre + face_step(face) : centre, moves[face], corners[face]);
+  }
+
+  VM_INLINE void push(Int3 node, Float3 move, int corners) const {
+    if (corners == 0 || !places.contains(node) || places(node) < 0) return;
+    Push& sum = listed.pushes[places(node)];
+    // In this order NaN becomes a number.
+    const Float3 bounded = lesser(greater(Float3::all(-Push::kLongest), move), Float3::all(Push::kLongest));
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) add_atomically(sum.move[axis], int(bounded[axis] * Push::kUnitsInNode));
+    add_atomically(sum.corners, corners);
+  }
+};
+
+/// Follows the pushes, and clears them.
+struct MoveListed {
+  ListedNodes listed;
+  FloatsOut field;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const int entry = listed.entry(at);
+    if (entry >= listed.length || listed.pushes[entry].corners == 0) return;
+    const Push push = listed.pushes[entry];
+    const Int3 node = listed.nodes[entry];
+    field.set_vector(
+        node, field.vector(node) + push.move.as<float>() / (Push::kUnitsInNode * std::sqrt(float(push.corners))));
+    listed.pushes[entry] = {};
   }
 };
 
@@ -113,7 +141,6 @@ struct EaseFolds {
 
 VM_STAGE(MarkFolds);
 VM_STAGE(ListMarked);
-VM_STAGE(MarkListed);
 VM_STAGE(MoveListed);
 VM_STAGE(OpenFolds);
 VM_STAGE(EaseFolds);

@@ -46,8 +46,9 @@ struct WriteField {
   }
 };
 
-/// Measures the written field, a column of `rows` along y at a time, from voxel `first` on.
+/// Measures the `rows` of the written field from voxel `first` on, a short column along y at a time.
 struct MeasureField {
+  static constexpr int kBandRows = 16;
   View<const Float3> field;
   Int3 first;
   int rows;
@@ -56,7 +57,8 @@ struct MeasureField {
 
   VM_INLINE void operator()(Int3 column) const {
     FieldStatistics statistics;
-    for (Int3 at = first + column; at.y < first.y + rows; ++at.y) {
+    Int3 at = first + column * Int3{1, kBandRows, 1};
+    for (const int end = lesser(at.y + kBandRows, first.y + rows); at.y < end; ++at.y) {
       const float jacobian =
           (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
       const float distance = length(field(at));
@@ -66,8 +68,21 @@ struct MeasureField {
   }
 };
 
+/// Joins the short columns into whole ones.
+struct JoinBands {
+  View<const FieldStatistics> bands;
+  View<FieldStatistics> out;
+
+  VM_INLINE void operator()(Int3 column) const {
+    FieldStatistics statistics;
+    for (Int3 at = column; at.y < bands.size.y; ++at.y) statistics.add(bands(at));
+    out(column) = statistics;
+  }
+};
+
 VM_STAGE(SampleNodes);
 VM_STAGE(WriteField);
 VM_STAGE(MeasureField);
+VM_STAGE(JoinBands);
 
 }  // namespace volmatch

@@ -15,18 +15,17 @@ void clear_first_layers(const Floats& marks, Int3 layers) {
 }
 
 /// Folds are few, so these sweeps visit only the nodes around them.
-void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, float least_allowed) {
-  constexpr int kSweeps = 16;
+void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, int sweeps, float least_allowed) {
   Executor& executor = field.executor();
   const auto length = Image<int>::zeros(executor, Int3::all(1));
   const Image<Int3> list(executor, {int(lesser(27 * marked, count(marks.size()))), 1, 1});
-  executor.run(marks.size(), ListMarked{smooth(marks, 1), length.data(), list.data()});
-  const Int3 entries{1, length.download()[0], 1};
-  const Image<Float3> moves(executor, entries);
-  for (int sweep = 0; sweep < kSweeps; ++sweep) {
-    executor.run(entries, MarkListed{list.data(), {field, least_allowed, marks}});
-    executor.run(entries, OpenFolds{list.data(), field, marks, least_allowed + 0.05F, moves.data()});
-    executor.run(entries, MoveListed{list.data(), moves.data(), field});
+  const auto places =
+      make_image<ListMarked, int>(executor, marks.size(), 1, smooth(marks, 1), length.data(), list.data());
+  const auto pushes = Image<Push>::zeros(executor, {length.download()[0], 1, 1});
+  const ListedNodes listed{list.data(), pushes.data(), pushes.size().x};
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    executor.run(listed.extent(), OpenFolds{listed, places, field, least_allowed, least_allowed + 0.05F});
+    executor.run(listed.extent(), MoveListed{listed, field});
   }
 }
 
@@ -59,7 +58,8 @@ void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence 
   for (int round = 0; round < rounds && folds > 0; ++round) {
     // A knot that holds out is smoothed, ever more widely.
     if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2, held);
-    open_marked(field, marks, std::int64_t(folds), least_allowed);
+    // Most folds open at once, and the list is then far shorter.
+    open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed);
     folds = mark_folds();
   }
   field = Tiler::move_to(store, field);

@@ -1,6 +1,5 @@
 #include "core/registration/pose/feature_image.h"
 
-#include "core/compute/filter_stages.h"
 #include "core/compute/filters.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/pose/drawing_stages.h"
@@ -8,18 +7,6 @@
 
 namespace volmatch {
 namespace {
-
-/// One sum a channel, which stays on the executor.
-Floats channel_sums(const Floats& image) {
-  const Int3 size = image.size();
-  Floats sums = image.shared();
-  for (const Int3 shape : {size, Int3{size.x, size.z, 1}, Int3{1, size.x, 1}}) {
-    Floats fewer(image.executor(), {shape.x, 1, shape.z}, image.channels());
-    image.executor().run(fewer.all_slices(), SumColumns{{sums.data(), shape}, fewer}, shape.y);
-    sums = std::move(fewer);
-  }
-  return sums;
-}
 
 /// The running sums within runs of so many values.
 Floats accumulate_runs(Executor& executor, const float* values, int length, int stride, int run) {

@@ -2,7 +2,6 @@
 
 #include "core/compute/filters.h"
 #include "core/registration/quality/uncertainty_stages.h"
-#include "core/registration/refine/refinement.h"
 
 namespace volmatch {
 

@@ -2,6 +2,7 @@
 // the mean of both images', and a central difference is a gradient per node.
 #pragma once
 
+#include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/registration/prepare/descriptor.h"
 #include "core/registration/refine/cell_residuals.h"
@@ -20,6 +21,7 @@ struct DescriptorTerm {
   DescriptorsIn fixed, warped;
   float weight;
   float small_residual;  ///< Above this the cost grows like the residual, not like its square.
+  FloatsIn others;       ///< NormalEquations to add to.
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -45,7 +47,7 @@ struct DescriptorTerm {
     const float spread = std::sqrt(float(sums.residuals) / float(12 * greater(known, 1)) + squared(small_residual));
     const NormalEquations all{{sums.curvature.diagonal.as<float>(), sums.curvature.mixed.as<float>()},
                               sums.force.as<float>()};
-    (all * (weight / (4 * 12 * 127) / spread)).store(out, cell);
+    (NormalEquations::load(others, cell) + all * (weight / (4 * 12 * 127) / spread)).store(out, cell);
   }
 
   template <class Voxel>
@@ -96,27 +98,44 @@ struct CellMoments {
   }
 };
 
-/// The squared residual of each cell's LocalGain.
-struct IntensityTerm {
-  FloatsIn fixed, warped;
-  FloatsIn moments, wide_moments;  ///< CellMoments, smoothed.
+/// For each cell: the gain and the offset that take the warped image to the fixed one, and the weight of what they
+/// leave. It runs over pairs of cells.
+struct FitGains {
+  FloatsIn moments, wide_moments;  ///< CellMoments, on the next coarser grid.
   IntensityModel model;
   WideModel wide;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const FineVectors first(moments, pair, 0), second(moments, pair, 3);
+    const FineVectors wide_first(wide_moments, pair, 0), wide_second(wide_moments, pair, 3);
+    const LocalGain even = wide.fit({first.even, second.even}, {wide_first.even, wide_second.even}, model),
+                    odd = wide.fit({first.odd, second.odd}, {wide_first.odd, wide_second.odd}, model);
+    FinePair::store(out, pair, 0, even.gain, odd.gain);
+    FinePair::store(out, pair, 1, even.offset, odd.offset);
+    FinePair::store(out, pair, 2, even.weight, odd.weight);
+  }
+};
+
+/// The squared residual that FitGains leave.
+struct IntensityTerm {
+  FloatsIn fixed, warped, gains;
   float weight;
-  FloatsIn others;  ///< NormalEquations to add to.
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
-    const LocalGain fit = wide.fit({moments, cell}, {wide_moments, cell}, model);
-    const NormalEquations sums = CellResiduals(fixed, warped, cell, fit.gain, fit.offset).equations;
-    (NormalEquations::load(others, cell) + sums * (weight / 8 * fit.weight)).store(out, cell);
+    const NormalEquations sums = CellResiduals(fixed, warped, cell, gains(cell, 0), gains(cell, 1)).equations;
+    (sums * (weight / 8 * gains(cell, 2))).store(out, cell);
   }
 };
 
 VM_STAGE(DescriptorTerm);
 VM_STAGE(CellMoments);
+VM_STAGE(FitGains);
 VM_STAGE(IntensityTerm);
 
 }  // namespace volmatch

@@ -9,25 +9,22 @@ namespace volmatch {
 /// The tiles for `linearise`. The halo also covers one smoothing of its result.
 constexpr PassShape kLinearisingShape{16, 8, 56, 1};
 
-/// On a tile's nodes.
-struct Linearisation {
-  Floats equations;
-  Floats moments;  ///< For the LocalStatistics of a small window.
-};
-
-IntensityModel intensity_model(const ImagePair& pair, int level);
 /// For the LocalStatistics of each cell of 2×2×2 voxels.
 Floats cell_moments(const Floats& fixed, const Floats& warped);
 
-/// For those of each node, over windows of about ten and thirty voxels.
-struct WindowMoments {
-  Floats local, wide;
+/// The FitGains of each cell, over windows of about ten and thirty voxels, from the halved `cell_moments`.
+Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 cells, const WideModel& wide);
 
-  /// Unlike contrasts have no use for the wide ones, and get the local ones twice.
-  WindowMoments(const Floats& fixed, const Floats& warped, float likeness);
+Floats intensity_term(const Floats& fixed, const Floats& warped, const Floats& gains, float weight);
+Floats add_descriptor_term(const Floats& equations, const Descriptors& fixed, const Descriptors& warped,
+                           const Tuning& tuning);
+
+struct Linearisation {
+  Floats equations;  ///< On the tile's nodes.
+  Floats windows;    ///< The halved `cell_moments`.
 };
 
-/// `likeness` is that of the contrasts, from 0 to 1.
-Linearisation linearise(const ImagePair& pair, PairTile& tile, float likeness = 0);
+/// Both terms, for contrasts that may be unlike.
+Linearisation linearise(const ImagePair& pair, PairTile& tile);
 
 }  // namespace volmatch

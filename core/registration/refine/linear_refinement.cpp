@@ -15,7 +15,8 @@ Floats subject_equations(const ImagePair& pair, PairTile& tile) {
   Linearisation terms = linearise(pair, tile);
   const Int3 nodes = terms.equations.size();
   const Floats solid = smooth(make_image<MarkSolid>(executor, nodes, 1, tile.fixed(), pair.fixed.air()), 4);
-  executor.run(nodes, WeighSubject{solid, terms.moments, pair.tuning.linear_thin_weight, terms.equations});
+  executor.run(nodes,
+               WeighSubject{solid, redouble(terms.windows, nodes), pair.tuning.linear_thin_weight, terms.equations});
   return std::move(terms.equations);
 }
 

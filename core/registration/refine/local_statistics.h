@@ -9,14 +9,16 @@ namespace volmatch {
 struct LocalStatistics {
   float known, fixed_mean, warped_mean, fixed_variance, warped_variance, covariance;
 
-  VM_INLINE LocalStatistics(FloatsIn moments, Int3 at) : known(greater(moments(at, 0), 1e-6F)) {
+  VM_INLINE LocalStatistics(Float3 first, Float3 second) : known(greater(first.x, 1e-6F)) {
     const float share = 1 / known;
-    fixed_mean = moments(at, 1) * share;
-    warped_mean = moments(at, 2) * share;
-    fixed_variance = greater(moments(at, 3) * share - squared(fixed_mean), 0.0F);
-    warped_variance = greater(moments(at, 4) * share - squared(warped_mean), 0.0F);
-    covariance = moments(at, 5) * share - fixed_mean * warped_mean;
+    fixed_mean = first.y * share;
+    warped_mean = first.z * share;
+    fixed_variance = greater(second.x * share - squared(fixed_mean), 0.0F);
+    warped_variance = greater(second.y * share - squared(warped_mean), 0.0F);
+    covariance = second.z * share - fixed_mean * warped_mean;
   }
+  VM_INLINE LocalStatistics(FloatsIn moments, Int3 at)
+      : LocalStatistics(moments.vector(at, 0), moments.vector(at, 3)) {}
 
   /// The part of the fixed variance that no gain and offset explain.
   VM_INLINE float residual() const {

@@ -4,6 +4,7 @@
 
 #include "core/compute/filters.h"
 #include "core/registration/refine/data_terms.h"
+#include "core/registration/refine/midway_images.h"
 #include "core/registration/refine/solver.h"
 #include "core/registration/refine/solver_stages.h"
 
@@ -25,22 +26,28 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   const Int3 size = field.size();
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
   if (tile.level() > 0) smoothness *= tuning.coarse_stiffness;
-  Floats move = Floats::zeros(executor, size, 3);
+  MidwayImages images(pair, tile, stiffness.likeness);
+  Floats move = Floats::zeros(executor, size, 3), average, roughness;
   double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    Floats equations = linearise(pair, tile, stiffness.likeness).equations;
-    const Floats rough = high_frequencies(field, tuning);
+    Floats equations = images.linearise();
+    // They change slowly.
+    const bool renews_averages = iteration % 2 == 0;
+    if (renews_averages) average = wide_average(field);
+    const Floats rough = high_frequencies(field, average, tuning);
+    if (renews_averages) roughness = smooth(gradient_size(rough), 1);
     const Floats bonds = make_image<NodeStiffness>(
         executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
-        tuning.small_strain, tuning.crushed_determinant, tuning.hardening, smooth(gradient_size(rough), 1),
+        tuning.small_strain, tuning.crushed_determinant, tuning.hardening, roughness,
         tuning.yield_strain * noise_roughening(pair), stiffness.where_rough, stiffness.most);
     const Floats update = solve_update(std::move(equations), rough, bonds, tuning);
-    const Floats earlier_move = std::exchange(move, Floats(executor, size, 4));
+    const Floats earlier_move = std::exchange(move, Floats(executor, size, 3)), powers(executor, size);
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
-                                  tuning.longest_update, tuning.momentum, move);
+                                  tuning.longest_update, tuning.momentum, move, powers);
     progress(double(iteration + 1) / iterations);
+    if (iteration + 1 == iterations) break;
     // The fourth power, so that one small organ that still moves keeps the iterations going.
-    const double moved = std::sqrt(std::sqrt(sum_channels(move)[3] / double(count(size))));
+    const double moved = std::sqrt(std::sqrt(sum_channels(powers)[0] / double(count(size))));
     if (moved < tuning.converged_move || (moved < tuning.stalled_move && moved > 0.85 * moved_before)) break;
     moved_before = moved;
   }
@@ -78,15 +85,9 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
 }
 
 Floats roughness_of(const ImagePair& pair, const Floats& field) {
-  Floats roughness = gradient_size(high_frequencies(field, pair.tuning));
+  Floats roughness = gradient_size(high_frequencies(field, wide_average(field), pair.tuning));
   const float factor = noise_roughening(pair);
   return factor == 1 ? std::move(roughness) : combine(roughness, 1 / factor, roughness, 0);
-}
-
-double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
-  const std::vector<double> sums = sum_channels(
-      make_image<WeighValues>(values.executor(), values.size(), 2, values, FloatsIn(weights).plane(weight_channel)));
-  return sums[0] > 0 ? sums[1] / sums[0] : 0;
 }
 
 Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
@@ -113,14 +114,17 @@ double contrast_agreement(const ImagePair& pair, const Deformation& deformation)
   return sums[0] > 0 ? std::abs(sums[1]) / sums[0] : 0;
 }
 
-Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, const Floats& survey) {
+double mean_roughness(const ImagePair& pair, const Deformation& deformation, const Floats& survey) {
+  return weighted_mean(roughness_of(pair, deformation.field.on_level(2, pair.fixed).nodes), survey);
+}
+
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, double roughness) {
   const Tuning& tuning = pair.tuning;
   const auto progress = [](double value, double from, double to) {
     return clamped((value - from) / (to - from), 0.0, 1.0);
   };
   // From 1 to `least`, evenly in the inverse.
   const auto falling = [](double share, double least) { return float(1 / (1 + (1 / least - 1) * share)); };
-  const double roughness = weighted_mean(roughness_of(pair, deformation.field.on_level(2, pair.fixed).nodes), survey);
   const double agreement = contrast_agreement(pair, deformation);
   const double likeness = progress(agreement, tuning.other_contrast, tuning.same_contrast);
   return {falling(progress(roughness, tuning.smooth_roughness, tuning.rough_roughness), tuning.least_stiffness),

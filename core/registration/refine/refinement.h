@@ -20,11 +20,10 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
 /// The size of the gradient of a field's high frequencies. It counts less for images that are mostly noise, since that
 /// roughens a field too.
 Floats roughness_of(const ImagePair& pair, const Floats& field);
-/// Of the first channel of `values`.
-double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
 
 /// On level 2, in the store: how much structure each place has.
 Floats survey_pair(const ImagePair& pair, const Deformation& deformation);
+double mean_roughness(const ImagePair& pair, const Deformation& deformation, const Floats& survey);
 
 /// Near 1 if local correlations have one sign everywhere. At full resolution, since in wider windows a small subject's
 /// outline correlates whatever lies inside.
@@ -32,6 +31,6 @@ double contrast_agreement(const ImagePair& pair, const Deformation& deformation)
 
 /// Shapes that really differ need weak regularisation. That shows in how rough block matching has left the field. But
 /// images of unlike contrast would lead a weakly held field astray.
-Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, const Floats& survey);
+Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation, double roughness);
 
 }  // namespace volmatch

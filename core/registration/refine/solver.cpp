@@ -7,24 +7,30 @@
 
 namespace volmatch {
 
-Floats high_frequencies(const Floats& field, const Tuning& tuning) {
-  return combine(field, 1, redouble(smooth(halve(field), 4), field.size()), -tuning.free_low_frequencies);
+Floats wide_average(const Floats& field) { return smooth(halve(field), 4); }
+
+Floats high_frequencies(const Floats& field, const Floats& average, const Tuning& tuning) {
+  Floats rest(field.executor(), field.size(), 3);
+  field.executor().run(pairs_of(field.size()), SubtractCoarse{field, average, tuning.free_low_frequencies, rest});
+  return rest;
 }
 
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning) {
   Executor& executor = stiffness.executor();
   const Int3 nodes = stiffness.size();
+  Floats update(executor, nodes, 3);
   const Floats system =
       make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, smooth(equations, 1),
-                                 tuning.equation_smoothing, regularised, stiffness, tuning.damping);
+                                 tuning.equation_smoothing, regularised, stiffness, tuning.damping, update);
   equations = {};
-  Floats update = Floats::zeros(executor, nodes, 3);
   Floats earlier = update.shared();
-  float extrapolation = 1;
-  for (int sweep = 0; sweep < tuning.sweeps; ++sweep) {
-    earlier = std::exchange(
-        update, make_image<JacobiSweep>(executor, nodes, 3, system, stiffness, update, earlier, extrapolation));
-    extrapolation = 1 / (1 - squared(tuning.slowest_decay) * (sweep == 0 ? 0.5F : extrapolation / 4));
+  float extrapolation = 2;
+  for (int sweep = 1; sweep < tuning.sweeps; ++sweep) {
+    extrapolation = 1 / (1 - squared(tuning.slowest_decay) * extrapolation / 4);
+    // Before the first update there was none.
+    const float earlier_share = sweep > 1 ? 1 - extrapolation : 0;
+    earlier = std::exchange(update, make_image<JacobiSweep>(executor, nodes, 3, system, stiffness, update, earlier,
+                                                            earlier_share, extrapolation));
   }
   return update;
 }

@@ -6,8 +6,10 @@
 
 namespace volmatch {
 
+/// On the next coarser grid.
+Floats wide_average(const Floats& field);
 /// The field without most of its wide average. Only this is regularised, so that an even strain costs little.
-Floats high_frequencies(const Floats& field, const Tuning& tuning);
+Floats high_frequencies(const Floats& field, const Floats& average, const Tuning& tuning);
 
 /// The update δ that minimises `equations` + Σ bond · |difference of (`regularised` + δ)|² / 2 over neighbours, where a
 /// bond is the mean of two nodes' `stiffness`. Each node's equations are first mixed with its neighbours'.

@@ -1,6 +1,7 @@
 // The regularised solve for a field's next update. Displacements count nodes.
 #pragma once
 
+#include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/refine/local_statistics.h"
@@ -8,6 +9,24 @@
 #include "core/registration/refine/normal_equations.h"
 
 namespace volmatch {
+
+/// Takes a share of a coarser field from a field. It runs over pairs of nodes.
+struct SubtractCoarse {
+  FloatsIn field, coarse;
+  float share;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const FineVectors low(coarse, pair);
+    const Int3 at = pair * Int3{2, 1, 1};
+    const Float3 even = field.vector(at) - low.even * share,
+                 odd = field.vector_near(pair, at + Int3{1, 0, 0}) - low.odd * share;
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) FinePair::store(out, pair, axis, even[axis], odd[axis]);
+  }
+};
 
 /// The size of the field's gradient.
 struct MeasureRoughness {
@@ -48,18 +67,6 @@ struct SquareCorrelation {
   }
 };
 
-/// The weight, and the value times it.
-struct WeighValues {
-  FloatsIn values, weights;
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    out(at, 0) = weights(at);
-    out(at, 1) = weights(at) * values(at);
-  }
-};
-
 /// How strongly a node holds to its neighbours. It gives way where the field already shears, so that organs can
 /// slide, and hardens where the field is about to fold.
 struct NodeStiffness {
@@ -93,13 +100,13 @@ VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
 }
 
 /// Sets up the equations for the update δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
-/// as NormalEquations, the inverse of each node's own block and the right-hand side.
+/// as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's update.
 struct AssembleSystem {
   FloatsIn equations, smoothed_equations;
   float smoothing;
   FloatsIn field, stiffness;
   float damping;
-  FloatsOut system;
+  FloatsOut update, system;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
@@ -113,14 +120,16 @@ struct AssembleSystem {
       bonds += bond(stiffness, at, face);
       own.force += around.steps[face] * bond(stiffness, at, face);
     }
-    NormalEquations{own.curvature.inverse_with(bonds), own.force}.store(system, at);
+    own.curvature = own.curvature.inverse_with(bonds);
+    own.store(system, at);
+    update.set_vector(at, own.curvature * own.force);
   }
 };
 
 /// One block-Jacobi sweep with Chebyshev's acceleration, which needs no sums over the volume.
 struct JacobiSweep {
   FloatsIn system, stiffness, update, earlier_update;
-  float extrapolation;
+  float earlier_share, own_share;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -130,7 +139,7 @@ struct JacobiSweep {
     VM_UNROLL
     for (int face = 0; face < 6; ++face)
       own.force += update.vector_near(at, at + face_step(face)) * bond(stiffness, at, face);
-    out.set_vector(at, mix(earlier_update.vector(at), own.curvature * own.force, extrapolation));
+    out.set_vector(at, earlier_update.vector(at) * earlier_share + own.curvature * own.force * own_share);
   }
 };
 
@@ -139,7 +148,7 @@ struct JacobiSweep {
 struct AddUpdate {
   FloatsIn field, update, earlier_move;
   float smoothing, longest, momentum;
-  FloatsOut move, out;
+  FloatsOut move, powers, out;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
@@ -150,7 +159,7 @@ struct AddUpdate {
     const Float3 wanted = mix(update.vector(at), around * (1.0F / 6), smoothing);
     const Float3 own = wanted * (longest / greater(length(wanted), longest)) + earlier_move.vector(at) * momentum;
     move.set_vector(at, own);
-    move(at, 3) = squared(dot(own, own));
+    powers(at) = squared(dot(own, own));
     out.set_vector(at, field.vector(at) + own);
   }
 };
@@ -179,11 +188,11 @@ struct BlendTile {
   }
 };
 
+VM_STAGE(SubtractCoarse);
 VM_STAGE(MeasureRoughness);
 VM_STAGE(BlendTile);
 VM_STAGE(WeighStructure);
 VM_STAGE(SquareCorrelation);
-VM_STAGE(WeighValues);
 VM_STAGE(NodeStiffness);
 VM_STAGE(AssembleSystem);
 VM_STAGE(JacobiSweep);

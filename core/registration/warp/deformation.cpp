@@ -6,9 +6,13 @@
 namespace volmatch {
 namespace {
 
+/// Only anatomy has a field at every voxel, and is not matched to a hundredth of one.
+float tolerance_for(const Field& field) { return field.level == 0 ? 0.03F : 0.0045F; }
+
 Field reframed(const Field& field, float share) {
   const Floats& nodes = field.nodes;
-  return {make_image<Reframe>(nodes.executor(), nodes.size(), 3, nodes, AffineMap<float>{}, share, Mat3<float>{}),
+  return {make_image<Reframe>(nodes.executor(), nodes.size(), 3, nodes, AffineMap<float>{}, share, Mat3<float>{},
+                              tolerance_for(field)),
           field.level};
 }
 
@@ -50,7 +54,7 @@ Deformation Deformation::backward(const Pyramid& fixed, const Pyramid& moving) c
       fixed.grid(field.level).index_from_physical() * linear.inverse() * target.physical_from_index;
   return {linear.inverse(),
           {make_image<Reframe>(field.nodes.executor(), target.size, 3, field.nodes, place_from_target.as<float>(), 0.5F,
-                               (place_from_target.linear.inverse() * -1.0).as<float>()),
+                               (place_from_target.linear.inverse() * -1.0).as<float>(), tolerance_for(field)),
            field.level}};
 }
 

@@ -12,6 +12,7 @@ struct Reframe {
   AffineMap<float> place_from_target;
   float share;
   Mat3<float> target_from_vector;
+  float tolerance;  ///< For x, in nodes.
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
@@ -36,7 +37,7 @@ struct Reframe {
       for (int lane = 0; lane < Lanes; ++lane) {
         const Float3 vector = row.vector(lane), miss = -(vector * share + offset(lane));
         const float square = dot(miss, miss);
-        const int is_moving = int(square > 2e-5F);
+        const int is_moving = int(square > squared(tolerance));
         // Full steps circle where the field shears steeply.
         steps[lane] = square > 0.8F * misses[lane] ? 0.5F : steps[lane];
         misses[lane] = square;

@@ -75,25 +75,26 @@ PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box
       moving_(std::move(moving)) {}
 
 template <bool Cubic>
-Floats PairTile::follow(const MovingImage<Cubic>& image, float share) const {
+Floats PairTile::follow(const MovingImage<Cubic>& image, const Floats& field, float share) const {
   Executor& executor = pair_.device();
-  if (!nodes) return make_image<WarpByPose<Cubic>>(executor, box.size, 1, image, box.first);
+  if (!field) return make_image<WarpByPose<Cubic>>(executor, box.size, 1, image, box.first);
   if constexpr (!Cubic) {
-    if (nodes.size() != halved(box.size))
-      return make_image<WarpByVoxels>(executor, box.size, 1, image, box.first, nodes, share);
+    if (field.size() != halved(box.size))
+      return make_image<WarpByVoxels>(executor, box.size, 1, image, box.first, field, share);
   }
   Floats warped(executor, box.size);
-  executor.run(pairs_of(box.size), WarpByField<Cubic>{image, box.first, nodes, 2 * share, warped});
+  executor.run(pairs_of(box.size), WarpByField<Cubic>{image, box.first, field, 2 * share, warped});
   return warped;
 }
 
-Floats PairTile::fixed() {
-  if (frame == Frame::kFixed) return fixed_.values().shared();
-  return follow(fixed_.seen_from<false>(pair_.fixed.grid(level_), {}), -0.5F);
+Floats PairTile::fixed() { return frame == Frame::kFixed ? fixed_.values().shared() : fixed_under(nodes); }
+
+Floats PairTile::fixed_under(const Floats& field) {
+  return follow(fixed_.seen_from<false>(pair_.fixed.grid(level_), {}), field, -0.5F);
 }
 
 Floats PairTile::fixed_cubic() {
-  return frame == Frame::kFixed ? fixed() : follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), -0.5F);
+  return frame == Frame::kFixed ? fixed() : follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), nodes, -0.5F);
 }
 
 Descriptors PairTile::describe_fixed(const Floats& fixed) {
@@ -104,10 +105,12 @@ Descriptors PairTile::describe_fixed(const Floats& fixed) {
 
 MovingImage<false> PairTile::moving() { return moving_.seen_from<false>(pair_.fixed.grid(level_), linear); }
 
-Floats PairTile::warp() { return follow(moving(), moving_share(frame)); }
+Floats PairTile::warp() { return moving_under(nodes); }
+
+Floats PairTile::moving_under(const Floats& field) { return follow(moving(), field, moving_share(frame)); }
 
 Floats PairTile::warp_cubic() {
-  return follow(moving_.seen_from<true>(pair_.fixed.grid(level_), linear), moving_share(frame));
+  return follow(moving_.seen_from<true>(pair_.fixed.grid(level_), linear), nodes, moving_share(frame));
 }
 
 TileShape PassShape::for_pose(const Mat3<double>& moving_from_fixed, Int3 moving_size) const {

@@ -74,6 +74,9 @@ class PairTile : public Tile {
   /// The moving image on the tile's box.
   Floats warp();
   Floats warp_cubic();
+  /// In the midway frame, either image under other nodes.
+  Floats fixed_under(const Floats& field);
+  Floats moving_under(const Floats& field);
   /// Without the field. It lasts as long as the tile.
   MovingImage<false> moving();
   /// Frees what is kept for the next warp.
@@ -82,9 +85,9 @@ class PairTile : public Tile {
   TileSide take_moving() { return std::move(moving_); }
 
  private:
-  /// The image at x + share · nodes(x).
+  /// The image at x + share · field(x).
   template <bool Cubic>
-  Floats follow(const MovingImage<Cubic>& image, float share) const;
+  Floats follow(const MovingImage<Cubic>& image, const Floats& field, float share) const;
 
   const ImagePair& pair_;
   int level_;

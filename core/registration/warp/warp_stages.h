@@ -81,10 +81,9 @@ struct WarpByField {
   };
   template <class Voxel>
   VM_INLINE Moved move(Voxel pair) const {
-    const FinePair x(field, pair, 0), y(field, pair, 1), z(field, pair, 2);
+    const FineVectors vectors(field, pair);
     const Float3 even = (first + pair * Int3{2, 1, 1}).template as<float>();
-    return {even + Float3{x.even, y.even, z.even} * voxels_per_node,
-            even + Float3{1, 0, 0} + Float3{x.odd, y.odd, z.odd} * voxels_per_node};
+    return {even + vectors.even * voxels_per_node, even + Float3{1, 0, 0} + vectors.odd * voxels_per_node};
   }
 };
 

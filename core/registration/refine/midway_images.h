@@ -1,0 +1,33 @@
+// Both images of a tile in the midway frame, while refinement changes the field.
+#pragma once
+
+#include "core/registration/warp/image_pair.h"
+
+namespace volmatch {
+
+/// Each change of the field moves only one image, and the next change the other, which halves the warping and the
+/// describing. The place where they meet strays from the middle by less than one change.
+class MidwayImages {
+ public:
+  /// `likeness` is that of the contrasts, from 0 to 1.
+  MidwayImages(const ImagePair& pair, PairTile& tile, float likeness) : pair_(pair), tile_(tile), likeness_(likeness) {}
+
+  /// The NormalEquations for the next change of the tile's nodes, as they are now.
+  Floats linearise();
+
+ private:
+  struct Side {
+    Floats values;
+    Descriptors descriptors{};
+  };
+
+  const ImagePair& pair_;
+  PairTile& tile_;
+  float likeness_;
+  int turn_ = 0;
+  Side fixed_, moving_;
+  Floats followed_;  ///< The image that moved last has followed half of this field.
+  Floats gains_;
+};
+
+}  // namespace volmatch
