@@ -98,10 +98,13 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float small_residual = 12.7F;
   float intensity_weight = 4.43F;
   /// From this likeness of the contrasts on, descriptors count only in the first so many iterations at full resolution.
-  /// They cost half of the time there. The intensity term's weight then grows by the factor.
+  /// They cost half of the time there.
   float intensity_likeness = 0.5F;
   int described_iterations = 2;
-  float lone_intensity_factor = 1.6F;
+  /// The intensity term then takes on their weight, which is higher the better a pair matches. So it grows by the first
+  /// factor at no stiffness, and by the second at the full one.
+  float supple_lone_intensity = 1.35F;
+  float stiff_lone_intensity = 3;
   float intensity_noise_floor = 0.201F;
   /// Caps the intensity term's weight where the local correlation is near 1.
   float least_mismatch = 0.833F;

@@ -13,7 +13,8 @@ Floats MidwayImages::linearise() {
   if (!fixed_.values) fixed_.values = tile_.fixed_under(followed_);
   if (!moving_.values) moving_.values = tile_.moving_under(followed_);
 
-  const bool is_described = level > 0 || likeness_ < tuning.intensity_likeness || turn_ < tuning.described_iterations;
+  const bool is_described =
+      level > 0 || stiffness_.likeness < tuning.intensity_likeness || turn_ < tuning.described_iterations;
   const auto describe = [&](const Pyramid& pyramid, Side& side) {
     if (!is_described) side.descriptors = {};
     if (is_described && !side.descriptors) side.descriptors = pyramid.describe(side.values, level, 0);
@@ -22,10 +23,11 @@ Floats MidwayImages::linearise() {
   // By then the gains change slowly.
   if (is_described || turn_ % 2 == 0) {
     gains_ = fit_gains(pair_, level, halve(cell_moments(fixed_.values, moving_.values)), tile_.nodes.size(),
-                       {likeness_, tuning.shading});
+                       {stiffness_.likeness, tuning.shading});
   }
-  Floats equations = intensity_term(fixed_.values, moving_.values, gains_,
-                                    tuning.intensity_weight * (is_described ? 1 : tuning.lone_intensity_factor));
+  const float lone_factor = mix(tuning.supple_lone_intensity, tuning.stiff_lone_intensity, stiffness_.most);
+  Floats equations =
+      intensity_term(fixed_.values, moving_.values, gains_, tuning.intensity_weight * (is_described ? 1 : lone_factor));
   if (is_described) equations = add_descriptor_term(equations, fixed_.descriptors, moving_.descriptors, tuning);
   (turn_++ % 2 == 0 ? moving_ : fixed_) = {};
   return equations;

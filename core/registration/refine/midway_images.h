@@ -1,6 +1,7 @@
 // Both images of a tile in the midway frame, while refinement changes the field.
 #pragma once
 
+#include "core/registration/decisions.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
@@ -9,8 +10,8 @@ namespace volmatch {
 /// describing. The place where they meet strays from the middle by less than one change.
 class MidwayImages {
  public:
-  /// `likeness` is that of the contrasts, from 0 to 1.
-  MidwayImages(const ImagePair& pair, PairTile& tile, float likeness) : pair_(pair), tile_(tile), likeness_(likeness) {}
+  MidwayImages(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness)
+      : pair_(pair), tile_(tile), stiffness_(stiffness) {}
 
   /// The NormalEquations for the next change of the tile's nodes, as they are now.
   Floats linearise();
@@ -23,7 +24,7 @@ class MidwayImages {
 
   const ImagePair& pair_;
   PairTile& tile_;
-  float likeness_;
+  Stiffness stiffness_;
   int turn_ = 0;
   Side fixed_, moving_;
   Floats followed_;  ///< The image that moved last has followed half of this field.

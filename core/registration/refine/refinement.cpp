@@ -26,7 +26,7 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
   const Int3 size = field.size();
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
   if (tile.level() > 0) smoothness *= tuning.coarse_stiffness;
-  MidwayImages images(pair, tile, stiffness.likeness);
+  MidwayImages images(pair, tile, stiffness);
   Floats move = Floats::zeros(executor, size, 3), average, roughness;
   double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
@@ -45,7 +45,8 @@ void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, 
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
                                   tuning.longest_update, tuning.momentum, move, powers);
     progress(double(iteration + 1) / iterations);
-    if (iteration + 1 == iterations) break;
+    // Looking makes a GPU wait, and long moves do not die down in one iteration.
+    if (iteration + 1 == iterations || (iteration % 2 == 1 && moved_before > 3 * tuning.stalled_move)) continue;
     // The fourth power, so that one small organ that still moves keeps the iterations going.
     const double moved = std::sqrt(std::sqrt(sum_channels(powers)[0] / double(count(size))));
     if (moved < tuning.converged_move || (moved < tuning.stalled_move && moved > 0.85 * moved_before)) break;
