@@ -8,6 +8,7 @@ namespace volmatch {
 /// Copies a box of `size` in every channel.
 template <class T>
 struct CopyBox {
+  static constexpr int kGpuRows = 4;
   View<const T> in;
   Int3 from, to, size;
   View<T> out;
@@ -15,7 +16,7 @@ struct CopyBox {
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
     const int channel = take_channel(at, size);
-    out(to + at, channel) = in(from + at, channel);
+    out(to + at, channel) = load_input(in(from + at, channel));
   }
 };
 

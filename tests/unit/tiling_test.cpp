@@ -77,13 +77,15 @@ using TilingTest = BackEndTest;
 TEST_P(TilingTest, StepsGiveTheResultsOfTheWhole) {
   const RegistrationInputs inputs = WarpedPair(75).make();
   const Results whole = run_steps(Tiler(executor(), 1 << 30, 0, 0), inputs);
-  const Tiler small(executor(), 14 << 20, 1 << 30, 1 << 30);
-  ASSERT_FALSE(small.stores_on_device());
-  const Results tiled = run_steps(small, inputs);
-  for (std::size_t step = 0; step < whole.exact.size(); ++step)
-    EXPECT_TRUE(tiled.exact[step] == whole.exact[step]) << "step " << step;
-  EXPECT_LT(mean_difference(tiled.precise, whole.precise), 1e-4);
-  EXPECT_LT(mean_difference(tiled.detailed, whole.detailed), 1e-4);
+  for (const int store_bytes : {0, 1 << 30}) {
+    const Tiler small(executor(), 14 << 20, store_bytes, 1 << 30);
+    ASSERT_EQ(small.stores_on_device(), store_bytes == 0);
+    const Results tiled = run_steps(small, inputs);
+    for (std::size_t step = 0; step < whole.exact.size(); ++step)
+      EXPECT_TRUE(tiled.exact[step] == whole.exact[step]) << "step " << step;
+    EXPECT_LT(mean_difference(tiled.precise, whole.precise), 1e-4);
+    EXPECT_LT(mean_difference(tiled.detailed, whole.detailed), 1e-4);
+  }
 }
 
 TEST_P(TilingTest, ABorrowedArrayMayHaveAnyLayout) {
