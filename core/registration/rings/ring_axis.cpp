@@ -85,14 +85,16 @@ Centre fit_centre(const std::vector<Block>& blocks, Double3 size, double least_f
 }
 
 /// For few blocks, or a centre far from the middle, where those steps go astray: the best of a lattice of centres,
-/// which shrinks around it. It reaches half a side past the slice.
-Centre search_centre(const std::vector<Block>& blocks, Double3 size) {
+/// which shrinks around it. It reaches half a side past the slice, and gives up where `least_share` is out of reach.
+Centre search_centre(const std::vector<Block>& blocks, Double3 size, double least_share) {
   constexpr int kReach = 4;
   const Double3 middle{(size.x - 1) / 2, (size.y - 1) / 2, 0};
   const double side = greater(size.x, size.y);
   Centre best{middle};
   double most = 0;
   for (int halvings = 0; halvings < kSearchSteps; ++halvings) {
+    // A sixteenth of the side from the centre, most of the share shows.
+    if (halvings == 2 && best.radial_share < least_share / 2) break;
     const Double3 start = best.place;
     for (Int3 at{0, -kReach, 0}; at.y <= kReach; ++at.y) {
       for (at.x = -kReach; at.x <= kReach; ++at.x) {
@@ -155,7 +157,7 @@ std::optional<RingAxis> find_ring_axis(const ImagePair& pair, int level, const D
     Centre centre = fit_centre(less_mean_direction(blocks(1)), size, 2 * greater(side.x, side.y));
     const bool is_central = centre.radial_share > least_share;
     if (!is_central) {
-      centre = search_centre(blocks(4), size);
+      centre = search_centre(blocks(4), size, kSearchedShare * least_share);
       if (centre.radial_share <= kSearchedShare * least_share) continue;
     }
     if (centre.radial_share <= most) continue;
@@ -182,7 +184,7 @@ std::optional<Affine> guess_ring_axis(const Grid& grid, std::span<const PartDire
     const Affine slice_from_physical = ring_frame(grid, axis, {});
     std::vector<Block> blocks;
     for (const PartDirections& part : parts) blocks.push_back({slice_from_physical(part.place), part.sums[axis]});
-    const Centre centre = search_centre(blocks, slice_from_grid(axis) * grid.size.as<double>());
+    const Centre centre = search_centre(blocks, slice_from_grid(axis) * grid.size.as<double>(), most);
     if (centre.radial_share <= most) continue;
     most = centre.radial_share;
     best = ring_frame(grid, axis, centre.place);

@@ -18,8 +18,10 @@ struct SumDirections {
 
   VM_INLINE void operator()(Int3 cell) const {
     Float3 sums[3];
-    for (int member = 0; member < kSide * kSide * kSide; ++member) {
-      const Int3 at = cell * kSide + Int3{member % kSide, member / kSide % kSide, member / (kSide * kSide)};
+    for (int row = 0; row < kSide * kSide; ++row) {
+      // The residual is smooth, so one voxel of each line along any axis tells nearly as much as all.
+      const int y = row % kSide, z = row / kSide;
+      const Int3 at = cell * kSide + Int3{(y + z) % kSide, y, z};
       if (!residual.contains(at)) continue;
       const Float3 gradient = central_differences(residual, at);
       VM_UNROLL
