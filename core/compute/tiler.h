@@ -28,7 +28,7 @@ struct TileShape {
 class Tiler {
  public:
   /// No tile takes more, so that tiles are the same on every machine that has this much and an eighth.
-  static constexpr std::int64_t kMostTileBytes = std::int64_t{1408} << 20;
+  static constexpr std::int64_t kMostTileBytes = std::int64_t{1536} << 20;
 
   static std::int64_t tile_bytes_within(std::int64_t limit) { return lesser(kMostTileBytes, limit - limit / 9); }
 
@@ -56,6 +56,12 @@ class Tiler {
   Image<T> fetch(const Image<T>& whole, const Box& box) const {
     return crop_to(device(), whole, box);
   }
+  /// The same without a copy, if the store is the device. `place_of` tells where the box then lies in the result.
+  template <class T>
+  Image<T> borrow(const Image<T>& whole, const Box& box) const {
+    return stores_on_device() ? whole.shared() : fetch(whole, box);
+  }
+  Box place_of(const Box& box) const { return stores_on_device() ? box : Box{{}, box.size}; }
   /// Puts the core of `values`, which cover the tile's box, into `whole`. The first tile makes it, with `size`.
   template <class T>
   void keep_core(Image<T>& whole, Int3 size, const Image<T>& values, const Tile& tile) const;

@@ -2,10 +2,13 @@
 #include "core/registration/precision/model_fit.h"
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/lattice_sample.h"
 #include "core/registration/precision/model_level.h"
 #include "core/registration/precision/model_stages.h"
+#include "core/registration/precision/ripples.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -62,8 +65,7 @@ Double3 bent(Double3 p) {
 
 TEST_P(ModelFitTest, AWindowIsSolvedLikeItsDenseEquations) {
   const Floats none = Floats::zeros(executor(), kSize, 3), equations = equations_of(bent, none, 1);
-  const Floats moments = gather_moments(gather_quantities(
-      make_image<ListQuantities>(executor(), kSize, ListQuantities::kChannels, equations, none, Int3{})));
+  const Floats moments = gather_moments(gather_quantities(list_quantities(equations, none, {{}, kSize}, {})));
   constexpr float kRidge = 500;
   const Floats gains(executor(), moments.size(), 2);
   const HostImage found(make_image<SolveModels>(executor(), moments.size(), LocalModel::kChannels, moments,
@@ -114,7 +116,42 @@ TEST_P(ModelFitTest, AJumpStaysSharpAndLeavesTheRestPrecise) {
   EXPECT_LT(error(fitted.nodes, cracked, [&](Int3 at) { return std::abs(depth(at.as<double>())) > 10; }), 0.003);
 }
 
+TEST_P(ModelFitTest, RipplesGoOnlyWhereTheVarianceExplainsThem) {
+  const Floats variance = tabulate(executor(), kSize, 1, [](Int3, int) { return squared(0.01); });
+  for (const double wavelength : {5, 12}) {
+    const auto left_of = [&](double height) {
+      const FittedField fitted{field_of([&](Double3 p) {
+                                 return even_strain(p) + Double3{0, height * std::sin(6.283 * p.x / wavelength), 0};
+                               }),
+                               variance.shared()};
+      remove_ripples(fitted, 1, {});
+      return error(fitted.nodes, even_strain) / (height / std::sqrt(2));
+    };
+    EXPECT_LT(left_of(0.003), 0.5);
+    EXPECT_GT(left_of(0.25), 0.95);
+  }
+}
+
 VOLMATCH_ON_ALL_BACK_ENDS(ModelFitTest);
+
+TEST(Quantiles, AreThoseOfTheSortedValues) {
+  std::mt19937 random(1);
+  std::lognormal_distribution<float> spread(0, 3), narrow(0, 1e-5F);
+  for (const int size : {1, 2, 37, 4096}) {
+    for (auto* draw : {&spread, &narrow}) {
+      std::vector<WeightedValue> values(size);
+      double total = 0;
+      for (WeightedValue& entry : values) total += (entry = {(*draw)(random), float(1 + random() % 9)}).weight;
+      std::vector<WeightedValue> sorted = values;
+      std::ranges::sort(sorted, {}, &WeightedValue::value);
+      for (const double share : {0.0, 0.25, 0.5, 1.0}) {
+        double sum = 0;
+        const auto reaches = [&](const WeightedValue& entry) { return (sum += entry.weight) >= share * total; };
+        EXPECT_EQ(quantile(values, share), std::ranges::find_if(sorted, reaches)->value);
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace volmatch::testing

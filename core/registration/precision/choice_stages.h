@@ -6,10 +6,10 @@
 
 namespace volmatch {
 
-/// How much the images say about a node, that times its move, and that times its fourth power. A jump counts as half a
-/// voxel.
+/// How much the images say about a node, and that times its move, the move's fourth power, and its predicted error. A
+/// jump counts as half a voxel.
 struct WeighMove {
-  FloatsIn equations, before, after;
+  FloatsIn equations, before, after, variance;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
@@ -17,6 +17,7 @@ struct WeighMove {
     const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
     const float move = lesser(length(after.vector(at) - before.vector(at)), 0.25F);
     out.set_vector(at, Float3{1, move, squared(squared(move))} * weight);
+    out(at, 3) = weight * std::sqrt(variance(at));
   }
 };
 

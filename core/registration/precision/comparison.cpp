@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/comparison_stages.h"
 #include "core/registration/precision/lattice_sample.h"
 #include "core/registration/refine/data_term_stages.h"
 #include "core/registration/refine/data_terms.h"
@@ -14,21 +15,6 @@ namespace {
 
 /// Three passes of Blur, which the tiles' halo covers, add at most the second.
 constexpr double kMostVarianceOfPass = 0.65, kMostExtraBlur = 1.4;
-
-struct WeightedValue {
-  float value, weight;
-};
-
-float sort_and_find_median(std::vector<WeightedValue>& values) {
-  std::ranges::stable_sort(values, {}, &WeightedValue::value);
-  double balance = 0;
-  for (const WeightedValue& entry : values) balance += entry.weight;
-  for (const WeightedValue& entry : values) {
-    balance -= 2 * entry.weight;
-    if (balance <= 0) return entry.value;
-  }
-  return values.back().value;
-}
 
 /// A light smoothing keeps noise out of the gradients. `extra` is a further blur's variance along each axis, if
 /// positive.
@@ -54,26 +40,40 @@ Double3 fit_blur(const std::vector<double>& sums) {
   return Double3{solution(0), solution(1), solution(2)} * 2;
 }
 
-bool has_structure(const LocalStatistics& local) {
-  return local.known >= 2 && lesser(local.fixed_variance, local.warped_variance) >= 1e-6F;
-}
-
-/// From the moments of some windows, and their mean squared gradients.
-float misalignment_of(const std::vector<float>& moments, const std::vector<float>& slopes) {
-  const FloatsIn sample{moments.data(), {int(slopes.size()), 1, 1}};
-  std::vector<WeightedValue> residuals;
-  for (Int3 at; at.x < sample.size.x; ++at.x) {
-    if (const LocalStatistics local(sample, at); has_structure(local))
-      residuals.push_back({local.residual(), slopes[at.x] + 1e-9F});
-  }
-  if (residuals.empty()) return std::numeric_limits<float>::infinity();
-  sort_and_find_median(residuals);
-  const float in_quiet = residuals[residuals.size() / 4].value;
-  for (WeightedValue& residual : residuals) residual.value = greater(residual.value - in_quiet, 0.0F) / residual.weight;
-  return std::sqrt(sort_and_find_median(residuals));
-}
-
 }  // namespace
+
+/// What a local gain and offset leave unexplained in some windows with structure.
+struct Comparison::Residuals {
+  std::vector<WeightedValue> values;  ///< Weighted by the fixed image's variance.
+  std::vector<int> places;            ///< In the sample.
+  float in_quiet = 0;
+
+  explicit Residuals(const Floats& windows) {
+    const std::vector<float> moments = sample_lattice(windows);
+    const FloatsIn sample{moments.data(), {int(moments.size()) / CellMoments::kChannels, 1, 1}};
+    std::vector<WeightedValue> evenly;
+    for (Int3 at; at.x < sample.size.x; ++at.x) {
+      const LocalStatistics local(sample, at);
+      if (!(local.known >= 2 && lesser(local.fixed_variance, local.warped_variance) >= 1e-6F)) continue;
+      values.push_back({local.residual(), local.fixed_variance});
+      evenly.push_back({values.back().value});
+      places.push_back(at.x);
+    }
+    if (!values.empty()) in_quiet = quantile(std::move(evenly), 0.25);
+  }
+
+  /// `slopes` has the windows' mean squared gradients.
+  float misalignment(const Floats& slopes) const {
+    if (values.empty()) return std::numeric_limits<float>::infinity();
+    const std::vector<float> sample = sample_lattice(slopes);
+    std::vector<WeightedValue> squares(values.size());
+    std::ranges::transform(values, places, squares.begin(), [&](const WeightedValue& residual, int place) {
+      const float slope = sample[place] + 1e-9F;
+      return WeightedValue{greater(residual.value - in_quiet, 0.0F) / slope, slope};
+    });
+    return std::sqrt(quantile(std::move(squares), 0.5));
+  }
+};
 
 Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation)
     : pair_(pair), pass_(pass) {
@@ -83,8 +83,16 @@ Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation&
     keep_halved(moments, cells, tile);
     keep_halved(slopes, make_image<MeasureSlopes>(pair.device(), cells.size(), 1, cells), tile);
   });
-  learn(moments, pass.level());
-  misalignment_ = misalignment_of(sample_lattice(halve(moments)), sample_lattice(halve(slopes)));
+  slopes_ = halve(slopes);
+  misalignment_ = learn(moments).misalignment(slopes_);
+}
+
+bool Comparison::is_close_everywhere() const {
+  const Tuning& tuning = pair_.tuning;
+  return is_explained_ && misalignment_ <= tuning.close_shift &&
+         sum_channels(make_image<MarkStrays>(windows_.executor(), windows_.size(), 1, windows_, slopes_,
+                                             tuning.outlier_variance * noise_variance_,
+                                             squared(tuning.close_shift)))[0] == 0;
 }
 
 Floats Comparison::linearise(const Deformation& deformation, int poolings) {
@@ -110,7 +118,7 @@ Floats Comparison::linearise(const Deformation& deformation, int poolings) {
                             tile.coarser(1 + poolings));
     keep_halved(moments, cells, tile);
   });
-  learn(moments, pass_.level());
+  learn(moments);
   blur_ = lesser(greater(blur_ + fit_blur(sum_channels(blur_sums)), Double3::all(-kMostExtraBlur)),
                  Double3::all(kMostExtraBlur));
   return equations;
@@ -120,31 +128,28 @@ void Comparison::keep_halved(Floats& whole, const Floats& cells, const PairTile&
   pair_.tiler().keep_core(whole, pair_.fixed.size(tile.level() + 2), halve(cells), tile.coarser(2));
 }
 
-void Comparison::learn(const Floats& moments, int level) {
+Comparison::Residuals Comparison::learn(const Floats& moments) {
+  const int level = pass_.level();
   const Tuning& tuning = pair_.tuning;
-  const Floats windows = halve(moments);
+  windows_ = halve(moments);
   const IntensityModel model{tuning.precise_noise_floor * pair_.fixed.subject_contrast(level),
                              tuning.precise_noise_floor * pair_.moving.subject_contrast(level), 1};
-  gains_ = Tiler::move_to(pair_.device(),
-                          make_image<FitWideGains>(windows.executor(), windows.size(), 3, smooth(windows, 1), model));
+  gains_ = Tiler::move_to(
+      pair_.device(), make_image<FitWideGains>(windows_.executor(), windows_.size(), 3, smooth(windows_, 1), model));
 
-  const std::vector<float> values = sample_lattice(windows);
-  const FloatsIn sample{values.data(), {int(values.size()) / CellMoments::kChannels, 1, 1}};
-  std::vector<WeightedValue> shares, residuals;
-  for (Int3 at; at.x < sample.size.x; ++at.x) {
-    const LocalStatistics local(sample, at);
-    if (!has_structure(local)) continue;
-    shares.push_back({local.residual() / local.fixed_variance, local.fixed_variance});
-    residuals.push_back({local.residual(), local.fixed_variance});
-  }
+  Residuals residuals(windows_);
   noise_variance_ = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
-  is_noise_ = false;
-  if (shares.empty()) return;
-  const float unexplained = sort_and_find_median(shares);
-  const float at_edges = sort_and_find_median(residuals);
-  const float in_quiet = residuals[residuals.size() / 4].value;
-  is_noise_ = unexplained < tuning.most_unexplained && at_edges < tuning.most_edge_excess * in_quiet;
+  is_explained_ = is_noise_ = false;
+  if (residuals.values.empty()) return residuals;
+  const float at_edges = quantile(residuals.values, 0.5);
+  // Whether the median share is below a limit needs no median.
+  double balance = 0;
+  for (const auto [residual, variance] : residuals.values)
+    balance += std::copysign(variance, tuning.most_unexplained * variance - residual);
+  is_explained_ = balance > 0;
+  is_noise_ = is_explained_ && at_edges < tuning.most_edge_excess * residuals.in_quiet;
   noise_variance_ += at_edges;
+  return residuals;
 }
 
 }  // namespace volmatch

@@ -17,6 +17,8 @@ class Comparison {
   bool differs_by_noise_alone() const { return is_noise_; }
   /// The shift, in voxels, that would leave as much unexplained at edges as the first look did, beyond the noise.
   float misalignment() const { return misalignment_; }
+  /// Before any linearisation: whether the structure is explained, and no window is off by much of a voxel.
+  bool is_close_everywhere() const;
   /// Two levels above the images, in the store: the share of the voxels that last differed by far more than noise.
   const Floats& outliers() const { return outliers_; }
   /// The usual variance of the residuals, once both images are lightly smoothed.
@@ -27,16 +29,18 @@ class Comparison {
   Floats linearise(const Deformation& deformation, int poolings = 0);
 
  private:
+  struct Residuals;
+
   void keep_halved(Floats& whole, const Floats& cells, const PairTile& tile) const;
-  void learn(const Floats& moments, int level);
+  Residuals learn(const Floats& moments);
 
   const ImagePair& pair_;
   TilePass& pass_;
-  Floats gains_, outliers_;
+  Floats windows_, slopes_, gains_, outliers_;
   float misalignment_ = 0;
   Double3 blur_;  ///< The variance of the fixed image's blur, less that of the warped one.
   float noise_variance_ = 0;
-  bool is_noise_ = false;
+  bool is_explained_ = false, is_noise_ = false;
 };
 
 }  // namespace volmatch

@@ -121,6 +121,20 @@ struct MeasureSlopes {
   VM_INLINE void operator()(Int3 at) const { out(at) = 4 * LocalStatistics(moments, at).fixed_variance; }
 };
 
+/// 1 where a window leaves more unexplained than `floor` and a shift would. Those that meet a face or a gap are left
+/// out, since one image may repeat its last voxels there.
+struct MarkStrays {
+  FloatsIn windows, slopes;
+  float floor, squared_shift;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const LocalStatistics local(windows, at);
+    const bool is_whole = local.known > 7.99F && least(lesser(at, out.size - 1 - at)) > 0;
+    out(at) = float(is_whole && local.residual() > floor + squared_shift * slopes(at));
+  }
+};
+
 struct SampleLattice {
   FloatsIn image;
   FloatsOut out;
@@ -137,6 +151,7 @@ VM_STAGE(Blur);
 VM_STAGE(MeasureSlopes);
 VM_STAGE(BlurTerm);
 VM_STAGE(WeighByResidual);
+VM_STAGE(MarkStrays);
 VM_STAGE(SampleLattice);
 
 }  // namespace volmatch

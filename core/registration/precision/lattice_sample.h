@@ -1,16 +1,19 @@
-// Enough of a large image for a median.
+// Medians of a large image, from enough of its voxels.
 #pragma once
 
 #include "core/compute/image.h"
-#include "core/registration/precision/comparison_stages.h"
 
 namespace volmatch {
 
 /// The values at up to 16³ evenly spaced voxels, one channel after the other.
-inline std::vector<float> sample_lattice(const Floats& image) {
-  const Floats sample(image.executor(), lesser(image.size(), Int3::all(16)), image.channels());
-  image.executor().run(sample.all_slices(), SampleLattice{image, sample});
-  return sample.download();
-}
+std::vector<float> sample_lattice(const Floats& image);
+
+struct WeightedValue {
+  float value;
+  float weight = 1;
+};
+
+/// The least of the magnitudes up to which `share` of the weight lies. There must be some.
+float quantile(std::vector<WeightedValue> values, double share);
 
 }  // namespace volmatch

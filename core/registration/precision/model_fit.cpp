@@ -4,15 +4,16 @@
 #include <utility>
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/gather_stages.h"
+#include "core/registration/precision/inherit_stages.h"
 #include "core/registration/precision/lattice_sample.h"
 #include "core/registration/precision/model_level.h"
-#include "core/registration/precision/model_stages.h"
 
 namespace volmatch {
 namespace {
 
 /// Levels 1 and 2 are fitted in tiles, and the rest whole. Only the gates' wide windows reach past this halo.
-constexpr int kHalo = 12, kBytesPerNode = 260, kCoarseBytesPerNode = 16;
+constexpr int kHalo = 12, kBytesPerNode = 240, kCoarseBytesPerNode = 16;
 /// Each round's windows lie elsewhere, so that the mean of the rounds shows no trace of their lattice.
 constexpr int kPaddings[] = {0, 1, 6, 3};
 
@@ -24,14 +25,12 @@ TileShape tile_shape() {
 float usual_gain(const Floats& gains, const Tuning& tuning) {
   const std::vector<float> sample = sample_lattice(gains);
   const std::size_t points = sample.size() / 2;
-  std::vector<float> ratios;
+  std::vector<WeightedValue> ratios;
   for (std::size_t point = 0; point < points; ++point) {
-    if (const float freedom = sample[points + point]; freedom > 3) ratios.push_back(sample[point] / freedom);
+    if (const float freedom = sample[points + point]; freedom > 3) ratios.push_back({sample[point] / freedom});
   }
   if (ratios.empty()) return tuning.most_noise;
-  const auto quartile = ratios.begin() + std::ssize(ratios) / 4;
-  std::ranges::nth_element(ratios, quartile);
-  return clamped(*quartile * tuning.noise_over_quartile, 1e-3F, tuning.most_noise);
+  return clamped(quantile(std::move(ratios), 0.25) * tuning.noise_over_quartile, 1e-3F, tuning.most_noise);
 }
 
 class ModelFit {
@@ -54,8 +53,10 @@ class ModelFit {
     Windows kept;
     for (const Tile& tile : tiles) {
       Windows fine = load(tile.box);
-      tiler_.keep_core(coarse, halved(halved(size)), fine.coarser, tile.coarser(2));
-      tiler_.keep_core(gains, halved(size), level(fine.moments).gains_over(level(fine.coarser)), tile.coarser(1));
+      const Floats coarser = gather_moments(fine.moments);
+      even_out(fine.moments);
+      tiler_.keep_core(coarse, halved(halved(size)), coarser, tile.coarser(2));
+      tiler_.keep_core(gains, halved(size), level(fine.moments).gains_over(level(coarser)), tile.coarser(1));
       if (tiles.size() == 1) kept = std::move(fine);
     }
     scales_.noise = usual_gain(gains, tuning_);
@@ -65,6 +66,7 @@ class ModelFit {
     FittedField whole;
     for (const Tile& tile : tiles) {
       const Windows fine = tiles.size() == 1 ? std::exchange(kept, {}) : load(tile.box);
+      if (tiles.size() > 1) even_out(fine.moments);
       const Box parents = tile.box.coarser(2);
       const Floats models = level(fine.moments)
                                 .fit({tiler_.fetch(above.models, parents), tiler_.fetch(above.strength, parents)},
@@ -72,14 +74,16 @@ class ModelFit {
                                 .models;
       Executor& executor = tiler_.device();
       const Floats purity =
-          make_image<RateFinePurity>(executor, models.size(), 1, models, fine.quantities, scales_.ridge / 8,
+          make_image<RateFinePurity>(executor, models.size(), 1, models, fine.list, scales_.ridge / 8,
                                      scales_.noise * tuning_.fine_purity_noise, tuning_.fine_purity_tolerance / 2);
       const Tile own{unpadded(tile.core), unpadded(tile.box)};
       if (count(own.core.size) == 0) continue;
+      const float trust = round_ > 0 ? tuning_.least_fine_trust : tuning_.first_fine_trust;
       const Floats variance(executor, own.box.size);
       const Floats nodes = make_image<InheritField>(
-          executor, own.box.size, 3, models, purity, tiler_.fetch(field_, own.box), tile.box.size - own.box.size,
-          tuning_.faint_weight, tuning_.side_tolerance / 2, round_ > 1 ? tuning_.round_memory : 0, variance);
+          executor, own.box.size, 3, Parents{models, purity, trust, tuning_.faint_weight},
+          tiler_.borrow(field_, own.box), tiler_.place_of(own.box).first, tile.box.size - own.box.size,
+          2 / tuning_.side_tolerance, round_ > 1 ? tuning_.round_memory : 0, variance);
       tiler_.keep_core(whole.nodes, field_.size(), nodes, own);
       tiler_.keep_core(whole.variance, field_.size(), variance, own);
     }
@@ -91,9 +95,9 @@ class ModelFit {
   }
 
  private:
-  /// On levels 1, 2 and 3.
+  /// On levels 1 and 2.
   struct Windows {
-    Floats quantities, moments, coarser;
+    Floats list, moments;
   };
 
   ModelLevel level(const Floats& moments) const { return {moments, scales_, tuning_}; }
@@ -108,17 +112,11 @@ class ModelFit {
     if (round_ > 0) moments.executor().run(moments.size(), EvenOut{tuning_.most_evening / 2, moments});
   }
 
-  /// The coarser windows are not yet evened out.
   Windows load(const Box& box) const {
     const Box own = unpadded(box);
-    Windows windows;
-    windows.quantities =
-        make_image<ListQuantities>(tiler_.device(), box.size, ListQuantities::kChannels, tiler_.fetch(equations_, own),
-                                   tiler_.fetch(field_, own), box.size - own.size);
-    windows.moments = gather_quantities(windows.quantities);
-    windows.coarser = gather_moments(windows.moments);
-    even_out(windows.moments);
-    return windows;
+    const Floats list = list_quantities(tiler_.borrow(equations_, own), tiler_.borrow(field_, own),
+                                        tiler_.place_of(own), box.size - own.size);
+    return {list.shared(), gather_quantities(list)};
   }
 
   LevelFit fit_down_to(const Floats& moments, float chance, float variance_share) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/image.h"
+#include "core/geometry/grid.h"
 #include "core/registration/tuning.h"
 
 namespace volmatch {
@@ -17,8 +18,10 @@ struct LevelFit {
   Floats models, strength;
 };
 
-/// The Moments of the nodes of level 2, from ListQuantities.
-Floats gather_quantities(const Floats& quantities);
+/// What windows gather from a box of nodes. They lie as if it had `padding` more before its first.
+Floats list_quantities(const Floats& equations, const Floats& field, const Box& box, Int3 padding);
+/// The Moments of the nodes of level 2.
+Floats gather_quantities(const Floats& list);
 /// Those of the next coarser level.
 Floats gather_moments(const Floats& moments);
 
@@ -38,7 +41,8 @@ class ModelLevel {
     Floats gains, changes;
   };
   Solution solve(const Floats& inherited, float ridge, FloatsIn ridges = {}) const;
-  Floats inherit(const Floats& parents, float noise) const;
+  Floats rate_purity(const Floats& parents) const;
+  Floats inherit(const Floats& parents, FloatsIn purity, float noise) const;
 
   const Floats& moments_;
   Executor& executor_;

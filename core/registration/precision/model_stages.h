@@ -1,225 +1,10 @@
-// Fits affine maps in ever smaller windows. A node's children are the 4×4×4 nodes around it on the next finer level.
+// Fits an affine map in each window, and takes as much of it as stands out from the noise.
 #pragma once
 
 #include "core/compute/stage.h"
 #include "core/registration/precision/local_model.h"
 
 namespace volmatch {
-
-/// Calls `visit(child, place)` for those that the finer level, of `size`, has.
-template <class Visit>
-VM_INLINE void for_children(Int3 parent, Int3 size, const Visit& visit) {
-  const Int3 first = greater(parent * 2 - 1, Int3{}), end = lesser(parent * 2 + 3, size);
-  for (int z = first.z; z < end.z; ++z) {
-    for (int y = first.y; y < end.y; ++y) {
-      for (int x = first.x; x < end.x; ++x) visit(Int3{x, y, z}, place_in(parent, {x, y, z}));
-    }
-  }
-}
-
-/// From NormalEquations to Moments, one channel at a time.
-struct GatherEquations {
-  FloatsIn equations;
-  FloatsOut out;
-
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    const int quantity = take_channel(at, out.size);
-    Moments sums;
-    VM_UNROLL
-    for (int row = 0; row < 16; ++row) {
-      const float y = float(row % 4) * 0.5F - 0.75F, z = float(row >> 2) * 0.5F - 0.75F;
-      Float3 powers;
-      VM_UNROLL
-      for (int column = 0; column < 4; ++column) {
-        const Int3 child = at * 2 + Int3{column, row % 4, row / 4} - 1;
-        const float x = float(column) * 0.5F - 0.75F;
-        powers += Float3{1, x, x * x} * window_weight({x, y, z}) *
-                  (equations.near(at, child, quantity) * float(equations.contains(child)));
-      }
-      sums.plain += powers.x;
-      sums.first += Float3{powers.y, powers.x * y, powers.x * z};
-      sums.second = sums.second + Symmetric<float>{{powers.z, powers.x * (y * y), powers.x * (z * z)},
-                                                   {powers.x * (y * z), powers.y * z, powers.y * y}};
-    }
-    sums.store(out, at, quantity);
-  }
-};
-
-struct GatherMoments {
-  FloatsIn children;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const int quantity = take_channel(at, out.size);
-    Moments sums;
-    for_children(at, children.size, [&](Int3 child, Float3 place) {
-      sums.add(Moments::load(children, child, quantity), place, window_weight(place));
-    });
-    sums.store(out, at, quantity);
-  }
-};
-
-/// What is gathered: NormalEquations about the displacement itself, then the part of their force that comes from the
-/// field, and then 1 and the field.
-struct ListQuantities {
-  static constexpr int kFieldForce = 9, kOne = 12, kField = 13, kChannels = 16;
-  FloatsIn equations, field;
-  Int3 padding;  ///< Nodes before their first, which count for nothing.
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    const Int3 node = lesser(greater(at - padding, Int3{}), field.size - 1);
-    const auto one = float(field.contains(at - padding));
-    const NormalEquations own = NormalEquations::load(equations, node) * one;
-    const Float3 pull = own.curvature * field.vector(node);
-    NormalEquations{own.curvature, own.force + pull}.store(out, at);
-    out.set_vector(at, pull, kFieldForce);
-    out(at, kOne) = one;
-    out.set_vector(at, field.vector(node) * one, kField);
-  }
-};
-
-/// A fit that is weighted by the images' texture turns the field's curvature into an error that differs from window to
-/// window. This takes that out of the forces, in place, by how it differs from an even fit of the field as it is. A
-/// difference above `most` comes from a jump, and stays.
-struct EvenOut {
-  float most;
-  FloatsOut moments;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const FloatsIn sums{moments.data, moments.size};
-    const Moments window = Moments::load(sums, at, ListQuantities::kOne);
-    if (window.plain == 0) return;
-    const Float3 centre = window.first / window.plain,
-                 variance = window.second.diagonal / window.plain - centre * centre;
-    Float3 terms[4], changes[4];
-    VM_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const Moments own = Moments::load(sums, at, ListQuantities::kField + axis);
-      const float mean = own.plain / window.plain;
-      const Float3 slopes = (own.first / window.plain - centre * mean) / greater(variance, Float3::all(1e-3F));
-      terms[0][axis] = mean - dot(slopes, centre);
-      terms[1][axis] = slopes.x, terms[2][axis] = slopes.y, terms[3][axis] = slopes.z;
-    }
-    VM_UNROLL
-    for (int term = 0; term < 4; ++term)
-      changes[term] =
-          remaining_force(sums, at, {terms[0], {terms[1], terms[2], terms[3]}}, term, ListQuantities::kFieldForce);
-    const float size =
-        dot(changes[0], changes[0]) +
-        (dot(changes[1], changes[1]) + dot(changes[2], changes[2]) + dot(changes[3], changes[3])) / kWindowVariance;
-    const float allowed = squared(most * curvature_moment(sums, at, 0, 0).trace()),
-                share = allowed / (allowed + size + 1e-12F);
-    VM_UNROLL
-    for (int term = 0; term < 4; ++term) {
-      VM_UNROLL
-      for (int axis = 0; axis < 3; ++axis)
-        moments(at, (kForce + axis) * Moments::kChannels + term) -= squared(share) * changes[term][axis];
-    }
-  }
-};
-
-/// Near 1 where a model explains its children, and near 0 where it lies across a jump.
-struct RatePurity {
-  FloatsIn models, child_moments;
-  float ridge, noise, tolerance;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const LocalModel model = LocalModel::load(models, at);
-    float misfit = 0, allowed = 0;
-    for_children(at, child_moments.size, [&](Int3 child, Float3 place) {
-      const Symmetric<float> curvature = curvature_moment(child_moments, child, 0, 0);
-      const Float3 force = remaining_force(child_moments, child, model.for_child(place), 0);
-      misfit += window_weight(place) * dot(force, curvature.inverse_with(ridge) * force);
-      allowed += window_weight(place) * (noise + squared(tolerance) * curvature.trace());
-    });
-    out(at) = 1 / (1 + squared(lesser(misfit / allowed, 1e4F)));
-  }
-};
-
-/// The same on level 2, whose children are single nodes.
-struct RateFinePurity {
-  FloatsIn models, equations;
-  float ridge, noise, tolerance;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const LocalModel model = LocalModel::load(models, at);
-    float misfit = 0, allowed = 0;
-    for_children(at, equations.size, [&](Int3 child, Float3 place) {
-      const NormalEquations own = NormalEquations::load(equations, child);
-      const Float3 force = own.force - own.curvature * model.for_child(place).value;
-      misfit += window_weight(place) * dot(force, force) / (own.curvature.trace() + ridge);
-      allowed += window_weight(place) * (noise + squared(tolerance) * own.curvature.trace());
-    });
-    out(at) = 1 / (1 + squared(lesser(misfit / allowed, 1e4F)));
-  }
-};
-
-/// The mean of the parents' models at a node. With the weights of the windows it cancels the bias that curvature
-/// gives each model. Beside a jump it comes from the pure parents that `agreement` accepts, as in weighted
-/// essentially non-oscillatory interpolation (Liu, Osher and Chan, 1994).
-template <class Agreement>
-VM_INLINE LocalModel inherit(FloatsIn parents, FloatsIn purity, float faint, Int3 at, const Agreement& agreement) {
-  LocalModel sum;
-  float total = 0;
-  for (int ring = 0; ring < 2 && total < 0.5F; ++ring) {
-    sum = {}, total = 0;
-    const Int3 first = greater((at + 1) / 2 - 1 - ring, Int3{}), end = lesser((at + 1) / 2 + 1 + ring, parents.size);
-    for (int z = first.z; z < end.z; ++z) {
-      for (int y = first.y; y < end.y; ++y) {
-        for (int x = first.x; x < end.x; ++x) {
-          const Float3 place = place_in({x, y, z}, at);
-          const LocalModel model = LocalModel::load(parents, {x, y, z}).for_child(place);
-          const float weight = window_weight(place, faint) * purity({x, y, z}) * agreement(model);
-          sum.add(model, weight);
-          total += weight;
-        }
-      }
-    }
-  }
-  LocalModel mean;
-  mean.add(sum, 1 / total);
-  return mean;
-}
-
-struct InheritModels {
-  FloatsIn parents, purity, moments;
-  float faint, ridge, noise, tolerance;
-  FloatsOut out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const Symmetric<float> curvature = curvature_moment(moments, at, 0, 0), inverse = curvature.inverse_with(ridge);
-    const float allowed = noise + squared(tolerance) * curvature.trace();
-    inherit(parents, purity, faint, at, [&](const LocalModel& model) {
-      const Float3 force = remaining_force(moments, at, model, 0);
-      return 1 / (1 + squared(lesser(dot(force, inverse * force) / allowed, 1e4F)));
-    }).store(out, at);
-  }
-};
-
-/// The field on level 1, and its variance. Each node stays on the side of a jump where `guide` has it, and keeps the
-/// share `memory` of that.
-struct InheritField {
-  FloatsIn parents, purity, guide;
-  Int3 padding;
-  float faint, tolerance, memory;
-  FloatsOut variance, out;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const auto agreement = [&](const LocalModel& model) {
-      const Float3 apart = (model.value - guide.vector(at)) / tolerance;
-      return 1 / (1 + squared(squared(lesser(dot(apart, apart), 1e2F))));
-    };
-    const LocalModel mean = inherit(parents, purity, faint, at + padding, agreement);
-    out.set_vector(at, mean.value + (guide.vector(at) - mean.value) * (memory * agreement(mean)));
-    variance(at) = mean.variance;
-  }
-};
 
 /// The change to each inherited model that its own window asks for. Also writes by how much that lowers the cost, and
 /// the degrees of freedom that it takes.
@@ -252,8 +37,8 @@ struct SolveModels {
     for (int row = 0; row < kUnknowns; ++row) {
       VM_UNROLL
       for (int column = 0; column <= row; ++column)
-        matrix[cell(row, column)] = scale * moments(at, curvature_channel(row % 3, column % 3) * Moments::kChannels +
-                                                            product_channel(row / 3, column / 3));
+        matrix[cell(row, column)] =
+            scale * curvature_moment(moments, at, row / 3, column / 3, curvature_channel(row % 3, column % 3));
       VM_UNROLL
       for (int column = row / 3 * 3; column <= row; ++column)
         matrix[cell(row, column)] += ridge(row % 3, column % 3) * (row < 3 ? 1 : kWindowVariance);
@@ -364,14 +149,6 @@ struct AcceptChanges {
   }
 };
 
-VM_STAGE(GatherEquations);
-VM_STAGE(GatherMoments);
-VM_STAGE(ListQuantities);
-VM_STAGE(EvenOut);
-VM_STAGE(RatePurity);
-VM_STAGE(RateFinePurity);
-VM_STAGE(InheritModels);
-VM_STAGE(InheritField);
 VM_STAGE(SolveModels);
 VM_STAGE(GatherEvidence);
 VM_STAGE(WeighEvidence);

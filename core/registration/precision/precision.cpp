@@ -8,6 +8,16 @@
 #include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
+namespace {
+
+/// From the sums of WeighMove, whose lengths count nodes of two voxels.
+bool has_converged(const std::vector<double>& sums, int round, const Tuning& tuning) {
+  const double move = 2 * std::sqrt(std::sqrt(sums[2] / sums[0])), error = 2 * sums[3] / sums[0];
+  return move < tuning.converged_precision ||
+         (round > 0 && move < tuning.converged_to_noise * error && move < tuning.most_converged_move);
+}
+
+}  // namespace
 
 std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
                                           Deformation& deformation) {
@@ -24,15 +34,20 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
   const Floats& refined = deformation.field.nodes;
   Deformation precise{deformation.linear, {refined.shared()}};
   FittedField fitted;
+  bool may_jump = true;
   for (int round = 0; round < tuning.precise_rounds; ++round) {
-    sharpen_jumps(pair, pass, comparison, round == 0 ? tuning.first_jump_reach : tuning.jump_reach, precise);
+    if (may_jump)
+      may_jump =
+          sharpen_jumps(pair, pass, comparison, round == 0 ? tuning.first_jump_reach : tuning.jump_reach, precise);
+    // Their room is needed.
+    fitted = {};
     const Floats equations = comparison.linearise(precise);
     fitted = fit_models(pair.tiler(), equations, precise.field.nodes, round, smoothness, tuning);
-    const std::vector<double> sums =
-        sum_channels(make_image<WeighMove>(store, refined.size(), 3, equations, precise.field.nodes, fitted.nodes));
+    const std::vector<double> sums = sum_channels(
+        make_image<WeighMove>(store, refined.size(), 4, equations, precise.field.nodes, fitted.nodes, fitted.variance));
     precise.field.nodes = fitted.nodes.shared();
     if (round == 0 && !is_close && !(2 * sums[1] < tuning.most_precision_move * sums[0])) return {};
-    if (16 * sums[2] < squared(squared(tuning.converged_precision)) * sums[0]) break;
+    if (has_converged(sums, round, tuning)) break;
   }
   // Anatomy that has changed its shape is explained no better by a precise fit.
   if (!is_close && !decisions.affine_start && !comparison.differs_by_noise_alone() &&
@@ -44,6 +59,11 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
             KeepWhereMismatched{refined, mismatch, tuning.most_outliers, precise.field.nodes, fitted.variance});
   deformation = std::move(precise);
   return Precision{std::move(fitted.variance), fitted.resolution};
+}
+
+bool is_close_everywhere(const ImagePair& pair, const Deformation& deformation) {
+  TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+  return Comparison(pair, pass, deformation).is_close_everywhere();
 }
 
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear) {

@@ -22,7 +22,10 @@ struct Precision {
 std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
                                           Deformation& deformation);
 
-/// The same last step for a rigid or affine map, with the images of `level`. Returns whether it ran.
+/// Whether intensities correspond, and no place is off by more than that step makes up by itself.
+bool is_close_everywhere(const ImagePair& pair, const Deformation& deformation);
+
+/// The precision step for a rigid or affine map, with the images of `level`. Returns whether it ran.
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);
 
 }  // namespace volmatch

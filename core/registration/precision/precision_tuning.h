@@ -19,11 +19,17 @@ struct PrecisionTuning {
   float most_precision_move = 0.32F;
   /// It must end in noise alone, or leave at most this share of the residual. Hearts and lungs leave a half.
   float most_variance_left = 0.33F;
+  /// The bricks of a large pair need no search where the overview is nowhere off by more than so many voxels.
+  float close_shift = 0.3F;
   int precise_rounds = 4;
   /// From the third on, each keeps this share of the one before.
   float round_memory = 0.2F;
   /// The rounds stop once the mean fourth power of the moves is that of this many voxels.
   float converged_precision = 0.005F;
+  /// From the second on, moves below both the first multiple of the predicted error and the second length only exchange
+  /// one noise for another. Grains that turn predict large errors, and do gain from every round.
+  float converged_to_noise = 1.7F;
+  float most_converged_move = 0.03F;
   /// Variances below the first share of the contrast are no structure, and no noise is below the second.
   float precise_noise_floor = 0.01F;
   float least_noise_variance = 1e-4F;
@@ -62,6 +68,8 @@ struct PrecisionTuning {
   float isotropy = 0.02F;
   /// Short waves go where their mean square is below this multiple of the predicted variance.
   float highest_ripple = 0.7F;
+  /// So do those up to twice as long, below this.
+  float highest_long_ripple = 0.4F;
   /// A place with more than this multiple of the median variance is a lone feature, whose short waves are its edges.
   float lone_variance = 60;
   /// Uneven texture shifts a window's fit by at most about so many voxels.
@@ -81,6 +89,11 @@ struct PrecisionTuning {
   float side_tolerance = 0.5F;
   /// The weight of the windows just beyond a node, which count only where the nearer ones lie across a jump.
   float faint_weight = 0.035F;
+  /// That is where those keep less than this share of their weight, for a window and for a node.
+  float least_trust = 0.5F;
+  float least_fine_trust = 0.25F;
+  /// The first round trusts few windows fully, and its field is only a start.
+  float first_fine_trust = 0.05F;
   /// The two sides of a ramp are read the first so many nodes away, and differ by at least the second, in voxels.
   int jump_reach = 3;
   float least_jump = 1.94F;

@@ -1,6 +1,6 @@
 #include "core/registration/precision/ripples.h"
 
-#include <algorithm>
+#include <span>
 
 #include "core/compute/filters.h"
 #include "core/registration/precision/lattice_sample.h"
@@ -9,30 +9,51 @@
 namespace volmatch {
 namespace {
 
-Floats smooth_widely(Floats image) {
-  for (int stride = 1; stride <= 3; ++stride) {
-    Floats smoothed(image.executor(), image.size(), image.channels());
-    image.executor().run(image.all_slices(), SmoothWithStride{image, stride, smoothed});
-    image = std::move(smoothed);
+template <class Stage, class... Members>
+Floats filter(const Floats& image, Int3 size, const Members&... members) {
+  Floats out(image.executor(), size, image.channels());
+  image.executor().run(out.all_slices(), Stage{image, members..., out});
+  return out;
+}
+
+Floats average_cells(const Floats& nodes) {
+  return filter<AverageCells>(nodes, greater(nodes.size() / 2, Int3::all(1)));
+}
+
+/// Those above about 12 nodes, on the cells.
+Floats long_waves_of(const Floats& field) {
+  const Floats cells = average_cells(field);
+  const auto smoothed = [&](Floats image) {
+    for (int pass = 0; pass < 3; ++pass) image = filter<SmoothCells>(image, cells.size(), 0.25F);
+    return image;
+  };
+  Floats waves = smoothed(cells.shared());
+  // What that leaves is smoothed and added twice more, for a sharp edge between the waves that stay and those that go.
+  for (int round = 0; round < 2; ++round) {
+    // As the way to the nodes and back would.
+    const Floats seen = filter<SmoothCells>(waves, cells.size(), 0.125F);
+    waves = combine(waves, 1, smoothed(combine(cells, 1, seen, -1)), 1);
   }
-  return image;
+  return waves;
+}
+
+/// Each of `limits` is for waves twice as long as the one before.
+void remove_octaves(const Floats& field, const Floats& variance, float most_variance, std::span<const float> limits) {
+  Executor& executor = field.executor();
+  const Floats waves = long_waves_of(field);
+  const Floats squares =
+      make_image<RateRipples>(executor, field.size(), 1, field, waves, variance, most_variance, 100 * limits[0]);
+  if (limits.size() > 1) remove_octaves(waves, average_cells(variance), most_variance, limits.subspan(1));
+  executor.run(field.size(), RemoveRipples{waves, redouble(smooth(halve(squares), 3), field.size()), limits[0], field});
 }
 
 }  // namespace
 
 void remove_ripples(const FittedField& fitted, float smoothness, const Tuning& tuning) {
-  Executor& executor = fitted.nodes.executor();
-  const Int3 size = fitted.nodes.size();
-  // Three times, for a sharp edge between the waves that stay and those that go.
-  Floats ripples = fitted.nodes.shared();
-  for (int round = 0; round < 3; ++round) ripples = combine(ripples, 1, smooth_widely(ripples.shared()), -1);
-  const float limit = smoothness * tuning.highest_ripple;
-  std::vector<float> sample = sample_lattice(fitted.variance);
-  const auto middle = sample.begin() + std::ssize(sample) / 2;
-  std::ranges::nth_element(sample, middle);
-  const Floats heights = smooth_widely(make_image<RateRipples>(executor, size, 1, ripples, fitted.variance,
-                                                               tuning.lone_variance * *middle, 100 * limit));
-  executor.run(size, RemoveRipples{ripples, heights, limit, fitted.nodes});
+  std::vector<WeightedValue> variances;
+  for (const float variance : sample_lattice(fitted.variance)) variances.push_back({variance});
+  const float limits[] = {smoothness * tuning.highest_ripple, smoothness * tuning.highest_long_ripple};
+  remove_octaves(fitted.nodes, fitted.variance, tuning.lone_variance * quantile(std::move(variances), 0.5), limits);
 }
 
 }  // namespace volmatch

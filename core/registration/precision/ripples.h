@@ -5,7 +5,7 @@
 
 namespace volmatch {
 
-/// Takes out, in place, the waves below about 25 voxels wherever the variance explains them.
+/// Takes out, in place, the waves below about 50 voxels wherever the variance explains them.
 void remove_ripples(const FittedField& fitted, float smoothness, const Tuning& tuning);
 
 }  // namespace volmatch
