@@ -60,7 +60,7 @@ void run(const std::vector<std::string>& arguments) {
   });
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{}^3 on {}: {:.1f} s, {} tiles; peak host memory {}\n", fixed->grid().size.x, executor->description(),
+  fmt::print("{}^3 on {}: {:.2f} s, {} tiles; peak host memory {}\n", fixed->grid().size.x, executor->description(),
              time / 1000, report.decisions.tiles, format_bytes(std::int64_t{1024} * usage.ru_maxrss));
   fmt::print("  working memory {}; planned {}, and {} more on the host\n", format_bytes(executor->peak_memory()),
              format_bytes(plan.working_bytes), format_bytes(plan.host_bytes));

@@ -89,6 +89,15 @@ TEST_F(LargePairs, KeepASlipThatCrossesTheirSeams) {
   EXPECT_GT(bricks.statistics.least_jacobian, 0);
 }
 
+TEST_F(LargePairs, FindAGrainThatTheOverviewMisses) {
+  const auto from_grain = [](Double3 point) { return length(point - Double3{24, 26, 20}); };
+  const Motion loose = [&](Double3 point) { return bending(point) + Double3{from_grain(point) < 9 ? 2.5 : 0, 0, 0}; };
+  const Volume fixed = scan_of(loose, 2);
+  const Recorded whole = record(*executor, fixed, moving, {}), bricks = record(*executor, fixed, moving, settings);
+  const auto is_in_grain = [&](Int3 at) { return from_grain(at.as<double>()) < 5; };
+  EXPECT_LT(bricks.error(loose, is_in_grain), whole.error(loose, is_in_grain) + 0.05);
+}
+
 TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {
   const Volume fixed = scan_of(bending, 2);
   settings.step = 3;

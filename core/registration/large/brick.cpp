@@ -1,6 +1,9 @@
 #include "core/registration/large/brick.h"
 
+#include <numeric>
+
 #include "core/compute/filters.h"
+#include "core/geometry/tiling.h"
 #include "core/registration/blocks/block_matching.h"
 #include "core/registration/large/reach.h"
 #include "core/registration/memory.h"
@@ -52,43 +55,63 @@ class Brick {
 
   const ImagePair& pair() const { return pair_; }
 
+  struct Match {
+    Deformation deformation;
+    bool is_close;  ///< Whether the overview's field needed no search.
+  };
+
   /// The field after block matching, unless the images have nothing to compare.
-  std::optional<Deformation> match() const {
-    Deformation deformation = start();
+  std::optional<Match> match(bool may_be_close) const {
+    if (may_be_close) {
+      Deformation fine = start(whole_.overview.level + 1);
+      if (is_close_everywhere(pair_, fine)) return Match{std::move(fine), true};
+    }
+    Deformation deformation = start(top() + 1);
     if (!(measure_agreement(pair_, deformation, 1).apart > 0)) return {};
     for (const BlockLevel& level : block_levels(whole_.working_grid().size, whole_.settings)) {
       if (level.level <= top()) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
     }
-    return deformation;
+    return Match{std::move(deformation), false};
   }
 
+  /// Without a given stiffness, which is chosen from the matched blocks, it takes every step.
   Fit fit(const Given& given, Decisions& decisions, const Progress& progress) const {
-    if (std::optional<Deformation> matched = match())
-      return refine_matches(pair_, false, whole_.settings.smoothness, std::move(*matched), given, decisions, progress);
-    decisions.precision_fit = false;
-    const Deformation unmatched = start();
-    return {{unmatched.linear, unmatched.field.on_level(1, fixed_)}};
+    const float smoothness = whole_.settings.smoothness;
+    std::optional<Match> matched = match(given.stiffness && given.allows_precision);
+    if (!matched) {
+      decisions.precision_fit = false;
+      return {on_nodes(start(top() + 1))};
+    }
+    // The precision step replaces what refinement would find, but rings are measured there.
+    if (matched->is_close && !given.ring_axis) {
+      Fit fit{on_nodes(matched->deformation)};
+      fit.precision = refine_precisely(pair_, smoothness, decisions, fit.deformation);
+      if (fit.precision) return fit;
+    }
+    return refine_matches(pair_, false, smoothness, std::move(matched->deformation), given, decisions, progress);
   }
 
  private:
+  Deformation on_nodes(const Deformation& coarse) const { return {coarse.linear, coarse.field.on_level(1, fixed_)}; }
+
   /// Above this level, the overview's descriptors are as good as those of the working voxels.
   int top() const { return lesser(whole_.overview.level + 1, tuning_.most_pooling); }
 
   /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
-  Deformation start() const {
-    const int level = top() + 1;
+  Deformation start(int level) const {
     const Grid grid = fixed_.grid(level);
-    std::vector<Double3> shifts;
-    Double3 mean;
-    for (std::int64_t node = 0; node < grid.voxels(); ++node) {
-      const Double3 point = grid.physical_from_index(voxel_at(node, grid.size).as<double>());
-      mean += shifts.emplace_back(displacement_near(whole_.overview.shifts, point)) / double(grid.voxels());
-    }
+    std::vector<Double3> shifts(grid.voxels());
+    for_each_row(grid.size, [&](Int3 at) {
+      for (; at.x < grid.size.x; ++at.x)
+        shifts[offset_of(at, grid.size)] =
+            displacement_near(whole_.overview.shifts, grid.physical_from_index(at.as<double>()));
+    });
+    const Double3 mean = std::accumulate(shifts.begin(), shifts.end(), Double3{}) / double(grid.voxels());
     const Mat3<double> nodes_from_physical = grid.index_from_physical().linear;
     std::vector<float> values(3 * grid.voxels());
-    for (std::int64_t node = 0; node < grid.voxels(); ++node)
-      FloatsOut{values.data(), grid.size}.set_vector(voxel_at(node, grid.size),
-                                                     (nodes_from_physical * (shifts[node] - mean)).as<float>());
+    const FloatsOut list{values.data(), {int(grid.voxels()), 1, 1}};
+    for (Int3 node; node.x < list.size.x; ++node.x)
+      list.set_vector(node, (nodes_from_physical * (shifts[node.x] - mean)).as<float>());
     return {whole_.overview.linear * Affine{{}, mean},
             {Floats::uploaded(fixed_.tiler().store(), values.data(), grid.size, 3), level}};
   }
@@ -116,10 +139,10 @@ void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Exe
   const BrickSizes& sizes = pair.settings.bricks;
   const Box box = cube_around(pair.working_grid(), place, sizes.pilot_side * 3 / 8);
   const Brick brick(pair, {}, box, moving_box(pair, box, sizes.margin / 4), executor);
-  std::optional<Deformation> deformation = brick.match();
-  if (!deformation) return;
-  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, *deformation, {});
-  look(brick.pair(), *deformation);
+  std::optional<Brick::Match> matched = brick.match(true);
+  if (!matched) return;
+  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, matched->deformation, {});
+  look(brick.pair(), matched->deformation);
 }
 
 Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,

@@ -10,11 +10,11 @@ struct BrickSizes {
   /// Its overview is the first level with at most so many, which is where the linear models stop anyway.
   double most_overview_voxels = 25e6;
   /// A brick with its halo. It then is one tile of the refinement, and needs no further halos inside.
-  double most_brick_voxels = 22e6;
+  double most_brick_voxels = 24e6;
   /// Neighbours fade into each other up to the first so many working voxels from their common face. The halo has
-  /// sixteen more, which is as far as a face disturbs the fit. Both are even.
+  /// eight more, which is as far as a face disturbs the fit. Both are even.
   int ramp = 8;
-  int halo = 24;
+  int halo = 16;
   /// The side of the brick that measures the noise floors, and tries the last steps.
   int pilot_side = 128;
   /// How far the moving volume is read past where it is expected, and the fixed one past a region, in voxels.

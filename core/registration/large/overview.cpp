@@ -4,6 +4,7 @@
 
 #include "core/compute/filters.h"
 #include "core/geometry/interpolate.h"
+#include "core/geometry/tiling.h"
 #include "core/registration/quality/similarity.h"
 #include "core/value_statistics.h"
 
@@ -59,8 +60,10 @@ Overview Overview::of(const ImagePair& pair, int level, const Deformation& defor
   Volume shifts = Volume::field(pair.fixed.grid(1));
   const FloatsIn nodes{values.data(), shifts.grid.size};
   const Mat3<float> physical_from_nodes = shifts.grid.physical_from_index.linear.as<float>();
-  for (std::int64_t node = 0; node < count(nodes.size); ++node)
-    shifts.as<Float3>()[node] = physical_from_nodes * nodes.vector(voxel_at(node, nodes.size));
+  for_each_row(nodes.size, [&](Int3 at) {
+    for (; at.x < nodes.size.x; ++at.x)
+      shifts.as<Float3>()[offset_of(at, nodes.size)] = physical_from_nodes * nodes.vector(at);
+  });
   const Gains gains = Gains::in_cells_of(sizes.pilot_side / 2 >> level, pair, deformation);
   const std::int64_t typical = gains.typical_cell();
   return {level,
