@@ -47,6 +47,20 @@ MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_strea
           tiles.front().core.size, std::ssize(tiles)};
 }
 
+Int3 largest(const std::vector<Tile>& bricks) {
+  return std::ranges::max(bricks, {}, [](const Tile& tile) { return count(tile.box.size); }).box.size;
+}
+
+MemoryPlan plan_brick(Executor& executor, Int3 brick, Int3 moving, bool is_streamed,
+                      const RegistrationSettings& settings) {
+  return plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving), is_streamed, settings);
+}
+
+/// With room for a brick that the pose has turned.
+bool takes_two(const Executor& executor, const MemoryPlan& brick, const RegistrationSettings& settings) {
+  return !executor.shares_host_memory() && 3 * brick.working_bytes <= memory_limit(executor, settings);
+}
+
 /// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks. A field
 /// with a step, or on thick slices, also keeps some layers of its voxels.
 std::int64_t seam_bytes(const Grid& fixed, const Grid& working, Int3 brick, const RegistrationSettings& settings) {
@@ -77,6 +91,11 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   return {executor, limit, stored, untiled + kPoseBytes};
 }
 
+bool takes_two_bricks(Executor& executor, const std::vector<Tile>& bricks, Int3 moving,
+                      const RegistrationSettings& settings) {
+  return takes_two(executor, plan_brick(executor, largest(bricks), moving, true, settings), settings);
+}
+
 void check_size(const Grid& grid) {
   if (grid.voxels() <= count(Int3::all(kMostCubeSide))) return;
   throw InputError(fmt::format("a volume is too large: it has {1} x {2} x {3} voxels, and at most {0} x {0} x {0} can "
@@ -103,11 +122,11 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   if (settings.model != Model::kDeformable) return plan;
 
   const std::vector<Tile> bricks = lay_bricks(fixed_size, settings.bricks);
-  const Int3 brick = std::ranges::max(bricks, {}, [](const Tile& tile) { return count(tile.box.size); }).box.size;
-  const MemoryPlan each =
-      plan_whole(executor, brick, lesser(brick + 2 * settings.bricks.margin, moving_size), is_streamed, settings);
-  return {greater(plan.working_bytes, each.working_bytes),
-          greater(plan.host_bytes, each.host_bytes + kTransitBytes) + 12 * count(halved(overview)) +
+  const Int3 brick = largest(bricks);
+  const MemoryPlan each = plan_brick(executor, brick, moving_size, is_streamed, settings);
+  const int at_once = takes_two(executor, each, settings) ? 2 : 1;
+  return {greater(plan.working_bytes, each.working_bytes) + (at_once - 1) * each.working_bytes,
+          greater(plan.host_bytes, at_once * (each.host_bytes + kTransitBytes)) + 12 * count(halved(overview)) +
               seam_bytes(fixed, sampling.fixed.working(fixed), brick, settings),
           bricks.front().core.size, std::ssize(bricks)};
 }

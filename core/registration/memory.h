@@ -13,6 +13,10 @@ inline std::int64_t memory_limit(const Executor& executor, const RegistrationSet
 /// For working images of these sizes, which are not large.
 Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings);
 
+/// Whether a GPU has room for a second brick, which it computes while the host reads or writes the first.
+bool takes_two_bricks(Executor& executor, const std::vector<Tile>& bricks, Int3 moving,
+                      const RegistrationSettings& settings);
+
 /// Throws InputError if the volume is beyond the limit.
 void check_size(const Grid& grid);
 

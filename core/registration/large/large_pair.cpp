@@ -58,6 +58,12 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
                        [&](const Executor* executor) { return tile_bytes(executor) == tile_bytes(executors[0]); });
 
   const std::vector<Tile> bricks = lay_bricks(pair.working_grid().size, pair.settings.bricks);
+  std::vector<std::unique_ptr<Executor>> twins;
+  const Int3 moving = pair.sampling.moving.working(pair.moving.usable_grid()).size;
+  for (Executor* executor : std::vector(able)) {
+    if (!takes_two_bricks(*executor, bricks, moving, pair.settings)) continue;
+    if (twins.emplace_back(executor->make_twin())) able.push_back(twins.back().get());
+  }
   // Three probes a brick are a twentieth of its work at most.
   const double search_share = 0.2 / double(bricks.size() + 1);
   const std::optional<Affine> ring_axis =
