@@ -2,8 +2,11 @@
 // registration's alone.
 //   volmatch_large_pair_benchmark make SIDE FOLDER
 //   volmatch_large_pair_benchmark cpu|cuda FOLDER [BRICK_SIDE]   time, memory and error; with a side, in bricks of that
+//   volmatch_large_pair_benchmark cpu|cuda FOLDER held           then files and computing by themselves
 #include <fmt/format.h>
 #include <sys/resource.h>
+
+#include <algorithm>
 
 #include "core/available_memory.h"
 #include "core/compute/cpu/cpu_executor.h"
@@ -35,6 +38,19 @@ void print_errors(const Volume& field, int side, Int3 core) {
   fmt::print("{}\n", counts[1] > 0 ? fmt::format(", and {:.5f} within 8 voxels of a seam", sums[1] / counts[1]) : "");
 }
 
+void time_held(Executor& executor, const fs::path& folder, const Volume& streamed) {
+  RegistrationInputs inputs;
+  Registration held;
+  const double reading = time_ms([&] {
+    inputs = {io::read_volume(folder / "fixed.nrrd"), io::read_volume(folder / "moving.nrrd")};
+  });
+  const double computing = time_ms([&] { held = register_volumes(executor, inputs, {.step = kStep}); });
+  const double writing = time_ms([&] { io::write_volume(folder / "held.nrrd", held.field); });
+  fmt::print("  in memory: computing {:.2f} s, reading {:.2f} s, writing {:.2f} s; the fields {}\n", computing / 1000,
+             reading / 1000, writing / 1000,
+             std::ranges::equal(held.field.as<float>(), streamed.as<float>()) ? "are equal" : "DIFFER");
+}
+
 void run(const std::vector<std::string>& arguments) {
   if (arguments.at(0) == "make") {
     const RegistrationInputs inputs = WarpedPair(std::stoi(arguments.at(1))).make();
@@ -43,7 +59,8 @@ void run(const std::vector<std::string>& arguments) {
   }
   const fs::path folder = arguments.at(1);
   RegistrationSettings settings{.step = kStep};
-  if (arguments.size() > 2) {
+  const bool with_held = arguments.back() == "held";
+  if (arguments.size() > 2 && !with_held) {
     BrickSizes& sizes = settings.bricks;
     sizes.most_whole_voxels = sizes.most_overview_voxels = sizes.most_brick_voxels =
         std::pow(std::stod(arguments[2]), 3);
@@ -64,8 +81,9 @@ void run(const std::vector<std::string>& arguments) {
              time / 1000, report.decisions.tiles, format_bytes(std::int64_t{1024} * usage.ru_maxrss));
   fmt::print("  working memory {}; planned {}, and {} more on the host\n", format_bytes(executor->peak_memory()),
              format_bytes(plan.working_bytes), format_bytes(plan.host_bytes));
-  print_errors(io::read_volume(folder / "field.nrrd", {io::Content::kField}), fixed->grid().size.x,
-               report.decisions.tile);
+  const Volume field = io::read_volume(folder / "field.nrrd", {io::Content::kField});
+  print_errors(field, fixed->grid().size.x, report.decisions.tile);
+  if (with_held) time_held(*executor, folder, field);
 }
 
 }  // namespace
