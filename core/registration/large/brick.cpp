@@ -57,14 +57,17 @@ class Brick {
 
   struct Match {
     Deformation deformation;
-    bool is_close;  ///< Whether the overview's field needed no search.
+    bool is_close;  ///< Whether it needs no refinement either.
   };
 
-  /// The field after block matching, unless the images have nothing to compare.
+  /// The field after block matching, unless the images have nothing to compare. Blocks move by whole voxels of level
+  /// 1, and so are left out if the overview is closer than that.
   std::optional<Match> match(bool may_be_close) const {
     if (may_be_close) {
       Deformation fine = start(whole_.overview.level + 1);
-      if (is_close_everywhere(pair_, fine)) return Match{std::move(fine), true};
+      for (const int level : {0, 1}) {
+        if (is_close_everywhere(pair_, level, fine)) return Match{std::move(fine), level == 0};
+      }
     }
     Deformation deformation = start(top() + 1);
     if (!(measure_agreement(pair_, deformation, 1).apart > 0)) return {};

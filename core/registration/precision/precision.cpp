@@ -61,8 +61,8 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
   return Precision{std::move(fitted.variance), fitted.resolution};
 }
 
-bool is_close_everywhere(const ImagePair& pair, const Deformation& deformation) {
-  TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation) {
+  TilePass pass(pair, level, kPrecisionShape, deformation.linear);
   return Comparison(pair, pass, deformation).is_close_everywhere();
 }
 
