@@ -29,7 +29,7 @@ constexpr int kMostCubeSide = 8192;
 /// Coarser levels, descriptors, fields, and the precision step's spline, equations and fits. Bytes a node, as measured.
 /// With one tile, fewer of them are there while that is at its largest.
 std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning& tuning) {
-  return (is_tiled ? 140 : 64) * count(halved(fixed)) + (is_tiled ? 37 : 5) * count(halved(moving)) +
+  return (is_tiled ? 116 : 64) * count(halved(fixed)) + (is_tiled ? 37 : 5) * count(halved(moving)) +
          (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
 }
 
