@@ -4,6 +4,10 @@
 #include <sys/mman.h>
 #include <tbb/parallel_for.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -37,10 +41,10 @@ HostMemory::HostMemory(std::size_t bytes) : size_(bytes) {
 
 void HostMemory::Free::operator()(std::byte* data) const { std::free(data); }
 
-void HostMemory::touch() const {
-  tbb::parallel_for(std::size_t{0}, size(), kHugePage, [this](std::size_t first) {
+void HostMemory::touch(std::atomic<std::size_t>& next) const {
+  for (std::size_t first = next.fetch_add(kHugePage); first < size(); first = next.fetch_add(kHugePage)) {
     for (std::size_t at = first; at < std::min(first + kHugePage, size()); at += kPage) data()[at] = std::byte{};
-  });
+  }
 }
 
 void keep_for_reuse(std::vector<HostMemory> blocks) {
@@ -48,11 +52,29 @@ void keep_for_reuse(std::vector<HostMemory> blocks) {
   kept = std::move(blocks);
 }
 
+void copy_stretch(std::byte* to, const std::byte* from, std::size_t bytes, [[maybe_unused]] std::size_t whole_bytes) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  if (constexpr std::size_t kLine = 64; whole_bytes >= kHugePage && bytes >= kPage) {
+    done = -reinterpret_cast<std::uintptr_t>(to) % kLine;
+    std::memcpy(to, from, done);
+    for (; done + kLine <= bytes; done += kLine) {
+      _mm_prefetch(from + std::min(done + kPage / 2, bytes), _MM_HINT_T1);
+      for (std::size_t at = done; at < done + kLine; at += sizeof(__m128i)) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+      }
+    }
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
 void copy_in_parallel(void* to, const void* from, std::size_t bytes) {
-  constexpr std::size_t kPiece = kHugePage / 4;
-  tbb::parallel_for(std::size_t{0}, bytes, kPiece, [&](std::size_t first) {
-    std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
-                std::min(kPiece, bytes - first));
+  tbb::parallel_for(std::size_t{0}, bytes, kCopyTask, [&](std::size_t first) {
+    copy_stretch(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+                 std::min(kCopyTask, bytes - first), bytes);
   });
 }
 

@@ -1,6 +1,7 @@
 // Large blocks of host memory.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -16,8 +17,9 @@ class HostMemory {
 
   std::byte* data() const { return data_.get(); }
   std::size_t size() const { return data_ ? size_ : 0; }
-  /// Takes the page faults now, on all cores. The contents are undefined afterwards.
-  void touch() const;
+  /// Takes the page faults now, from the offset `next` on, and leaves the contents undefined. Threads that share `next`
+  /// share the work.
+  void touch(std::atomic<std::size_t>& next) const;
 
  private:
   struct Free {
@@ -31,6 +33,11 @@ class HostMemory {
 /// holes in the heap. A large request of another size frees them.
 void keep_for_reuse(std::vector<HostMemory> blocks);
 
+/// What one thread copies at a time.
+constexpr std::size_t kCopyTask = 128 << 10;
+/// One stretch of a copy of `whole_bytes`. A long copy bypasses the cache, which makes it a third faster to or from a
+/// buffer that a GPU uses.
+void copy_stretch(std::byte* to, const std::byte* from, std::size_t bytes, std::size_t whole_bytes);
 void copy_in_parallel(void* to, const void* from, std::size_t bytes);
 
 }  // namespace volmatch

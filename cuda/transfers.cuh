@@ -1,8 +1,8 @@
-// Copies between ordinary host memory and the card, through two pinned buffers: all cores fill or empty one while
-// the bus carries the other. The driver's own staging uses one core.
+// Copies between ordinary host memory and the card, through a ring of pinned buffers: all cores fill or empty one
+// while the bus carries the others. The driver's own staging uses one core.
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "core/compute/executor.h"
 #include "cuda/check.cuh"
@@ -17,11 +17,13 @@ class Transfers {
   void download(const void* from, std::size_t bytes, const Executor::PieceCopier& empty);
 
  private:
-  std::byte* buffer(std::size_t turn) const;
+  /// Of the ring, when it is cut into pieces of this size.
+  std::byte* buffer(std::size_t turn, std::size_t piece) const;
+  cudaEvent_t carried(std::size_t turn, std::size_t piece) const;
 
   cudaStream_t stream_;
   Owned<void*, cudaFreeHost> pinned_;
-  std::array<Event, 2> carried_{make_event(cudaEventDisableTiming), make_event(cudaEventDisableTiming)};
+  std::vector<Event> carried_;
   std::size_t uploads_ = 0;
 };
 

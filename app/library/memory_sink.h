@@ -1,5 +1,7 @@
-// Collects a result in a volume in host memory.
+// Collects a result in host memory.
 #pragma once
+
+#include <tbb/parallel_for.h>
 
 #include <future>
 
@@ -8,29 +10,48 @@
 
 namespace volmatch {
 
-class MemorySink final : public VolumeSink {
+/// Fills a packed array, which must outlive it.
+class ArraySink : public VolumeSink {
  public:
-  MemorySink(const Volume& volume, const Executor& executor)
-      : volume_(volume),
-        // The host has little else to do while a GPU works.
-        pages_ready_(std::async(executor.shares_host_memory() ? std::launch::deferred : std::launch::async,
-                                [&volume] { volume.memory.touch(); })) {}
+  ArraySink(void* data, PixelType type, Int3 size, int components)
+      : widened_{components, 1, 1}, whole_(ArrayRef::packed(data, type, size * widened_)) {}
 
   void write(const Box& box, const std::function<void(void*)>& fill) override {
-    if (pages_ready_.valid()) pages_ready_.get();
-    // A voxel's components count as further columns.
-    const Int3 size = volume_.grid.size, widened{volume_.components, 1, 1};
-    const ArrayRef place = ArrayRef::packed(volume_.memory.data(), volume_.type, size * widened)
-                               .cropped({box.first * widened, box.size * widened});
-    if (box.size.x == size.x && box.size.y == size.y) return fill(place.data);
+    const ArrayRef place = whole_.cropped({box.first * widened_, box.size * widened_});
+    if (place.size.x == whole_.size.x && place.size.y == whole_.size.y) return fill(place.data);
     const HostMemory packed(place.bytes());
     fill(packed.data());
     place.scatter(packed.data(), 0, packed.size());
   }
 
  private:
-  const Volume& volume_;
-  std::future<void> pages_ready_;
+  Int3 widened_;  ///< A voxel's components count as further columns.
+  ArrayRef whole_;
+};
+
+/// Fills a volume whose pages are fresh. Their faults are taken while a GPU works.
+class MemorySink final : public ArraySink {
+ public:
+  MemorySink(const Volume& volume, const Executor& executor)
+      : ArraySink(volume.memory.data(), volume.type, volume.grid.size, volume.components), memory_(volume.memory) {
+    // One thread nearly keeps up with a GPU. All of them would hold up the inputs, and it would wait for those.
+    const std::size_t threads = executor.shares_host_memory() ? 0 : lesser<std::size_t>(1 + (memory_.size() >> 27), 4);
+    while (touching_.size() < threads)
+      touching_.push_back(std::async(std::launch::async, [this] { memory_.touch(touched_); }));
+  }
+  ~MemorySink() override { touched_ += memory_.size(); }
+
+  void write(const Box& box, const std::function<void(void*)>& fill) override {
+    if (touched_ < memory_.size())
+      tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [this](int) { memory_.touch(touched_); });
+    touching_.clear();
+    ArraySink::write(box, fill);
+  }
+
+ private:
+  const HostMemory& memory_;
+  std::atomic<std::size_t> touched_ = 0;
+  std::vector<std::future<void>> touching_;  ///< Each waits for its thread when it is destroyed.
 };
 
 }  // namespace volmatch

@@ -5,6 +5,7 @@
 #include "app/library/api/conversions.h"
 #include "app/library/api/sources.h"
 #include "app/library/jobs/device.h"
+#include "app/library/memory_sink.h"
 #include "core/available_memory.h"
 #include "core/compute/copy_stages.h"
 #include "core/geometry/tiling.h"
@@ -29,25 +30,7 @@ class CallersSink final : public VolumeSink {
   HostMemory values_;
 };
 
-/// Here and below, a voxel's components count as further columns.
-class HostBufferSink final : public VolumeSink {
- public:
-  explicit HostBufferSink(const api::Buffer& buffer)
-      : widened_{buffer.components, 1, 1},
-        whole_(ArrayRef::packed(buffer.data, PixelType::kFloat32, from_public(buffer.size).as<int>() * widened_)) {}
-
-  void write(const Box& box, const std::function<void(void*)>& fill) override {
-    const ArrayRef place = whole_.cropped({box.first * widened_, box.size * widened_});
-    const HostMemory packed(place.bytes());
-    fill(packed.data());
-    place.scatter(packed.data(), 0, packed.size());
-  }
-
- private:
-  Int3 widened_;
-  ArrayRef whole_;
-};
-
+/// A voxel's components count as further columns.
 class GpuBufferSink final : public VolumeSink {
  public:
   GpuBufferSink(const api::Buffer& buffer, Call& call)
@@ -101,7 +84,7 @@ std::unique_ptr<VolumeSink> open_sink(const api::Destination& destination, const
   if (const auto* buffer = std::get_if<api::Buffer>(&destination)) {
     check_buffer(*buffer, grid, components, name, call);
     if (buffer->gpu) return std::make_unique<GpuBufferSink>(*buffer, call);
-    return std::make_unique<HostBufferSink>(*buffer);
+    return std::make_unique<ArraySink>(buffer->data, PixelType::kFloat32, grid.size, components);
   }
   const auto* sink = std::get_if<std::shared_ptr<api::Sink>>(&destination);
   if (sink == nullptr) return nullptr;

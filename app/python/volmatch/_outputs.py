@@ -51,4 +51,7 @@ def to_output(destination: Destination, name: str) -> object:
         raise InputError(f"`{name}` must be True, False, a path, or an array that can be written by slices")
     if getattr(getattr(destination, "dtype", None), "kind", "f") != "f":
         raise InputError(f"`{name}` holds {destination.dtype}, and must hold floating-point numbers")
+    is_plain = type(destination) is np.ndarray and destination.dtype == np.float32 and destination.flags.carray
+    if is_plain and destination.ndim in (3, 4):
+        return _core.Output.buffer(destination)
     return _core.Output.sink(SlicedSink(destination, name))
