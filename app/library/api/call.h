@@ -34,6 +34,7 @@ class Call final : public Executor {
   bool shares_host_memory() const override { return device_->shares_host_memory(); }
   std::int64_t usable_memory() const override { return device_->usable_memory(); }
   std::optional<LaunchRecord> take_launch_record() override { return device_->take_launch_record(); }
+  std::unique_ptr<Executor> make_twin() const override { return device_->make_twin(); }
   void wait_for_others() override { device_->wait_for_others(); }
   void reserve(std::int64_t bytes) override { device_->reserve(bytes); }
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
