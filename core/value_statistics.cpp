@@ -1,15 +1,41 @@
 #include "core/value_statistics.h"
 
 #include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
-#include <tbb/parallel_sort.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
 
 #include "core/array_ref.h"
 
 namespace volmatch {
+namespace {
+
+/// A radix sort. A GPU waits for it, and voxels differ in few of a double's bytes.
+void sort_finite(std::vector<double>& values) {
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  // Unlike flipping all bits, negating leaves the low zeros.
+  const auto key_of = [](double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    return bits >= kSign ? kSign - (bits - kSign) : kSign + bits;
+  };
+  std::uint64_t differing = 0;
+  for (const double value : values) differing |= key_of(value) ^ key_of(values[0]);
+  std::vector<double> sorted(values.size());
+  for (int shift = 0; differing != 0; shift += 8, differing >>= 8) {
+    const int same = std::countr_zero(differing);
+    shift += same, differing >>= same;
+    std::array<int, 256> places{};
+    for (const double value : values) ++places[key_of(value) >> shift & 255];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
+    for (const double value : values) sorted[places[key_of(value) >> shift & 255]++] = value;
+    values.swap(sorted);
+  }
+}
+
+}  // namespace
 
 ValueRange value_range(const Volume& volume) {
   return volume.visit([]<class T>(std::span<const T> values) {
@@ -28,32 +54,28 @@ ValueRange value_range(const Volume& volume) {
   });
 }
 
-Int3 scattered_voxel(std::int64_t index, Int3 size) {
-  const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
-  return ((turns - turns.as<int>().as<double>()) * size.as<double>()).as<int>();
-}
-
-std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& value_at) {
-  constexpr std::size_t kWanted = 8192;
+std::vector<double> sorted_sample(std::int64_t voxels, const std::function<std::vector<double>(int, int)>& values_of) {
+  constexpr int kWanted = 8192;
   // A small mask, or a volume that is mostly NaN, needs many tries.
-  const std::int64_t tries = std::min<std::int64_t>(count(size), 128 * kWanted);
+  const auto tries = int(lesser(voxels, std::int64_t{128} * kWanted));
   std::vector<double> sample;
-  // Nearly every voxel misses the cache, so all threads fetch them.
-  for (std::int64_t first = 0; first < tries && sample.size() < kWanted; first += kWanted) {
-    std::vector<double> values(std::min<std::int64_t>(kWanted, tries - first));
-    tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, std::ssize(values), 512), [&](const auto& part) {
-      for (std::int64_t index = part.begin(); index < part.end(); ++index)
-        values[index] = value_at(scattered_voxel(first + index, size));
-    });
-    std::ranges::copy_if(values, std::back_inserter(sample), [](double value) { return std::isfinite(value); });
+  sample.reserve(kWanted);
+  for (int first = 0; first < tries && sample.size() < kWanted; first += kWanted) {
+    for (const double value : values_of(first, lesser(kWanted, tries - first))) {
+      if (std::isfinite(value) && sample.size() < kWanted) sample.push_back(value);
+    }
   }
-  sample.resize(std::min(sample.size(), kWanted));
-  tbb::parallel_sort(sample);
+  sort_finite(sample);
   return sample;
 }
 
 std::vector<double> sorted_sample(const Volume& volume) {
-  return sorted_sample(volume.grid.size, ArrayRef::packed(volume.memory.data(), volume.type, volume.grid.size));
+  const ArrayRef voxels = ArrayRef::packed(volume.memory.data(), volume.type, volume.grid.size);
+  return sorted_sample(count(voxels.size), [&](int first, int places) {
+    std::vector<double> values(places);
+    for (int index = 0; index < places; ++index) values[index] = voxels(scattered_voxel(first + index, voxels.size));
+    return values;
+  });
 }
 
 ValueRange usual_range(std::vector<double> sample) {

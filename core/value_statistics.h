@@ -21,10 +21,14 @@ struct ValueRange {
 ValueRange value_range(const Volume& volume);
 
 /// Roberts' additive sequence: it spreads any number of points evenly, and beats with no pattern in the volume.
-Int3 scattered_voxel(std::int64_t index, Int3 size);
+inline Int3 scattered_voxel(std::int64_t index, Int3 size) {
+  const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
+  return ((turns - turns.as<int>().as<double>()) * size.as<double>()).as<int>();
+}
 
-/// The values of some thousands of scattered voxels, in rising order. Any thread may call `value_at`.
-std::vector<double> sorted_sample(Int3 size, const std::function<double(Int3)>& value_at);
+/// The values of some thousands of scattered voxels, in rising order. `values_of(first, places)` gives those at so many
+/// places of a sequence, over a volume of so many `voxels`.
+std::vector<double> sorted_sample(std::int64_t voxels, const std::function<std::vector<double>(int, int)>& values_of);
 std::vector<double> sorted_sample(const Volume& volume);
 
 /// The range of a sorted sample without its outer 2% on each side. A flat background counts as one voxel.

@@ -103,6 +103,37 @@ TEST_F(Interface, TakesStridedArraysFromTheGpuAndComputesThere) {
   EXPECT_EQ(floats_of(result.field()), floats_of(expected.field()));
 }
 
+TEST_F(Interface, ReadsOnlySamplesOfArraysOnTheGpu) {
+  const auto downloads_with = [&](std::int64_t row_bytes) {
+    // Rows that lie far apart would make a copy to the host long.
+    std::vector<std::byte> spread(row_bytes * kSide * kSide);
+    for (std::int64_t row = 0; row < std::int64_t{kSide} * kSide; ++row)
+      std::copy_n(pair_.fixed.memory.data() + row * 2 * kSide, 2 * kSide, spread.begin() + row * row_bytes);
+    api::Array fixed = lend(pair_.fixed, 0);
+    fixed.data = spread.data();
+    fixed.strides = {2, row_bytes, row_bytes * kSide};
+    const std::int64_t before = gpu_->downloaded_bytes();
+    EXPECT_TRUE(api::register_volumes(fixed, lend(pair_.moving), {.fixed_mask = fixed}).matched());
+    return gpu_->downloaded_bytes() - before;
+  };
+  EXPECT_EQ(downloads_with(std::int64_t{2} * kSide), downloads_with(4096));
+}
+
+TEST_F(Interface, TakesAMaskFromEitherSideOfTheBus) {
+  std::vector<std::uint8_t> inside(std::size_t{kSide} * kSide * kSide, 1);
+  std::fill_n(inside.begin(), 5 * kSide * kSide + 100, 0);
+  const auto field_with = [&](std::optional<int> volume_gpu, std::optional<int> mask_gpu) {
+    const api::Array mask{.data = inside.data(), .header = {kSize, api::PixelType::kUint8}, .gpu = mask_gpu};
+    return floats_of(
+        api::register_volumes(lend(pair_.fixed, volume_gpu), lend(pair_.moving, 0), {.fixed_mask = mask}).field());
+  };
+  const std::vector<float> expected = field_with({}, {});
+  EXPECT_NE(expected, floats_of(run().field()));
+  EXPECT_EQ(field_with(0, 0), expected);
+  EXPECT_EQ(field_with(0, {}), expected);
+  EXPECT_EQ(field_with({}, 0), expected);
+}
+
 TEST_F(Interface, StopsWhenAskedAndWorksAfterwards) {
   std::stop_source source;
   std::vector<double> shares;

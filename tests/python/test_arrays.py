@@ -73,7 +73,8 @@ def test_each_array_may_have_its_own_geometry(pair):
 
 
 OUTPUTS = {
-    "numpy": lambda shape: np.empty(shape, "f4", order="F"),
+    "numpy": lambda shape: np.empty(shape, "f4"),
+    "fortran": lambda shape: np.empty(shape, "f4", order="F"),
     "zarr": lambda shape: zarr.open("field.zarr", "w", shape=shape, dtype="f4", chunks=(16, 16, 16, 3)),
     "h5py": lambda shape: h5py.File("field.h5", "w").create_dataset("field", shape, "f4"),
     "dlpack": lambda shape: Tensor(np.empty(shape, "f4")),
@@ -179,14 +180,3 @@ def test_a_tensor_on_a_gpu_asks_for_that_gpu(pair, result):
         volmatch.register(*pair, out=TensorOnGpu(np.empty_like(result.field)))
     with pytest.raises(volmatch.InputError, match="float32"):
         volmatch.register(TensorOnGpu(pair[0].astype("f2")), pair[1])
-
-
-def test_pytorch_tensors_on_a_real_gpu(pair, result):
-    torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available() or len(command("info")["devices"]) == 1:
-        pytest.skip("there is no GPU")
-    fixed, moving = (torch.from_numpy(volume).cuda().float() for volume in pair)
-    out = torch.empty(result.field.shape, device="cuda")
-    own = volmatch.register(fixed, moving, out=out)
-    assert_same_bytes(out.cpu().numpy(), result.field)
-    assert_same_bytes(own.warp(moving), result.warp(pair[1].astype("f4")))

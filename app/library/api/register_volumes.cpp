@@ -4,10 +4,12 @@
 #include "app/library/api/result_data.h"
 #include "app/library/api/sinks.h"
 #include "app/library/api/sources.h"
+#include "app/library/jobs/device.h"
 #include "app/library/jobs/option_values.h"
 #include "app/library/pair/initial_transform.h"
 #include "app/library/pair/pair_job.h"
 #include "app/library/pair/pair_settings.h"
+#include "core/compute/array_holder.h"
 
 namespace volmatch {
 namespace {
@@ -62,21 +64,29 @@ RegistrationSettings settings_from(const api::RegistrationOptions& given, Path& 
   return complete_settings(settings, initial, options);
 }
 
+/// Whether it is on the GPU that computes, and nothing needs it on the host.
+bool stays_on_gpu(const api::Volume* volume, const api::RegistrationOptions& given, const JobOptions& options) {
+  const std::optional<int> gpu = volume != nullptr ? gpu_of(*volume) : std::nullopt;
+  return gpu && gpu_name(*gpu) == options.device && !given.report;
+}
+
 std::unique_ptr<PairJob> make_job(const api::Volume& fixed, const api::Volume& moving,
                                   const api::RegistrationOptions& given, const JobOptions& options,
-                                  const std::stop_token& stop) {
+                                  const std::stop_token& stop, ArrayHolder& holder) {
   PairFiles files;
   const RegistrationSettings settings = settings_from(given, files.initial, options);
   std::vector<Path> input_files{files.initial};
-  const auto lend = [&](const api::Volume* volume, const char* role, Path& name) {
-    const Input input = volume != nullptr ? to_input(*volume, role, options, stop) : Input();
+  // A mask is read where its volume is.
+  const auto lend = [&](const api::Volume* volume, const api::Volume& masked, const char* role, Path& name) {
+    const bool stays = stays_on_gpu(volume, given, options) && stays_on_gpu(&masked, given, options);
+    const Input input = volume != nullptr ? to_input(*volume, role, options, stop, stays ? &holder : nullptr) : Input();
     name = input.path;
     if (!input.lent) input_files.push_back(name);
     return input.lent;
   };
-  const LentVolumes lent{lend(&fixed, "fixed", files.fixed), lend(&moving, "moving", files.moving),
-                         lend(address_of(given.fixed_mask), "fixed_mask", files.fixed_mask),
-                         lend(address_of(given.moving_mask), "moving_mask", files.moving_mask)};
+  const LentVolumes lent{lend(&fixed, fixed, "fixed", files.fixed), lend(&moving, moving, "moving", files.moving),
+                         lend(address_of(given.fixed_mask), fixed, "fixed_mask", files.fixed_mask),
+                         lend(address_of(given.moving_mask), moving, "moving_mask", files.moving_mask)};
   for (const PublicOutput& each : kPublicOutputs) {
     if (const auto* file = std::get_if<Path>(&(given.*each.destination)))
       files.*each.file = from_public(*file, each.name);
@@ -117,8 +127,11 @@ api::Result run_registration(const api::Volume& fixed, const api::Volume& moving
                              const api::CommonOptions& common) {
   JobOptions options = from_public(common, gpu_among(fixed, moving, given));
   options.compress = given.compress;
-  const std::unique_ptr<PairJob> job = make_job(fixed, moving, given, options, common.stop);
+  ArrayHolder holder;
+  const std::unique_ptr<PairJob> job = make_job(fixed, moving, given, options, common.stop, holder);
   Call call(options, common.stop);
+  holder.set_executor(call);
+  if (stays_on_gpu(&fixed, given, options) || stays_on_gpu(&moving, given, options)) call.wait_for_others();
   std::vector<std::unique_ptr<VolumeSink>> sinks;
   for (const PublicOutput& each : kPublicOutputs) {
     const api::Destination& destination = given.*each.destination;

@@ -70,13 +70,14 @@ std::optional<int> gpu_of(const api::Volume& volume) {
 }
 
 Input to_input(const api::Volume& volume, const std::string& role, const JobOptions& options,
-               const std::stop_token& stop) {
+               const std::stop_token& stop, ArrayHolder* holder) {
   if (const auto* file = std::get_if<Path>(&volume)) return from_public(*file, "`" + role + "`");
   const std::string name = "the " + role + " array";
   if (const auto* array = std::get_if<api::Array>(&volume)) {
     const Grid grid = from_public(array->header, name);
-    const ArrayRef voxels = voxels_of(*array, grid.size, name);
-    if (array->gpu) return {name, copy_on_host(grid, voxels, *array->gpu, options)};
+    ArrayRef voxels = voxels_of(*array, grid.size, name);
+    if (array->gpu && holder == nullptr) return {name, copy_on_host(grid, voxels, *array->gpu, options)};
+    if (array->gpu) voxels.holder = holder;
     return {name, std::make_shared<ArraySource>(grid, voxels)};
   }
   const auto& source = std::get<std::shared_ptr<const api::Source>>(volume);

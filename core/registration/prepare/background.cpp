@@ -1,56 +1,33 @@
 #include "core/registration/prepare/background.h"
 
-#include <tbb/parallel_for.h>
-
-#include <atomic>
-
 #include "core/registration/prepare/cluster.h"
+#include "core/registration/prepare/probing.h"
 
 namespace volmatch {
-namespace {
-
-struct Edge {
-  int depth = 0;  ///< The voxels of background before it.
-  bool is_cut = false;
-};
-
-/// Along a line of voxels, from its first or from its last.
-Edge first_edge(const Scan& scan, const ArrayRef& line, bool from_last, const Tuning& tuning) {
-  const int length = greatest(line.size);
-  for (int depth = 0; depth < length; ++depth) {
-    const double value = line(lesser(Int3::all(from_last ? length - 1 - depth : depth), line.size - 1));
-    if (value == scan.background()) continue;
-    const IntensityMap& map = scan.intensity_map();
-    return {depth, depth > 0 && std::abs(map(value) - map(scan.background())) > tuning.air_level};
-  }
-  return {length};
-}
-
-}  // namespace
 
 bool share_a_rim(const Scan& a, const Scan& b, const Tuning& tuning) {
   const Int3 size = a.source().grid().size;
   if (std::isnan(a.background() + b.background()) || size != b.source().grid().size) return false;
   constexpr int kLines = 600;
-  std::atomic<int> cuts = 0, shared = 0;
   const int members = greater(a.cluster_size(10), b.cluster_size(10));
-  tbb::parallel_for(0, kLines, members, [&](int index) {
+  std::vector<Line> lines;
+  for (int index = 0; index < kLines; index += members) {
     // On a disk, only rows are quick to read.
-    const Int3 shape = Int3::unit(members > 1 ? 0 : index % 3) * (size - 1) + 1;
-    const Cluster starts({{}, size - shape + 1}, index, members);
-    const Box box = starts.box(shape);
-    HostMemory a_buffer, b_buffer;
-    const ArrayRef in_a = a.source().read(box, a_buffer), in_b = b.source().read(box, b_buffer);
-    for (int member = 0; member < members; ++member) {
-      const Box line{starts[member] - box.first, shape};
-      const bool from_last = (index + member) % 2 == 0;
-      const Edge first = first_edge(a, in_a.cropped(line), from_last, tuning),
-                 second = first_edge(b, in_b.cropped(line), from_last, tuning);
-      if (!first.is_cut || !second.is_cut) continue;
-      ++cuts;
-      shared += int(first.depth == second.depth);
-    }
-  });
+    const int axis = members > 1 ? 0 : index % 3;
+    const Int3 step = Int3::unit(axis), across = step * (size - 1);
+    for (const Int3 start : scattered_places({{}, size - across}, index, members, members))
+      lines.push_back(lines.size() % 2 == 0 ? Line{start + across, -step, size[axis]} : Line{start, step, size[axis]});
+  }
+  const auto depths_in = [&](const Scan& scan) {
+    return probe_scan(scan, CutProbe{scan.intensity_map(), scan.background(), tuning.air_level}, lines, members);
+  };
+  const std::vector<int> in_a = depths_in(a), in_b = depths_in(b);
+  int cuts = 0, shared = 0;
+  for (int line = 0; line < kLines; ++line) {
+    if (in_a[line] == 0 || in_b[line] == 0) continue;
+    ++cuts;
+    shared += int(in_a[line] == in_b[line]);
+  }
   return cuts >= kLines / 30 && float(shared) >= tuning.shared_rim * float(cuts);
 }
 
@@ -59,25 +36,21 @@ bool hides_tissue(const Scan& own, const Scan& other, const Affine& own_from_oth
   const Grid& grid = own.source().grid();
   const Affine voxel_from_other =
       grid.index_from_physical() * own_from_other * other.source().grid().physical_from_index;
-  const int members = greater(own.cluster_size(16), other.cluster_size(16)), tries = members > 1 ? 1 << 13 : 1 << 16;
-  int tissue = 0, hidden = 0;
-  std::vector<Int3> matches;
-  for (int index = 0; index < tries && tissue < 1000; index += members) {
-    const Cluster cluster(other.usable_box(), index, members);
-    const ScanBox values(other, cluster.box());
-    Box around;
-    matches.clear();
-    for (int member = 0; member < members; ++member) {
-      const Double3 place = voxel_from_other(cluster[member].as<double>()) + 0.5;
-      if (least(place) < 0 || least(grid.size.as<double>() - place) <= 0) continue;
-      const double value = values(cluster[member]);
-      if (value == other.background() || !(other.intensity_map()(value) > other.air())) continue;
-      around = around.joined({matches.emplace_back(place.as<int>()), Int3::all(1)});
+  constexpr int kEnoughTissue = 1000;
+  const int members = greater(own.cluster_size(16), other.cluster_size(16));
+  const int tries = members > 1 ? 1 << 13 : 1 << 16, at_once = members > 1 ? members : 2048;
+  std::size_t tissue = 0, hidden = 0;
+  for (int first = 0; first < tries && tissue < kEnoughTissue; first += at_once) {
+    const std::vector<Int3> places = scattered_places(other.usable_box(), first, at_once, members);
+    const std::vector<double> values = probe_scan(other, ValueProbe{}, places, at_once);
+    std::vector<Int3> matches;
+    for (int index = 0; index < at_once && tissue + matches.size() < kEnoughTissue; ++index) {
+      if (values[index] == other.background() || !(other.intensity_map()(values[index]) > other.air())) continue;
+      const Double3 match = voxel_from_other(places[index].as<double>()) + 0.5;
+      if (least(match) >= 0 && least(grid.size.as<double>() - match) > 0) matches.push_back(match.as<int>());
     }
-    if (matches.empty()) continue;
-    const ScanBox own_values(own, around);
-    tissue += int(matches.size());
-    for (const Int3 match : matches) hidden += int(own_values(match) == own.background());
+    tissue += matches.size();
+    hidden += std::ranges::count(probe_scan(own, ValueProbe{}, matches, at_once), own.background());
   }
   return float(hidden) > tuning.hidden_tissue * float(tissue);
 }

@@ -6,21 +6,15 @@
 
 namespace volmatch {
 
-class Cluster {
- public:
-  /// The places from index `first` on, among the voxels of a box. They share one slice.
-  Cluster(const Box& among, int first, int members) : first_(first) {
-    const Int3 size = members == 1 ? Int3::all(1) : lesser(Int3{64, 64, 1}, (among.size + 23) / 24);
-    box_ = {among.first + scattered_voxel(first / members, among.size - size + 1), size};
+/// So many places from index `first` on, among the voxels of a box. The `members` of a cluster share one slice.
+inline std::vector<Int3> scattered_places(const Box& among, int first, int places, int members) {
+  const Int3 size = members == 1 ? Int3::all(1) : lesser(Int3{64, 64, 1}, (among.size + 23) / 24);
+  std::vector<Int3> voxels(places);
+  for (int index = first; index < first + places; ++index) {
+    voxels[index - first] = among.first + scattered_voxel(index / members, among.size - size + 1) +
+                            (members == 1 ? Int3{} : scattered_voxel(index, size));
   }
-
-  Int3 operator[](int member) const { return box_.first + scattered_voxel(first_ + member, box_.size); }
-  /// What holds a box of `shape` at each of them.
-  Box box(Int3 shape = Int3::all(1)) const { return {box_.first, box_.size + shape - 1}; }
-
- private:
-  int first_;
-  Box box_;
-};
+  return voxels;
+}
 
 }  // namespace volmatch

@@ -19,8 +19,12 @@ class ContrastSample {
 
   void add(const Floats& image, const Tile& tile);
   Contrast contrast(const Tuning& tuning) const;
+  /// Of whole images in one executor, which is waited for only once.
+  static std::vector<Contrast> measure(std::span<const Floats> images, float air, const Tuning& tuning);
 
  private:
+  Int3 points_before(Int3 voxel) const { return divide_up(voxel - first_, Int3::all(stride_)); }
+
   float air_;
   int stride_ = 1;
   Int3 first_;

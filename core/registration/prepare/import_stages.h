@@ -2,39 +2,36 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/pixel_type.h"
 #include "core/registration/prepare/intensity_map.h"
+#include "core/registration/prepare/scan_view.h"
 
 namespace volmatch {
 
 /// Converts raw voxels, and averages them in boxes of `shrink`.
 struct ImportVoxels {
-  const void* voxels;
-  PixelType type;
-  const std::uint8_t* mask;  ///< May be null.
-  Int3 size;
+  ScanView scan;
   Int3 shrink;
   IntensityMap map;
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 at) const {
-    const Int3 first = at * shrink;
-    const Int3 end = lesser(first + shrink, size);
+    out(at) = shrink == Int3::all(1) ? map(scan(scan.first + at)) : mean_from(at * shrink);
+  }
+  VM_INLINE float mean_from(Int3 first) const {
+    const Int3 end = lesser(first + shrink, scan.values.size);
     float sum = 0;
     std::int64_t known = 0;
     for (int z = first.z; z < end.z; ++z) {
       for (int y = first.y; y < end.y; ++y) {
         for (int x = first.x; x < end.x; ++x) {
-          const std::int64_t offset = offset_of({x, y, z}, size);
-          const float value = map(
-              visit_type(type, [&](auto zero) { return double(static_cast<const decltype(zero)*>(voxels)[offset]); }));
-          if (!is_known(value) || (mask != nullptr && mask[offset] == 0)) continue;
+          const float value = map(scan(scan.first + Int3{x, y, z}));
+          if (!is_known(value)) continue;
           sum += value;
           ++known;
         }
       }
     }
-    out(at) = 2 * known >= count(end - first) ? sum / float(known) : kMissing;
+    return 2 * known >= count(end - first) ? sum / float(known) : kMissing;
   }
 };
 

@@ -39,23 +39,10 @@ Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling
   if (sampling.lacks_background) map.background = scan.background();
   const Box& usable = scan.usable_box();
   const Box voxels{usable.first + box.first * shrink, lesser(box.size * shrink, usable.size - box.first * shrink)};
-  HostMemory buffer;
-  const ArrayRef values = scan.source().read(voxels, buffer);
-  const Image<std::byte> raw(executor, voxels.size, size_of(values.type));
-  executor.upload(raw.data(), values);
-
-  Image<std::uint8_t> mask;
-  if (scan.has_mask()) {
-    std::vector<std::uint8_t> inside(count(voxels.size));
-    const MaskBox given = scan.mask_over(voxels);
-    for_each_row(voxels.size, [&](Int3 at) {
-      for (; at.x < voxels.size.x; ++at.x) inside[offset_of(at, voxels.size)] = int(given.contains(voxels.first + at));
-    });
-    mask = Image<std::uint8_t>::uploaded(executor, inside.data(), voxels.size);
-  }
   Floats image(executor, box.size);
-  executor.run(box.size, ImportVoxels{raw.data(), values.type, mask.data(), voxels.size, shrink, map, image},
-               double(count(shrink)));
+  scan.look_at(voxels, executor, [&](Executor*, const ScanView& view) {
+    executor.run(box.size, ImportVoxels{view, shrink, map, image}, double(count(shrink)));
+  });
   return image;
 }
 
@@ -77,9 +64,9 @@ Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& samplin
   Executor& executor = tiler.device();
   const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
   const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
-  const std::int64_t voxel_bytes = 4 + (size_of(scan.source().type()) + 1) * count(sampling.shrink);
-  const Int3 piece_size = choose_tile(
-      box.size, 1, [&](Int3 size) { return voxel_bytes * count(size) <= tiler.buffer_bytes() || count(size) == 1; });
+  const Int3 piece_size = choose_tile(box.size, 1, [&](Int3 size) {
+    return 4 * count(size) + scan.bytes_of(size * sampling.shrink) <= tiler.buffer_bytes() || count(size) == 1;
+  });
   Floats image = load_pieces(executor, box, piece_size, progress, [&](const Box& piece, const Progress& own) {
     own(0);
     return import_box(executor, scan, sampling, piece);

@@ -1,17 +1,16 @@
 #include "core/registration/prepare/scan.h"
 
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <map>
 
 #include "core/geometry/interpolate.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/prepare/cluster.h"
+#include "core/registration/prepare/probing.h"
 
 namespace volmatch {
 namespace {
@@ -46,43 +45,32 @@ Box mask_box_under(const Box& voxels, const Affine& mask_from_voxel, Int3 size) 
   return box.grown(Int3::all(1), size);
 }
 
-/// The box around the voxels of `piece` for which `counts(voxel)` holds. Rows are tried only from their ends.
-template <class Counts>
-Box bounding_box(const Box& piece, const Counts& counts) {
-  Box found;
-  for (int row = 0; row < piece.size.y * piece.size.z; ++row) {
-    const Int3 start = piece.first + Int3{0, row % piece.size.y, row / piece.size.y};
-    int first = 0, end = piece.size.x;
-    while (first < end && !counts(start + Int3{first, 0, 0})) ++first;
-    while (first < end && !counts(start + Int3{end - 1, 0, 0})) --end;
-    found = found.joined({start + Int3{first, 0, 0}, {end - first, 1, 1}});
-  }
-  return found;
+std::vector<Band> bands_of(const Box& box) {
+  std::vector<Band> bands;
+  for (const Box& tile : split_into_tiles(box.size, {box.size.x, Band::kRows, 1}))
+    bands.push_back({{box.first + tile.first, tile.size}});
+  return bands;
 }
 
-constexpr int kMostLag = 16;
-using LagSums = std::array<double, kMostLag + 1>;
-
-struct Autocorrelation {
-  LagSums products{}, counts{};
-
-  void add(std::span<const float> line) {
-    for (int lag = 0; lag <= kMostLag; ++lag) {
-      for (std::size_t at = lag; at < line.size(); ++at) {
-        const float product = line[at] * line[at - lag];
-        products[lag] += is_known(product) ? product : 0;
-        counts[lag] += int(is_known(product));
-      }
+/// Probes every voxel of `pieces`, and joins the findings to `start`.
+template <class Probe>
+Finding<Probe> survey(const Scan& scan, const Probe& probe, const std::vector<Box>& pieces, Finding<Probe> start) {
+  const auto add_pieces = [&](const auto& range, Finding<Probe> all) {
+    for (const Box& piece : range) {
+      const std::vector<Band> bands = bands_of(piece);
+      for (const Finding<Probe>& finding : probe_scan(scan, probe, bands, bands.size())) all = all.joined(finding);
     }
-  }
-  Autocorrelation joined(Autocorrelation other) const {
-    for (int lag = 0; lag <= kMostLag; ++lag) {
-      other.products[lag] += products[lag];
-      other.counts[lag] += counts[lag];
-    }
-    return other;
-  }
-};
+    return all;
+  };
+  return tbb::parallel_reduce(tbb::blocked_range(pieces.begin(), pieces.end()), start, add_pieces,
+                              std::mem_fn(&Finding<Probe>::joined));
+}
+
+/// Of a sample of single values, in a large scan.
+constexpr int kValuesInCluster = 64;
+
+constexpr int kMostLag = DetailProbe::kLags - 1;
+using LagSums = std::array<double, DetailProbe::kLags>;
 
 /// The first lag at which the autocorrelation falls to `level`.
 double correlation_length(const LagSums& products, const LagSums& counts, double level) {
@@ -98,20 +86,6 @@ double correlation_length(const LagSums& products, const LagSums& counts, double
 
 }  // namespace
 
-MaskBox::MaskBox(const VolumeSource& mask, const Affine& mask_from_voxel, const Box& voxels)
-    : mask_from_voxel_(mask_from_voxel), mask_size_(mask.grid().size) {
-  const Box box = mask_box_under(voxels, mask_from_voxel, mask_size_);
-  first_ = box.first;
-  values_ = mask.read(box, buffer_);
-}
-
-bool MaskBox::contains(Int3 voxel) const {
-  if (values_.data == nullptr) return true;
-  const Double3 position = mask_from_voxel_(voxel.as<double>()) + 0.5;
-  if (least(position) < 0 || least(mask_size_.as<double>() - position) <= 0) return false;
-  return std::abs(values_(position.as<int>() - first_)) > 0;
-}
-
 Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning, const BrickSizes& sizes)
     : source_(source, {{}, source.grid().size}, sizes.most_whole_voxels), usable_{{}, source.grid().size} {
   if (mask != nullptr) {
@@ -120,7 +94,7 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   }
   // Once before the values are sampled, so that a frame of missing voxels does not change the sample. In a large
   // volume, that is worth a pass over the disk only for a mask.
-  if (has_mask() || (may_have_gaps() && !is_large())) find_usable_box();
+  if (mask_ || (may_have_gaps() && !is_large())) find_usable_box();
   if (!blank_) choose_intensity_map();
   if (!blank_ && !std::isnan(map_.padding) && !is_large()) find_usable_box();
   if (blank_) return;
@@ -128,82 +102,88 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   tbb::parallel_invoke([&] { find_background(); }, [&] { measure_detail(tuning); });
 }
 
-std::vector<double> Scan::sample_values() const {
-  if (!is_large()) {
-    const ScanBox values(*this, usable_);
-    return sorted_sample(usable_.size, [&](Int3 at) { return values(usable_.first + at); });
+void Scan::look_at(const Box& box, const Looker& look) const {
+  HostMemory buffer;
+  const ArrayRef values = source_.read(box, buffer);
+  ArrayHolder::work_at(values, [&](Executor* holder) { show(values, box.first, holder, look); });
+}
+
+void Scan::look_at(const Box& box, Executor& executor, const Looker& look) const {
+  HostMemory buffer;
+  show(source_.read(box, buffer), box.first, &executor, look);
+}
+
+void Scan::show(const ArrayRef& values, Int3 first, Executor* executor, const Looker& look) const {
+  const ReachableArray reachable(executor, values);
+  if (!mask_) return look(executor, {reachable.voxels(), first, {}});
+  const Int3 mask_size = mask_->grid().size;
+  const Box under = mask_box_under({first, values.size}, mask_from_voxel_, mask_size);
+  HostMemory buffer;
+  const ReachableArray mask(executor, mask_->read(under, buffer));
+  look(executor, {reachable.voxels(), first, {mask.voxels(), under.first, mask_size, mask_from_voxel_}});
+}
+
+std::int64_t Scan::bytes_of(Int3 size) const {
+  const std::int64_t own = count(size) * size_of(source_.type());
+  if (!mask_) return own;
+  // With what rounding adds to `mask_box_under`.
+  Double3 under = Double3::all(4);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Double3 side = mask_from_voxel_.linear[axis] * double(size[axis] - 1);
+    under += greater(side, -side);
   }
-  constexpr int kMembers = 64, kWanted = 128 * kMembers;
-  std::vector<double> sample;
-  // A small mask, or a volume that is mostly NaN, needs many tries.
-  for (int first = 0; first < 128 * kWanted && sample.size() < kWanted; first += kMembers) {
-    const Cluster cluster(usable_, first, kMembers);
-    const ScanBox values(*this, cluster.box());
-    for (int member = 0; member < kMembers; ++member) {
-      if (const double value = values(cluster[member]); std::isfinite(value)) sample.push_back(value);
-    }
-  }
-  std::ranges::sort(sample);
-  return sample;
+  return own + count(lesser(under, mask_->grid().size.as<double>()).as<int>()) * size_of(mask_->type());
 }
 
 void Scan::find_background() {
   constexpr int kSamples = 600;
   const int members = cluster_size(10);
-  std::map<double, int> tally;
+  std::vector<Int3> places;
   for (int index = 0; index < kSamples / members; ++index) {
     Box face = usable_;
     face.first[index % 3] += index % 2 * (face.size[index % 3] - 1);
     face.size[index % 3] = 1;
-    const Cluster cluster(face, index * members, members);
-    const ScanBox values(*this, cluster.box());
-    for (int member = 0; member < members; ++member) {
-      const double value = values(cluster[member]);
-      if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
-    }
+    std::ranges::copy(scattered_places(face, index * members, members, members), std::back_inserter(places));
+  }
+  std::map<double, int> tally;
+  for (const double value : probe_scan(*this, ValueProbe{}, places, members)) {
+    if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
   }
 }
 
 std::vector<Box> Scan::usable_pieces() const {
   // A slice would cut through every chunk of a file that has them.
-  const Int3 size = usable_.size;
-  std::vector<Box> pieces = split_into_tiles(size, is_large() ? Int3{512, 64, 64} : Int3{size.x, size.y, 1});
+  std::vector<Box> pieces = split_into_tiles(usable_.size, is_large() ? Int3{512, 64, 64} : usable_.size);
   for (Box& piece : pieces) piece.first += usable_.first;
   return pieces;
 }
 
 void Scan::find_usable_box() {
-  const std::vector<Box> pieces = usable_pieces();
-  const auto add_pieces = [&](const auto& range, Box found) {
-    HostMemory buffer;
-    for (const Box& piece : range) {
-      const ArrayRef values = source_.read(piece, buffer);
-      const MaskBox mask = mask_over(piece);
-      found = found.joined(
-          bounding_box(piece, [&](Int3 at) { return is_known(map_(values(at - piece.first))) && mask.contains(at); }));
-    }
-    return found;
-  };
-  const Box found = tbb::parallel_reduce(tbb::blocked_range(pieces.begin(), pieces.end()), Box{}, add_pieces,
-                                         std::mem_fn(&Box::joined));
+  // A sample finds nearly all of it, and then only what lies outside is read.
+  const int members = cluster_size(kValuesInCluster);
+  const std::vector<Int3> places = scattered_places(usable_, 0, 1024, members);
+  const std::vector<double> values = probe_scan(*this, ValueProbe{}, places, members);
+  Box found;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    if (is_known(map_(values[index]))) found = found.joined(box_around(places[index]));
+  }
+  std::vector<Box> pieces = usable_pieces();
+  std::erase_if(pieces, [&](const Box& piece) { return found.joined(piece) == found; });
+  found = survey(*this, ExtentProbe{map_, found}, pieces, found);
   blank_ = count(found.size) == 0;
   if (!blank_) usable_ = found;
 }
 
 void Scan::choose_intensity_map() {
-  HostMemory buffer;
-  std::vector<double> sample = sample_values();
+  const int members = cluster_size(kValuesInCluster);
+  std::vector<double> sample = sorted_sample(count(usable_.size), [&](int first, int places) {
+    return probe_scan(*this, ValueProbe{}, scattered_places(usable_, first, places, members), members);
+  });
   blank_ = sample.empty();
   if (blank_) return;
   map_.padding = take_padding(sample);
   ValueRange range = usual_range(sample);
-  for (const Box& piece : range.low == range.high ? usable_pieces() : std::vector<Box>()) {
-    const ArrayRef values = source_.read(piece, buffer);
-    for (std::int64_t index = 0; index < count(values.size); ++index) {
-      const double value = values(voxel_at(index, values.size));
-      if (std::isfinite(value)) range = range.joined({value, value});
-    }
-  }
+  if (range.low == range.high) range = survey(*this, RangeProbe{}, usable_pieces(), range);
   blank_ = range.low == range.high;
   if (blank_) return;
   map_.centre = sample[sample.size() / 2];
@@ -215,35 +195,28 @@ void Scan::choose_intensity_map() {
 
 /// From the autocorrelation of the differences between neighbours, along scattered lines of each axis.
 void Scan::measure_detail(const Tuning& tuning) {
-  constexpr int kLines = 256, kLength = 64;
+  constexpr int kLines = 256;
   const int members = cluster_size(4);
-  Double3 neighbours = Double3::all(-1), lengths = Double3::all(std::numeric_limits<double>::infinity());
-  tbb::parallel_for(0, 3, [&](int axis) {
+  std::vector<Line> lines;
+  for (int axis = 0; axis < 3; ++axis) {
     const Int3 step = Int3::unit(axis);
-    const int length = lesser(usable_.size[axis], kLength);
-    if (length == 1) return;
-    const Int3 shape = step * (length - 1) + 1;
-    const auto add_lines = [&](const tbb::blocked_range<int>& lines, Autocorrelation sums) {
-      for (int line = lines.begin(); line < lines.end(); line += members) {
-        const Cluster starts({usable_.first, usable_.size - shape + 1}, line, members);
-        const ScanBox values(*this, starts.box(shape));
-        for (int member = 0; member < members; ++member) {
-          const Int3 first = starts[member];
-          std::array<float, kLength> slopes{};
-          for (int at = 0; at < length; ++at) {
-            slopes[at] = map_(values(first + step * at));
-            if (at > 0) slopes[at - 1] -= slopes[at];
-          }
-          sums.add(std::span(slopes).first(length - 1));
-        }
-      }
-      return sums;
-    };
-    const auto [products, counts] = tbb::parallel_deterministic_reduce(
-        tbb::blocked_range<int>(0, kLines, 32), Autocorrelation{}, add_lines, std::mem_fn(&Autocorrelation::joined));
+    const int length = lesser(usable_.size[axis], DetailProbe::kMostLength);
+    if (length == 1) continue;
+    for (const Int3 start : scattered_places({usable_.first, usable_.size - step * (length - 1)}, 0, kLines, members))
+      lines.push_back({start, step, length});
+  }
+  const std::vector<DetailProbe::Sums> sums = probe_scan(*this, DetailProbe{map_}, lines, members);
+  Double3 neighbours = Double3::all(-1), lengths = Double3::all(std::numeric_limits<double>::infinity());
+  auto line = sums.begin();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (usable_.size[axis] == 1) continue;
+    LagSums products{}, counts{};
+    for (const auto end = line + kLines; line != end; ++line) {
+      for (int lag = 0; lag <= kMostLag; ++lag) products[lag] += line->products[lag], counts[lag] += line->counts[lag];
+    }
     neighbours[axis] = products[0] > 0 && counts[1] > 0 ? products[1] / counts[1] / (products[0] / counts[0]) : 0;
     lengths[axis] = correlation_length(products, counts, tuning.detail_correlation) * source_.grid().spacing()[axis];
-  });
+  }
   smoothness_ = greatest(neighbours);
   detail_ = std::isfinite(least(lengths)) ? least(lengths) : 0;
 }
@@ -253,14 +226,18 @@ bool are_identical(const VolumeSource& a, const VolumeSource& b) {
   if (a.type() != b.type() || !(size == b.grid().size && a.grid().physical_from_index == b.grid().physical_from_index))
     return false;
   HostMemory a_buffer, b_buffer;
-  std::vector<std::byte> packed(std::size_t{2} * size.x * size.y * size_of(a.type()));
-  const std::size_t bytes = packed.size() / 2;
   // From the middle on, where volumes differ soonest.
   for (int z = 0; z < size.z; ++z) {
     const Box slice{{0, 0, (z + size.z / 2) % size.z}, {size.x, size.y, 1}};
-    a.read(slice, a_buffer).gather(packed.data(), 0, bytes);
-    b.read(slice, b_buffer).gather(packed.data() + bytes, 0, bytes);
-    if (std::memcmp(packed.data(), packed.data() + bytes, bytes) != 0) return false;
+    const ArrayRef in_a = a.read(slice, a_buffer), in_b = b.read(slice, b_buffer);
+    const std::vector<Band> bands = bands_of(slice);
+    std::vector<int> same(bands.size());
+    ArrayHolder::work_at(in_a.holder != nullptr ? in_a : in_b, [&](Executor* holder) {
+      const ReachableArray first(holder, in_a), second(holder, in_b);
+      probe_view(holder, SamenessProbe{{second.voxels(), slice.first, {}}}, {first.voxels(), slice.first, {}}, bands,
+                 same.data());
+    });
+    if (std::ranges::count(same, 0) > 0) return false;
   }
   return true;
 }

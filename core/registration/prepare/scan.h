@@ -3,34 +3,19 @@
 
 #include <optional>
 
+#include "core/compute/array_holder.h"
 #include "core/registration/large/brick_sizes.h"
 #include "core/registration/prepare/held_source.h"
 #include "core/registration/prepare/intensity_map.h"
+#include "core/registration/prepare/scan_view.h"
 #include "core/registration/tuning.h"
 
 namespace volmatch {
 
-/// Says which voxels of a box of a scan are in its mask.
-class MaskBox {
- public:
-  /// With no mask, all are.
-  MaskBox() = default;
-  MaskBox(const VolumeSource& mask, const Affine& mask_from_voxel, const Box& voxels);
-
-  /// `voxel` counts from the scan's first.
-  bool contains(Int3 voxel) const;
-
- private:
-  Affine mask_from_voxel_;
-  Int3 mask_size_, first_;
-  HostMemory buffer_;
-  ArrayRef values_;
-};
-
 class Scan {
  public:
   /// `mask` may be null, and may lie on any grid. Voxels where it is zero, or that it does not cover, are missing.
-  /// Both must outlive this.
+  /// Both must outlive this. A mask can be on a GPU only if the source is too.
   Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& tuning, const BrickSizes& sizes = {});
 
   const VolumeSource& source() const { return source_; }
@@ -52,17 +37,24 @@ class Scan {
   /// The one value that much of its faces has, or NaN.
   double background() const { return background_; }
 
-  /// How many places of a sample make a Cluster.
+  /// How many places of a sample make a cluster.
   int cluster_size(int if_large) const { return is_large() ? if_large : 1; }
-  bool has_mask() const { return mask_.has_value(); }
-  MaskBox mask_over(const Box& voxels) const { return mask_ ? MaskBox(*mask_, mask_from_voxel_, voxels) : MaskBox(); }
   /// Whether a value of the source can be missing.
   bool may_have_gaps() const { return !is_integer(source_.type()) || !std::isnan(map_.padding); }
 
+  /// Gets the executor that can read the view, or null for the host.
+  using Looker = std::function<void(Executor*, const ScanView&)>;
+  /// Reads a box at once, and shows it where its voxels lie. Any thread may call this.
+  void look_at(const Box& box, const Looker& look) const;
+  /// Likewise, but brings it to `executor`.
+  void look_at(const Box& box, Executor& executor, const Looker& look) const;
+  /// The most that a box of this size takes there.
+  std::int64_t bytes_of(Int3 size) const;
+
  private:
+  void show(const ArrayRef& values, Int3 first, Executor* executor, const Looker& look) const;
   std::vector<Box> usable_pieces() const;
   void find_usable_box();
-  std::vector<double> sample_values() const;
   void choose_intensity_map();
   void find_background();
   void measure_detail(const Tuning& tuning);
@@ -75,22 +67,6 @@ class Scan {
   double detail_ = 0, smoothness_ = 0, background_ = kMissing;
   float air_ = 0;
   bool blank_ = false;
-};
-
-/// A box of a scan, read at once.
-class ScanBox {
- public:
-  ScanBox(const Scan& scan, const Box& box)
-      : first_(box.first), values_(scan.source().read(box, buffer_)), mask_(scan.mask_over(box)) {}
-
-  /// As the source has it, or NaN outside the mask. `voxel` counts from the scan's first.
-  double operator()(Int3 voxel) const { return mask_.contains(voxel) ? values_(voxel - first_) : kMissing; }
-
- private:
-  Int3 first_;
-  HostMemory buffer_;
-  ArrayRef values_;
-  MaskBox mask_;
 };
 
 /// Whether both have the same grid, type and voxels.
