@@ -17,6 +17,7 @@ struct Halve {
     float values = 0, known = 0;
   };
 
+  static constexpr bool kTakesShortRows = true;
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
     const int channel = take_channel(at, out.size);
@@ -75,7 +76,9 @@ struct Redouble {
   float scale;
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
+  static constexpr bool kTakesShortRows = true;
+  static constexpr int reach() { return 0; }
+  int scalar_tail() const { return out.size.x % 2; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel pair) const {
     const int channel = take_channel(pair, out.size);

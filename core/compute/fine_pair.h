@@ -23,9 +23,15 @@ struct FinePair {
       };
       return 3 * row(z) + row(other_z);
     };
-    const float middle = 3 * column(pair.x);
-    even = (middle + column(pair.x - 1)) * (1.0F / 64);
-    odd = (middle + column(pair.x + 1)) * (1.0F / 64);
+    const float middle = column(pair.x);
+    const auto beside = [&](int x) {
+      // Such a voxel's reads run past the row's ends, so its stage needs no reach.
+      if constexpr (std::is_same_v<Voxel, InnerVoxel>)
+        return select_bits(unsigned(x) < unsigned(coarse.size.x), column(x), middle);
+      return column(x);
+    };
+    even = (3 * middle + beside(pair.x - 1)) * (1.0F / 64);
+    odd = (3 * middle + beside(pair.x + 1)) * (1.0F / 64);
   }
 
   template <class Voxel>

@@ -5,6 +5,7 @@
 // nothing outside the row when the stage runs at least that far from both ends. The CPU then vectorises it.
 // With `kVectorisesEnds` it does the rows' ends too, and rows down to half a chunk. That pays if the stage has few
 // loads, and GCC does not always manage it, so measure. The views of `near` must then be of an executor's images.
+// With `kTakesShortRows` it does the inner voxels of such rows. `scalar_tail()` leaves out more voxels at a row's end.
 // One whose loops or switches would prevent that can offer `run<Lanes>(first)`, which does so many voxels along x:
 // kStageLanes, or its own `kCpuLanes`.
 // One that also has `kGpuRows` gives a GPU thread that many voxels down y, which then share their loads.

@@ -75,9 +75,9 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// The template's side, in steps.
   int template_steps = 6;
   /// Descriptors are pooled over at most 2^this voxels. That keeps small structures that a shrunken image loses. But
-  /// only the last level describes an image with more than so many voxels.
+  /// only the last level's search describes an image with more than so many voxels.
   int most_pooling = 2;
-  float most_described_voxels = 8e6F;
+  float most_described_voxels = 2e6F;
   /// In like contrasts, the last level is left out if the field is no rougher than this before it. Samples in a scanner
   /// and hearts give up to 0.05, and organs that slide 0.12 and more.
   float settled_roughness = 0.08F;

@@ -37,19 +37,18 @@ constexpr int lanes_of() {
 
 /// The voxels `first` to `end` of a row. If the stage has a reach, they are inner voxels, and so is a chunk up to
 /// `end`.
-template <class Stage>
+template <class Stage, int Lanes = lanes_of<Stage>()>
 VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z) {
   const Stage stage = shared;  // No store can alias a local copy.
   if constexpr (kHasReach<Stage>) {
-    constexpr int kLanes = lanes_of<Stage>();
     // The last chunk overlaps the one before it, which costs less than a scalar remainder.
-    for (; first < end; first += kLanes) {
-      const int start = lesser(first, end - kLanes);
-      if constexpr (requires { stage.template run<kLanes>(Int3{}); }) {
-        stage.template run<kLanes>({start, y, z});
+    for (; first < end; first += Lanes) {
+      const int start = lesser(first, end - Lanes);
+      if constexpr (requires { stage.template run<Lanes>(Int3{}); }) {
+        stage.template run<Lanes>({start, y, z});
       } else {
         VM_INDEPENDENT_ITERATIONS
-        VM_KEEP_LOOP for (int lane = 0; lane < kLanes; ++lane) stage(InnerVoxel{{start + lane, y, z}});
+        VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) stage(InnerVoxel{{start + lane, y, z}});
       }
     }
   } else {
@@ -75,6 +74,10 @@ VM_FOR_AVX512 void run_avx512(const Stage& stage, int first, int end, int y, int
   run_voxels(stage, first, end, y, z);
 }
 template <class Stage>
+VM_FOR_AVX2 void run_short(const Stage& stage, int first, int end, int y, int z) {
+  run_voxels<Stage, kStageLanes / 2>(stage, first, end, y, z);
+}
+template <class Stage>
 VM_FOR_AVX2 void run_end_avx2(const Stage& stage, int first, int /*end*/, int y, int z) {
   run_end<kStageLanes / 2>(stage, first, y, z);
 }
@@ -94,7 +97,7 @@ template <class Stage>
 struct RowPlan {
   using Part = void (*)(const Stage&, int first, int end, int y, int z);
   Part ends = run_scalar<Stage>, inner = run_scalar<Stage>;
-  int end_voxels = 0, inner_end;
+  int first_voxels = 0, last_voxels = 0, inner_end;
 
   RowPlan(const Stage& stage, int width) : inner_end(width) {
     const VectorWidth vectors = vector_width();
@@ -102,11 +105,15 @@ struct RowPlan {
     const bool is_wide = vectors == VectorWidth::kAvx512;
     int reach = 0;
     if constexpr (kHasReach<Stage>) reach = stage.reach();
-    const bool fits_inner_chunk = !kHasReach<Stage> || width >= lanes_of<Stage>() + 2 * reach;
-    if (fits_inner_chunk) {
-      inner = is_wide ? run_avx512<Stage> : run_avx2<Stage>;
-      end_voxels = reach;
-      inner_end = width - reach;
+    int tail = reach;
+    if constexpr (requires { stage.scalar_tail(); }) tail += stage.scalar_tail();
+    const auto use = [&](Part part) {
+      inner = part, first_voxels = reach, last_voxels = tail, inner_end = width - tail;
+    };
+    const bool fits_inner_chunk = !kHasReach<Stage> || width >= lanes_of<Stage>() + reach + tail;
+    if (fits_inner_chunk) use(is_wide ? run_avx512<Stage> : run_avx2<Stage>);
+    if constexpr (requires { requires Stage::kTakesShortRows; }) {
+      if (!fits_inner_chunk && width >= kStageLanes / 2 + reach + tail) use(run_short<Stage>);
     }
     if constexpr (requires { requires Stage::kVectorisesEnds; }) {
       static_assert(Stage::reach() <= kStageLanes / 2);
@@ -114,7 +121,7 @@ struct RowPlan {
       // No chunk may reach both ends.
       if (width < lanes + reach || (width > 2 * lanes && !fits_inner_chunk)) return;
       ends = lanes == kStageLanes ? run_end_avx512<Stage> : run_end_avx2<Stage>;
-      end_voxels = lanes;
+      first_voxels = last_voxels = lanes;
       inner_end = width > 2 * lanes ? greater(width - lanes, reach + kStageLanes) : 0;
     }
   }
@@ -126,9 +133,9 @@ void run_rows(const void* any, Int3 extent, int first_row, int end_row) {
   const RowPlan plan(stage, extent.x);
   for (int row = first_row; row < end_row; ++row) {
     const int y = row % extent.y, z = row / extent.y;
-    if (plan.end_voxels > 0) plan.ends(stage, 0, plan.end_voxels, y, z);
-    plan.inner(stage, plan.end_voxels, plan.inner_end, y, z);
-    if (plan.end_voxels > 0) plan.ends(stage, extent.x - plan.end_voxels, extent.x, y, z);
+    if (plan.first_voxels > 0) plan.ends(stage, 0, plan.first_voxels, y, z);
+    plan.inner(stage, plan.first_voxels, plan.inner_end, y, z);
+    if (plan.last_voxels > 0) plan.ends(stage, extent.x - plan.last_voxels, extent.x, y, z);
   }
 }
 

@@ -96,7 +96,9 @@ void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::opt
   Deformation fresh{deformation.linear, Field::of(deformation.linear.inverse() * *rest, block.level + 1, pair.fixed)};
   follow_best_blocks(pair, block, fresh);
   const auto differences = [&](const Deformation& of) {
-    return smooth(halve(compare_images(pair, of, block.level - 1)), pair.tuning.fusion_smoothing);
+    const bool is_large = pair.fixed.first_level_within(pair.tuning.most_described_voxels) >= block.level;
+    return smooth(is_large ? compare_images(pair, of, block.level) : halve(compare_images(pair, of, block.level - 1)),
+                  pair.tuning.fusion_smoothing);
   };
   Floats& nodes = deformation.field.nodes;
   nodes = make_image<TakeBetterField>(nodes.executor(), nodes.size(), 3, nodes, differences(deformation),

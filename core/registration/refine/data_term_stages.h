@@ -106,7 +106,9 @@ struct FitGains {
   WideModel wide;
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
+  static constexpr bool kTakesShortRows = true;
+  static constexpr int reach() { return 0; }
+  int scalar_tail() const { return out.size.x % 2; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel pair) const {
     const FineVectors first(moments, pair, 0), second(moments, pair, 3);

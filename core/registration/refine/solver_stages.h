@@ -16,7 +16,9 @@ struct SubtractCoarse {
   float share;
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
+  static constexpr bool kTakesShortRows = true;
+  static constexpr int reach() { return 0; }
+  int scalar_tail() const { return out.size.x % 2; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel pair) const {
     const FineVectors low(coarse, pair);

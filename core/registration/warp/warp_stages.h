@@ -2,6 +2,8 @@
 // they round alike in every tile.
 #pragma once
 
+#include <cstring>
+
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/registration/warp/moving_image.h"
@@ -54,7 +56,7 @@ struct WarpByField {
   float voxels_per_node;  ///< How far a vector of the field moves this image.
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
+  static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 pair) const {
     const Moved voxels = move(pair);
     FinePair::store(out, pair, 0, moving(voxels.even), moving(voxels.odd));
@@ -69,11 +71,19 @@ struct WarpByField {
       for (int axis = 0; axis < 3; ++axis)
         voxels[axis][2 * lane] = own.even[axis], voxels[axis][2 * lane + 1] = own.odd[axis];
     }
+    float values[2 * Lanes];
     moving.template sample<2 * Lanes>(
         [&](int index) {
           return Float3{voxels[0][index], voxels[1][index], voxels[2][index]};
         },
-        &out(pair * Int3{2, 1, 1}));
+        values);
+    // A row of odd length ends in half a pair.
+    float* row = &out(pair * Int3{2, 1, 1});
+    if (2 * (pair.x + Lanes) <= out.size.x) {
+      memcpy(row, values, sizeof(values));
+    } else {
+      memcpy(row, values, sizeof(values) - sizeof(float));
+    }
   }
 
   struct Moved {
