@@ -33,7 +33,7 @@ inline double shape_signature(Int3 patch, Int3 candidates, int other) {
   return packed(patch) + std::sqrt(packed(candidates)) + std::log(double(other));
 }
 
-__device__ inline Int3 unravel(unsigned index, Int3 size) {
+VM_INLINE Int3 unravel(unsigned index, Int3 size) {
   const unsigned row = index / unsigned(size.x);
   const unsigned z = row / unsigned(size.y);
   return {int(index - row * size.x), int(row - z * size.y), int(z)};

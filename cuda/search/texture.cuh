@@ -29,9 +29,7 @@ class Texture {
   cudaSurfaceObject_t surface_ = 0;
 };
 
-/// The four voxels from x = 4 · quad, two a word with the first in the low half.
-__device__ inline uint2 fetch_quad(cudaTextureObject_t texture, int quad, int y, int z) {
-  return tex3D<uint2>(texture, float(quad + 1), float(y), float(z));
-}
+/// The coordinate of the texel with the four voxels from x = 4 · quad, two a word with the first in the low half.
+__device__ inline float texel_of_quad(int quad) { return float(quad + 1); }
 
 }  // namespace volmatch::cuda

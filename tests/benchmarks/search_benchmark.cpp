@@ -81,14 +81,15 @@ void benchmark_gpu() {
     print_row(name, ms, fmt::format("{:.2f}x", ms / reference));
   };
   print_row("sliding kernel, template 9x9x3", reference);
-  for (const Int3 patch : {Int3::all(5), Int3::all(7), Int3::all(15), Int3{9, 7, 5}, Int3::all(8), Int3::all(40)}) {
+  for (const Int3 patch :
+       {Int3::all(5), Int3::all(7), Int3::all(15), Int3{9, 7, 5}, Int3::all(8), Int3::all(40), Int3{65, 9, 9}}) {
     relative(fmt::format("sliding kernel, template {}x{}x{}", patch.x, patch.y, patch.z),
              words.search_ms({patch, kReference.search}, SearchKernel::kSliding, 11));
   }
   relative("sliding kernel, template 9x9x3, uint8",
            Workload(*gpu, 255).search_ms(kReference, SearchKernel::kSliding, 11));
-  relative("running sums by lines, template 65x9x9",
-           words.search_ms({{65, 9, 9}, kReference.search}, SearchKernel::kSliding, 3));
+  relative("running sums by lines, template 125x9x9",
+           words.search_ms({{125, 9, 9}, kReference.search}, SearchKernel::kSliding, 3));
   relative("block kernel, template 9x9x3", words.search_ms(kReference, SearchKernel::kBlock, 3));
 }
 

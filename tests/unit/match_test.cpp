@@ -69,7 +69,8 @@ TEST_P(Match, EveryTemplateWidthAndHeightAcrossTileBorders) {
     expect_naive_result_on_noise({135, 3, 1}, 65535, {{{side, 2, 1}, {3, 2, 1}}});
     expect_naive_result_on_noise({3, 41, 2}, 65535, {{{2, side, 2}, {2, 3, 1}}});
   }
-  for (const int side : {62, 63, 64, 65}) expect_naive_result_on_noise({135, 9, 1}, 65535, {{{side, 1, 1}, {9, 1, 1}}});
+  for (const int side : {62, 63, 64, 65, 120, 121, 122})
+    expect_naive_result_on_noise({135, 9, 1}, 65535, {{{side, 1, 1}, {9, 1, 1}}});
   // Tall enough for more shared memory than a kernel gets unasked, for one buffer only, and for none.
   for (const int side : {12, 24, 40, 60, 120, 240})
     expect_naive_result_on_noise({3, 41, 5}, 65535, {{{2, side, 2}, {2, 3, 1}}});
@@ -93,6 +94,19 @@ TEST_P(Match, SizesOfOne) {
 TEST_P(Match, MoreCandidatesThanThreads) {
   expect_naive_result_on_noise({9, 8, 3}, 2, {{{2, 1, 2}, {23, 22, 9}}});
   expect_naive_result_on_noise({40, 2, 1}, 65535, {{{3, 1, 1}, {1023, 2, 1}}});
+}
+
+TEST_P(Match, EverySearchWidthAndHeight) {
+  for (int side = 1; side <= 16 && !HasFailure(); ++side) {
+    for (const int highest : {1, 65535}) {
+      expect_naive_result_on_noise({131, 13, 2}, highest, {{{std::min(side, 9), 2, 1}, {side, 4, 2}}});
+      expect_naive_result_on_noise({5, 27, 3}, highest, {{{2, 3, 2}, {2, side, 3}}});
+    }
+  }
+}
+
+TEST_P(Match, MoreBlocksThanMultiprocessors) {
+  expect_naive_result_on_noise({150, 61, 11}, 65535, {{{2, 1, 2}, {9, 9, 2}}, 2});
 }
 
 TEST_P(Match, LargeTemplates) {
@@ -129,6 +143,10 @@ TEST_P(Match, GreatestDifferenceDoesNotOverflow) {
   const Volume dark = random_volume({3, 2, 2}, 0, 0, random_);
   const Volume bright = random_volume({3, 2, 2}, 65535, 65535, random_);
   for (const int side : {10, 16, 20, 32, 40, 64}) expect_naive_result(dark, bright, {{Int3::all(side), {2, 2, 1}}});
+  // Rows at and past the most that a float holds, and costs just below the limits of short keys.
+  for (const Int3 patch : {Int3{256, 2, 1}, {259, 2, 1}, {32, 16, 16}, {32, 32, 16}, {8, 8, 8}}) {
+    for (const int height : {2, 3}) expect_naive_result(dark, bright, {{patch, {9, height, 1}}});
+  }
 }
 
 TEST_P(Match, SignedAndByteVoxelsAreExact) {
