@@ -45,6 +45,7 @@ class Launcher {
   cudaStream_t stream() noexcept;
   /// Sends them. It also throws what `stream` could not.
   void flush();
+  int multiprocessors() const { return multiprocessors_; }
   double limit_ms() const { return limit_ms_; }
   std::size_t most_shared_bytes() const { return most_shared_bytes_; }
   LaunchRecord take_record() { return std::exchange(record_, {}); }

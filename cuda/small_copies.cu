@@ -38,10 +38,10 @@ void write_bytes(Launcher& launcher, const WriteBytes& job) {
 }  // namespace
 
 void fill_bytes(Launcher& launcher, void* to, std::uint8_t value, std::size_t bytes) {
-  constexpr std::size_t kPiece = 1 << 30;
-  for (std::size_t first = 0; first < bytes; first += kPiece)
-    write_bytes(launcher,
-                {static_cast<std::uint8_t*>(to) + first, lesser(kPiece, bytes - first), nullptr, value * 0x01010101U});
+  // The driver fills faster, but ends the graph.
+  constexpr std::size_t kLeastForDriver = 100 << 20;
+  if (bytes >= kLeastForDriver) return check(cudaMemsetAsync(to, value, bytes, launcher.stream()), "clearing memory");
+  write_bytes(launcher, {static_cast<std::uint8_t*>(to), bytes, nullptr, value * 0x01010101U});
 }
 
 SmallUploads::SmallUploads() {

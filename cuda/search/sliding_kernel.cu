@@ -129,9 +129,7 @@ bool suits_sliding_kernel(const Launcher& launcher, const SearchJob& job) {
 
 void sliding_search(Launcher& launcher, const SearchJob& job, TexturePair textures) {
   sliding::Plan plan = sliding::make_plan(launcher, job, textures);
-  int device = 0, multiprocessors = 0;
-  check(cudaGetDevice(&device), "reading the GPU's size");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "reading the GPU's size");
+  const int multiprocessors = launcher.multiprocessors();
   const auto launch = [&](int first_tile, int tiles, int parts, const Progress* progress) {
     plan.first_tile = first_tile;
     plan.parts = parts;

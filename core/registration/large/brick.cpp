@@ -97,8 +97,7 @@ class Brick {
  private:
   Deformation on_nodes(const Deformation& coarse) const { return {coarse.linear, coarse.field.on_level(1, fixed_)}; }
 
-  /// Above this level, the overview's descriptors are as good as those of the working voxels.
-  int top() const { return lesser(whole_.overview.level + 1, tuning_.most_pooling); }
+  int top() const { return lesser(whole_.overview.level + 1, whole_.settings.bricks.top_level); }
 
   /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
   Deformation start(int level) const {

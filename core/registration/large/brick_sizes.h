@@ -15,6 +15,8 @@ struct BrickSizes {
   /// eight more, which is as far as a face disturbs the fit. Both are even.
   int ramp = 8;
   int halo = 16;
+  /// Bricks match blocks from this level down. Above it, the overview's descriptors are as good as theirs.
+  int top_level = 3;
   /// The side of the brick that measures the noise floors, and tries the last steps.
   int pilot_side = 128;
   /// How far the moving volume is read past where it is expected, and the fixed one past a region, in voxels.
