@@ -19,14 +19,15 @@ class ArraySink : public VolumeSink {
   void write(const Box& box, const std::function<void(void*)>& fill) override {
     const ArrayRef place = whole_.cropped({box.first * widened_, box.size * widened_});
     if (place.size.x == whole_.size.x && place.size.y == whole_.size.y) return fill(place.data);
-    const HostMemory packed(place.bytes());
-    fill(packed.data());
-    place.scatter(packed.data(), 0, packed.size());
+    if (packed_.size() < place.bytes()) packed_ = {}, packed_ = HostMemory(place.bytes());
+    fill(packed_.data());
+    place.scatter(packed_.data(), 0, place.bytes());
   }
 
  private:
   Int3 widened_;  ///< A voxel's components count as further columns.
   ArrayRef whole_;
+  HostMemory packed_;  ///< Kept, since fresh pages cost more than the copy.
 };
 
 /// Fills a volume whose pages are fresh. Their faults are taken while a GPU works.

@@ -36,7 +36,8 @@ std::string short_name(const std::string& mangled) {
 }
 
 void lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
-  *bytes = 8 << 20;
+  // CUPTI clears one for each thread, while that thread waits.
+  *bytes = 128 << 10;
   *buffer = new std::uint8_t[*bytes];
   *most_records = 0;
 }

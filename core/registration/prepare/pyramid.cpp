@@ -44,10 +44,12 @@ const Contrast& Pyramid::contrast_at(int level) const {
   if (level < std::ssize(given_)) return given_[level];
   Level& own = at(level);
   if (own.contrast) return *own.contrast;
-  const Box whole{{}, own.image.size()};
-  ContrastSample sample(whole.size, air());
-  sample.add(own.image, {whole, whole});
-  return own.contrast.emplace(sample.contrast(tuning_));
+  // The finer levels will be asked for too, and each time the device would have to be waited for.
+  std::vector<Floats> images;
+  for (int finer = level; finer >= std::ssize(given_) && !levels_[finer].contrast; --finer)
+    images.push_back(levels_[finer].image.shared());
+  for (const Contrast& contrast : ContrastSample::measure(images, air(), tuning_)) levels_[level--].contrast = contrast;
+  return *own.contrast;
 }
 
 Floats Pyramid::whole(int level) const {
