@@ -64,9 +64,14 @@ Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& samplin
   Executor& executor = tiler.device();
   const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
   const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
-  const Int3 piece_size = choose_tile(box.size, 1, [&](Int3 size) {
+  const auto fits = [&](Int3 size) {
     return 4 * count(size) + scan.bytes_of(size * sampling.shrink) <= tiler.buffer_bytes() || count(size) == 1;
-  });
+  };
+  // Whole rows are the quickest to read, but thin pieces would cut through a file's chunks.
+  const auto with_whole_rows = [&](Int3 size) { return Int3{box.size.x, size.y, size.z}; };
+  const Int3 bar = choose_tile({1, box.size.y, box.size.z}, divide_up(64, sampling.shrink.z),
+                               [&](Int3 size) { return fits(with_whole_rows(size)); });
+  const Int3 piece_size = count(bar) > 0 ? with_whole_rows(bar) : choose_tile(box.size, 1, fits);
   Floats image = load_pieces(executor, box, piece_size, progress, [&](const Box& piece, const Progress& own) {
     own(0);
     return import_box(executor, scan, sampling, piece);
