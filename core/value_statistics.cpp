@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "core/array_ref.h"
+#include "core/geometry/scatter.h"
 
 namespace volmatch {
 namespace {

@@ -20,12 +20,6 @@ struct ValueRange {
 /// The least and the greatest value.
 ValueRange value_range(const Volume& volume);
 
-/// Roberts' additive sequence: it spreads any number of points evenly, and beats with no pattern in the volume.
-inline Int3 scattered_voxel(std::int64_t index, Int3 size) {
-  const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
-  return ((turns - turns.as<int>().as<double>()) * size.as<double>()).as<int>();
-}
-
 /// The values of some thousands of scattered voxels, in rising order. `values_of(first, places)` gives those at so many
 /// places of a sequence, over a volume of so many `voxels`.
 std::vector<double> sorted_sample(std::int64_t voxels, const std::function<std::vector<double>(int, int)>& values_of);

@@ -87,6 +87,26 @@ struct Redouble {
   }
 };
 
+/// Adds a multiple of a field on the next coarser grid. It runs over pairs of nodes.
+struct AddCoarse {
+  FloatsIn field, coarse;
+  float scale;
+  FloatsOut out;
+
+  static constexpr bool kTakesShortRows = true;
+  static constexpr int reach() { return 0; }
+  int scalar_tail() const { return out.size.x % 2; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const FineVectors low(coarse, pair);
+    const Int3 at = pair * Int3{2, 1, 1};
+    const Float3 even = field.vector(at) + low.even * scale,
+                 odd = field.vector_near(pair, at + Int3{1, 0, 0}) + low.odd * scale;
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) FinePair::store(out, pair, axis, even[axis], odd[axis]);
+  }
+};
+
 /// out = a · a_scale + b · b_scale, in every channel.
 struct Combine {
   FloatsIn a, b;
@@ -185,6 +205,7 @@ struct FilterAxis {
 
 VM_STAGE(Halve);
 VM_STAGE(Redouble);
+VM_STAGE(AddCoarse);
 VM_STAGE(Combine);
 VM_STAGE(RaiseMarks);
 VM_STAGE(WeighValues);

@@ -98,6 +98,12 @@ Floats redouble(const Floats& image, Int3 size, float scale) {
   return out;
 }
 
+Floats add_coarse(const Floats& field, const Floats& coarse, float scale) {
+  Floats out(field.executor(), field.size(), 3);
+  field.executor().run(pairs_of(out.size()), AddCoarse{field, coarse, scale, out});
+  return out;
+}
+
 Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale) {
   Floats out(a.executor(), a.size(), a.channels());
   a.executor().run(out.all_slices(), Combine{a, b, a_scale, b_scale, out});

@@ -90,12 +90,18 @@ Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettin
   return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), learnt, decisions, progress);
 }
 
-std::vector<Tile> refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
-                                Deformation& deformation, const Progress& progress) {
+void refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness, bool allows_precision,
+                   Deformation& deformation, const Progress& progress) {
   deformation.field = deformation.field.on_level(2, pair.fixed);
   deformation = deformation.midway();
   refine_field(pair, 1, stiffness, smoothness, deformation, progress.part(0, 0.13));
-  return refine_field(pair, 0, stiffness, smoothness, deformation, progress.part(0.13, 1));
+  // The precision step is then sure to run, and would replace what the full resolution adds.
+  if (allows_precision && stiffness.most == 1 && stiffness.likeness == 1 &&
+      is_close_everywhere(pair, 0, deformation, pair.tuning.most_misalignment)) {
+    deformation.field = deformation.field.on_level(1, pair.fixed);
+  } else {
+    refine_field(pair, 0, stiffness, smoothness, deformation, progress.part(0.13, 1));
+  }
 }
 
 std::optional<Rings> refine_without_rings(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
@@ -120,8 +126,8 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
   decisions.stiffness = given.stiffness
                             ? *given.stiffness
                             : choose_stiffness(pair, deformation, mean_roughness(pair, deformation, structure()));
-  const std::vector<Tile> tiles =
-      refine_midway(pair, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.8));
+  refine_midway(pair, decisions.stiffness, smoothness, given.allows_precision, deformation, progress.part(0.2, 0.8));
+  const std::vector<Tile> tiles = TilePass(pair, 0, refinement_shape(pair.tuning), deformation.linear).tiles();
   decisions.tiles = std::ssize(tiles);
   decisions.tile = tiles.front().core.size;
   const std::optional<Rings> rings =

@@ -43,9 +43,9 @@ struct Given {
 Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation,
                    const Given& given, Decisions& decisions, const Progress& progress);
 
-/// The first of those, which takes a field to the midway frame. Returns the tiles.
-std::vector<Tile> refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
-                                Deformation& deformation, const Progress& progress);
+/// The first of those, which takes a field to the midway frame.
+void refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness, bool allows_precision,
+                   Deformation& deformation, const Progress& progress);
 
 /// Two subjects leave a residual that can look radial, and share no rings.
 inline bool may_share_rings(const Stiffness& stiffness, const Tuning& tuning) {

@@ -109,11 +109,11 @@ class Feeder {
     // The summers are one slice behind.
 #pragma unroll 1
     for (int slice = 0; slice <= tile_.slices + plan_.lag(); ++slice) {
+      wait_for_all();
       if (slice < own_slices) {
         fixed.start(0, slice);
         moving.start(run.y, slice);
       }
-      wait_for_all();
       if (slice - 1 - plan_.lag() == keyed_slice) {
         hand_on(reinterpret_cast<Plane*>(shared_.planes(plan_, keyed_slice)), planes, keys);
         keys += job.nodes.size.x * job.nodes.size.y;

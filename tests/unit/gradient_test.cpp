@@ -153,9 +153,10 @@ TEST_P(GradientTest, OfACrushedCorner) {
   for (int place = 0; place < std::ssize(nodes); ++place) places[offset_of(nodes[place], size)] = place;
   const auto list = Image<Int3>::uploaded(executor(), nodes);
   const auto pushes = Image<Push>::zeros(executor(), list.size());
-  const ListedNodes corner{list.data(), pushes.data(), 1};
-  executor().run(corner.extent(),
-                 OpenFolds{corner, Image<int>::uploaded(executor(), places.data(), size), field, 0.5F, 0.5F});
+  const auto rests = Image<int>::zeros(executor(), list.size()),
+             table = Image<int>::uploaded(executor(), places.data(), size);
+  const ListedNodes corner{list.data(), pushes.data(), rests.data(), table, 1};
+  executor().run(corner.extent(), OpenFolds{corner, field, 0.5F, 0.5F});
   for (const Int3 node : nodes) {
     const MovableField movable{HostImage(field), node};
     const auto lack = [&](Double3 move) {

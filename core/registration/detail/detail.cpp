@@ -59,9 +59,8 @@ float add_detail(const ImagePair& pair, const Floats& structure, float likeness,
                                   redouble(pair.tiler().fetch(suppleness, tile.box.coarser(2)), tile.nodes.size()),
                                   tuning.squeezed_determinant),
         likeness);
-    if (level > 0) detail = halve(detail, 0.5F);
-    Floats own =
-        make_image<ComposeDetail>(pair.device(), detail.size(), 3, detail, tile.nodes, level > 0 ? 1.0F : 2.0F);
+    // Following the detail toward each image, and then the nodes, adds them up but for the nodes' curvature.
+    Floats own = level > 0 ? combine(halve(detail, 0.5F), 1, tile.nodes, 1) : add_coarse(detail, tile.nodes, 2);
     detail = {};
     if (level == 0) own = combine(own, 1 - tuning.kink_smoothing, smooth(own, 1), tuning.kink_smoothing);
     pair.tiler().keep_core(composed, pair.fixed.size(level), own, tile.coarser(level));

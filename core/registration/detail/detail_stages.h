@@ -89,27 +89,9 @@ struct StepDetail {
   }
 };
 
-/// Follows `detail` toward each image, and then `nodes`. The result counts the voxels of `detail`.
-struct ComposeDetail {
-  FloatsIn detail, nodes;
-  float voxels_per_node;
-  FloatsOut out;
-
-  static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const {
-    const auto node = [&](Int3 corner) { return nodes.vector(corner); };
-    const Float3 own = detail.vector(at);
-    const Float3 middle = (at.as<float>() + 0.5F) / voxels_per_node - 0.5F, half = own * (0.5F / voxels_per_node);
-    out.set_vector(at, own + (interpolate_linear(middle + half, nodes.size, node) +
-                              interpolate_linear(middle - half, nodes.size, node)) *
-                                 (voxels_per_node / 2));
-  }
-};
-
 VM_STAGE(RateSuppleness);
 VM_STAGE(SpareSqueezed);
 VM_STAGE(DetailForce);
 VM_STAGE(StepDetail);
-VM_STAGE(ComposeDetail);
 
 }  // namespace volmatch

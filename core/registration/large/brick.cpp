@@ -66,7 +66,7 @@ class Brick {
     if (may_be_close) {
       Deformation fine = start(whole_.overview.level + 1);
       for (const int level : {0, 1}) {
-        if (is_close_everywhere(pair_, level, fine)) return Match{std::move(fine), level == 0};
+        if (is_close_everywhere(pair_, level, fine, tuning_.close_shift)) return Match{std::move(fine), level == 0};
       }
     }
     Deformation deformation = start(top() + 1);
@@ -143,7 +143,7 @@ void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Exe
   const Brick brick(pair, {}, box, moving_box(pair, box, sizes.margin / 4), executor);
   std::optional<Brick::Match> matched = brick.match(true);
   if (!matched) return;
-  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, matched->deformation, {});
+  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, false, matched->deformation, {});
   look(brick.pair(), matched->deformation);
 }
 

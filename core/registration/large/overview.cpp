@@ -4,9 +4,9 @@
 
 #include "core/compute/filters.h"
 #include "core/geometry/interpolate.h"
+#include "core/geometry/scatter.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/quality/similarity.h"
-#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {

@@ -29,6 +29,14 @@ VM_INLINE int add_atomically(int& sum, int value) {
 #endif
 }
 
+VM_INLINE void clear_atomically(int& flag) {
+#ifdef __CUDA_ARCH__
+  flag = 0;
+#else
+  std::atomic_ref(flag).store(0, std::memory_order_relaxed);
+#endif
+}
+
 /// Lists the marked nodes and their neighbours, in no set order, and writes each node's place in the list, or -1.
 struct ListMarked {
   FloatsIn smoothed_marks;
@@ -53,25 +61,31 @@ struct ListedNodes {
   static constexpr int kRow = 64;
   const Int3* nodes;
   Push* pushes;
+  int* rests;  ///< 1 once a node is sound, until it or a neighbour moves.
+  View<const int> places;
   int length;
 
   Int3 extent() const { return {kRow, divide_up(length, kRow), 1}; }
   VM_INLINE static int entry(Int3 at) { return at.y * kRow + at.x; }
+  VM_INLINE int place_of(Int3 node) const { return places.contains(node) ? places(node) : -1; }
 };
 
 /// Opens each corner of a crushed node by the least move of its four nodes that would bring its determinant to
 /// `target`. Smoothing instead would undo the match far around, where a structure really shrinks.
 struct OpenFolds {
   ListedNodes listed;
-  View<const int> places;
   FloatsIn field;
   float least_allowed, target;
 
   VM_INLINE void operator()(Int3 at) const {
-    if (listed.entry(at) >= listed.length) return;
-    const Int3 centre = listed.nodes[listed.entry(at)];
+    const int entry = listed.entry(at);
+    if (entry >= listed.length || listed.rests[entry] > 0) return;
+    const Int3 centre = listed.nodes[entry];
     const Neighbourhood around(field, centre);
-    if (around.least_determinant() >= least_allowed) return;
+    if (around.least_determinant() >= least_allowed) {
+      listed.rests[entry] = 1;
+      return;
+    }
     // Six neighbours, then the node itself.
     Float3 moves[7];
     int corners[7] = {};
@@ -97,8 +111,8 @@ struct OpenFolds {
   }
 
   VM_INLINE void push(Int3 node, Float3 move, int corners) const {
-    if (corners == 0 || !places.contains(node) || places(node) < 0) return;
-    Push& sum = listed.pushes[places(node)];
+    if (corners == 0 || listed.place_of(node) < 0) return;
+    Push& sum = listed.pushes[listed.place_of(node)];
     // In this order NaN becomes a number.
     const Float3 bounded = lesser(greater(Float3::all(-Push::kLongest), move), Float3::all(Push::kLongest));
     VM_UNROLL
@@ -120,6 +134,10 @@ struct MoveListed {
     field.set_vector(
         node, field.vector(node) + push.move.as<float>() / (Push::kUnitsInNode * std::sqrt(float(push.corners))));
     listed.pushes[entry] = {};
+    for (int face = 0; face < 7; ++face) {
+      if (const int place = face < 6 ? listed.place_of(node + face_step(face)) : entry; place >= 0)
+        clear_atomically(listed.rests[place]);
+    }
   }
 };
 

@@ -22,9 +22,10 @@ void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, 
   const auto places =
       make_image<ListMarked, int>(executor, marks.size(), 1, smooth(marks, 1), length.data(), list.data());
   const auto pushes = Image<Push>::zeros(executor, {length.download()[0], 1, 1});
-  const ListedNodes listed{list.data(), pushes.data(), pushes.size().x};
+  const auto rests = Image<int>::zeros(executor, pushes.size());
+  const ListedNodes listed{list.data(), pushes.data(), rests.data(), places, pushes.size().x};
   for (int sweep = 0; sweep < sweeps; ++sweep) {
-    executor.run(listed.extent(), OpenFolds{listed, places, field, least_allowed, least_allowed + 0.05F});
+    executor.run(listed.extent(), OpenFolds{listed, field, least_allowed, least_allowed + 0.05F});
     executor.run(listed.extent(), MoveListed{listed, field});
   }
 }

@@ -4,6 +4,7 @@
 #include "core/compute/stage.h"
 #include "core/compute/team.h"
 #include "core/geometry/interpolate.h"
+#include "core/geometry/scatter.h"
 #include "core/registration/pose/orientation.h"
 
 namespace volmatch {
@@ -87,11 +88,6 @@ struct DrawPoints {
     int first = 0;
     for (; length > 1; length -= length / 2) first += sums[first + length / 2 - 1] < sought ? length / 2 : 0;
     return first;
-  }
-  /// In the unit cube, which any run of indices fills evenly.
-  VM_INLINE static Double3 scattered_place(int index) {
-    const Double3 turns = Double3{0.8191725133961645, 0.6710436067037893, 0.5497004779019703} * double(index) + 0.5;
-    return turns - turns.as<int>().as<double>();
   }
 };
 

@@ -87,9 +87,9 @@ Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation&
   misalignment_ = learn(moments).misalignment(slopes_);
 }
 
-bool Comparison::is_close_everywhere() const {
+bool Comparison::is_close_everywhere(float most_misalignment) const {
   const Tuning& tuning = pair_.tuning;
-  return is_explained_ && misalignment_ <= tuning.close_shift &&
+  return is_explained_ && misalignment_ <= most_misalignment &&
          sum_channels(make_image<MarkStrays>(windows_.executor(), windows_.size(), 1, windows_, slopes_,
                                              tuning.outlier_variance * noise_variance_,
                                              squared(tuning.close_shift)))[0] == 0;

@@ -18,7 +18,7 @@ class Comparison {
   /// The shift, in voxels, that would leave as much unexplained at edges as the first look did, beyond the noise.
   float misalignment() const { return misalignment_; }
   /// Before any linearisation: whether the structure is explained, and no window is off by much of a voxel.
-  bool is_close_everywhere() const;
+  bool is_close_everywhere(float most_misalignment) const;
   /// Two levels above the images, in the store: the share of the voxels that last differed by far more than noise.
   const Floats& outliers() const { return outliers_; }
   /// The usual variance of the residuals, once both images are lightly smoothed.

@@ -61,9 +61,9 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
   return Precision{std::move(fitted.variance), fitted.resolution};
 }
 
-bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation) {
+bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment) {
   TilePass pass(pair, level, kPrecisionShape, deformation.linear);
-  return Comparison(pair, pass, deformation).is_close_everywhere();
+  return Comparison(pair, pass, deformation).is_close_everywhere(most_misalignment);
 }
 
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear) {

@@ -22,8 +22,9 @@ struct Precision {
 std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
                                           Deformation& deformation);
 
-/// Whether the intensities of `level` correspond, and no place is off by more than a fraction of its voxels.
-bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation);
+/// Whether the intensities of `level` correspond, and no place is off by more than a fraction of its voxels. The
+/// limit is for the usual place, in those voxels.
+bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment);
 
 /// The precision step for a rigid or affine map, with the images of `level`. Returns whether it ran.
 bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);

@@ -2,7 +2,7 @@
 // places come in clusters, and each is read as one box.
 #pragma once
 
-#include "core/value_statistics.h"
+#include "core/geometry/scatter.h"
 
 namespace volmatch {
 

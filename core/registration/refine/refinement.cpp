@@ -69,8 +69,8 @@ PassShape refinement_shape(const Tuning& tuning) {
   return {tuning.tile_margin, 4, kLinearisingShape.bytes_per_voxel, int(1.5F * furthest_move)};
 }
 
-std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
-                               Deformation& deformation, const Progress& progress) {
+void refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
+                  Deformation& deformation, const Progress& progress) {
   Executor& store = pair.tiler().store();
   TilePass pass(pair, level, refinement_shape(pair.tuning), deformation.linear);
   const std::size_t tiles = pass.tiles().size();
@@ -82,7 +82,6 @@ std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness
     refined = Tiler::move_to(store, tile.nodes);
   });
   deformation.field = {std::move(refined), level + 1};
-  return pass.tiles();
 }
 
 Floats roughness_of(const ImagePair& pair, const Floats& field) {

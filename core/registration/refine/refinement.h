@@ -12,10 +12,9 @@ PassShape refinement_shape(const Tuning& tuning);
 /// Neighbours fade into each other over the inner half of their overlap, well before their own faces disturb them.
 void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int margin);
 
-/// Improves a field in the midway frame with the images of `level`, and leaves it on the level above. Returns the
-/// tiles.
-std::vector<Tile> refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
-                               Deformation& deformation, const Progress& progress);
+/// Improves a field in the midway frame with the images of `level`, and leaves it on the level above.
+void refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
+                  Deformation& deformation, const Progress& progress);
 
 /// The size of the gradient of a field's high frequencies. It counts less for images that are mostly noise, since that
 /// roughens a field too.

@@ -10,9 +10,7 @@ namespace volmatch {
 Floats wide_average(const Floats& field) { return smooth(halve(field), 4); }
 
 Floats high_frequencies(const Floats& field, const Floats& average, const Tuning& tuning) {
-  Floats rest(field.executor(), field.size(), 3);
-  field.executor().run(pairs_of(field.size()), SubtractCoarse{field, average, tuning.free_low_frequencies, rest});
-  return rest;
+  return add_coarse(field, average, -tuning.free_low_frequencies);
 }
 
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning) {

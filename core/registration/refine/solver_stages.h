@@ -1,7 +1,6 @@
 // The regularised solve for a field's next update. Displacements count nodes.
 #pragma once
 
-#include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/refine/local_statistics.h"
@@ -9,26 +8,6 @@
 #include "core/registration/refine/normal_equations.h"
 
 namespace volmatch {
-
-/// Takes a share of a coarser field from a field. It runs over pairs of nodes.
-struct SubtractCoarse {
-  FloatsIn field, coarse;
-  float share;
-  FloatsOut out;
-
-  static constexpr bool kTakesShortRows = true;
-  static constexpr int reach() { return 0; }
-  int scalar_tail() const { return out.size.x % 2; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel pair) const {
-    const FineVectors low(coarse, pair);
-    const Int3 at = pair * Int3{2, 1, 1};
-    const Float3 even = field.vector(at) - low.even * share,
-                 odd = field.vector_near(pair, at + Int3{1, 0, 0}) - low.odd * share;
-    VM_UNROLL
-    for (int axis = 0; axis < 3; ++axis) FinePair::store(out, pair, axis, even[axis], odd[axis]);
-  }
-};
 
 /// The size of the field's gradient.
 struct MeasureRoughness {
@@ -190,7 +169,6 @@ struct BlendTile {
   }
 };
 
-VM_STAGE(SubtractCoarse);
 VM_STAGE(MeasureRoughness);
 VM_STAGE(BlendTile);
 VM_STAGE(WeighStructure);

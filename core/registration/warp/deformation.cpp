@@ -6,15 +6,19 @@
 namespace volmatch {
 namespace {
 
-/// Only anatomy has a field at every voxel, and is not matched to a hundredth of one.
-float tolerance_for(const Field& field) { return field.level == 0 ? 0.03F : 0.0045F; }
-
-Field reframed(const Field& field, float share) {
-  const Floats& nodes = field.nodes;
-  return {make_image<Reframe>(nodes.executor(), nodes.size(), 3, nodes, AffineMap<float>{}, share, Mat3<float>{},
-                              tolerance_for(field)),
-          field.level};
+Field reframed(const Field& field, Int3 size, const Affine& place_from_target, float share,
+               const Mat3<double>& target_from_vector) {
+  // Only anatomy has a field at every voxel, and is not matched to a hundredth of one.
+  const float tolerance = field.level == 0 ? 0.03F : 0.0045F;
+  Floats nodes(field.nodes.executor(), size, 3);
+  nodes.executor().run(
+      divide_up(size, Int3{1, Reframe::kBandRows, 1}),
+      Reframe{field.nodes, place_from_target.as<float>(), share, target_from_vector.as<float>(), tolerance, nodes},
+      Reframe::kBandRows);
+  return {std::move(nodes), field.level};
 }
+
+Field reframed(const Field& field, float share) { return reframed(field, field.nodes.size(), {}, share, {}); }
 
 }  // namespace
 
@@ -53,9 +57,7 @@ Deformation Deformation::backward(const Pyramid& fixed, const Pyramid& moving) c
   const Affine place_from_target =
       fixed.grid(field.level).index_from_physical() * linear.inverse() * target.physical_from_index;
   return {linear.inverse(),
-          {make_image<Reframe>(field.nodes.executor(), target.size, 3, field.nodes, place_from_target.as<float>(), 0.5F,
-                               (place_from_target.linear.inverse() * -1.0).as<float>(), tolerance_for(field)),
-           field.level}};
+          reframed(field, target.size, place_from_target, 0.5F, place_from_target.linear.inverse() * -1.0)};
 }
 
 }  // namespace volmatch

@@ -15,18 +15,24 @@ struct Reframe {
   float tolerance;  ///< For x, in nodes.
   FloatsOut out;
 
+  /// It runs over bands of so many rows, and each row starts from the answer of the one before it.
+  static constexpr int kBandRows = 8;
   static constexpr int reach() { return 0; }
-  VM_INLINE void operator()(Int3 at) const { run<1>(at); }
+  VM_INLINE void operator()(Int3 band) const { run<1>(band); }
+
+  template <int Lanes>
+  VM_INLINE void run(Int3 band) const {
+    float offsets[3][Lanes] = {};
+    Int3 first = band * Int3{1, kBandRows, 1};
+    for (const int end = lesser(first.y + kBandRows, out.size.y); first.y < end; ++first.y) solve(first, offsets);
+  }
 
   /// A lane that has converged waits for the others.
   template <int Lanes>
-  VM_INLINE void run(Int3 first) const {
-    float offsets[3][Lanes], vectors[3][Lanes], steps[Lanes], misses[Lanes];
+  VM_INLINE void solve(Int3 first, float (&offsets)[3][Lanes]) const {
+    float vectors[3][Lanes], steps[Lanes], misses[Lanes];
     VM_KEEP_LOOP
-    for (int lane = 0; lane < Lanes; ++lane) {
-      offsets[0][lane] = offsets[1][lane] = offsets[2][lane] = 0;
-      steps[lane] = 1, misses[lane] = std::numeric_limits<float>::max();
-    }
+    for (int lane = 0; lane < Lanes; ++lane) steps[lane] = 1, misses[lane] = std::numeric_limits<float>::max();
     for (int iteration = 0, moving = 1; iteration < 24 && moving > 0; ++iteration) {
       const auto offset = [&](int lane) { return Float3{offsets[0][lane], offsets[1][lane], offsets[2][lane]}; };
       const RowSampler<Lanes, 3> row(field, [&](int lane) {

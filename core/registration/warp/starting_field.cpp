@@ -2,10 +2,10 @@
 
 #include "core/fields/field_map.h"
 #include "core/geometry/interpolate.h"
+#include "core/geometry/scatter.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/blocks/even_strain.h"
 #include "core/registration/pose/rigid_maps.h"
-#include "core/value_statistics.h"
 
 namespace volmatch {
 namespace {
