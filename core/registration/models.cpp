@@ -6,6 +6,7 @@
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/linear_refinement.h"
 #include "core/registration/refine/refinement.h"
+#include "core/registration/rings/ring_axis.h"
 #include "core/registration/rings/ring_fit.h"
 
 namespace volmatch {
@@ -52,6 +53,15 @@ Given match_all_blocks(const ImagePair& pair, const RegistrationSettings& settin
   return match_levels(pair, levels, {affine, affine}, deformation, decisions);
 }
 
+/// Whether the precision step is sure to run from a field that only the half resolution has refined. It would then
+/// replace what the full one adds. Rings can be told from a round sample's misfit only there.
+bool suits_precision(const ImagePair& pair, const Stiffness& stiffness, const Given& given,
+                     const Deformation& deformation) {
+  return given.allows_precision && !given.ring_axis && stiffness.most == 1 && stiffness.likeness == 1 &&
+         is_close_everywhere(pair, 0, deformation, pair.tuning.most_misalignment) &&
+         !find_ring_axis(pair, 0, deformation);
+}
+
 }  // namespace
 
 Rests Rests::of(const FoundPose& pose, const RegistrationSettings& settings) {
@@ -90,20 +100,6 @@ Fit fit_field(const ImagePair& pair, bool is_exchanged, const RegistrationSettin
   return refine_matches(pair, is_exchanged, settings.smoothness, std::move(start), learnt, decisions, progress);
 }
 
-void refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness, bool allows_precision,
-                   Deformation& deformation, const Progress& progress) {
-  deformation.field = deformation.field.on_level(2, pair.fixed);
-  deformation = deformation.midway();
-  refine_field(pair, 1, stiffness, smoothness, deformation, progress.part(0, 0.13));
-  // The precision step is then sure to run, and would replace what the full resolution adds.
-  if (allows_precision && stiffness.most == 1 && stiffness.likeness == 1 &&
-      is_close_everywhere(pair, 0, deformation, pair.tuning.most_misalignment)) {
-    deformation.field = deformation.field.on_level(1, pair.fixed);
-  } else {
-    refine_field(pair, 0, stiffness, smoothness, deformation, progress.part(0.13, 1));
-  }
-}
-
 std::optional<Rings> refine_without_rings(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
                                           const std::optional<Affine>& known_axis, Deformation& deformation) {
   if (!may_share_rings(stiffness, pair.tuning)) return {};
@@ -126,12 +122,18 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
   decisions.stiffness = given.stiffness
                             ? *given.stiffness
                             : choose_stiffness(pair, deformation, mean_roughness(pair, deformation, structure()));
-  refine_midway(pair, decisions.stiffness, smoothness, given.allows_precision, deformation, progress.part(0.2, 0.8));
+  deformation = deformation.midway();
+  refine_field(pair, 1, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.3));
+  std::optional<Rings> rings;
+  if (suits_precision(pair, decisions.stiffness, given, deformation)) {
+    deformation.field = deformation.field.on_level(1, pair.fixed);
+  } else {
+    refine_field(pair, 0, decisions.stiffness, smoothness, deformation, progress.part(0.3, 0.8));
+    rings = refine_without_rings(pair, decisions.stiffness, smoothness, given.ring_axis, deformation);
+  }
   const std::vector<Tile> tiles = TilePass(pair, 0, refinement_shape(pair.tuning), deformation.linear).tiles();
   decisions.tiles = std::ssize(tiles);
   decisions.tile = tiles.front().core.size;
-  const std::optional<Rings> rings =
-      refine_without_rings(pair, decisions.stiffness, smoothness, given.ring_axis, deformation);
   decisions.rings_removed = rings.has_value();
   const ImagePair clean = pair.without(rings);
 

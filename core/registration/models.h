@@ -43,16 +43,12 @@ struct Given {
 Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, Deformation deformation,
                    const Given& given, Decisions& decisions, const Progress& progress);
 
-/// The first of those, which takes a field to the midway frame.
-void refine_midway(const ImagePair& pair, const Stiffness& stiffness, float smoothness, bool allows_precision,
-                   Deformation& deformation, const Progress& progress);
-
 /// Two subjects leave a residual that can look radial, and share no rings.
 inline bool may_share_rings(const Stiffness& stiffness, const Tuning& tuning) {
   return stiffness.most >= tuning.one_subject_stiffness;
 }
 
-/// The second, which refines that field again if there are rings.
+/// One of those, which refines a field in the midway frame again if there are rings.
 std::optional<Rings> refine_without_rings(const ImagePair& pair, const Stiffness& stiffness, float smoothness,
                                           const std::optional<Affine>& known_axis, Deformation& deformation);
 

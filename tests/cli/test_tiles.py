@@ -45,7 +45,7 @@ def test_tiles_keep_large_sliding_motion(volmatch):
 
 
 def test_the_plan_refuses_what_the_window_fits_would(volmatch, micro_ct):
-    """Their smallest tile takes 5.7 MB, which is more than any earlier step's."""
+    """Their smallest tile takes 5.3 MB, which is more than any earlier step's."""
     job = *micro_ct.files, "-o", "field.nrrd", "--dry-run", "--memory"
-    assert "too little memory" in volmatch(*job, "6M", status=5).stderr
-    volmatch(*job, "7M")
+    assert "too little memory" in volmatch(*job, "5700K", status=5).stderr
+    volmatch(*job, "6M")

@@ -8,6 +8,7 @@
 #include "core/registration/large/reach.h"
 #include "core/registration/memory.h"
 #include "core/registration/output/unfold.h"
+#include "core/registration/refine/refinement.h"
 #include "core/registration/warp/starting_field.h"
 
 namespace volmatch {
@@ -143,8 +144,12 @@ void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Exe
   const Brick brick(pair, {}, box, moving_box(pair, box, sizes.margin / 4), executor);
   std::optional<Brick::Match> matched = brick.match(true);
   if (!matched) return;
-  refine_midway(brick.pair(), stiffness, pair.settings.smoothness, false, matched->deformation, {});
-  look(brick.pair(), matched->deformation);
+  Deformation& deformation = matched->deformation;
+  deformation.field = deformation.field.on_level(2, brick.pair().fixed);
+  deformation = deformation.midway();
+  for (const int level : {1, 0})
+    refine_field(brick.pair(), level, stiffness, pair.settings.smoothness, deformation, {});
+  look(brick.pair(), deformation);
 }
 
 Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,
