@@ -28,6 +28,7 @@ if(VOLMATCH_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 
+include(core/compile_by_folder.cmake)
 include(core/compute/stage_families.cmake)
 include(cuda/find_cuda.cmake)
 add_subdirectory(core)

@@ -17,3 +17,4 @@ target_include_directories(volmatch_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(volmatch_core PUBLIC TBB::tbb fmt::fmt hwy::hwy PRIVATE Eigen3::Eigen nanoflann::nanoflann)
 # These two sets would be little faster than the baseline, and each set is compiled separately.
 target_compile_definitions(volmatch_core PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+volmatch_compile_by_folder(volmatch_core "core/(registration|fields)")

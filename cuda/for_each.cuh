@@ -1,8 +1,9 @@
 // Runs a function object with one thread for each voxel or for a few, or with a warp for each.
 #pragma once
 
+#include "core/geometry/vector.h"
 #include "cuda/divisor.cuh"
-#include "cuda/launcher.cuh"
+#include "cuda/launch.cuh"
 
 namespace volmatch::cuda {
 
@@ -35,11 +36,11 @@ template <class Stage, int Rows>
 void for_each(Launcher& launcher, void (*kernel)(ForEach<Stage, Rows>, std::int64_t), Int3 extent, const Stage& stage,
               double work = 1) {
   // Blocks of 256 leave the registers of a heavy stage partly unused, which costs it up to a fifth.
-  const int block = launcher.threads_for(kernel, 128);
+  const int block = threads_for(launcher, kernel, 128);
   const Int3 tasks = divide_up(extent, Int3{1, Rows, 1});
   const ForEach<Stage, Rows> job{stage, Divisor(tasks.x), Divisor(tasks.y), extent.y, unsigned(count(tasks))};
   const auto blocks = divide_up<std::int64_t>(count(tasks), block / job.kThreads);
-  launcher.launch(kernel, job, {blocks, block, 0, work, nullptr, true});
+  cuda::launch(launcher, kernel, job, {blocks, block, 0, work, nullptr, true});
 }
 
 }  // namespace volmatch::cuda

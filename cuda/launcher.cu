@@ -104,4 +104,13 @@ void Launcher::launch(const void* kernel, std::span<const std::byte> parameters,
   }
 }
 
+int threads_for(Launcher& launcher, const void* kernel, int wanted) {
+  return lesser(wanted, launcher.most_threads(kernel));
+}
+
+void launch(Launcher& launcher, const void* kernel, const void* parameters, std::size_t bytes,
+            const LaunchShape& shape) {
+  launcher.launch(kernel, {static_cast<const std::byte*>(parameters), bytes}, shape);
+}
+
 }  // namespace volmatch::cuda

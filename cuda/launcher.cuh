@@ -9,33 +9,13 @@
 #include <utility>
 
 #include "core/compute/executor.h"
+#include "cuda/launch.cuh"
 #include "cuda/launch_queue.cuh"
 
 namespace volmatch::cuda {
 
 /// What every card gives a block without being asked.
 constexpr std::size_t kSharedBytes = 48 << 10;
-
-struct LaunchShape {
-  std::int64_t blocks;
-  int threads;
-  std::size_t shared_bytes = 0;
-  /// Differs whenever the time that a block takes does. Speed is measured anew for each value.
-  double work = 1;
-  /// If set, every launch is timed and reported.
-  const Progress* progress = nullptr;
-  /// Whether the kernel begins with `wait_for_earlier_kernels`, and so may be started while the last one ends.
-  bool starts_early = false;
-};
-
-/// Programmatic dependent launch came with this architecture. It saves about two microseconds a launch.
-constexpr int kEarlyStartArchitecture = 90;
-
-__device__ __forceinline__ void wait_for_earlier_kernels() {
-#ifdef __CUDA_ARCH__
-  if constexpr (__CUDA_ARCH__ >= 10 * kEarlyStartArchitecture) asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
 
 class Launcher {
  public:
@@ -50,17 +30,9 @@ class Launcher {
   std::size_t most_shared_bytes() const { return most_shared_bytes_; }
   LaunchRecord take_record() { return std::exchange(record_, {}); }
 
-  /// The largest block, in whole warps and up to `wanted` threads, that the kernel's registers allow on this card.
-  template <class Kernel>
-  int threads_for(Kernel* kernel, int wanted) {
-    return lesser(wanted, facts_of(reinterpret_cast<const void*>(kernel)).most_threads);
-  }
-
-  /// The kernel's last parameter is the index of the launch's first block.
-  template <class Parameters>
-  void launch(void (*kernel)(Parameters, std::int64_t), const Parameters& parameters, const LaunchShape& shape) {
-    launch(reinterpret_cast<const void*>(kernel), std::as_bytes(std::span(&parameters, 1)), shape);
-  }
+  /// The largest block, in whole warps, that the kernel's registers allow on this card.
+  int most_threads(const void* kernel) { return facts_of(kernel).most_threads; }
+  void launch(const void* kernel, std::span<const std::byte> parameters, const LaunchShape& shape);
 
  private:
   /// What is known of one kernel's speed on one kind of work.
@@ -77,7 +49,6 @@ class Launcher {
   };
 
   KernelFacts& facts_of(const void* kernel);
-  void launch(const void* kernel, std::span<const std::byte> parameters, const LaunchShape& shape);
   std::int64_t next_batch(const Pace& pace) const;
 
   double limit_ms_;

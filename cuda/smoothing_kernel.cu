@@ -4,7 +4,7 @@
 // rows of all bands, slabs and channels are laid end to end with their halos, so that no width wastes lanes.
 #include "core/compute/smoothing.h"
 #include "cuda/divisor.cuh"
-#include "cuda/launcher.cuh"
+#include "cuda/launch.cuh"
 
 namespace volmatch::cuda {
 namespace {
@@ -110,9 +110,9 @@ void launch(Launcher& launcher, const Smooth& job) {
   const auto longest = int(clamped<std::int64_t>(in_slice * size.z / kWantedThreads, Passes, kMostSlices));
   const int slabs = divide_up(size.z, longest), slices = divide_up(size.z, slabs);
   const SmoothingPlan plan{job, Divisor(columns), Divisor(bands), Divisor(slabs), slices, unsigned(in_slice * slabs)};
-  const int threads = launcher.threads_for(smoothing_kernel<Passes>, 128);
+  const int threads = threads_for(launcher, smoothing_kernel<Passes>, 128);
   const std::int64_t blocks = divide_up<std::int64_t>(plan.places, threads / 32 * (32 - 2 * Passes));
-  launcher.launch(smoothing_kernel<Passes>, plan, {blocks, threads, 0, double(slices), nullptr, true});
+  cuda::launch(launcher, smoothing_kernel<Passes>, plan, {blocks, threads, 0, double(slices), nullptr, true});
 }
 
 void launch_smoothing(Launcher& launcher, const void* any, Int3 /*extent*/, double /*work*/) {

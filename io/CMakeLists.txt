@@ -29,5 +29,4 @@ target_link_libraries(volmatch_io PRIVATE nlohmann_json::nlohmann_json ${CSV_LIB
 # Nothing in it is hot, and the JSON library is slow to optimise.
 set_source_files_properties(points/markups.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
-include(compile_by_folder.cmake)
 volmatch_compile_by_folder(volmatch_io)

@@ -299,7 +299,7 @@ template <class Kind, int Run, class Cost>
 void search(Launcher& launcher, const SearchJob& job, TexturePair textures) {
   constexpr Int3 kRun{Run, 1, 1};
   const Int3 patch = job.windows.patch;
-  const int most_threads = launcher.threads_for(block_kernel<Kind, Run, Cost, false>, kMostThreads);
+  const int most_threads = threads_for(launcher, block_kernel<Kind, Run, Cost, false>, kMostThreads);
   // A slow card sums about a million samples a millisecond in one block, and a block should be a small part of a
   // launch.
   const double most_samples = 1e5 * lesser(launcher.limit_ms(), 100.0);
@@ -347,9 +347,9 @@ void search(Launcher& launcher, const SearchJob& job, TexturePair textures) {
   if constexpr (kCostBytes == 4) {
     if (piece == patch && patch.x == Run) kernel = block_kernel<Kind, Run, Cost, true>;
   }
-  launcher.launch(kernel, plan,
-                  {count(job.nodes.size) * plan.chunks.total, threads, plan.cost_offset + cost_bytes,
-                   shape_signature(patch, runs, job.nodes.step), &job.progress});
+  cuda::launch(launcher, kernel, plan,
+               {count(job.nodes.size) * plan.chunks.total, threads, plan.cost_offset + cost_bytes,
+                shape_signature(patch, runs, job.nodes.step), &job.progress});
 }
 
 template <class Kind, int Run>

@@ -135,8 +135,8 @@ void sliding_search(Launcher& launcher, const SearchJob& job, TexturePair textur
     plan.parts = parts;
     const double work = shape_signature(job.windows.patch, {plan.summers, plan.moving_rows, plan.planes},
                                         divide_up(plan.tile_slices, parts));
-    launcher.launch(
-        sliding::kernel_for(plan, job.largest_cost()), plan,
+    cuda::launch(
+        launcher, sliding::kernel_for(plan, job.largest_cost()), plan,
         {std::int64_t{tiles} * parts * plan.groups(), sliding::kThreads, sliding::shared_bytes(plan), work, progress});
   };
   // The tiles that do not fill a wave go by themselves, so that their short blocks do not mislead the launcher.

@@ -1,11 +1,12 @@
-"""Each folder of app/ and io/ is compiled as one unit. There, a file's private function would silently hide or overload
+"""Most folders are compiled as one unit each. There, a private function of one file would silently hide or overload
 one of the same name that another file calls."""
 
 import re
 
 from conftest import ROOT
 
-SOURCES = {path: path.read_text() for top in ("app", "io") for path in (ROOT / top).rglob("*.cpp")}
+TOPS = "app", "core/fields", "core/registration", "io"
+SOURCES = {path: path.read_text() for top in TOPS for path in (ROOT / top).rglob("*.cpp")}
 
 
 def private_functions(code):

@@ -7,7 +7,7 @@ namespace volmatch {
 namespace {
 
 template <int Dilation>
-Descriptors describe(const Floats& image, float noise_floor) {
+Descriptors describe_dilated(const Floats& image, float noise_floor) {
   constexpr float kPatchVoxels = 27;
   Executor& executor = image.executor();
   const auto distances =
@@ -18,9 +18,9 @@ Descriptors describe(const Floats& image, float noise_floor) {
 
 }  // namespace
 
-Descriptors describe_sharply(const Floats& image, float noise_floor) { return describe<1>(image, noise_floor); }
+Descriptors describe_sharply(const Floats& image, float noise_floor) { return describe_dilated<1>(image, noise_floor); }
 
-Descriptors describe_widely(const Floats& image, float noise_floor) { return describe<2>(image, noise_floor); }
+Descriptors describe_widely(const Floats& image, float noise_floor) { return describe_dilated<2>(image, noise_floor); }
 
 Descriptors pool(Descriptors descriptors, int rounds) {
   for (int round = 0; round < rounds; ++round) {

@@ -20,7 +20,7 @@ Floats subject_equations(const ImagePair& pair, PairTile& tile) {
   return std::move(terms.equations);
 }
 
-Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
+Affine iterate_linear(const ImagePair& pair, int level, Model model, Affine linear) {
   const Grid voxels = pair.fixed.grid(level), nodes = pair.fixed.grid(level + 1);
   // Only what the fit would pool anyway is pooled in the tiles.
   const int poolings = lesser(poolings_for_fit(nodes.size), 2);
@@ -42,7 +42,7 @@ Affine iterate(const ImagePair& pair, int level, Model model, Affine linear) {
 }  // namespace
 
 Affine refine_linear(const ImagePair& pair, int level, Model model, const Affine& start) {
-  const Affine linear = iterate(pair, level, model, start);
+  const Affine linear = iterate_linear(pair, level, model, start);
   if (level == 0) return linear;
   // Coarse images can be ruled by what does not move with the subject, such as a scanner's rings. Finer ones tell.
   const auto gain = [&](const Affine& map) { return measure_agreement(pair, {map}, level - 1).gain(); };
