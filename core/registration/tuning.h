@@ -222,6 +222,9 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// They are taken out if the residuals fall by this, as the mean of (before² - after²) / (before² + after²). Fitting
   /// noise gives 0.01, and rings 0.04 and more.
   float least_ring_fall = 0.025F;
+  /// The squared gradients of each image must fall by this too. A round sample in a static tube gives up to 0.008, and
+  /// rings with 40% of the texture's contrast 0.06.
+  float least_gradient_fall = 0.012F;
   /// Rings and motion are fitted in turn, at most so often, while the fall grows by this factor. Rings as strong as the
   /// texture take four turns.
   int ring_turns = 5;

@@ -47,7 +47,7 @@ Judgement judge_profile(const SpokeSamples& samples, const Image<Float3>& direct
 
 /// Any round residual, as unequal blur leaves of a round sample, can pass for rings under a shift along the axis. But
 /// taking out rings that are not there makes an image rougher.
-bool are_in(const Pyramid& image, const Rings& rings) {
+bool are_in(const Pyramid& image, const Rings& rings, const Tuning& tuning) {
   const Tiler& tiler = image.tiler();
   Floats falls;
   for (const Tile& tile : tiler.tiles(image.size(rings.level), {4, 4, [](Int3 size) { return 32 * count(size); }})) {
@@ -57,7 +57,7 @@ bool are_in(const Pyramid& image, const Rings& rings) {
     tiler.keep_core(falls, image.size(rings.level + 1), cells, tile.coarser(1));
   }
   const std::vector<double> sums = sum_channels(falls);
-  return sums[0] > 0;
+  return sums[0] > tuning.least_gradient_fall * sums[1];
 }
 
 struct RingFit {
@@ -120,7 +120,7 @@ std::optional<Rings> refit_without_rings(const ImagePair& pair, int level, Defor
     last_fall = fit.fall;
   }
   // Only now, because the first profile also holds a round sample's misfit.
-  if (!rings || !are_in(pair.fixed, *rings) || !are_in(pair.moving, *rings)) return {};
+  if (!rings || !are_in(pair.fixed, *rings, tuning) || !are_in(pair.moving, *rings, tuning)) return {};
   deformation = std::move(trial);
   return rings;
 }
