@@ -4,6 +4,7 @@
 
 #include "core/compute/filter_stages.h"
 #include "core/compute/filters.h"
+#include "core/geometry/interpolate.h"
 #include "core/registration/prepare/contrast.h"
 #include "core/registration/prepare/describe.h"
 #include "core/registration/prepare/descriptor_stages.h"
@@ -67,6 +68,34 @@ TEST_P(FilterTest, HalvingAveragesWhatIsKnown) {
       ASSERT_EQ(is_known(half(cell)), known >= 256);
       ASSERT_TRUE(known < 256 || std::abs(half(cell) - 2 * sum / known) < 1e-5);
     }
+  }
+}
+
+TEST_P(FilterTest, RedoublingInterpolatesUpToTheEndsOfEveryRow) {
+  for (int width = 1; width <= 70; ++width) {
+    const Int3 size{width, 3, 4};
+    const Floats coarse = uniform_noise(executor(), halved(size), 3, 1, width);
+    const Floats fine = uniform_noise(executor(), size, 3, 1, 100);
+    const HostImage nodes(coarse), own(fine), doubled(redouble(coarse, size, 2)), sum(add_coarse(fine, coarse, 2));
+    for (const Int3 at : voxels_of(size)) {
+      const Double3 expected = interpolate_linear(at.as<double>() / 2 - 0.25, nodes.size, [&](Int3 node) {
+        return nodes.view().vector(node).as<double>() * 2.0;
+      });
+      ASSERT_LT(length(doubled.view().vector(at).as<double>() - expected), 1e-5) << width;
+      ASSERT_LT(length((sum.view().vector(at) - own.view().vector(at)).as<double>() - expected), 1e-5) << width;
+    }
+  }
+}
+
+TEST_P(FilterTest, SumsTakeEveryValueOfEachChannelOnce) {
+  for (const Int3 size : {Int3{1, 1, 1}, {5, 37, 2}, {16, 1, 19}, {41, 18, 17}}) {
+    // Sums of small whole numbers are exact in any order.
+    const auto value = [&](Int3 at, int channel) { return int(offset_of(at, size) % 97) - 40 * channel; };
+    std::vector<double> expected(2);
+    for (const Int3 at : voxels_of(size)) expected[0] += value(at, 0), expected[1] += value(at, 1);
+    const Floats image = tabulate(executor(), size, 2, value);
+    EXPECT_EQ(sum_channels(image), expected);
+    EXPECT_TRUE(std::ranges::equal(channel_sums(image).download(), expected));
   }
 }
 
