@@ -1,5 +1,7 @@
 """The main command under a small --memory. Errors are in voxels."""
 
+import subprocess
+
 import numpy as np
 from measures import body_error, errors, jacobians
 
@@ -49,3 +51,15 @@ def test_the_plan_refuses_what_the_window_fits_would(volmatch, micro_ct):
     job = *micro_ct.files, "-o", "field.nrrd", "--dry-run", "--memory"
     assert "too little memory" in volmatch(*job, "5700K", status=5).stderr
     volmatch(*job, "6M")
+
+
+def test_a_job_that_passes_its_plan_finishes(volmatch, micro_ct):
+    job = *micro_ct.files, "-o", "field.nrrd", "--memory"
+    statuses = {
+        limit: subprocess.run(
+            volmatch.command(*job, f"{limit}K", "--dry-run"), cwd=volmatch.folder, capture_output=True
+        ).returncode
+        for limit in range(4000, 8001, 250)
+    }
+    assert statuses[4000] == 5
+    volmatch(*job, f"{min(limit for limit, status in statuses.items() if status == 0)}K")
