@@ -41,8 +41,8 @@ struct KeyPlane {
   __device__ unsigned* at(int row, int quad, int column) { return &words[column][row * kPitch + quad]; }
 };
 constexpr unsigned kNoRank = ~0U;
-/// Enough for all of a block's candidates.
-constexpr int kWidePlaceBits = 6;
+/// Enough for all of a block's candidates. Twice the scale that they give a cost must fit a signed byte.
+constexpr int kWidePlaceBits = 5;
 /// Each shorter side of a template has its own straight code. Only templates with no such side get 64-bit keys.
 constexpr int kLong = 16;
 static_assert(kRows <= kLong);

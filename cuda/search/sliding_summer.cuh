@@ -21,6 +21,42 @@ __device__ __forceinline__ void with_constant(int value, Body body) {
   }
 }
 
+/// Takes a fixed and a moving word, and raises `gained - lost` by the weighted absolute difference of their entering
+/// voxels, less that of their leaving ones. Dot products unpack the voxels, since they have a unit of their own.
+class Differences {
+ public:
+  __device__ Differences(int entering, int leaving) : entering_(entering), leaving_(leaving) {}
+
+  __device__ __forceinline__ void add(int column, unsigned fixed, unsigned moving, unsigned& gained,
+                                      unsigned& lost) const {
+    if (kHasPackedMaximum && column % 2 == 0) {
+      // |f - m| = 2 max(f, m) - m - f. That loads the dot products' unit, and the other way the adder. Either alone is
+      // 6% slower.
+      gained =
+          add_dot(__vmaxu2(fixed, moving), 2 * entering_, -2 * leaving_, add_dot(moving, -entering_, leaving_, gained));
+      lost = add_dot(fixed, entering_, -leaving_, lost);
+    } else {
+      gained = __usad(add_dot(fixed, entering_, 0, 0), add_dot(moving, entering_, 0, 0), gained);
+      lost = __usad(add_dot(fixed, 0, leaving_, 0), add_dot(moving, 0, leaving_, 0), lost);
+    }
+  }
+
+ private:
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  static constexpr bool kHasPackedMaximum = true;
+#else
+  static constexpr bool kHasPackedMaximum = false;
+#endif
+
+  /// The weights are signed bytes. The intrinsic is volatile, and so would not be shared among the candidates.
+  __device__ static unsigned add_dot(unsigned word, int low, int high, unsigned sum) {
+    asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(word), "r"((low & 255) | high << 8));
+    return sum;
+  }
+
+  int entering_, leaving_;
+};
+
 /// Side is the template's width and height, or 0 for any.
 ///
 /// With 32-bit keys, the sum across x is the key itself: voxels are shifted as they are unpacked, and one column in
@@ -92,13 +128,14 @@ class Summer {
     const Int3 patch = plan_.job.windows.patch;
     const char* rows = shared_.rows(plan_, slice) + threadIdx.x % 32 * sizeof(unsigned);
     // Nothing leaves before the template is full.
-    const unsigned scale = kIsWide ? 1 : 1U << plan_.place_bits;
-    const uint2 weights{scale, slice < patch.z ? 0 : scale << 8};
+    const int scale = kIsWide ? 1 : 1 << plan_.place_bits;
+    const Differences differences(scale, slice < patch.z ? 0 : scale);
     with_constant<kLeastSide, (Side > 0 ? Side : kLong)>(patch.y, [&](auto height) {
 #pragma unroll
       for (int column = 0; column < 4; ++column) {
-        advance_column<height.value>(reinterpret_cast<const unsigned*>(rows + fixed_[column]),
-                                     reinterpret_cast<const unsigned*>(rows + moving_[column]), weights, sums_[column]);
+        advance_column<height.value>(column, reinterpret_cast<const unsigned*>(rows + fixed_[column]),
+                                     reinterpret_cast<const unsigned*>(rows + moving_[column]), differences,
+                                     sums_[column]);
       }
     });
   }
@@ -118,28 +155,15 @@ class Summer {
     return uniform((row * kPitch + (x & 3) * Row::kQuads + (x >> 2)) * int(sizeof(unsigned)));
   }
 
-  /// A word's two voxels, each times its weight. Dot products run beside the differences, where masks and shifts would
-  /// wait for them. The intrinsic is volatile, and so would not be shared among the candidates.
-  __device__ static uint2 unpack(unsigned word, uint2 weights) {
-    uint2 halves;
-    asm("dp2a.lo.u32.u32 %0, %1, %2, 0;" : "=r"(halves.x) : "r"(word), "r"(weights.x));
-    asm("dp2a.lo.u32.u32 %0, %1, %2, 0;" : "=r"(halves.y) : "r"(word), "r"(weights.y));
-    return halves;
-  }
-
   /// Moves one column on by a slice. A row gains the running sum at its template's end, less that before its start.
   template <int Height>
-  __device__ __forceinline__ void advance_column(const unsigned* fixed, const unsigned* moving, uint2 weights,
-                                                 unsigned (&sums)[kRows][kRun]) const {
-    unsigned entering[kRun] = {}, leaving[kRun] = {};
+  __device__ __forceinline__ void advance_column(int column, const unsigned* fixed, const unsigned* moving,
+                                                 Differences differences, unsigned (&sums)[kRows][kRun]) const {
+    unsigned gained[kRun] = {}, lost[kRun] = {};
     const auto add_row = [&](int row) {
-      const uint2 f = unpack(fixed[row * kPitch], weights);
 #pragma unroll
-      for (int dy = 0; dy < kRun; ++dy) {
-        const uint2 m = unpack(moving[(row + dy) * kPitch], weights);
-        entering[dy] = __usad(f.x, m.x, entering[dy]);
-        leaving[dy] = __usad(f.y, m.y, leaving[dy]);
-      }
+      for (int dy = 0; dy < kRun; ++dy)
+        differences.add(column, fixed[row * kPitch], moving[(row + dy) * kPitch], gained[dy], lost[dy]);
     };
 #pragma unroll
     for (int row = 0; row < kRows + Height - 1; ++row) {
@@ -158,8 +182,8 @@ class Summer {
       add_row(row);
 #pragma unroll
       for (int dy = 0; dy < kRun; ++dy) {
-        if (row + 1 < kRows) sums[row + 1][dy] += leaving[dy] - entering[dy];
-        if (row + 1 >= Height) sums[row + 1 - Height][dy] += entering[dy] - leaving[dy];
+        if (row + 1 < kRows) sums[row + 1][dy] += lost[dy] - gained[dy];
+        if (row + 1 >= Height) sums[row + 1 - Height][dy] += gained[dy] - lost[dy];
       }
     }
   }
