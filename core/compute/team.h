@@ -30,6 +30,11 @@ struct Team {
     for (int apart = kSize / 2; apart > 0; apart /= 2) value += partner(value, apart);
     return value;
   }
+#if __CUDA_ARCH__ >= 800
+  VM_INLINE static int least(int value) { return __reduce_min_sync(~0U, value); }
+  VM_INLINE static unsigned least(unsigned value) { return __reduce_min_sync(~0U, value); }
+  VM_INLINE static int sum(int value) { return __reduce_add_sync(~0U, value); }
+#endif
 
  private:
   template <class T>

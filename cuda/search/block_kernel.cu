@@ -2,6 +2,7 @@
 // candidates, and warps reduce the keys. Windows that do not fit pass through in pieces.
 #include <algorithm>
 
+#include "core/compute/team.h"
 #include "cuda/divisor.cuh"
 #include "cuda/search/kernels.cuh"
 #include "cuda/search/texture.cuh"
@@ -169,15 +170,6 @@ __device__ __forceinline__ void sum_row(const typename Kind::Voxel* fixed, const
   for (int index = 0; index < Run; ++index) sums[index] += row_sums[index];
 }
 
-template <class Value>
-__device__ Value least_in_warp(Value value) {
-  for (int lanes = 16; lanes > 0; lanes /= 2) value = lesser(value, __shfl_xor_sync(~0U, value, lanes));
-  return value;
-}
-#if __CUDA_ARCH__ >= 800
-__device__ unsigned least_in_warp(unsigned value) { return __reduce_min_sync(~0U, value); }
-#endif
-
 /// Lowers the node's key by a warp's runs. A thread has so many `candidates` inside the search window.
 template <int Run, class Cost>
 __device__ void lower_key(const Cost* costs, const std::uint32_t* ranks, int candidates, SearchKey* key) {
@@ -187,7 +179,7 @@ __device__ void lower_key(const Cost* costs, const std::uint32_t* ranks, int can
     own[index] = index < candidates ? costs[index] : ~Cost{0};
     least = lesser(least, own[index]);
   }
-  least = least_in_warp(least);
+  least = Team::least(least);
   if (least == ~Cost{0}) return;
   unsigned winners = 0, rank = ~0U;
 #pragma unroll
@@ -196,7 +188,7 @@ __device__ void lower_key(const Cost* costs, const std::uint32_t* ranks, int can
   }
 #pragma unroll 1
   for (; winners != 0; winners &= winners - 1) rank = lesser(rank, ranks[__ffs(int(winners)) - 1]);
-  rank = least_in_warp(rank);
+  rank = Team::least(rank);
   if (threadIdx.x % 32 == 0) atomicMin(key, make_key(least, rank));
 }
 
