@@ -25,7 +25,7 @@ thread_local std::vector<HostMemory> kept;
 
 }  // namespace
 
-HostMemory::HostMemory(std::size_t bytes) : size_(bytes) {
+HostMemory::HostMemory(std::size_t bytes) : size_(bytes), capacity_(bytes) {
   if (const auto same = std::ranges::find(kept, bytes, &HostMemory::size); same != kept.end()) {
     data_ = std::move(same->data_);
     kept.erase(same);
@@ -39,6 +39,11 @@ HostMemory::HostMemory(std::size_t bytes) : size_(bytes) {
   if (alignment == kHugePage) madvise(data(), rounded, MADV_HUGEPAGE);
 }
 
+void HostMemory::resize(std::size_t bytes) {
+  if (!data_ || bytes > capacity_) *this = {}, *this = HostMemory(bytes);
+  size_ = bytes;
+}
+
 void HostMemory::Free::operator()(std::byte* data) const { std::free(data); }
 
 void HostMemory::touch(std::atomic<std::size_t>& next) const {
@@ -50,6 +55,13 @@ void HostMemory::touch(std::atomic<std::size_t>& next) const {
 void keep_for_reuse(std::vector<HostMemory> blocks) {
   std::erase_if(blocks, [](const HostMemory& block) { return block.size() == 0; });
   kept = std::move(blocks);
+}
+
+void drop_pages(std::span<std::byte> unused) {
+  void* first = unused.data();
+  std::size_t bytes = unused.size();
+  if (std::align(kHugePage, kHugePage, first, bytes) != nullptr)
+    madvise(first, bytes / kHugePage * kHugePage, MADV_DONTNEED);
 }
 
 void copy_stretch(std::byte* to, const std::byte* from, std::size_t bytes, [[maybe_unused]] std::size_t whole_bytes) {

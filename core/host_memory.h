@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace volmatch {
@@ -17,6 +18,8 @@ class HostMemory {
 
   std::byte* data() const { return data_.get(); }
   std::size_t size() const { return data_ ? size_ : 0; }
+  /// The contents are undefined afterwards. It keeps its pages if they are enough, since fresh ones are slow.
+  void resize(std::size_t bytes);
   /// Takes the page faults now, from the offset `next` on, and leaves the contents undefined. Threads that share `next`
   /// share the work.
   void touch(std::atomic<std::size_t>& next) const;
@@ -26,12 +29,15 @@ class HostMemory {
     void operator()(std::byte* data) const;
   };
   std::unique_ptr<std::byte, Free> data_;
-  std::size_t size_ = 0;
+  std::size_t size_ = 0, capacity_ = 0;
 };
 
 /// Keeps `blocks` for this thread's next requests of just these sizes, which then cost no page faults and leave no
 /// holes in the heap. A large request of another size frees them.
 void keep_for_reuse(std::vector<HostMemory> blocks);
+
+/// Gives the huge pages within `unused` back to the system. They stay usable.
+void drop_pages(std::span<std::byte> unused);
 
 /// What one thread copies at a time.
 constexpr std::size_t kCopyTask = 128 << 10;

@@ -21,9 +21,11 @@ struct Volume {
   HostMemory memory;
 
   Volume() = default;
-  /// The voxels are not initialised.
-  Volume(const Grid& grid, PixelType type, int components = 1)
-      : grid(grid), type(type), components(components), memory(grid.voxels() * components * size_of(type)) {}
+  /// The voxels are not initialised. They take the pages of `spare`, if those are enough.
+  Volume(const Grid& grid, PixelType type, int components = 1, HostMemory spare = {})
+      : grid(grid), type(type), components(components), memory(std::move(spare)) {
+    memory.resize(grid.voxels() * components * size_of(type));
+  }
 
   static Volume field(const Grid& grid) { return {grid, PixelType::kFloat32, 3}; }
 

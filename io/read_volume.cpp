@@ -70,9 +70,9 @@ class CheckedFile {
   }
 
   /// Of an image.
-  Volume decode(const Box& box) const try {
+  Volume decode(const Box& box, HostMemory spare) const try {
     if (box.size == header().grid.size) return std::move(decode(1)[0]);
-    Volume volume(header().grid.cropped(box), header().type);
+    Volume volume(header().grid.cropped(box), header().type, 1, std::move(spare));
     stored_.decode_box(box, destinations_in({&volume, 1}));
     return volume;
   } catch (...) {
@@ -104,8 +104,7 @@ class FileSource final : public VolumeSource {
   PixelType type() const override { return file_.header().type; }
   ArrayRef read(const Box& box, HostMemory& buffer) const override {
     if (whole_.data() != nullptr) return ArrayRef::packed(whole_.data(), type(), grid_.size).cropped(box);
-    buffer = {};
-    buffer = file_.decode(box).memory;
+    buffer = file_.decode(box, std::move(buffer)).memory;
     return ArrayRef::packed(buffer.data(), type(), box.size);
   }
 

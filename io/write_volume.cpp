@@ -154,6 +154,7 @@ class BoxSink final : public FileSink {
   void write(const Box& box, const std::function<void(void*)>& fill) override { plain_->write(box, fill); }
   void commit() override {
     if (!is_stream_ && !is_compressed(format_, path_, options_)) return plain_->commit();
+    plain_->finish();
     voxels_.load_with(std::bind_front(&BoxFile::read, &*plain_));
     write_as(format_, path_, voxels_, options_);
     plain_.reset();

@@ -43,14 +43,17 @@ struct Decoder {
     const std::int64_t slice_voxels = std::int64_t{box.size.x} * box.size.y;
     for (std::int64_t run = 0; run < total / voxels; ++run) {
       if (!is_wanted(run)) continue;
+      Volume* const as_stored = volume_as_stored(run);
       tbb::parallel_for(0, box.size.z, [&](int z) {
         const std::int64_t first = run * voxels + offset_of(box.first + Int3{0, 0, z}, size);
         const auto& [file, offset] = block.parts[first / share];
-        std::vector<std::byte> stored(slice_voxels * voxel_bytes);
+        const std::size_t bytes = slice_voxels * voxel_bytes;
+        std::vector<std::byte> apart(as_stored ? 0 : bytes);
+        const std::span stored = as_stored ? as_stored->as<std::byte>().subspan(z * bytes, bytes) : std::span(apart);
         ByteSource(file, offset, false)
             .read_rows(first % share * voxel_bytes, box.size.x * voxel_bytes, size.x * voxel_bytes, stored);
         if (block.swap_bytes) swap_bytes(stored, block.type);
-        block.deliver(stored, run, z * slice_voxels, header.series, destinations);
+        if (!as_stored) block.deliver(stored, run, z * slice_voxels, header.series, destinations);
       });
     }
   }
@@ -73,7 +76,8 @@ struct Decoder {
     source.verify();
   }
 
-  void decode_within_run(ByteSource& source, std::int64_t run, std::int64_t first, std::int64_t count) const {
+  /// The volume that takes a run's bytes as they are, or null.
+  Volume* volume_as_stored(std::int64_t run) const {
     Volume* const volume = destination_of(block, header.series, destinations, run, 0).volume;
     bool is_as_stored =
         volume && volume->type == block.type && volume->components == block.interleaved && block.values == ValueMap{};
@@ -81,12 +85,17 @@ struct Decoder {
       const Destination destination = destination_of(block, header.series, destinations, run, place);
       is_as_stored = is_as_stored && destination == Destination{volume, place};
     }
+    return is_as_stored ? volume : nullptr;
+  }
+
+  void decode_within_run(ByteSource& source, std::int64_t run, std::int64_t first, std::int64_t count) const {
     const auto read = [&](std::span<std::byte> target) {
       source.read(target);
       if (block.swap_bytes) swap_bytes(target, block.type);
     };
     if (!is_wanted(run)) return source.skip(count * voxel_bytes);
-    if (is_as_stored) return read(volume->as<std::byte>().subspan(first * voxel_bytes, count * voxel_bytes));
+    if (Volume* const volume = volume_as_stored(run))
+      return read(volume->as<std::byte>().subspan(first * voxel_bytes, count * voxel_bytes));
     const std::int64_t piece_voxels = divide_up(kPieceValues, std::int64_t{block.interleaved});
     // One thread inflates, while others spread its values and take the page faults.
     constexpr std::size_t kPiecesAtOnce = 4;

@@ -14,10 +14,19 @@ BoxFile::BoxFile(const std::filesystem::path& path, const OutputVoxels& voxels, 
 }
 
 void BoxFile::write(const Box& box, const std::function<void(void*)>& fill) {
+  finish();
+  values_.resize(count(box.size) * channels_ * sizeof(float));
+  fill(values_.data());
+  writing_ = std::async(std::launch::async, &BoxFile::write_values, this, box);
+}
+
+void BoxFile::finish() {
+  if (writing_.valid()) writing_.get();
+}
+
+void BoxFile::write_values(const Box& box) {
   const std::size_t voxels = count(box.size);
-  const HostMemory memory(voxels * channels_ * sizeof(float));
-  fill(memory.data());
-  const std::span values(reinterpret_cast<const float*>(memory.data()), voxels * channels_);
+  const std::span values(reinterpret_cast<const float*>(values_.data()), voxels * channels_);
   if (together_ == channels_) return write_channels(box, 0, values);
   std::vector<float> plane(voxels);
   for (int channel = 0; channel < channels_; ++channel) {

@@ -210,7 +210,12 @@ TEST_F(BoxFiles, ASinkThatIsDroppedOrHasNoRoomLeavesTheOldFile) {
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit small{1000, usual.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  std::unique_ptr<FileSink> begun = create_volume(path, volume.grid, 1);
   setrlimit(RLIMIT_FSIZE, &small);
+  // The last box fails while its caller has gone on.
+  const auto finish = [&] { fill(*begun, volume, kSize), begun->commit(); };
+  EXPECT_THAT(finish, fails_saying<OutputError>("v.nrrd: it cannot be written"));
+  begun.reset();
   const auto write = [&] { fill(*create_volume(path, volume.grid, 1), volume, kSize); };
   EXPECT_THAT(write, fails_saying<OutputError>("v.nrrd: it cannot be written"));
   setrlimit(RLIMIT_FSIZE, &usual);

@@ -22,8 +22,7 @@ class CallersSource final : public VolumeSource {
   PixelType type() const override { return type_; }
   ArrayRef read(const Box& box, HostMemory& buffer) const override {
     check_stop(stop_);
-    const std::size_t bytes = count(box.size) * size_of(type_);
-    if (buffer.size() < bytes) buffer = HostMemory(bytes);
+    buffer.resize(count(box.size) * size_of(type_));
     source_->read(to_public(box), buffer.data());
     return ArrayRef::packed(buffer.data(), type_, box.size);
   }
