@@ -28,14 +28,14 @@ constexpr int rows_of_thread() {
 
 template <class Stage, auto ByVoxel, auto ByRows>
 bool add_kernels() {
-  code_of<Stage>().launch_on_gpu = [](Launcher& launcher, const void* any, Int3 extent, double work) {
+  code_of<Stage>().launch_on_gpu = [](Launcher& launcher, const void* any, const StageRun& run) {
     // With fewer, a large card would run short of threads.
-    constexpr std::int64_t kLeastVoxelsForRows = 500'000;
+    constexpr std::int64_t kLeastVoxelsForRows = 300'000;
     const Stage& stage = *static_cast<const Stage*>(any);
-    if (extent.y >= rows_of_thread<Stage>() && count(extent) >= kLeastVoxelsForRows) {
-      for_each(launcher, ByRows, extent, stage, work);
+    if (run.extent.y >= rows_of_thread<Stage>() && count(run.extent) >= kLeastVoxelsForRows) {
+      for_each(launcher, ByRows, stage, run);
     } else {
-      for_each(launcher, ByVoxel, extent, stage, work);
+      for_each(launcher, ByVoxel, stage, run);
     }
   };
   return true;

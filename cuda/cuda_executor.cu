@@ -1,6 +1,7 @@
 #include "core/compute/arena.h"
 #include "core/search/line_search.h"
 #include "cuda/cuda_executor.h"
+#include "cuda/growing_memory.cuh"
 #include "cuda/search/kernels.cuh"
 #include "cuda/search/texture.cuh"
 #include "cuda/small_copies.cuh"
@@ -42,12 +43,13 @@ class CudaExecutor final : public Executor {
     const std::int64_t free = probe_device(index).free;
     // A display on the same card needs room to open windows.
     usable_ = free - lesser<std::int64_t>(free / 10 + (256 << 20), free / 2);
-    if (allocation == Allocation::kPooled) pool_ = make_pool(index);
+    if (allocation == Allocation::kPlain) return;
+    pool_ = make_pool(index);
+    arena_ = Arena({growing_.emplace(index, usable_).data(), 0});
   }
 
   ~CudaExecutor() override {
     cudaSetDevice(index_);
-    close_arena();
     cudaStreamSynchronize(launcher_.stream());
   }
 
@@ -69,33 +71,36 @@ class CudaExecutor final : public Executor {
   }
 
   void reserve(std::int64_t bytes) override {
-    if (!pool_ || arena_.is_in_use() || std::size_t(bytes) <= arena_.memory().size()) return;
-    select_device(index_);
-    close_arena();
+    if (arena_.memory().data() == nullptr) return;
     // What finds no gap in an arena needs room beside it. The pool alone can join its gaps, but is slower.
-    if (2 * bytes <= usable_) arena_ = Arena({static_cast<std::byte*>(acquire(bytes)), std::size_t(bytes)});
+    if (2 * bytes <= usable_) return arena_.resize(greater<std::size_t>(bytes, arena_.memory().size()));
+    if (arena_.is_in_use()) return;
+    select_device(index_);
+    check(cudaStreamSynchronize(launcher_.stream()), "waiting for the GPU");
+    arena_.resize(0);
+    growing_->clear();
   }
 
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
     select_device(index_);
-    if (bytes <= SmallUploads::kMostBytes) return small_uploads_.upload(launcher_, to, bytes, fill);
+    if (bytes <= SmallCopies::kMostBytes) return small_copies_.upload(launcher_, to, bytes, fill);
     launcher_.flush();
     transfers_.upload(to, bytes, fill);
   }
   void download_pieces(const void* from, std::size_t bytes, const PieceCopier& empty) override {
     select_device(index_);
+    if (bytes <= SmallCopies::kMostBytes) return small_copies_.download(launcher_, from, bytes, empty);
     launcher_.flush();
     transfers_.download(from, bytes, empty);
-    if (bytes > 0) small_uploads_.start_over();
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
     select_device(index_);
     cuda::fill_bytes(launcher_, to, value, bytes);
   }
 
-  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+  void run_stage(const StageCode& code, const void* stage, const StageRun& run) override {
     select_device(index_);
-    code.launch_on_gpu(launcher_, stage, extent, work);
+    code.launch_on_gpu(launcher_, stage, run);
   }
 
   void search(const SearchJob& job) override {
@@ -112,8 +117,16 @@ class CudaExecutor final : public Executor {
 
  private:
   void* acquire(std::size_t bytes) override {
-    if (void* block = arena_.take(bytes)) return block;
     select_device(index_);
+    if (void* block = arena_.take(bytes)) {
+      try {
+        growing_->grow_to(arena_.used_bytes());
+      } catch (const DeviceError&) {
+        arena_.give_back(block);
+        throw;
+      }
+      return block;
+    }
     void* block = nullptr;
     check(pool_ ? cudaMallocFromPoolAsync(&block, bytes, pool_.get(), launcher_.stream()) : cudaMalloc(&block, bytes),
           "allocating an image");
@@ -131,19 +144,16 @@ class CudaExecutor final : public Executor {
     cudaStreamSynchronize(launcher_.stream());
     cudaFree(block);
   }
-  void close_arena() noexcept {
-    const std::span<std::byte> memory = std::exchange(arena_, Arena()).memory();
-    if (!memory.empty()) release(memory.data(), memory.size());
-  }
 
   int index_;
   /// Each job's summary has it, and asking the driver is slow.
   std::string name_ = describe_device(index_).name;
   Launcher launcher_;
   Transfers transfers_;
-  SmallUploads small_uploads_;
+  SmallCopies small_copies_;
   Pool pool_;
-  Arena arena_;  ///< From the pool.
+  std::optional<GrowingMemory> growing_;
+  Arena arena_;  ///< In that.
   // Kept between searches, because pre-alignment runs many of one size.
   Texture fixed_, moving_;
   std::int64_t usable_ = 0;

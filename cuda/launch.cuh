@@ -22,6 +22,8 @@ struct LaunchShape {
   const Progress* progress = nullptr;
   /// Whether the kernel begins with `wait_for_earlier_kernels`, and so may be started while the last one ends.
   bool starts_early = false;
+  /// If it is known: about the most that a thread executes. A launch that this shows to be short needs no timing.
+  double instructions = 0;
 };
 
 /// Programmatic dependent launch came with this architecture. It saves about two microseconds a launch.

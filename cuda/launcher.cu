@@ -7,8 +7,12 @@ namespace {
 constexpr double kAim = 0.4;
 /// A launch that is expected to take less than this share of the limit is not waited for.
 constexpr double kNegligible = 0.02;
+/// Nor is one whose instructions cannot take more than this share.
+constexpr double kSurelyShort = 0.05;
 /// A measurement is trusted for launches up to this many times its size.
 constexpr int kGrowth = 16;
+/// Of a multiprocessor of the slowest card: 64 lanes at 1 GHz.
+constexpr double kInstructionsPerMs = 64e6;
 constexpr std::int64_t kMostBlocks = 1 << 30;
 
 }  // namespace
@@ -54,8 +58,31 @@ std::int64_t Launcher::next_batch(const Pace& pace) const {
   return blocks > pace.resident_blocks ? blocks - blocks % pace.resident_blocks : blocks;
 }
 
+void Launcher::enqueue(Launch launch, double expected_ms) {
+  // A graph is one launch too.
+  if (queued_ms_ > kAim * limit_ms_) flush();
+  queued_ms_ += expected_ms;
+  const int sent = queue_.add(std::move(launch));
+  record_.launches += sent;
+  if (sent > 0) queued_ms_ = 0;
+}
+
 void Launcher::launch(const void* kernel, std::span<const std::byte> parameters, const LaunchShape& shape) {
   KernelFacts& facts = facts_of(kernel);
+  const auto part = [&](std::int64_t first, std::int64_t blocks, bool is_timed) {
+    return Launch{kernel,
+                  {parameters.begin(), parameters.end()},
+                  first,
+                  unsigned(blocks),
+                  unsigned(shape.threads),
+                  unsigned(shape.shared_bytes),
+                  shape.starts_early && facts.can_start_early && !is_timed};
+  };
+  const double bound_ms = shape.instructions * shape.threads *
+                          double(divide_up<std::int64_t>(shape.blocks, multiprocessors_)) / kInstructionsPerMs;
+  if (shape.instructions > 0 && bound_ms <= kSurelyShort * limit_ms_ && shape.blocks > 0)
+    return enqueue(part(0, shape.blocks, false), bound_ms);
+
   Pace& pace = facts.paces[shape.work];
   if (pace.resident_blocks == 0) {
     if (shape.shared_bytes > kSharedBytes) {
@@ -71,19 +98,10 @@ void Launcher::launch(const void* kernel, std::span<const std::byte> parameters,
     const std::int64_t blocks = lesser(next_batch(pace), shape.blocks - first);
     const bool timed = shape.progress != nullptr || blocks > pace.most_timed_blocks ||
                        double(blocks) * pace.ms_per_block > kNegligible * limit_ms_;
-    Launch launch{kernel,
-                  {parameters.begin(), parameters.end()},
-                  first,
-                  unsigned(blocks),
-                  unsigned(shape.threads),
-                  unsigned(shape.shared_bytes),
-                  shape.starts_early && facts.can_start_early && !timed};
+    Launch launch = part(first, blocks, timed);
     first += blocks;
     if (!timed) {
-      // A graph is one launch too.
-      if (queued_ms_ > kAim * limit_ms_) flush();
-      queued_ms_ += double(blocks) * pace.ms_per_block;
-      record_.launches += queue_.add(std::move(launch));
+      enqueue(std::move(launch), double(blocks) * pace.ms_per_block);
       continue;
     }
 

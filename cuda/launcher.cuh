@@ -50,6 +50,7 @@ class Launcher {
 
   KernelFacts& facts_of(const void* kernel);
   std::int64_t next_batch(const Pace& pace) const;
+  void enqueue(Launch launch, double expected_ms);
 
   double limit_ms_;
   int multiprocessors_ = 0;

@@ -82,15 +82,22 @@ __global__ void smoothing_kernel(const __grid_constant__ SmoothingPlan plan, std
   };
   fetch(first.z - Passes);
   Smoother<Passes> smoother;
+  float values[kIn] = {};
 #pragma unroll 2
   for (int step = -2 * Passes; step < plan.slices; ++step) {
-    float values[kIn], results[kRows];
+    float unsmoothed[kRows], results[kRows];
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) unsmoothed[row] = values[Passes + row];
 #pragma unroll
     for (int row = 0; row < kIn; ++row) values[row] = ahead[row];
     const int z = first.z + step;
     if (step + 1 < plan.slices) fetch(z + Passes + 1);
     smoother.advance(values, results);
     if (!writes || step < 0 || z >= size.z) continue;
+    if (Passes == 1 && plan.job.share != 1) {
+#pragma unroll
+      for (int row = 0; row < kRows; ++row) results[row] = plan.job.blended(unsmoothed[row], results[row]);
+    }
     float* slice = settled(&out({0, 0, z}));
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
@@ -112,10 +119,11 @@ void launch(Launcher& launcher, const Smooth& job) {
   const SmoothingPlan plan{job, Divisor(columns), Divisor(bands), Divisor(slabs), slices, unsigned(in_slice * slabs)};
   const int threads = threads_for(launcher, smoothing_kernel<Passes>, 128);
   const std::int64_t blocks = divide_up<std::int64_t>(plan.places, threads / 32 * (32 - 2 * Passes));
-  cuda::launch(launcher, smoothing_kernel<Passes>, plan, {blocks, threads, 0, double(slices), nullptr, true});
+  cuda::launch(launcher, smoothing_kernel<Passes>, plan,
+               {blocks, threads, 0, double(slices), nullptr, true, 200.0 * (slices + 2 * Passes)});
 }
 
-void launch_smoothing(Launcher& launcher, const void* any, Int3 /*extent*/, double /*work*/) {
+void launch_smoothing(Launcher& launcher, const void* any, const StageRun& /*run*/) {
   static_assert(Smooth::kMostPasses == 2);
   const Smooth& job = *static_cast<const Smooth*>(any);
   job.passes == 1 ? launch<1>(launcher, job) : launch<2>(launcher, job);

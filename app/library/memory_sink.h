@@ -2,8 +2,8 @@
 #pragma once
 
 #include <tbb/parallel_for.h>
-
-#include <future>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include "core/compute/executor.h"
 #include "core/volume_source.h"
@@ -19,7 +19,7 @@ class ArraySink : public VolumeSink {
   void write(const Box& box, const std::function<void(void*)>& fill) override {
     const ArrayRef place = whole_.cropped({box.first * widened_, box.size * widened_});
     if (place.size.x == whole_.size.x && place.size.y == whole_.size.y) return fill(place.data);
-    if (packed_.size() < place.bytes()) packed_ = {}, packed_ = HostMemory(place.bytes());
+    packed_.resize(place.bytes());
     fill(packed_.data());
     place.scatter(packed_.data(), 0, place.bytes());
   }
@@ -27,7 +27,7 @@ class ArraySink : public VolumeSink {
  private:
   Int3 widened_;  ///< A voxel's components count as further columns.
   ArrayRef whole_;
-  HostMemory packed_;  ///< Kept, since fresh pages cost more than the copy.
+  HostMemory packed_;
 };
 
 /// Fills a volume whose pages are fresh. Their faults are taken while a GPU works.
@@ -36,23 +36,32 @@ class MemorySink final : public ArraySink {
   MemorySink(const Volume& volume, const Executor& executor)
       : ArraySink(volume.memory.data(), volume.type, volume.grid.size, volume.components), memory_(volume.memory) {
     // One thread nearly keeps up with a GPU. All of them would hold up the inputs, and it would wait for those.
-    const std::size_t threads = executor.shares_host_memory() ? 0 : lesser<std::size_t>(1 + (memory_.size() >> 27), 4);
-    while (touching_.size() < threads)
-      touching_.push_back(std::async(std::launch::async, [this] { memory_.touch(touched_); }));
+    const std::size_t threads =
+        executor.shares_host_memory() ? 0 : lesser<std::size_t>(1 + (memory_.size() >> 27), kMostThreads);
+    for (std::size_t thread = 0; thread < threads; ++thread)
+      apart_.enqueue(touching_.defer([this] { memory_.touch(touched_); }));
   }
-  ~MemorySink() override { touched_ += memory_.size(); }
+  ~MemorySink() noexcept override { touched_ += memory_.size(), wait(); }
 
   void write(const Box& box, const std::function<void(void*)>& fill) override {
     if (touched_ < memory_.size())
       tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [this](int) { memory_.touch(touched_); });
-    touching_.clear();
+    wait();
     ArraySink::write(box, fill);
   }
 
  private:
+  static constexpr int kMostThreads = 4;
+
+  void wait() {
+    if (apart_.is_active()) apart_.execute([this] { touching_.wait(); });
+  }
+
   const HostMemory& memory_;
   std::atomic<std::size_t> touched_ = 0;
-  std::vector<std::future<void>> touching_;  ///< Each waits for its thread when it is destroyed.
+  /// In the usual arena, a thread that waits for a short task might take up one of these.
+  tbb::task_arena apart_{kMostThreads + 1};
+  tbb::task_group touching_;
 };
 
 }  // namespace volmatch

@@ -38,8 +38,10 @@ class Executor {
   /// Waits until what other libraries have queued on this processor is done, so that their arrays can be used.
   virtual void wait_for_others() {}
 
-  /// Announces how much the next job allocates at once, which makes its allocations cheaper.
+  /// Announces the most that the next job allocates at once, which makes its allocations cheaper.
   virtual void reserve(std::int64_t bytes) = 0;
+  /// Gives back what is not in use, if the host could use it for something else.
+  virtual void trim() {}
   void* allocate(std::size_t bytes) {
     void* block = acquire(bytes);
     held_ += std::int64_t(bytes);
@@ -50,8 +52,11 @@ class Executor {
     held_ -= std::int64_t(bytes);
     release(block, bytes);
   }
+  std::int64_t held_memory() const { return held_; }
   /// The most bytes that were allocated at once.
-  std::int64_t peak_memory() const { return peak_; }
+  std::int64_t peak_memory() const { return peak_ + twin_peak_; }
+  /// Counts what a twin has taken beside it.
+  void add_to_peak(std::int64_t bytes) { twin_peak_ = greater(twin_peak_, bytes); }
 
   /// Gets a piece of a transfer in host memory, its offset and its size, to fill or to empty.
   using PieceCopier = std::function<void(std::byte*, std::size_t, std::size_t)>;
@@ -64,14 +69,18 @@ class Executor {
   void download(const ArrayRef& host, const void* from);
   virtual void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) = 0;
 
-  /// Calls `stage` for each voxel of `extent`. A stage whose time a voxel depends on its parameters gives that
-  /// time, in any unit, as `work`.
+  /// Calls `stage` for each voxel of `extent`. StageRun explains `work`.
   template <class Stage>
   void run(Int3 extent, const Stage& stage, double work = 1) {
-    run_stage(code_of<Stage>(), &stage, extent, work);
+    run_stage(code_of<Stage>(), &stage, {extent, work});
+  }
+  /// Only for some of its slices.
+  template <class Stage>
+  void run(Int3 extent, Slices slices, const Stage& stage) {
+    run_stage(code_of<Stage>(), &stage, {{extent.x, extent.y, slices.end - slices.first}, 1, slices.first});
   }
 
-  virtual void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) = 0;
+  virtual void run_stage(const StageCode& code, const void* stage, const StageRun& run) = 0;
 
   virtual void search(const SearchJob& job) = 0;
 
@@ -80,7 +89,7 @@ class Executor {
   virtual void release(void* block, std::size_t bytes) noexcept = 0;
 
   std::int64_t held_ = 0;
-  std::int64_t peak_ = 0;
+  std::int64_t peak_ = 0, twin_peak_ = 0;
 };
 
 }  // namespace volmatch

@@ -25,9 +25,9 @@ Floats filter_axis(const Floats& image, int axis, int length, const Taps& taps) 
 }
 
 /// As many of `passes` as go at once.
-Floats smooth_some(const Floats& image, int passes) {
+Floats smooth_some(const Floats& image, int passes, float share = 1) {
   Floats out(image.executor(), image.size(), image.channels());
-  const Smooth job{image, image.channels(), clamped(passes, 1, Smooth::kMostPasses), out};
+  const Smooth job{image, image.channels(), clamped(passes, 1, Smooth::kMostPasses), out, share};
   image.executor().run(job.extent(), job);
   return out;
 }
@@ -49,17 +49,24 @@ struct CubicKernel {
   }
 };
 
-Floats filter_for_spline(const Floats& image, int axis) {
-  const Int3 size = image.size();
+/// Runs the spline's filter along one axis, for some slices.
+void filter_for_spline(Executor& executor, FloatsIn in, int axis, Slices slices, FloatsOut out) {
+  const Int3 size = in.size;
   const int period = greater(1, 2 * size[axis] - 2);
   std::vector<int> mirrored;
   for (int at = -kSplineFilterRadius; at < size[axis] + kSplineFilterRadius; ++at)
     mirrored.push_back(lesser(std::abs(at) % period, period - std::abs(at) % period));
-  const auto table = Image<int>::uploaded(image.executor(), mirrored);
+  const auto table = Image<int>::uploaded(executor, mirrored);
   const int* from_zero = table.data() + kSplineFilterRadius;
-  return axis == 0   ? make_image<SplineFilterX>(image.executor(), size, 1, image, from_zero)
-         : axis == 1 ? make_image<SplineFilterY>(image.executor(), size, 1, image, from_zero)
-                     : make_image<SplineFilterZ>(image.executor(), size, 1, image, from_zero);
+  axis == 0   ? executor.run(size, slices, SplineFilterX{in, from_zero, out})
+  : axis == 1 ? executor.run(size, slices, SplineFilterY{in, from_zero, out})
+              : executor.run(size, slices, SplineFilterZ{in, from_zero, out});
+}
+
+Floats filter_for_spline(const Floats& image, int axis) {
+  Floats out(image.executor(), image.size());
+  filter_for_spline(image.executor(), image, axis, {0, image.size().z}, out);
+  return out;
 }
 
 /// Along y, with each channel read as if it had `shape`.
@@ -74,6 +81,15 @@ Floats sum_slices(const Floats& image) {
   return sum_columns(sum_columns(image, image.size()), {image.size().x, image.size().z, 1});
 }
 
+/// Of an image with one row a channel.
+std::vector<double> sum_rows(const Floats& rows) {
+  const std::vector<float> values = rows.download();
+  std::vector<double> sums;
+  for (auto first = values.begin(); first != values.end(); first += rows.size().x)
+    sums.push_back(std::accumulate(first, first + rows.size().x, 0.0));
+  return sums;
+}
+
 }  // namespace
 
 Floats smooth(const Floats& image, int passes) {
@@ -85,6 +101,8 @@ Floats smooth(Floats&& image, int passes) {
   for (; passes > 0; passes -= Smooth::kMostPasses) result = smooth_some(result, passes);
   return result;
 }
+
+Floats smooth_partly(const Floats& image, float share) { return smooth_some(image, 1, share); }
 
 Floats halve(const Floats& image, float scale) {
   Floats out(image.executor(), halved(image.size()), image.channels());
@@ -116,22 +134,46 @@ Floats widen(const Floats& marks) {
 
 Floats channel_sums(const Floats& image) { return sum_columns(sum_slices(image), {1, image.size().x, 1}); }
 
-std::vector<double> sum_channels(const Floats& image) {
-  const std::vector<float> values = sum_slices(image).download();
-  std::vector<double> sums;
-  for (auto first = values.begin(); first != values.end(); first += image.size().x)
-    sums.push_back(std::accumulate(first, first + image.size().x, 0.0));
-  return sums;
+std::vector<double> sum_channels(const Floats& image) { return sum_rows(sum_slices(image)); }
+
+Floats weighted_sums(const Floats& values, const Floats& weights, int weight_channel) {
+  return sum_slices(
+      make_image<WeighValues>(values.executor(), values.size(), 2, values, FloatsIn(weights).plane(weight_channel)));
 }
 
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel) {
-  const std::vector<double> sums = sum_channels(
-      make_image<WeighValues>(values.executor(), values.size(), 2, values, FloatsIn(weights).plane(weight_channel)));
+  const std::vector<double> sums = sum_rows(weighted_sums(values, weights, weight_channel));
   return sums[0] > 0 ? sums[1] / sums[0] : 0;
+}
+
+std::vector<std::vector<float>> download_together(std::span<const Floats> images) {
+  std::vector<int> starts{0};
+  for (const Floats& image : images) starts.push_back(starts.back() + int(image.values()));
+  const Floats all(images[0].executor(), {starts.back(), 1, 1});
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    const Int3 row{int(images[index].values()), 1, 1};
+    all.executor().run(row, CopyFloats{{images[index].data(), row}, {}, {starts[index], 0, 0}, row, all});
+  }
+  const std::vector<float> values = all.download();
+  std::vector<std::vector<float>> each;
+  for (std::size_t index = 0; index < images.size(); ++index)
+    each.emplace_back(values.begin() + starts[index], values.begin() + starts[index + 1]);
+  return each;
 }
 
 void paste(const Floats& part, const Floats& whole, Int3 first) {
   part.executor().run(part.all_slices(), CopyFloats{part, {}, first, part.size(), whole});
+}
+
+void replace_slabs(const Floats& image, const std::vector<Slices>& slabs,
+                   const std::function<Slab<float>(Slices)>& make) {
+  Slab<float> waiting;
+  const auto put_back = [&](Slab<float> next) {
+    if (waiting) paste(waiting.held(), image, {0, 0, waiting.first()});
+    waiting = std::move(next);
+  };
+  for (const Slices slices : slabs) put_back(make(slices));
+  put_back({});
 }
 
 Resampling::Resampling(Int3 size, Double3 stretch, const Box& box)
@@ -174,6 +216,18 @@ Floats spline_coefficients(Floats&& image) {
   Floats out = std::move(image);
   for (int axis = 0; axis < 3; ++axis) out = filter_for_spline(out, axis);
   return out;
+}
+
+void replace_by_spline(const Floats& image) {
+  Executor& executor = image.executor();
+  const std::vector<Slices> slabs = SlabShape{8, 1, kSplineFilterRadius}.cut(image.size(), 1);
+  const auto filtered = [&](int axis, Slices slices) {
+    Slab<float> slab(executor, image.size(), 1, slices);
+    filter_for_spline(executor, image, axis, slices, slab);
+    return slab;
+  };
+  for (const Slices slices : slabs) filter_for_spline(executor, filtered(0, slices), 1, slices, image);
+  replace_slabs(image, slabs, std::bind_front(filtered, 2));
 }
 
 }  // namespace volmatch

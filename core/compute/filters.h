@@ -1,7 +1,7 @@
 // Whole-image operations on float images of any number of channels.
 #pragma once
 
-#include "core/compute/image.h"
+#include "core/compute/slab.h"
 #include "core/geometry/grid.h"
 
 namespace volmatch {
@@ -21,6 +21,8 @@ Image<T> make_image(Executor& executor, Int3 size, int channels, const Members&.
 Floats smooth(const Floats& image, int passes);
 /// Frees the image after the first pass.
 Floats smooth(Floats&& image, int passes);
+/// Goes `share` of the way to the result of one pass.
+Floats smooth_partly(const Floats& image, float share);
 Floats halve(const Floats& image, float scale = 1);
 /// `size` is one whose half is the image's size.
 Floats redouble(const Floats& image, Int3 size, float scale = 1);
@@ -33,11 +35,20 @@ Floats widen(const Floats& marks);
 std::vector<double> sum_channels(const Floats& image);
 /// Likewise, but they stay on the executor.
 Floats channel_sums(const Floats& image);
+/// For each x, the sum of the weights and that of the weighted values. They stay on the executor.
+Floats weighted_sums(const Floats& values, const Floats& weights, int weight_channel = 0);
 /// Of the first channel of `values`.
 double weighted_mean(const Floats& values, const Floats& weights, int weight_channel = 0);
 
+/// The values of each of some images in one executor, which is waited for only once.
+std::vector<std::vector<float>> download_together(std::span<const Floats> images);
+
 /// Copies `part` into `whole`, from voxel `first` on.
 void paste(const Floats& part, const Floats& whole, Int3 first);
+
+/// Replaces each of `slabs`, in their order, by what `make` gives for it. That may read as far as the slab before.
+void replace_slabs(const Floats& image, const std::vector<Slices>& slabs,
+                   const std::function<Slab<float>(Slices)>& make);
 
 /// Makes a box of the image whose voxels are `stretch` times as long as those of one of `size`, from the same outer
 /// corner. The kernel is Catmull and Rom's cubic, widened where the voxels grow.
@@ -60,5 +71,7 @@ constexpr int kSplineFilterRadius = 12;
 Floats spline_coefficients(const Floats& image);
 /// Frees the image after the first axis.
 Floats spline_coefficients(Floats&& image);
+/// Likewise, in little more memory than the image has.
+void replace_by_spline(const Floats& image);
 
 }  // namespace volmatch

@@ -18,15 +18,17 @@ constexpr int kMostRowPlaces = 32;
 template <int Places, int Channels = 1, bool Cubic = false>
 class RowSampler {
  public:
-  /// `place_of(index)` gives each place.
+  static constexpr auto kAll = std::uint32_t((std::uint64_t{1} << Places) - 1);
+
+  /// `place_of(index)` gives each place. Those without a bit in `wanted` may get any value.
   template <class PlaceOf>
-  VM_INLINE RowSampler(FloatsIn image, const PlaceOf& place_of) {
+  VM_INLINE RowSampler(FloatsIn image, const PlaceOf& place_of, std::uint32_t wanted = kAll) {
     static_assert(Places <= kMostRowPlaces);
     if constexpr (Places < kRun) {
       VM_UNROLL
       for (int index = 0; index < Places; ++index) sample_one(image, place_of(index), index);
     } else {
-      sample_runs(image, place_of);
+      sample_runs(image, place_of, wanted);
     }
   }
 
@@ -51,7 +53,7 @@ class RowSampler {
   }
 
   template <class PlaceOf>
-  VM_INLINE void sample_runs(FloatsIn image, const PlaceOf& place_of) {
+  VM_INLINE void sample_runs(FloatsIn image, const PlaceOf& place_of, std::uint64_t wanted) {
     int cells[3][Places + 1];
     float shares[3][Places + kRun];
     VM_KEEP_LOOP
@@ -78,7 +80,9 @@ class RowSampler {
                std::uint32_t(x + 2 + int(Cubic) >= image.size.x))
               << index;
     }
-    for (int first = 0; first < Places; first += 1 + std::countr_zero(ends >> first | 1U << (kRun - 1))) {
+    while (wanted != 0) {
+      const int first = std::countr_zero(wanted);
+      wanted &= ~std::uint64_t{1} << (first + std::countr_zero(ends >> first | 1U << (kRun - 1)));
       const Int3 cell{cells[0][first], cells[1][first], cells[2][first]};
       VM_UNROLL
       for (int channel = 0; channel < Channels; ++channel) {

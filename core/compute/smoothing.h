@@ -18,6 +18,12 @@ struct Smooth {
   FloatsIn in;
   int channels, passes;
   FloatsOut out;
+  /// With one pass, the result may go only this share of the way from the image.
+  float share = 1;
+
+  VM_INLINE float blended(float unsmoothed, float smoothed) const {
+    return unsmoothed * (1 - share) + smoothed * share;
+  }
 
   /// (Voxels of a task, slabs, bands of all channels).
   Int3 extent() const {

@@ -8,6 +8,7 @@
 // With `kTakesShortRows` it does the inner voxels of such rows. `scalar_tail()` leaves out more voxels at a row's end.
 // One whose loops or switches would prevent that can offer `run<Lanes>(first)`, which does so many voxels along x:
 // kStageLanes, or its own `kCpuLanes`.
+// One that reads more planes than a CPU can follow by itself offers `prefetch(first)`, which is told of the next row.
 // One that also has `kGpuRows` gives a GPU thread that many voxels down y, which then share their loads.
 //
 // A family of stages is a header named *_stages.h, which names each with VM_STAGE and includes no other family. The
@@ -33,11 +34,29 @@ class Launcher;
 /// The CPU does so many voxels along x at once.
 constexpr int kStageLanes = 16;
 
+/// A range along z.
+struct Slices {
+  int first, end;
+
+  /// Within an image of so many slices.
+  Slices grown(int by, int depth) const { return {greater(first - by, 0), lesser(end + by, depth)}; }
+  /// Those on the next finer grid, which has so many.
+  Slices finer(int depth) const { return {2 * first, lesser(2 * end, depth)}; }
+};
+
+struct StageRun {
+  Int3 extent;
+  /// The time a voxel, in any unit, if that depends on the stage's parameters.
+  double work = 1;
+  /// The extent starts there.
+  int first_slice = 0;
+};
+
 struct StageCode {
   const char* name;
   void (*run_rows_on_cpu)(const void* stage, Int3 extent, int first_row, int end_row);
   /// Set when a program with the CUDA back end starts.
-  void (*launch_on_gpu)(cuda::Launcher& launcher, const void* stage, Int3 extent, double work) = nullptr;
+  void (*launch_on_gpu)(cuda::Launcher& launcher, const void* stage, const StageRun& run) = nullptr;
 };
 
 template <class Stage>

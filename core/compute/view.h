@@ -79,10 +79,10 @@ struct View {
   using Value = std::remove_const_t<T>;
   T* data = nullptr;
   Int3 size;
+  int plane_voxels = size.x * size.y * size.z;  ///< A slab holds fewer.
 
   VM_INLINE View plane(int channel) const {
-    const int voxels = size.x * size.y * size.z;
-    return {data + std::ptrdiff_t{channel} * voxels, size};
+    return {data + std::ptrdiff_t{channel} * plane_voxels, size, plane_voxels};
   }
   VM_INLINE T& operator()(Int3 at, int channel = 0) const {
     return plane(channel).data[(at.z * size.y + at.y) * size.x + at.x];
@@ -104,9 +104,27 @@ struct View {
     if constexpr (std::is_same_v<Voxel, InnerVoxel>) {
       return in_row(at.x);
     } else if constexpr (std::is_same_v<Voxel, EndVoxel>) {
-      return select_bits(unsigned(at.x) < unsigned(size.x), in_row(at.x), in_row(origin.is_at_start ? 0 : size.x - 1));
+      // The compiler can tell the first, and then leaves the second load out.
+      const bool is_inside = (at.x == origin.x) | (unsigned(at.x) < unsigned(size.x));
+      return select_bits(is_inside, in_row(at.x), in_row(origin.is_at_start ? 0 : size.x - 1));
     } else {
       return in_row(clamped(at.x, 0, size.x - 1));
+    }
+  }
+
+  /// Asks a CPU's cache for some channels of 16 voxels, which need not exist.
+  VM_INLINE void prefetch([[maybe_unused]] Int3 first, [[maybe_unused]] int channels = 1) const {
+#ifndef __CUDA_ARCH__
+    VM_UNROLL
+    for (int channel = 0; channel < channels; ++channel) __builtin_prefetch(&(*this)(first, channel), 0, 2);
+#endif
+  }
+  /// Likewise for the members of 16 cells and their neighbours, as far as the row of cells before has not read them.
+  VM_INLINE void prefetch_members(Int3 cell, int channels = 1) const {
+    VM_UNROLL
+    for (int z = -1; z < 3; ++z) {
+      VM_UNROLL
+      for (int part = 0; part < 4; ++part) prefetch(cell * 2 + Int3{part % 2 * 16, part / 2 + 1, z}, channels);
     }
   }
 

@@ -22,22 +22,25 @@ Box likely_sources(const FieldMap& map, const Grid& voxels) {
   return {low, high - low + 1};
 }
 
-Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid& grid) {
+/// Fills some slices of `inverse`, and adds their accounts.
+void invert_slices(const Workspace& workspace, const Volume& field, const FieldMap& map, Slices slices,
+                   Inverse& inverse) {
   Executor& executor = workspace.executor;
-  Inverse inverse{Volume::field(grid), {}};
-  const Int3 runs = divide_up(grid.size, kRunSize);
-  const HostMemory accounts(count(runs) * sizeof(RunAccount));
-  const HostArray account_array(accounts.data(), runs, sizeof(RunAccount));
-  const InvertRuns on_host{FieldMap(field),
+  const Grid& grid = inverse.field.grid;
+  const Int3 all_runs = divide_up(grid.size, kRunSize);
+  const Box runs{{0, 0, slices.first}, {all_runs.x, all_runs.y, slices.end - slices.first}};
+  std::vector<RunAccount> accounts(count(runs.size));
+  const HostArray account_array(accounts.data(), runs.size, sizeof(RunAccount));
+  const InvertRuns on_host{map,
                            grid.physical_from_index,
                            {},
+                           slices.first,
                            std::numeric_limits<std::int64_t>::max(),
                            {inverse.field.as<Float3>().data(), {{}, grid.size}, grid.size},
-                           {reinterpret_cast<RunAccount*>(accounts.data()), {{}, runs}, runs}};
-  for_each_row(runs, [&](Int3 run) { std::uninitialized_fill_n(&on_host.accounts(run), runs.x, RunAccount{}); });
+                           {accounts.data(), {{}, runs.size}, runs.size}};
 
-  for_each_tile(workspace, runs, [&](const Box& tile, TileBudget& budget) {
-    const Box voxels = Box{tile.first * kRunSize, tile.size * kRunSize}.grown({}, grid.size);
+  for_each_tile(workspace, runs.size, [&](const Box& tile, TileBudget& budget) {
+    const Box voxels = Box{(runs.first + tile.first) * kRunSize, tile.size * kRunSize}.grown({}, grid.size);
     const Box nodes = likely_sources(on_host.map, grid.cropped(voxels));
     if (!budget.take(account_array, tile) || !budget.take(inverse.field, voxels)) return false;
     // If the field strays far from its affine fit, smaller tiles need no fewer nodes. They are left undone.
@@ -57,15 +60,25 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
   });
 
   // The same search with all the nodes and all the time that it needs.
-  for_each_row(runs, [&](Int3 run) {
-    for (; run.x < runs.x; ++run.x) {
+  for_each_row(runs.size, [&](Int3 run) {
+    for (; run.x < runs.size.x; ++run.x) {
       if (on_host.accounts(run).is_done == 0) on_host(run);
     }
   });
-  for (const RunAccount& account : std::span(on_host.accounts.data, count(runs))) {
+  for (const RunAccount& account : accounts) {
     inverse.residual.add(account.residual);
     inverse.unsolved += account.unsolved;
   }
+}
+
+Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid& grid) {
+  // The accounts of a whole volume would add a twentieth to the memory.
+  constexpr std::int64_t kMostVoxels = 12'000'000;
+  const int slabs = int(clamped<std::int64_t>(divide_up(grid.voxels(), kMostVoxels), 1, lesser(grid.size.z, 8)));
+  Inverse inverse{Volume::field(grid), {}};
+  const FieldMap map(field);
+  for (int slab = 0; slab < slabs; ++slab)
+    invert_slices(workspace, field, map, {grid.size.z * slab / slabs, grid.size.z * (slab + 1) / slabs}, inverse);
   return inverse;
 }
 

@@ -19,6 +19,7 @@ struct InvertRuns {
   FieldMap map;
   Affine target_from_voxel;
   Int3 first_run;
+  int first_slice;  ///< Of the runs and their accounts.
   /// A run whose hard voxels need more looks at the field is left undone, so that no launch takes long.
   std::int64_t most_looks;
   Window<Float3> out;
@@ -31,7 +32,7 @@ struct InvertRuns {
     first += first_run;
     const Double3 stride = target_from_voxel.linear.y, rough_step = map.rough_inverse.linear * stride;
     const auto target_of = [&](Int3 at, int lane) { return target_from_voxel((at + Int3{lane, 0, 0}).as<double>()); };
-    Int3 at = first * Int3{1, kRun, 1};
+    Int3 at = first * Int3{1, kRun, 1} + Int3{0, 0, first_slice};
     Points<Lanes> targets, guesses;
     guesses.set([&](int lane) { return map.rough_inverse(target_of(at, lane)); });
     LaneSearch<Lanes> search;

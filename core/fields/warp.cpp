@@ -11,7 +11,7 @@
 namespace volmatch {
 namespace {
 
-/// The prefilter's input and output.
+/// The coefficients, and at most as much for the prefilter's slabs.
 constexpr int kSplineBytes = 2 * sizeof(float);
 constexpr std::int64_t kMostReservedBytes = 32 << 20;
 
@@ -30,8 +30,8 @@ void run_warp(Executor& executor, const WarpJob& job, const Box& tile, const Box
   if (interpolation == Interpolation::kLabels)
     return executor.run(tile.size, WarpLabels{job, size_of(job.image.type), bits_of(job.background, job.image.type)},
                         work);
-  const Floats coefficients =
-      spline_coefficients(make_image<ConvertToFloats>(executor, source.size, 1, job.image, source.first));
+  const Floats coefficients = make_image<ConvertToFloats>(executor, source.size, 1, job.image, source.first);
+  replace_by_spline(coefficients);
   executor.run(tile.size, WarpCubic{job, {coefficients.data(), source, job.image.voxels.size}}, work + 3);
 }
 
@@ -60,7 +60,7 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
     if (!budget.take(bytes_for(source))) return false;
 
     // A series then reuses one block for the splines of all its frames. A large image does better to give the
-    // prefilter's input back before the result takes its pages.
+    // prefilter's slabs back before the result takes its pages.
     if (is_cubic && tile.size == grid.size && bytes_for(source) < kMostReservedBytes)
       executor.reserve(bytes_for(source) + (1 << 20));
     const StagedBox in = StagedBox::uploaded(executor, voxels, source), out(executor, warped, tile);

@@ -32,6 +32,12 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
+/// The sides of the box around a box of `size` that `map` has turned.
+inline Double3 turned_size(const Mat3<double>& map, Double3 size) {
+  const auto magnitude = [](Double3 v) { return greater(v, -v); };
+  return magnitude(map.x) * size.x + magnitude(map.y) * size.y + magnitude(map.z) * size.z;
+}
+
 struct Grid {
   Int3 size;
   /// Voxel index to LPS coordinates. The columns are one step along each axis, and may be sheared.

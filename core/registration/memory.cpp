@@ -37,9 +37,12 @@ std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning&
 MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_streamed,
                       const RegistrationSettings& settings) {
   const Tiler tiler = tiler_for(executor, fixed, moving, settings);
-  // The precision step's halos are the widest, so it is the first to be refused.
+  // These have the largest of the smallest tiles, and so are the first to be refused.
   tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
-  if (settings.model == Model::kDeformable) check_room_for_models(tiler, halved(fixed));
+  if (settings.model == Model::kDeformable) {
+    check_room_for_models(tiler, halved(fixed));
+    tiler.tiles(fixed, kDetailShape.for_pose({}, moving));
+  }
   const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
   const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
   return {tiler.working_bytes(),
@@ -61,6 +64,13 @@ bool takes_two(const Executor& executor, const MemoryPlan& brick, const Registra
   return !executor.shares_host_memory() && 3 * brick.working_bytes <= memory_limit(executor, settings);
 }
 
+/// Two rows of bricks of each volume, at four bytes a voxel.
+std::int64_t bytes_read_ahead(const Executor& executor, const Grid& fixed, Int3 brick,
+                              const RegistrationSettings& settings) {
+  const Int3 row = lesser(fixed.size, Int3{fixed.size.x, brick.y, brick.z} + 2 * settings.bricks.margin);
+  return executor.shares_host_memory() ? 0 : 4 * lesser(4 * count(row), settings.bricks.most_bytes_ahead);
+}
+
 /// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks. A field
 /// with a step, or on thick slices, also keeps some layers of its voxels.
 std::int64_t seam_bytes(const Grid& fixed, const Grid& working, Int3 brick, const RegistrationSettings& settings) {
@@ -76,14 +86,14 @@ std::int64_t seam_bytes(const Grid& fixed, const Grid& working, Int3 brick, cons
 
 Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationSettings& settings) {
   // The moving image's spline takes two more copies of it.
-  std::int64_t untiled = greater(refinement_shape(settings.tuning).bytes_per_voxel * count(halved(fixed) * 2),
+  std::int64_t untiled = greater(refinement_shape(settings.tuning).bytes(fixed),
                                  kPrecisionShape.bytes_per_voxel * count(fixed) + 8 * count(moving));
   for (const BlockLevel& block : block_levels(fixed, settings))
     untiled = greater(untiled, block.bytes(Box{{}, fixed}.coarser(block.level + 1).size));
   const auto feature_voxels = std::int64_t(
       lesser<double>(double(greater(count(fixed), count(moving))), 8.0 * settings.tuning.most_feature_cells));
   untiled = greater(untiled, lesser(kFeatureBytes * feature_voxels, Tiler::kMostTileBytes));
-  untiled = greater(untiled, kDetailShape.bytes_per_voxel * count(halved(fixed) * 2));
+  untiled = greater(untiled, kDetailShape.bytes(fixed));
   const std::int64_t limit = memory_limit(executor, settings);
   const bool is_tiled = untiled > Tiler::tile_bytes_within(limit);
   const std::int64_t stored =
@@ -113,7 +123,7 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
   const bool is_streamed = double(greater(fixed.voxels(), moving.voxels())) > settings.bricks.most_whole_voxels;
-  if (!is_large_pair(fixed, moving, settings))
+  if (!has_overview(fixed, moving, settings))
     return plan_whole(executor, fixed_size, moving_size, is_streamed, settings);
   // Only the voxels tell its level, so this is the most that it can be.
   const Int3 overview = Int3::all(int(std::ceil(std::cbrt(settings.bricks.most_overview_voxels))));
@@ -126,7 +136,8 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   const MemoryPlan each = plan_brick(executor, brick, moving_size, is_streamed, settings);
   const int at_once = takes_two(executor, each, settings) ? 2 : 1;
   return {greater(plan.working_bytes, each.working_bytes) + (at_once - 1) * each.working_bytes,
-          greater(plan.host_bytes, at_once * (each.host_bytes + kTransitBytes)) + 12 * count(halved(overview)) +
+          greater(plan.host_bytes, at_once * (each.host_bytes + kTransitBytes)) +
+              (is_streamed ? bytes_read_ahead(executor, fixed, brick, settings) : 0) + 12 * count(halved(overview)) +
               seam_bytes(fixed, sampling.fixed.working(fixed), brick, settings),
           bricks.front().core.size, std::ssize(bricks)};
 }

@@ -125,9 +125,7 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
   deformation = deformation.midway();
   refine_field(pair, 1, decisions.stiffness, smoothness, deformation, progress.part(0.2, 0.3));
   std::optional<Rings> rings;
-  if (suits_precision(pair, decisions.stiffness, given, deformation)) {
-    deformation.field = deformation.field.on_level(1, pair.fixed);
-  } else {
+  if (!suits_precision(pair, decisions.stiffness, given, deformation)) {
     refine_field(pair, 0, decisions.stiffness, smoothness, deformation, progress.part(0.3, 0.8));
     rings = refine_without_rings(pair, decisions.stiffness, smoothness, given.ring_axis, deformation);
   }
@@ -138,13 +136,17 @@ Fit refine_matches(const ImagePair& pair, bool is_exchanged, float smoothness, D
   const ImagePair clean = pair.without(rings);
 
   const auto as_given = [&] {
-    return is_exchanged ? deformation.backward(pair.fixed, pair.moving) : deformation.forward();
+    const Deformation fine{deformation.linear,
+                           deformation.field.on_level(lesser(deformation.field.level, 1), pair.fixed),
+                           deformation.frame};
+    return is_exchanged ? fine.backward(pair.fixed, pair.moving) : fine.forward();
   };
   Fit fit{as_given()};
   if (given.allows_precision)
     fit.precision = refine_precisely(is_exchanged ? clean.exchanged() : clean, smoothness, decisions, fit.deformation);
   decisions.precision_fit = fit.precision.has_value();
   if (decisions.precision_fit) return fit;
+  deformation.field = deformation.field.on_level(1, pair.fixed);
   decisions.suppleness = add_detail(clean, structure(), decisions.stiffness.likeness, smoothness, deformation);
   if (decisions.suppleness > 0) fit.deformation = as_given();
   return fit;

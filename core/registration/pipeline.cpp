@@ -61,12 +61,12 @@ bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSetti
 /// The working voxels of a pair, and its images on the level on which it is seen whole.
 class WholePair {
  public:
-  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_large,
+  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_overview,
             const RegistrationSettings& settings)
       : sampling(PairSampling::choose(first.scan(), second.scan(), settings.tuning)),
-        level(is_large ? overview_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0),
-                                        settings.bricks)
-                       : 0),
+        level(is_overview ? overview_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0),
+                                           settings.bricks)
+                          : 0),
         tiler(tiler_for(executor, size_of(first, sampling.fixed, level), size_of(second, sampling.moving, level),
                         settings)),
         first_(first),
@@ -92,14 +92,30 @@ class WholePair {
 };
 
 /// Returns whether both have something to match.
-bool scan_both(const PreparedImage& fixed, const PreparedImage& moving, const RegistrationSettings& settings) {
+bool scan_both(Executor& executor, PreparedImage& fixed, PreparedImage& moving, const RegistrationSettings& settings) {
   check_size(fixed.source().grid()), check_size(moving.source().grid());
-  tbb::parallel_invoke([&] { fixed.scan(settings.bricks); }, [&] { moving.scan(settings.bricks); });
+  tbb::parallel_invoke([&] { fixed.held(settings.bricks); }, [&] { moving.held(settings.bricks); });
+  // A GPU would else wait for the scans, and then for the voxels.
+  const std::int64_t of_fixed = fixed.bytes_to_upload(executor), of_moving = moving.bytes_to_upload(executor);
+  const auto upload = [&] {
+    if (of_fixed == 0 && of_moving == 0) return;
+    executor.reserve(2 * (of_fixed + of_moving));
+    if (of_fixed > 0) fixed.upload(executor);
+    if (of_moving > 0) moving.upload(executor);
+  };
+  const auto scan = [&] {
+    tbb::parallel_invoke([&] { fixed.scan(settings.bricks); }, [&] { moving.scan(settings.bricks); });
+  };
+  const bool uploads =
+      fixed.is_on_host() && moving.is_on_host() && 32 * (of_fixed + of_moving) <= memory_limit(executor, settings);
+  uploads ? tbb::parallel_invoke(upload, scan) : scan();
   return !fixed.scan().is_blank() && !moving.scan().is_blank();
 }
 
 void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit fit, const Outputs& outputs,
                Report& report) {
+  // The field's pages are about to be filled.
+  pair.device().trim();
   if (Field& own = fit.deformation.field; own.nodes) {
     NodeField field{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes), own.level == 0};
     report.statistics = outputs.write_fields(pair.tiler(), field);
@@ -117,11 +133,11 @@ void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit 
 
 Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& moving,
                      const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress) {
-  const bool has_content = scan_both(fixed, moving, settings);
+  const bool has_content = scan_both(*executors[0], fixed, moving, settings);
   const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
   PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
   const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
-  WholePair whole(*executors[0], first, second, is_large_pair(fixed.source().grid(), moving.source().grid(), settings),
+  WholePair whole(*executors[0], first, second, has_overview(fixed.source().grid(), moving.source().grid(), settings),
                   settings);
   PairSampling& sampling = whole.sampling;
   const Sampling &of_fixed = is_exchanged ? sampling.moving : sampling.fixed,
@@ -144,8 +160,11 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   Deformation deformation = start_of(whole.images(first_part.part(0, 0.1)), led);
   FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(whole.images(), led);
   deformation.linear = pose.linear;
-  sampling.fixed.lacks_background |= hides_tissue(first.scan(), second.scan(), pose.linear.inverse(), settings.tuning);
-  sampling.moving.lacks_background |= hides_tissue(second.scan(), first.scan(), pose.linear, settings.tuning);
+  const auto find_hidden = [&](Sampling& own, const Scan& scan, const Scan& other, const Affine& own_from_other) {
+    return [&, own_from_other] { own.lacks_background |= hides_tissue(scan, other, own_from_other, settings.tuning); };
+  };
+  tbb::parallel_invoke(find_hidden(sampling.fixed, first.scan(), second.scan(), pose.linear.inverse()),
+                       find_hidden(sampling.moving, second.scan(), first.scan(), pose.linear));
   const ImagePair led_pair = whole.images(first_part.part(0.1, 0.15)),
                   pair = is_exchanged ? led_pair.exchanged() : led_pair;
   first_part(0.15);
@@ -169,11 +188,8 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
     const Rests rests = settings.initial_field          ? Rests{}
                         : report.decisions.affine_start ? Rests{linear, linear}
                                                         : Rests::of(pose, settings);
-    const LargePair large{fixed.scan(),
-                          moving.scan(),
-                          {sampling.spacing, of_fixed, of_moving},
-                          Overview::of(pair, whole.level, fit.deformation, rests, settings.bricks),
-                          settings};
+    const Overview overview = Overview::of(pair, whole.level, fit.deformation, rests, settings.bricks);
+    const LargePair large{fixed.scan(), moving.scan(), {sampling.spacing, of_fixed, of_moving}, overview, settings};
     // The bricks take their place.
     fit = {}, fixed.release_pyramid(), moving.release_pyramid();
     register_bricks(large, executors, outputs, report, progress.part(kOverviewShare, 1));
@@ -207,8 +223,8 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
     if (near.joined(reached) == near) return report;
     return register_in(near.joined(reached.grown(margin, moving_grid.size)), settings, done);
   }
-  if (settings.initial || part.scan().is_blank() || !scan_both(fixed, moving, settings)) return report;
-  const WholePair whole(*executors[0], fixed, moving, is_large_pair(fixed_grid, moving_grid, settings), settings);
+  if (settings.initial || part.scan().is_blank() || !scan_both(*executors[0], fixed, moving, settings)) return report;
+  const WholePair whole(*executors[0], fixed, moving, has_overview(fixed_grid, moving_grid, settings), settings);
   RegistrationSettings placed = settings;
   placed.initial = find_pose(whole.images(done), settings).linear;
   fixed.release_pyramid(), moving.release_pyramid();

@@ -33,12 +33,12 @@ __global__ void fill_texture(const __grid_constant__ ForEach<Writer> job, std::i
 
 void Texture::load(Launcher& launcher, View<const std::uint16_t> volume) {
   reshape({divide_up(volume.size.x, 4) + 2, volume.size.y, volume.size.z}, cudaCreateChannelDesc<uint2>());
-  for_each(launcher, fill_texture<WriteQuads>, texels_, WriteQuads{volume, surface_});
+  for_each(launcher, fill_texture<WriteQuads>, WriteQuads{volume, surface_}, {texels_});
 }
 
 void Texture::load(Launcher& launcher, View<const ByteVoxel> volume) {
   reshape(volume.size, cudaCreateChannelDesc<uint4>());
-  for_each(launcher, fill_texture<WriteByteVoxels>, texels_, WriteByteVoxels{volume, surface_});
+  for_each(launcher, fill_texture<WriteByteVoxels>, WriteByteVoxels{volume, surface_}, {texels_});
 }
 
 void Texture::reset() {

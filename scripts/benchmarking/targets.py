@@ -51,6 +51,13 @@ def warm_figure(pattern: str, words: list[object], programs: Path) -> Result:
     return Result(float(found(pattern, warm_run(programs, "cuda", *words).output)[1]))
 
 
+def gpu_busy(pair: Pair, programs: Path) -> Result:
+    """The tracer slows the host, so the time of computing is that of the runs before it."""
+    output = warm_run(programs, "cuda", "files", *pair, "profile").output
+    busy_ms, computing_ms = (float(found(name + r" ([\d.]+) ms", output)[1]) for name in ("busy for", r"median of \d+"))
+    return Result(100 * busy_ms / computing_ms)
+
+
 def computing(settings: Settings, work: list[object], programs: Path) -> Result:
     run = warm_run(programs, settings.device, *work)
     ms, size, unit = found(r"median of \d+ ([\d.]+) ms.*working memory ([\d.]+) (\w+)", run.output).groups()
@@ -90,7 +97,7 @@ def device_targets(settings: Settings) -> Iterator[Target]:
             yield Target(f"{name}, launches of a first run", "", 200, None, first)
             warm = partial(warm_figure, r"(\d+) launches", ["files", *pair])
             yield Target(f"{name}, launches when warm", "", 200, None, warm, older_tells=False)
-            busy = partial(warm_figure, r"GPU busy for .* or (\d+)%", ["files", *pair, "profile"])
+            busy = partial(gpu_busy, pair)
             yield Target(f"{name}, GPU busy", "%", 80, None, busy, higher_is_better=True, older_tells=False)
     for full_side, must, aim in (256, 40, 28), (512, 250, 170), (1024, 2200, 1300):
         side = settings.scaled(full_side)

@@ -12,7 +12,9 @@ namespace volmatch::testing {
 
 class ProfilingExecutor final : public Executor {
  public:
-  explicit ProfilingExecutor(Executor& inner) : inner_(inner), fence_(Image<char>::zeros(inner, {1, 1, 1})) {
+  /// A timeline has a line for each call: its name, items, time, the host's time before it, and the MiB then held.
+  ProfilingExecutor(Executor& inner, bool with_timeline)
+      : inner_(inner), with_timeline_(with_timeline), fence_(Image<char>::zeros(inner, {1, 1, 1})) {
     fence_ms_ = median_ms(21, [&] { fence_.download(); });
     last_end_ = Clock::now();
   }
@@ -29,8 +31,8 @@ class ProfilingExecutor final : public Executor {
     record("download", std::int64_t(bytes), [&] { inner_.download_pieces(from, bytes, empty); });
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
-  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
-    record(code.name, count(extent), [&] { inner_.run_stage(code, stage, extent, work); });
+  void run_stage(const StageCode& code, const void* stage, const StageRun& run) override {
+    record(code.name, count(run.extent), [&] { inner_.run_stage(code, stage, run); });
   }
   void search(const SearchJob& job) override {
     record("block search", count(job.nodes.size), [&] { inner_.search(job); });
@@ -64,6 +66,7 @@ class ProfilingExecutor final : public Executor {
     calls.total_ms += ms;
     calls.by_items[items].push_back(ms);
     calls.host_ms += host_ms;
+    if (with_timeline_) fmt::print("@ {} {} {:.2f} {:.2f} {}\n", name, items, ms, host_ms, held_memory() >> 20);
     last_end_ = Clock::now();
   }
 
@@ -71,6 +74,7 @@ class ProfilingExecutor final : public Executor {
   void release(void* block, std::size_t bytes) noexcept override { inner_.free(block, bytes); }
 
   Executor& inner_;
+  bool with_timeline_;
   Image<char> fence_;
   double fence_ms_ = 0;
   Clock::time_point last_end_;

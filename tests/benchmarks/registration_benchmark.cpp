@@ -1,7 +1,7 @@
 // Times the main command's computation in a warm process.
 //   volmatch_registration_benchmark cpu|cuda files FIXED MOVING [WORD ...]   the median time
 //   volmatch_registration_benchmark cpu|cuda cube SIDE [WORD ...]            the same and the error, for a known warp
-// Words: `pose` times the pose search, `profile` each stage or kernel, and `timeline` every launch on a GPU. A number
+// Words: `pose` times the pose search, `profile` each stage or kernel, and `timeline` each of their calls. A number
 // runs the cube again under a memory limit of so many GiB.
 #include <sys/resource.h>
 
@@ -85,7 +85,7 @@ void print_errors(const WarpedPair& pair, const Registration& result) {
              counts[1] > 0 ? fmt::format(", {:.5f} within 4 voxels of a tile border", sums[1] / counts[1]) : "");
 }
 
-void print_profile(Executor& executor, const RegistrationInputs& inputs, [[maybe_unused]] bool with_timeline) {
+void print_profile(Executor& executor, const RegistrationInputs& inputs, bool with_timeline) {
 #ifdef VOLMATCH_HAS_CUPTI
   if (!executor.shares_host_memory()) {
     // Results are freed outside the trace, as they are outside the timing.
@@ -93,7 +93,7 @@ void print_profile(Executor& executor, const RegistrationInputs& inputs, [[maybe
     return print_gpu_trace([&] { results.push_back(register_volumes(executor, inputs, {})); }, with_timeline);
   }
 #endif
-  ProfilingExecutor profile(executor);
+  ProfilingExecutor profile(executor, with_timeline);
   register_volumes(profile, inputs, {});
   profile.print();
 }

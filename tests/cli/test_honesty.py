@@ -67,3 +67,4 @@ def test_same_bytes_on_cpu_and_gpu(volmatch, gpu, request, name, options):
     cpu, cuda = (volmatch.field(sample.fixed, sample.moving, "--device", d, *options) for d in ("cpu", "cuda"))
     assert cpu.data.tobytes() == cuda.data.tobytes()
     assert volmatch.summary["launches"] > 0 and volmatch.summary["longest_launch_ms"] > 0
+    assert options or volmatch.summary["launches"] <= 200

@@ -15,8 +15,8 @@ def test_tiles_are_as_accurate_and_leave_no_seams(volmatch):
     fixed, truth = deformed(source, centred_grid((112, 112, 56), np.eye(3), source.centre()), mapping)
     fixed.data = add_noise(fixed.data, 0.05, 1)
     whole = errors(volmatch.field(fixed, source, "--confidence", "whole.nrrd"), truth, 4)
-    field = volmatch.field(fixed, source, "--memory", "24M", "--confidence", "tiled.nrrd")
-    assert volmatch.summary["tiles"] == 4 and volmatch.summary["working_memory_bytes"] <= 24 * 2**20
+    field = volmatch.field(fixed, source, "--memory", "27M", "--confidence", "tiled.nrrd")
+    assert volmatch.summary["tiles"] == 4 and volmatch.summary["working_memory_bytes"] <= 27 * 2**20
     tiled = errors(field, truth, 4)
     assert tiled.mean() < 1.2 * whole.mean() < 0.02
     assert tiled[48:56].mean() < 1.1 * tiled.mean() and tiled[:, 48:56].mean() < 1.1 * tiled.mean()
@@ -46,11 +46,11 @@ def test_tiles_keep_large_sliding_motion(volmatch):
     assert jacobians(tiled).min() > 0
 
 
-def test_the_plan_refuses_what_the_window_fits_would(volmatch, micro_ct):
-    """Their smallest tile takes 5.3 MB, which is more than any earlier step's."""
+def test_the_plan_refuses_what_the_detail_step_would(volmatch, micro_ct):
+    """Its smallest tile takes 6 MB, which is more than any earlier step's."""
     job = *micro_ct.files, "-o", "field.nrrd", "--dry-run", "--memory"
-    assert "too little memory" in volmatch(*job, "5700K", status=5).stderr
-    volmatch(*job, "6M")
+    assert "too little memory" in volmatch(*job, "6M", status=5).stderr
+    volmatch(*job, "7M")
 
 
 def test_a_job_that_passes_its_plan_finishes(volmatch, micro_ct):

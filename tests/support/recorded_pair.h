@@ -20,6 +20,7 @@ class RecordingSource final : public VolumeSource {
   ArrayRef read(const Box& box, HostMemory& buffer) const override {
     if (least(box.first) < 0 || least(box.size) < 1 || least(grid().size - box.end()) < 0)
       throw std::out_of_range("a box outside the volume was read");
+    if (is_unreadable && is_unreadable(box)) throw std::out_of_range("this box cannot be read");
     ++reads;
     voxels_read += count(box.size);
     const ArrayRef voxels = whole_.read(box, buffer);
@@ -29,6 +30,7 @@ class RecordingSource final : public VolumeSource {
   }
 
   mutable std::atomic<std::int64_t> reads = 0, voxels_read = 0;
+  std::function<bool(const Box&)> is_unreadable;
 
  private:
   ArraySource whole_;

@@ -25,8 +25,8 @@ class SeparateMemory final : public Executor {
     inner_.download_pieces(from, bytes, empty);
   }
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { inner_.fill_bytes(to, value, bytes); }
-  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
-    inner_.run_stage(code, stage, extent, work);
+  void run_stage(const StageCode& code, const void* stage, const StageRun& run) override {
+    inner_.run_stage(code, stage, run);
   }
   void search(const SearchJob& job) override { inner_.search(job); }
 

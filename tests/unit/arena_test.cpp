@@ -37,5 +37,17 @@ TEST(Arena, BlocksNeverOverlapAndAllRoomComesBack) {
   EXPECT_EQ(arena.take(memory.size() - 1), memory.data());
 }
 
+TEST(Arena, TakesTheTightestGapBeforeNewMemory) {
+  constexpr std::size_t kUnit = Arena::kAlignment;
+  std::vector<std::byte> memory(12 * kUnit);
+  Arena arena(memory);
+  std::vector<std::byte*> blocks;
+  for (const std::size_t units : {5, 1, 3, 1}) blocks.push_back(arena.take(units * kUnit - 1));
+  arena.give_back(blocks[0]), arena.give_back(blocks[2]);
+  EXPECT_EQ(arena.take(2 * kUnit - 1), blocks[2]);
+  EXPECT_EQ(arena.take(2 * kUnit - 1), blocks[0]);
+  EXPECT_EQ(arena.used_bytes(), 10 * kUnit);
+}
+
 }  // namespace
 }  // namespace volmatch

@@ -190,6 +190,15 @@ TEST_P(FieldsTest, TheInverseUndoesATransform) {
   EXPECT_EQ(inverse.unsolved, 0);
 }
 
+TEST_P(FieldsTest, AnInverseThatGoesBySlabsHasEverySlice) {
+  const Grid nodes{Int3::all(9), {Mat3<double>{} * 40.0, Double3::all(-30)}}, grid{{256, 200, 241}};
+  const Affine map{turn({1, 2, 0}, 0.03), {2, -1, 3}};
+  const Inverse inverse = invert(executor(), Transform(field_of(nodes, map)), grid);
+  EXPECT_EQ(inverse.residual.count, grid.voxels());
+  for (Int3 at{250, 130, 0}; at.z < grid.size.z; ++at.z)
+    ASSERT_LT(length(map(at.as<double>() + value_at<Float3>(inverse.field, at).as<double>()) - at.as<double>()), 1e-4);
+}
+
 TEST_P(FieldsTest, InversesGiveTheSameBytesEverywhere) {
   const Volume folded = field_of(fixed_, wavy({}, 5, 12));
   for (const Volume* field : {&near_, &folded}) {

@@ -47,6 +47,10 @@ TEST_P(FilterTest, SmoothingGivesTheBytesOfOneAxisAtATime) {
       for (int axis = 0; axis < 3; ++axis) smooth_axis(expected, axis, axis == 2 ? 1.0F / 64 : 1);
       ASSERT_TRUE(comparable(smooth(image, passes).download()) == comparable(expected.values))
           << size.x << " " << passes;
+      if (passes > 1) continue;
+      std::vector<float> partly = image.download();
+      for (std::size_t at = 0; at < partly.size(); ++at) partly[at] = partly[at] * 0.25F + expected.values[at] * 0.75F;
+      ASSERT_TRUE(comparable(smooth_partly(image, 0.75F).download()) == comparable(partly)) << size.x;
     }
   }
 }
@@ -117,8 +121,10 @@ TEST_P(FilterTest, RowsOfEveryWidthGiveTheBytesOfSingleVoxels) {
     const auto distances = by_voxel<PatchDistancesWide, std::uint32_t>(size, 3, values.view());
     const auto descriptors =
         by_voxel<DescribeWide, std::uint32_t>(size, 3, DescriptorsIn{distances.data(), size}, 27.0F);
-    ASSERT_EQ(describe_widely(image, 1).download(), descriptors);
-    ASSERT_EQ(pool(describe_widely(image, 1), 1).download(),
+    const auto near = by_voxel<PatchDistancesNear, std::uint32_t>(size, 3, values.view());
+    ASSERT_EQ(describe_sharply(image, 1, {0, size.z}).held().download(),
+              (by_voxel<DescribeNear, std::uint32_t>(size, 3, DescriptorsIn{near.data(), size}, 27.0F)));
+    ASSERT_EQ(describe_cells(image, 1).download(),
               (by_voxel<PoolDescriptors, std::uint32_t>(halved(size), 3, DescriptorsIn{descriptors.data(), size})));
   }
 }
@@ -141,7 +147,7 @@ TEST_P(FilterTest, ContrastIsTheMedianOfWhatIsNotFlat) {
   std::ranges::sort(overall);
   std::ranges::sort(in_subject);
   ContrastSample sample(size, kAir);
-  sample.add(image, {{{}, size}, {{}, size}});
+  sample.add(sample.take(image, {{{}, size}, {{}, size}}).download());
   EXPECT_EQ(sample.contrast({}).overall, overall[overall.size() / 2]);
   EXPECT_EQ(sample.contrast({}).in_subject, in_subject[in_subject.size() / 2]);
 }

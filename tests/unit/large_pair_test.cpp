@@ -114,6 +114,35 @@ TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {
   EXPECT_LE(first.peak_memory(), plan_pair(first, fixed.grid, moving.grid, settings).working_bytes);
 }
 
+TEST_F(LargePairs, AreReadByRowsOfBricksForAGpu) {
+  const Volume fixed = scan_of(bending, 2);
+  SeparateMemory device(*executor);
+  const auto with_room = [&](std::int64_t bytes) {
+    settings.bricks.most_bytes_ahead = bytes;
+    return record(device, fixed, moving, settings);
+  };
+  const Recorded unheld = with_room(0), by_bricks = with_room(4 * 70 * 74 * 40), by_rows = with_room(1 << 30);
+  EXPECT_TRUE(same_bytes(by_bricks.field, unheld.field));
+  EXPECT_TRUE(same_bytes(by_rows.field, unheld.field));
+  // Nothing is read a second time, and in a row the bricks share their halos.
+  EXPECT_LT(by_bricks.fixed_read, unheld.fixed_read + 0.1);
+  EXPECT_LT(by_rows.fixed_read, unheld.fixed_read - 0.4);
+  EXPECT_LT(by_rows.moving_read, unheld.moving_read - 0.4);
+}
+
+TEST_F(LargePairs, TellOfAFailureToReadAhead) {
+  const Volume fixed = scan_of(bending, 2);
+  RecordingSource fixed_source(fixed);
+  const ArraySource moving_source(moving);
+  // The second row of bricks.
+  fixed_source.is_unreadable = [](const Box& box) {
+    return box.size.x == kSize.x && box.size.z == kSize.z && box.first.y > 20;
+  };
+  PreparedImage first(fixed_source, nullptr, settings.tuning), second(moving_source, nullptr, settings.tuning);
+  SeparateMemory device(*executor);
+  EXPECT_THROW(register_pair(device, first, second, settings, {}), std::out_of_range);
+}
+
 TEST_F(LargePairs, AreNotReadMoreOftenInLittleMemory) {
   SeparateMemory device(*executor);
   settings.memory_limit = 11 << 20;
@@ -157,6 +186,17 @@ TEST_F(LargePairs, FitALinearModelOnTheOverview) {
   const Motion turning = [](Double3 point) { return Double3{2 - 0.02 * point.y, 0.02 * point.x - 3, 1}; };
   settings.model = Model::kAffine;
   EXPECT_LT(record(*executor, scan_of(turning, 2), moving, settings).error(turning), 0.05);
+}
+
+TEST_F(LargePairs, ALinearModelHoldsNoFinerImageThanItUses) {
+  const Motion shift = [](Double3) { return Double3{2.3, -1, 0.6}; };
+  settings.model = Model::kRigid;
+  settings.bricks.most_whole_voxels = 1e9;
+  const Recorded coarse = record(*executor, scan_of(shift, 2), moving, settings);
+  EXPECT_LT(coarse.error(shift), 0.05);
+  const auto other = make_cpu_executor();
+  record(*other, scan_of(shift, 2), moving, {.model = Model::kRigid});
+  EXPECT_LT(executor->peak_memory(), 0.7 * double(other->peak_memory()));
 }
 
 TEST_F(LargePairs, AreFirstLookedAtInFewBoxes) {

@@ -35,8 +35,8 @@ TEST_P(RegistrationStages, SmoothAndDescribeLargeImagesAlike) {
     const Floats image = Floats::uploaded(processor, values.data(), size);
     std::vector<float> smoothed = smooth(image, 1).download();
     std::ranges::replace_if(smoothed, std::not_fn(is_known), -1);
-    return std::tuple(smoothed, describe_sharply(image, 0.02F).download(),
-                      pool(describe_widely(image, 0.003F), 1).download());
+    return std::tuple(smoothed, describe_sharply(image, 0.02F, {0, size.z}).held().download(),
+                      describe_cells(image, 0.003F).download());
   };
   const auto found = results(executor());
   hwy::SetSupportedTargetsForTest(0);

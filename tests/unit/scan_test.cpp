@@ -5,7 +5,7 @@
 #include <random>
 
 #include "core/registration/prepare/background.h"
-#include "core/registration/prepare/contrast.h"
+#include "core/registration/prepare/pyramid.h"
 #include "core/registration/prepare/sampling.h"
 #include "core/value_statistics.h"
 #include "tests/support/back_ends.h"
@@ -133,18 +133,18 @@ TEST_P(Scans, GiveTheSameWorkingImageWhereverTheyLie) {
   }
 }
 
-TEST_P(Scans, HaveTheSameContrastsAloneAndTogether) {
+TEST_P(Scans, HaveEachLevelsContrastWhenThoseWereBegunAhead) {
   const Volume volume = ball(17);
-  std::vector<Floats> images;
-  for (const int slices : {38, 25, 1})
-    images.push_back(Floats::uploaded(executor(), volume.as<float>().data(), {kSize.x, kSize.y, slices}));
-  const std::vector<Contrast> together = ContrastSample::measure(images, 1, tuning_);
-  for (std::size_t index = 0; index < images.size(); ++index) {
-    const Box whole{{}, images[index].size()};
-    ContrastSample alone(whole.size, 1);
-    alone.add(images[index], {whole, whole});
-    EXPECT_EQ(together[index].overall, alone.contrast(tuning_).overall);
-    EXPECT_EQ(together[index].in_subject, alone.contrast(tuning_).in_subject);
+  const ArraySource source(volume);
+  const Scan scan(source, nullptr, tuning_);
+  const Pyramid pyramid(Tiler(executor(), 1 << 30, 0, 1 << 20), scan, {}, tuning_);
+  pyramid.begin_contrasts(1);
+  for (const int level : {2, 0, 1}) {
+    const Box whole{{}, pyramid.size(level)};
+    ContrastSample alone(whole.size, pyramid.air());
+    alone.add(alone.take(pyramid.whole(level), {whole, whole}).download());
+    EXPECT_EQ(pyramid.contrast(level), alone.contrast(tuning_).overall);
+    EXPECT_EQ(pyramid.subject_contrast(level), alone.contrast(tuning_).in_subject);
   }
 }
 

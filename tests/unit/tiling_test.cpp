@@ -19,6 +19,8 @@ namespace {
 struct Results {
   /// Of the steps that must give the same bytes in any tiles.
   std::vector<std::vector<float>> exact;
+  /// Without its wide windows, the detail step differs only in how places are rounded.
+  std::vector<float> narrowly_detailed;
   /// Of those whose windows reach faintly past their halos.
   std::vector<float> precise, detailed;
 };
@@ -27,7 +29,6 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
   settings.tuning.fine_linear_iterations = settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
-  settings.tuning.detail_rate = 1.2F;
   settings.tuning.most_precision_move = 10;
   settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;
@@ -60,10 +61,14 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     sharpen_jumps(pair, pass, comparison, tuning.first_jump_reach, sharpened);
     results.push_back(sharpened.field.nodes.download());
   }
-  Deformation detailed = deformation.midway();
+  Deformation narrowly = deformation.midway(), detailed = deformation.midway();
+  add_detail(pair, survey, 0, 1, narrowly);
+  // What the wide windows miss moves the field in proportion to this.
+  settings.tuning.detail_rate = 1.2F;
   EXPECT_GT(add_detail(pair, survey, 1, 1, detailed), 0.9);
   EXPECT_TRUE(refine_precisely(pair, 1, {.affine_start = true}, deformation));
-  return {results, deformation.field.nodes.download(), detailed.field.nodes.download()};
+  return {results, narrowly.field.nodes.download(), deformation.field.nodes.download(),
+          detailed.field.nodes.download()};
 }
 
 double mean_difference(const std::vector<float>& a, const std::vector<float>& b) {
@@ -83,6 +88,7 @@ TEST_P(TilingTest, StepsGiveTheResultsOfTheWhole) {
     const Results tiled = run_steps(small, inputs);
     for (std::size_t step = 0; step < whole.exact.size(); ++step)
       EXPECT_TRUE(tiled.exact[step] == whole.exact[step]) << "step " << step;
+    EXPECT_LT(mean_difference(tiled.narrowly_detailed, whole.narrowly_detailed), 1e-6);
     EXPECT_LT(mean_difference(tiled.precise, whole.precise), 1e-4);
     EXPECT_LT(mean_difference(tiled.detailed, whole.detailed), 1e-4);
   }

@@ -37,6 +37,7 @@ class Call final : public Executor {
   std::unique_ptr<Executor> make_twin() const override { return device_->make_twin(); }
   void wait_for_others() override { device_->wait_for_others(); }
   void reserve(std::int64_t bytes) override { device_->reserve(bytes); }
+  void trim() override { device_->trim(); }
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
     unless_stopped().upload_pieces(to, bytes, fill);
   }
@@ -46,8 +47,8 @@ class Call final : public Executor {
   using Executor::download;
   void download(void* to, const void* from, std::size_t bytes) override;
   void fill_bytes(void* to, std::uint8_t value, std::size_t bytes) override { device_->fill_bytes(to, value, bytes); }
-  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
-    unless_stopped().run_stage(code, stage, extent, work);
+  void run_stage(const StageCode& code, const void* stage, const StageRun& run) override {
+    unless_stopped().run_stage(code, stage, run);
   }
   void search(const SearchJob& job) override { unless_stopped().search(job); }
 

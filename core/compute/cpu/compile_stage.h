@@ -44,6 +44,7 @@ VM_INLINE void run_voxels(const Stage& shared, int first, int end, int y, int z)
     // The last chunk overlaps the one before it, which costs less than a scalar remainder.
     for (; first < end; first += Lanes) {
       const int start = lesser(first, end - Lanes);
+      if constexpr (requires { stage.prefetch(Int3{}); }) stage.prefetch({start, y + 1, z});
       if constexpr (requires { stage.template run<Lanes>(Int3{}); }) {
         stage.template run<Lanes>({start, y, z});
       } else {

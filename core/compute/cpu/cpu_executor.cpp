@@ -36,6 +36,8 @@ class CpuExecutor final : public Executor {
     arena_ = Arena({reserved_.data() + kOverrunBytes, std::size_t(bytes)});
   }
 
+  void trim() override { arena_.for_each_gap(drop_pages); }
+
   void upload_pieces(void* to, std::size_t bytes, const PieceCopier& fill) override {
     fill(static_cast<std::byte*>(to), 0, bytes);
   }
@@ -48,11 +50,13 @@ class CpuExecutor final : public Executor {
     });
   }
 
-  void run_stage(const StageCode& code, const void* stage, Int3 extent, double work) override {
+  void run_stage(const StageCode& code, const void* stage, const StageRun& run) override {
     constexpr double kLeastWorkOfTask = 2048;
-    const auto grain = std::size_t(std::ceil(kLeastWorkOfTask / (work * extent.x)));
-    tbb::parallel_for(tbb::blocked_range<int>(0, extent.y * extent.z, grain),
-                      [&](const auto& rows) { code.run_rows_on_cpu(stage, extent, rows.begin(), rows.end()); });
+    const Int3 extent = run.extent;
+    const auto grain = std::size_t(std::ceil(kLeastWorkOfTask / (run.work * extent.x)));
+    tbb::parallel_for(
+        tbb::blocked_range<int>(extent.y * run.first_slice, extent.y * (run.first_slice + extent.z), grain),
+        [&](const auto& rows) { code.run_rows_on_cpu(stage, extent, rows.begin(), rows.end()); });
   }
 
   void search(const SearchJob& job) override {

@@ -20,6 +20,10 @@ void add_taps(const float* before, const float* middle, const float* after, floa
   for (int at = 0; at < values; ++at) out[at] = Smooth::taps(before[at], middle[at], after[at]) * scale;
 }
 
+void blend(const Smooth& job, const float* unsmoothed, int values, float* HWY_RESTRICT out) {
+  for (int at = 0; at < values; ++at) out[at] = job.blended(unsmoothed[at], out[at]);
+}
+
 void smooth_slice(const float* in, int width, int rows, float* along_x, float* out) {
   const int last_row = (rows - 1) * width, step_x = lesser(width - 1, 1), step_y = lesser(rows - 1, 1) * width;
   // Straight across the rows' ends, which are then put right.
@@ -57,8 +61,11 @@ void smooth_box(const Smooth& job, int channel, const Box& core) {
         add_taps(kept(z - 1), kept(z), kept(z + 1), Smooth::kScale, values, handed_on);
       } else if (const int slice = box.first.z + z; slice >= core.first.z && slice < core.end().z) {
         const int skipped = (core.first.y - box.first.y) * width;
+        const Int3 first{0, core.first.y, slice};
+        float* out = &job.out(first, channel);
         add_taps(kept(z - 1) + skipped, kept(z) + skipped, kept(z + 1) + skipped, Smooth::kScale, core.size.y * width,
-                 &job.out({0, core.first.y, slice}, channel));
+                 out);
+        if (job.share != 1) blend(job, &job.in(first, channel), core.size.y * width, out);
       }
     }
   }

@@ -8,7 +8,7 @@
 namespace volmatch {
 namespace {
 
-/// Each node's displacement, as (weight · steps, weight), in the store. Empty if no node has a say.
+/// Each node's displacement, as (weight · steps, weight), in the store.
 Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVolume& costs, const Tuning& tuning) {
   const Int3 nodes = costs.nodes();
   const auto shape = [&](int rounds) {
@@ -21,16 +21,16 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
     tiler.device().run(rated.size(), RateCosts{own, rated}, own.size().x);
     tiler.keep_core(distinctness, nodes, rated, tile);
   }
-  // An empty background must not lower it.
-  const auto usual = float(weighted_mean(distinctness, distinctness));
-  if (usual == 0) return {};
 
   // Each round reaches one node further. Where that halo would fill the tiles, costs are made anew for each round.
   const int rounds = tuning.coupling_rounds + 1;
   const Int3 core = tiler.core_size(nodes, shape(rounds));
   const int rounds_at_once = core == nodes || greatest(core) > rounds ? rounds : 1;
-  std::vector<float> couplings{0, tuning.first_coupling * block.smoothness * usual};
-  while (std::ssize(couplings) < rounds) couplings.push_back(couplings.back() * tuning.coupling_growth);
+  // Weighted by itself, since an empty background must not lower the usual distinctness.
+  const Floats scales = make_image<ScaleRounds>(
+      tiler.device(), {rounds, 1, 1}, ScaleRounds::kChannels,
+      Tiler::move_to(tiler.device(), weighted_sums(distinctness, distinctness)), tuning.least_block_weight,
+      tuning.first_coupling * block.smoothness, tuning.coupling_growth);
 
   Floats chosen;
   for (int first = 0; first < rounds; first += rounds_at_once) {
@@ -43,8 +43,7 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
       for (int round = first; round < first + rounds_at_once; ++round) {
         Floats choices(tiler.device(), tile.box.size, 4);
         tiler.device().run(tile.box.size,
-                           ChooseCandidate{own, costs.candidates(), weights, tuning.least_block_weight * usual,
-                                           smoothed, couplings[round], choices},
+                           ChooseCandidate{own, costs.candidates(), weights, smoothed, scales, round, choices},
                            own.size().x);
         smoothed = smooth(std::move(choices), 1);
       }
@@ -61,7 +60,6 @@ void follow_best_blocks(const ImagePair& pair, const BlockLevel& block, Deformat
     CostVolume costs(pair, block, deformation);
     return choose_displacements(pair.tiler(), block, costs, pair.tuning);
   }();
-  if (!chosen) return;
   Executor& store = pair.tiler().store();
   const Field update =
       Field{make_image<MeanChoice>(store, chosen.size(), 3, chosen), block.level + 1}.on_level(field.level, pair.fixed);

@@ -93,20 +93,37 @@ struct RateCosts {
   }
 };
 
+/// What follows from the usual distinctness, for each round along x. The host then need not wait for that.
+struct ScaleRounds {
+  static constexpr int kLeastWeight = 0, kCoupling = 1, kChannels = 2;
+  FloatsIn weighted_sums;
+  float least_weight, first_coupling, coupling_growth;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 round) const {
+    double weights = 0, values = 0;
+    for (Int3 at; at.x < weighted_sums.size.x; ++at.x) weights += weighted_sums(at, 0), values += weighted_sums(at, 1);
+    const float usual = weights > 0 ? float(values / weights) : 0;
+    float coupling = round.x > 0 ? first_coupling * usual : 0;
+    for (int before = 1; before < round.x; ++before) coupling *= coupling_growth;
+    out(round, kLeastWeight) = least_weight * usual;
+    out(round, kCoupling) = coupling;
+  }
+};
+
 /// Picks the candidate with the least cost + coupling · (its distance from the neighbours' choice)². Choices are
 /// stored as (weight · displacement, weight), so that smoothing them gives a weighted mean.
 struct ChooseCandidate {
   static constexpr bool kByTeam = true;
   View<const std::uint16_t> costs;
   FloatsIn candidates;  ///< Three channels, shortest first.
-  FloatsIn distinctness;
-  float least_weight;
-  FloatsIn smoothed;
-  float coupling;
+  FloatsIn distinctness, smoothed, scales;
+  int round;
   FloatsOut choices;
 
   VM_INLINE void operator()(Int3 node) const {
     const std::uint16_t* own = &costs({0, node.x, node.z * choices.size.y + node.y});
+    const float coupling = scales({round, 0, 0}, ScaleRounds::kCoupling);
     const Float3 pull = coupling > 0 ? smoothed.vector(node) / smoothed(node, 3) : Float3{};
     int best = std::numeric_limits<int>::max();
     for (int index = Team::member(); index < costs.size.x; index += Team::kSize) {
@@ -116,18 +133,21 @@ struct ChooseCandidate {
     }
     best = Team::least(best);
     if (Team::member() != 0) return;
-    const float weight = distinctness(node) + least_weight;
+    const float weight = distinctness(node) + scales({round, 0, 0}, ScaleRounds::kLeastWeight);
     choices.set_vector(node, candidates.vector({best & ((1 << kCandidateBits) - 1), 0, 0}) * weight);
     choices(node, 3) = weight;
   }
 };
 
-/// The weighted mean that smoothed choices stand for, in nodes.
+/// The weighted mean that smoothed choices stand for, in nodes. It is zero if no node has a say.
 struct MeanChoice {
   FloatsIn smoothed;
   FloatsOut out;
 
-  VM_INLINE void operator()(Int3 node) const { out.set_vector(node, smoothed.vector(node) / (2 * smoothed(node, 3))); }
+  VM_INLINE void operator()(Int3 node) const {
+    const float weight = smoothed(node, 3);
+    out.set_vector(node, smoothed.vector(node) / (weight == 0 ? 1 : 2 * weight));
+  }
 };
 
 /// Follows the update, then the field that the moving image was warped with.
@@ -159,6 +179,7 @@ VM_STAGE(CellCosts);
 VM_STAGE(SettleUnknownCosts);
 VM_STAGE(SmoothCosts);
 VM_STAGE(RateCosts);
+VM_STAGE(ScaleRounds);
 VM_STAGE(ChooseCandidate);
 VM_STAGE(MeanChoice);
 VM_STAGE(ComposeUpdate);

@@ -24,12 +24,16 @@ Shape shape_of(const Pyramid& image, const Affine& map, const Tuning& tuning) {
   double total = 1e-30;
   Double3 first;
   Mat3<double> second{{}, {}, {}};
-  for (std::int64_t index = 0; index < grid.voxels(); ++index) {
-    const double mass = greater(0.0F, values[index] - image.air());
-    const Double3 at = voxel_at(index, grid.size).as<double>();
-    total += mass;
-    first += at * mass;
-    second = second + Mat3<double>{at * at.x, at * at.y, at * at.z} * mass;
+  auto value = values.begin();
+  for (int row = 0; row < grid.size.y * grid.size.z; ++row) {
+    for (Int3 voxel{0, row % grid.size.y, row / grid.size.y}; voxel.x < grid.size.x; ++voxel.x) {
+      const double mass = *value++ - image.air();
+      if (!(mass > 0)) continue;
+      const Double3 at = voxel.as<double>();
+      total += mass;
+      first += at * mass;
+      second = second + Mat3<double>{at * at.x, at * at.y, at * at.z} * mass;
+    }
   }
   const Double3 mean = first / total;
   const Mat3<double> in_voxels =

@@ -18,18 +18,14 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
   const WideModel wide{likeness, tuning.shading / 2};
   Floats detail = Floats::zeros(executor, size, 3), gains;
   for (int step = 0; step < tuning.detail_steps; ++step) {
-    Floats forces(executor, size, 4);
-    {
-      const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
-      const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
-      // Gains change slowly.
-      if (step % 2 == 0) gains = fit_gains(pair, 0, halve(cell_moments(first, second)), halved(size), wide);
-      executor.run(pairs_of(size),
-                   DetailForce{first, second, gains, suppleness, tuning.detail_residual_damping, forces});
+    const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
+    const Floats second = step == 0 ? moving.shared() : warp_within(moving, detail, 0.5F);
+    // Gains change slowly.
+    if (step % 2 == 0) {
+      gains = {};
+      gains = fit_gains(pair, 0, halve(cell_moments(first, second)), halved(size), wide);
     }
-    forces = smooth(std::move(forces), 1);
-    detail = make_image<StepDetail>(executor, size, 3, detail, forces, tuning.detail_rate, tuning.detail_damping,
-                                    tuning.longest_detail_step, tuning.detail_diffusion, tuning.steepest_detail);
+    step_detail(first, second, gains, suppleness, tuning, detail);
   }
   return detail;
 }
@@ -37,6 +33,23 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
 }  // namespace
 
 int detail_level(Int3 size, const Tuning& tuning) { return int(float(count(size)) > tuning.most_detail_voxels); }
+
+void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& suppleness,
+                 const Tuning& tuning, const Floats& detail) {
+  Executor& executor = detail.executor();
+  const Int3 size = detail.size();
+  const auto smoothed_forces = [&](Slices slices) {
+    const Slab<float> forces(executor, size, 4, slices);
+    executor.run(pairs_of(size), slices,
+                 DetailForce{first, second, gains, suppleness, tuning.detail_residual_damping, forces});
+    return Slab<float>(smooth(forces.held(), 1), slices.first, size.z);
+  };
+  replace_slabs(detail, kDetailShape.slabs.cut(size, 1), [&](Slices slices) {
+    return make_slab<StepDetail>(executor, size, 3, slices, detail, smoothed_forces(slices.grown(1, size.z)),
+                                 tuning.detail_rate, tuning.detail_damping, tuning.longest_detail_step,
+                                 tuning.detail_diffusion, tuning.steepest_detail);
+  });
+}
 
 float add_detail(const ImagePair& pair, const Floats& structure, float likeness, float smoothness,
                  Deformation& deformation) {
@@ -62,7 +75,7 @@ float add_detail(const ImagePair& pair, const Floats& structure, float likeness,
     // Following the detail toward each image, and then the nodes, adds them up but for the nodes' curvature.
     Floats own = level > 0 ? combine(halve(detail, 0.5F), 1, tile.nodes, 1) : add_coarse(detail, tile.nodes, 2);
     detail = {};
-    if (level == 0) own = combine(own, 1 - tuning.kink_smoothing, smooth(own, 1), tuning.kink_smoothing);
+    if (level == 0) own = smooth_partly(own, tuning.kink_smoothing);
     pair.tiler().keep_core(composed, pair.fixed.size(level), own, tile.coarser(level));
   });
   deformation.field = {std::move(composed), level};

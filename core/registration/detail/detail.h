@@ -7,10 +7,15 @@
 
 namespace volmatch {
 
-constexpr PassShape kDetailShape{16, 8, 60, kSplineFilterRadius + 2, true};
+/// The splines of both images are gone before the steps take their memory.
+constexpr PassShape kDetailShape{16, 8, 32, kSplineFilterRadius + 2, {32, 4}, true};
 
 /// The level of the field that `add_detail` leaves, for a working image of `size`.
 int detail_level(Int3 size, const Tuning& tuning);
+
+/// One step, which changes `detail` where it lies. The two images have followed it so far.
+void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& suppleness,
+                 const Tuning& tuning, const Floats& detail);
 
 /// For a field on level 1 in the midway frame. `structure` is on level 2. Returns the mean suppleness, or 0 if that was
 /// too low to be worth the time.

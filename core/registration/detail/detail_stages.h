@@ -76,6 +76,9 @@ struct StepDetail {
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void prefetch(Int3 at) const {
+    detail.prefetch(at + Int3{0, 0, 1}, 3), forces.prefetch(at, 4), out.prefetch(at, 3);
+  }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(detail, at);

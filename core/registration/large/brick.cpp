@@ -14,14 +14,6 @@
 namespace volmatch {
 namespace {
 
-Box moving_box(const LargePair& pair, const Box& fixed_box, int margin) {
-  const Overview& overview = pair.overview;
-  return reached_box(
-      pair.working_grid().cropped(fixed_box),
-      [&](Double3 point) { return overview.linear(point + displacement_near(overview.shifts, point)); },
-      pair.sampling.moving.working(pair.moving.usable_grid()), Int3::all(margin));
-}
-
 Box cube_around(const Grid& grid, Double3 place, int side) {
   const Int3 size = lesser(Int3::all(side), grid.size);
   const Int3 first = grid.index_from_physical()(place).as<int>() - size / 2;
@@ -45,7 +37,7 @@ Tiler reserving(const Tiler& tiler) {
 class Brick {
  public:
   Brick(const LargePair& whole, const Settled& settled, const Box& box, Executor& executor)
-      : Brick(whole, settled, box, moving_box(whole, box, whole.settings.bricks.margin), executor) {}
+      : Brick(whole, settled, box, whole.moving_box(box, whole.settings.bricks.margin), executor) {}
   Brick(const LargePair& whole, const Settled& settled, const Box& box, const Box& reached, Executor& executor)
       : whole_(whole),
         tuning_(tuning_for_bricks(whole.settings.tuning, settled)),
@@ -136,12 +128,19 @@ class Brick {
 
 }  // namespace
 
+Box LargePair::moving_box(const Box& fixed_box, int margin) const {
+  return reached_box(
+      working_grid().cropped(fixed_box),
+      [&](Double3 point) { return overview.linear(point + displacement_near(overview.shifts, point)); },
+      sampling.moving.working(moving.usable_grid()), Int3::all(margin));
+}
+
 void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Executor& executor,
            const std::function<void(const ImagePair&, Deformation&)>& look) {
   // 48 voxels. Over so few, rings stay in phase about an axis that is two degrees off.
   const BrickSizes& sizes = pair.settings.bricks;
   const Box box = cube_around(pair.working_grid(), place, sizes.pilot_side * 3 / 8);
-  const Brick brick(pair, {}, box, moving_box(pair, box, sizes.margin / 4), executor);
+  const Brick brick(pair, {}, box, pair.moving_box(box, sizes.margin / 4), executor);
   std::optional<Brick::Match> matched = brick.match(true);
   if (!matched) return;
   Deformation& deformation = matched->deformation;

@@ -9,10 +9,12 @@ namespace volmatch {
 struct LargePair {
   const Scan &fixed, &moving;
   PairSampling sampling;
-  Overview overview;
+  const Overview& overview;
   const RegistrationSettings& settings;
 
   Grid working_grid() const { return sampling.fixed.working(fixed.usable_grid()); }
+  /// Where the overview takes a box of that, in the moving working image.
+  Box moving_box(const Box& fixed_box, int margin) const;
 };
 
 /// What only the working voxels can tell, and yet must be the same in every brick.

@@ -2,6 +2,8 @@
 // time and never the answer. Only tests set others.
 #pragma once
 
+#include <cstdint>
+
 namespace volmatch {
 
 struct BrickSizes {
@@ -11,6 +13,8 @@ struct BrickSizes {
   double most_overview_voxels = 25e6;
   /// A brick with its halo. It then is one tile of the refinement, and needs no further halos inside.
   double most_brick_voxels = 24e6;
+  /// Of each volume, for bricks that are read together. Two such groups are in memory.
+  std::int64_t most_bytes_ahead = 400'000'000;
   /// Neighbours fade into each other up to the first so many working voxels from their common face. The halo has
   /// eight more, which is as far as a face disturbs the fit. Both are even.
   int ramp = 8;

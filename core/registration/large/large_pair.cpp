@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compute/in_turn.h"
+#include "core/registration/large/brick_feed.h"
 #include "core/registration/large/layout.h"
 #include "core/registration/large/ring_search.h"
 #include "core/registration/large/seams.h"
@@ -75,11 +76,14 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   decisions.tiles = std::ssize(bricks);
   decisions.tile = bricks.front().core.size;
   BrickWriter writer(pair, outputs);
+  // A CPU takes far longer to compute than to read.
+  BrickFeed feed(pair, bricks, able[0]->shares_host_memory() ? 0 : pair.settings.bricks.most_bytes_ahead);
   Quality quality;
   const auto job = [&](std::size_t index, Executor& executor, const Progress& own,
                        const std::function<void()>& await_turn) {
-    const FittedBrick fitted = fit_brick(pair, settled, bricks[index], outputs.sinks(), executor, own);
+    const FittedBrick fitted = fit_brick(feed.pair_for(index), settled, bricks[index], outputs.sinks(), executor, own);
     await_turn();
+    feed.look_ahead_from(index);
     report.statistics.add(writer.write(bricks[index], fitted));
     quality.add(fitted.assessment.quality);
     decisions.rings_removed |= fitted.decisions.rings_removed;
@@ -88,6 +92,9 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   };
   run_in_turn(able, bricks.size(), job, progress.part(search_share, 1));
   quality.state_in(report);
+  for (const std::unique_ptr<Executor>& twin : twins) {
+    if (twin && twin->id() == executors[0]->id()) executors[0]->add_to_peak(twin->peak_memory());
+  }
 }
 
 }  // namespace volmatch

@@ -18,9 +18,9 @@ struct NodesUnder {
     const Affine node_from_voxel = grid.index_in(nodes);
     const Int3 first = voxel_below(node_from_voxel(slab.first.as<double>()) - 0.01, nodes.size);
     const Int3 last = voxel_below(node_from_voxel((slab.end() - 1).as<double>()) + 1.01, nodes.size);
-    const Box box = &values.executor() == &tiler.device() ? Box{{}, nodes.size} : Box{first, last + 1 - first};
-    fetched = tiler.fetch(values, box);
-    stored = {fetched, box.first, box.size, node_from_voxel.as<float>()};
+    const Box box{first, last + 1 - first};
+    fetched = tiler.borrow(values, box);
+    stored = {fetched, first - tiler.place_of(box).first, fetched.size(), node_from_voxel.as<float>()};
   }
 };
 
@@ -43,13 +43,22 @@ void download_box(const Floats& vectors, const Box& box, void* to) {
   vectors.executor().download(to, &vectors.view()(floats.first), count(floats.size) * sizeof(float));
 }
 
-std::vector<FieldStatistics> measure_columns(Executor& executor, View<const Float3> field, const Box& box,
-                                             const Grid& grid) {
+Image<FieldStatistics> measure_columns(Executor& executor, View<const Float3> field, const Box& box, const Grid& grid) {
   const Image<FieldStatistics> bands(executor, divide_up(box.size, Int3{1, MeasureField::kBandRows, 1}));
   executor.run(bands.size(),
                MeasureField{field, box.first, box.size.y, grid.index_from_physical().linear.as<float>(), bands},
                MeasureField::kBandRows);
-  return make_image<JoinBands, FieldStatistics>(executor, {box.size.x, 1, box.size.z}, 1, bands).download();
+  return make_image<JoinBands, FieldStatistics>(executor, {box.size.x, 1, box.size.z}, 1, bands);
+}
+
+/// Joins them along z first, which leaves the host little to do.
+FieldStatistics join_columns(const Image<FieldStatistics>& columns) {
+  const View<const FieldStatistics> in_one_slice{columns.data(), {columns.size().x, columns.size().z, 1}};
+  FieldStatistics all;
+  for (const FieldStatistics& plane :
+       make_image<JoinBands, FieldStatistics>(columns.executor(), {columns.size().x, 1, 1}, 1, in_one_slice).download())
+    all.add(plane);
+  return all;
 }
 
 struct Written {
@@ -74,10 +83,12 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
     const View<Float3> values{reinterpret_cast<Float3*>(vectors.data()), box.size};
     executor.run(box.size,
                  WriteField{nodes.stored, box.first, linear_part.as<float>(), physical_from_nodes.as<float>(), values});
-    for (const FieldStatistics& column : measure_columns(executor, {values.data, box.size}, inner, grid)) {
-      written.statistics.add(column);
-      if (!(column.least_jacobian > least_allowed))
-        written.folds.push_back(box.first + voxel_at(column.most_crushed, box.size));
+    const Image<FieldStatistics> columns = measure_columns(executor, {values.data, box.size}, inner, grid);
+    const FieldStatistics all = join_columns(columns);
+    written.statistics.add(all);
+    const auto folds = [&](const FieldStatistics& part) { return !(part.least_jacobian > least_allowed); };
+    for (const FieldStatistics& column : folds(all) ? columns.download() : std::vector<FieldStatistics>()) {
+      if (folds(column)) written.folds.push_back(box.first + voxel_at(column.most_crushed, box.size));
     }
     // A field that folds is written again once it is repaired.
     if (sink == nullptr || !written.folds.empty()) continue;

@@ -55,16 +55,36 @@ struct MeasureField {
   Mat3<float> index_from_physical;
   View<FieldStatistics> out;
 
-  VM_INLINE void operator()(Int3 column) const {
-    FieldStatistics statistics;
+  static constexpr int reach() { return 1; }
+  VM_INLINE void operator()(Int3 column) const { run<1>(column); }
+
+  template <int Lanes>
+  VM_INLINE void run(Int3 column) const {
+    FieldStatistics statistics[Lanes];
     Int3 at = first + column * Int3{1, kBandRows, 1};
     for (const int end = lesser(at.y + kBandRows, first.y + rows); at.y < end; ++at.y) {
-      const float jacobian =
-          (Mat3<float>{} + displacement_gradient(field, at, field.size, index_from_physical)).determinant();
-      const float distance = length(field(at));
-      statistics.add({jacobian, jacobian, distance, distance, distance, offset_of(at, field.size)});
+      // Several lanes are all inner voxels. Each sees a field that is three wide, and so has no faces to look for.
+      const int skipped = Lanes > 1 ? at.x - 1 : 0;
+      const Int3 own{Lanes > 1 ? 1 : at.x, at.y, at.z}, size{Lanes > 1 ? 3 : field.size.x, field.size.y, field.size.z};
+      // A CPU cannot foresee the next lanes, which lie in three lines of its cache.
+      for (int x = Lanes; Lanes > 1 && x < 2 * Lanes; x += 5) field.prefetch(at + Int3{x, 0, 1});
+      float jacobians[Lanes], distances[Lanes];
+      VM_KEEP_LOOP
+      for (int lane = 0; lane < Lanes; ++lane) {
+        const auto value_at = [&](Int3 voxel) {
+          const Float3& value = (&field(voxel + Int3{skipped, 0, 0}))[lane];
+          return Float3{value.x, value.y, value.z};
+        };
+        jacobians[lane] =
+            (Mat3<float>{} + displacement_gradient(value_at, own, size, index_from_physical)).determinant();
+        distances[lane] = length(value_at(own));
+      }
+      for (int lane = 0; lane < Lanes; ++lane) {
+        const float jacobian = jacobians[lane], distance = distances[lane];
+        statistics[lane].add({jacobian, jacobian, distance, distance, distance, offset_of(at, field.size) + lane});
+      }
     }
-    out(column) = statistics;
+    for (int lane = 0; lane < Lanes; ++lane) out(column + Int3{lane, 0, 0}) = statistics[lane];
   }
 };
 
@@ -75,6 +95,10 @@ struct JoinBands {
 
   VM_INLINE void operator()(Int3 column) const {
     FieldStatistics statistics;
+#ifdef __CUDA_ARCH__
+    // The threads may be few, so each must have many loads under way.
+#pragma unroll 8
+#endif
     for (Int3 at = column; at.y < bands.size.y; ++at.y) statistics.add(bands(at));
     out(column) = statistics;
   }

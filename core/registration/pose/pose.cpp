@@ -10,9 +10,10 @@ namespace {
 
 using Poses = std::vector<ScoredPose>;
 
+int coarse_level(const Pyramid& pyramid) { return greater(1, pyramid.first_level_within(16384)); }
+
 FeatureImage coarse_features(const Pyramid& pyramid, const Tuning& tuning) {
-  const int level = greater(1, pyramid.first_level_within(16384));
-  return {pyramid, std::ldexp(pyramid.spacing(), level), tuning};
+  return {pyramid, std::ldexp(pyramid.spacing(), coarse_level(pyramid)), tuning};
 }
 
 /// Fixed, then moving. Both are under way before either is waited for.
@@ -223,6 +224,7 @@ class PoseSearch {
 }  // namespace
 
 FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings) {
+  for (const Pyramid* pyramid : {&pair.fixed, &pair.moving}) pyramid->begin_contrasts(coarse_level(*pyramid) - 1);
   const auto [fixed, moving] = extents_of(pair);
   return PoseSearch(pair, settings, fixed, moving).run();
 }

@@ -42,6 +42,8 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
     // Their room is needed.
     fitted = {};
     const Floats equations = comparison.linearise(precise);
+    // Beside a large volume's spline, the fit would set the peak of memory.
+    if (pass.tiles().size() > 1) pass.release();
     fitted = fit_models(pair.tiler(), equations, precise.field.nodes, round, smoothness, tuning);
     const std::vector<double> sums = sum_channels(
         make_image<WeighMove>(store, refined.size(), 4, equations, precise.field.nodes, fitted.nodes, fitted.variance));

@@ -1,10 +1,6 @@
 #include "core/registration/prepare/contrast.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 #include "core/compute/filters.h"
 #include "core/registration/prepare/import_stages.h"
@@ -15,49 +11,12 @@ namespace {
 /// Rounding leaves traces like this in flat regions.
 constexpr float kTrace = 1e-9F;
 
-/// Of the leading bits of a sample's size.
-constexpr int kBins = 2048;
-int bin_of(float value) { return int(std::bit_cast<std::uint32_t>(value) >> 20) % kBins; }
-
-/// Where the median of a histogram lies, whose bin 0 is empty.
-struct Middle {
-  int total = 0, bin = 1, rank = 0;
-
-  explicit Middle(std::span<const int> counts) : total(std::reduce(counts.begin(), counts.end())), rank(total / 2) {
-    for (; total > 0 && rank >= counts[bin]; ++bin) rank -= counts[bin];
-  }
-  /// `sizes` are those in the bin.
-  float select(std::vector<float>& sizes) const {
-    if (total == 0) return 1e-3F;
-    std::ranges::nth_element(sizes, sizes.begin() + rank);
-    // Moments in single precision cannot resolve less.
-    return std::max(sizes[rank], 1e-5F);
-  }
-};
-
-/// `values` are negative in air. A GPU waits for this, so a histogram first leaves few to select from.
-Contrast contrast_of(std::span<const float> values, const Tuning& tuning) {
-  // Without branches, which would be guessed wrong for every other value. Traces go to bin 0, which no other reaches.
-  const auto counted_bin = [](float value) { return bin_of(value) * int(std::abs(value) > kTrace); };
-  std::array<std::array<int, kBins>, 2> counts{};
-  for (const float value : values) ++counts[int(value < 0)][counted_bin(value)];
-  auto& [solid, all] = counts;
-  all[0] = solid[0] = 0;
-  std::ranges::transform(all, solid, all.begin(), std::plus());
-  const Middle of_all(all), of_solid(solid);
-  std::vector<float> all_sizes(all[of_all.bin] + 1), solid_sizes(solid[of_solid.bin] + 1);
-  int in_all = 0, in_solid = 0;
-  for (const float value : values) {
-    const int bin = counted_bin(value);
-    all_sizes[in_all] = solid_sizes[in_solid] = std::abs(value);
-    in_all += int(bin == of_all.bin);
-    in_solid += int(bin == of_solid.bin) & int(value > 0);
-  }
-  all_sizes.pop_back(), solid_sizes.pop_back();
-  const float overall = of_all.select(all_sizes), in_subject = of_solid.select(solid_sizes);
-  // Between sparse beads, air is all there is to measure.
-  if (of_solid.total < (of_all.total - of_solid.total) / 10) return {overall, overall};
-  return {greater(overall, tuning.least_contrast_share * in_subject), in_subject};
+float median_size(std::span<float> values) {
+  if (values.empty()) return 1e-3F;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle, {}, [](float value) { return std::abs(value); });
+  // Moments in single precision cannot resolve less.
+  return std::max(std::abs(*middle), 1e-5F);
 }
 
 }  // namespace
@@ -67,36 +26,21 @@ ContrastSample::ContrastSample(Int3 size, float air) : air_(air) {
   first_ = (size - 1 - (size - 1) / stride_ * stride_) / 2;
 }
 
-void ContrastSample::add(const Floats& image, const Tile& tile) {
+Floats ContrastSample::take(const Floats& image, const Tile& tile) const {
   const Int3 skipped = points_before(tile.core.first), points = points_before(tile.core.end()) - skipped;
-  if (count(points) == 0) return;
+  if (count(points) == 0) return {};
   const Int3 first = first_ + skipped * stride_ - tile.box.first;
-  values_.resize(values_.size() + count(points));
-  make_image<SampleContrast>(image.executor(), points, 1, image, first, stride_, air_)
-      .download_to(&values_[values_.size() - count(points)]);
+  return make_image<SampleContrast>(image.executor(), points, 1, image, first, stride_, air_);
 }
 
-Contrast ContrastSample::contrast(const Tuning& tuning) const { return contrast_of(values_, tuning); }
-
-std::vector<Contrast> ContrastSample::measure(std::span<const Floats> images, float air, const Tuning& tuning) {
-  std::vector<ContrastSample> lattices;
-  std::vector<int> starts{0};
-  for (const Floats& image : images) {
-    const ContrastSample& lattice = lattices.emplace_back(image.size(), air);
-    starts.push_back(starts.back() + int(count(lattice.points_before(image.size()))));
-  }
-  const Floats samples(images[0].executor(), {starts.back(), 1, 1});
-  for (std::size_t index = 0; index < images.size(); ++index) {
-    const ContrastSample& lattice = lattices[index];
-    const FloatsOut out{samples.data() + starts[index], lattice.points_before(images[index].size())};
-    samples.executor().run(out.size, SampleContrast{images[index], lattice.first_, lattice.stride_, air, out});
-  }
-  const std::vector<float> values = samples.download();
-  std::vector<Contrast> contrasts(images.size());
-  tbb::parallel_for(std::size_t{0}, images.size(), [&](std::size_t index) {
-    contrasts[index] = contrast_of({values.begin() + starts[index], values.begin() + starts[index + 1]}, tuning);
-  });
-  return contrasts;
+Contrast ContrastSample::contrast(const Tuning& tuning) noexcept {
+  std::erase_if(values_, [](float value) { return !(std::abs(value) > kTrace); });
+  const std::span solid(values_.begin(),
+                        std::ranges::partition(values_, [](float value) { return value > 0; }).begin());
+  const float in_subject = median_size(solid), overall = median_size(values_);
+  // Between sparse beads, air is all there is to measure.
+  if (solid.size() < (values_.size() - solid.size()) / 10) return {overall, overall};
+  return {greater(overall, tuning.least_contrast_share * in_subject), in_subject};
 }
 
 }  // namespace volmatch

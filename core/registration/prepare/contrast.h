@@ -17,10 +17,10 @@ class ContrastSample {
  public:
   ContrastSample(Int3 size, float air);
 
-  void add(const Floats& image, const Tile& tile);
-  Contrast contrast(const Tuning& tuning) const;
-  /// Of whole images in one executor, which is waited for only once.
-  static std::vector<Contrast> measure(std::span<const Floats> images, float air, const Tuning& tuning);
+  /// The points in a tile's core, which stay on its executor. Empty if there are none.
+  Floats take(const Floats& image, const Tile& tile) const;
+  void add(const std::vector<float>& taken) { values_.insert(values_.end(), taken.begin(), taken.end()); }
+  Contrast contrast(const Tuning& tuning) noexcept;
 
  private:
   Int3 points_before(Int3 voxel) const { return divide_up(voxel - first_, Int3::all(stride_)); }

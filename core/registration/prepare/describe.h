@@ -1,20 +1,23 @@
-// Self-similarity descriptors of whole images. Squared differences well below `noise_floor` count as no structure.
+// Self-similarity descriptors of images. Squared differences well below `noise_floor` count as no structure.
 #pragma once
 
-#include "core/compute/image.h"
+#include "core/compute/slab.h"
 
 namespace volmatch {
 
 using Descriptors = Image<std::uint32_t>;
+using DescriptorSlab = Slab<std::uint32_t>;
 
-/// How far a descriptor reads, rounded up to whole cells, and the bytes a voxel that making it takes.
+/// How far a descriptor reads, rounded up to whole cells.
 constexpr int kDescriptorHalo = 4;
-constexpr int kDescribingBytes = 30;
+/// The bytes a voxel that an image and its pooled descriptors take, and the slabs between them.
+constexpr int kDescribingBytes = 6;
+constexpr SlabShape kDescribingSlabs{24, 12};
 
 /// From the patches at the nearest neighbours.
-Descriptors describe_sharply(const Floats& image, float noise_floor);
-/// From those twice as far.
-Descriptors describe_widely(const Floats& image, float noise_floor);
+DescriptorSlab describe_sharply(const Floats& image, float noise_floor, Slices slices);
+/// From those twice as far, averaged over cells of 2×2×2.
+Descriptors describe_cells(const Floats& image, float noise_floor);
 /// Averages cells of 2×2×2, `rounds` times.
 Descriptors pool(Descriptors descriptors, int rounds);
 

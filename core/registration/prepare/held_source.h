@@ -9,10 +9,11 @@ class HeldSource final : public VolumeSource {
  public:
   /// Answers only within `box`, and holds that if it has at most `most_voxels`. `source` must outlive it.
   HeldSource(const VolumeSource& source, const Box& box, double most_voxels) : source_(source), first_(box.first) {
-    if (double(count(box.size)) <= most_voxels) voxels_ = source.read(box, buffer_);
+    if (double(count(box.size)) <= most_voxels) voxels_ = source.read(box, *buffer_);
   }
 
   bool is_held() const { return voxels_.data != nullptr; }
+  const ArrayRef& voxels() const { return voxels_; }
   const Grid& grid() const override { return source_.grid(); }
   PixelType type() const override { return source_.type(); }
   ArrayRef read(const Box& box, HostMemory& buffer) const override {
@@ -22,7 +23,7 @@ class HeldSource final : public VolumeSource {
  private:
   const VolumeSource& source_;
   Int3 first_;
-  HostMemory buffer_;
+  std::shared_ptr<HostMemory> buffer_ = std::make_shared<HostMemory>();
   ArrayRef voxels_;
 };
 

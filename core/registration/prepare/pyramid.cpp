@@ -5,7 +5,7 @@
 namespace volmatch {
 
 Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
-                 std::vector<Contrast> given, const Progress& progress)
+                 std::vector<Contrast> given, const Progress& progress, const Scan* at_hand)
     : tiler_(std::move(tiler)),
       scan_(scan),
       sampling_(sampling),
@@ -14,7 +14,7 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
       first_(box.first),
       given_(std::move(given)) {
   if (tiler_.stores_on_device()) {
-    levels_.push_back({load({{}, grid_.size}, progress)});
+    levels_.push_back({load(at_hand != nullptr ? *at_hand : scan, {{}, grid_.size}, progress)});
     return;
   }
   ContrastSample sample(grid_.size, air());
@@ -22,17 +22,17 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
   const std::vector<Tile> tiles = tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }});
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const Tile& tile = tiles[index];
-    const Floats image = load(tile.box, progress.step(index, tiles.size()));
-    sample.add(image, tile);
+    const Floats image = load(scan, tile.box, progress.step(index, tiles.size()));
+    if (const Floats taken = sample.take(image, tile)) sample.add(taken.download());
     if (scan.is_large()) tiler_.keep_core(finest, grid_.size, image, tile);
     tiler_.keep_core(half, size(1), halve(image), tile.coarser(1));
   }
-  levels_.push_back({std::move(finest), sample.contrast(tuning_)});
+  levels_.push_back({std::move(finest), sample, sample.contrast(tuning_)});
   levels_.push_back({std::move(half)});
 }
 
-Floats Pyramid::load(const Box& box, const Progress& progress) const {
-  return load_working_image(tiler_, scan_, sampling_, {first_ + box.first, box.size}, progress);
+Floats Pyramid::load(const Scan& scan, const Box& box, const Progress& progress) const {
+  return load_working_image(tiler_, scan, sampling_, {first_ + box.first, box.size}, progress);
 }
 
 Pyramid::Level& Pyramid::at(int level) const {
@@ -40,16 +40,26 @@ Pyramid::Level& Pyramid::at(int level) const {
   return levels_[level];
 }
 
+void Pyramid::begin_contrasts(int level) const {
+  std::vector<Floats> taken;
+  at(level);
+  for (int finer = level; finer >= std::ssize(given_) && !levels_[finer].sample; --finer) {
+    const Box whole{{}, size(finer)};
+    taken.push_back(ContrastSample(whole.size, air()).take(levels_[finer].image, {whole, whole}));
+  }
+  if (taken.empty()) return;
+  for (const std::vector<float>& values : download_together(taken)) {
+    Level& own = levels_[level];
+    own.sample.emplace(size(level--), air()).add(values);
+    selecting_.run([this, &own] { own.contrast = own.sample->contrast(tuning_); });
+  }
+}
+
 const Contrast& Pyramid::contrast_at(int level) const {
   if (level < std::ssize(given_)) return given_[level];
-  Level& own = at(level);
-  if (own.contrast) return *own.contrast;
-  // The finer levels will be asked for too, and each time the device would have to be waited for.
-  std::vector<Floats> images;
-  for (int finer = level; finer >= std::ssize(given_) && !levels_[finer].contrast; --finer)
-    images.push_back(levels_[finer].image.shared());
-  for (const Contrast& contrast : ContrastSample::measure(images, air(), tuning_)) levels_[level--].contrast = contrast;
-  return *own.contrast;
+  begin_contrasts(level);
+  selecting_.wait();
+  return at(level).contrast;
 }
 
 Floats Pyramid::whole(int level) const {
@@ -62,18 +72,23 @@ Floats Pyramid::whole(int level) const {
 
 Floats Pyramid::read(int level, const Box& box) const {
   const Floats& image = at(level).image;
-  return image ? tiler_.fetch(image, box) : load(box);
+  return image ? tiler_.fetch(image, box) : load(scan_, box);
 }
 
 Descriptors Pyramid::describe(const Floats& image, int level, int pooling) const {
-  if (pooling == 0) return describe_sharply(image, tuning_.refinement_noise_floor * contrast(level));
-  return pool(describe_widely(image, tuning_.search_noise_floor * contrast(level)), pooling);
+  if (pooling == 0) return describe_slab(image, level, {0, image.size().z}).held().shared();
+  return pool(describe_cells(image, tuning_.search_noise_floor * contrast(level)), pooling - 1);
+}
+
+DescriptorSlab Pyramid::describe_slab(const Floats& image, int level, Slices slices) const {
+  return describe_sharply(image, tuning_.refinement_noise_floor * contrast(level), slices);
 }
 
 Descriptors Pyramid::descriptors(int level, int pooling) const {
   if (!descriptors_.contains(level)) {
     Descriptors pooled;
-    const TileShape shape{kDescriptorHalo, 2, [](Int3 size) { return kDescribingBytes * count(size); }};
+    const TileShape shape{kDescriptorHalo, 2,
+                          [](Int3 size) { return kDescribingBytes * count(size) + kDescribingSlabs.bytes(size); }};
     for (const Tile& tile : tiler_.tiles(size(level), shape))
       tiler_.keep_core(pooled, size(level + 1), describe(read(level, tile.box), level, 1), tile.coarser(1));
     descriptors_[level] = std::move(pooled);

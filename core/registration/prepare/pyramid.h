@@ -2,6 +2,8 @@
 // for, and kept.
 #pragma once
 
+#include <tbb/task_group.h>
+
 #include <deque>
 #include <map>
 #include <optional>
@@ -14,13 +16,17 @@ namespace volmatch {
 
 class Pyramid {
  public:
-  /// `scan` must outlive it. `progress` is told while that is read.
-  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Progress& progress = {})
-      : Pyramid(std::move(tiler), scan, sampling, tuning, {{}, sampling.working(scan.usable_grid()).size}, {},
-                progress) {}
+  /// `scan` must outlive it. `progress` is told while that is read, or else `at_hand`: the same scan with its voxels on
+  /// the device.
+  Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Progress& progress = {},
+          const Scan* at_hand = nullptr)
+      : Pyramid(std::move(tiler), scan, sampling, tuning, {{}, sampling.working(scan.usable_grid()).size}, {}, progress,
+                at_hand) {}
   /// Of a box of the working image. Its first levels have the `given` contrasts in place of their own.
   Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
-          std::vector<Contrast> given, const Progress& progress = {});
+          std::vector<Contrast> given, const Progress& progress = {}, const Scan* at_hand = nullptr);
+  Pyramid(Pyramid&&) = delete;
+  ~Pyramid() { selecting_.wait(); }
 
   const Tiler& tiler() const { return tiler_; }
   const Sampling& sampling() const { return sampling_; }
@@ -44,6 +50,8 @@ class Pyramid {
   /// On the device.
   Floats read(int level, const Box& box) const;
   Floats read(int level) const { return read(level, {{}, size(level)}); }
+  /// Has other threads work out the contrasts down to `level`, while this one keeps the device busy.
+  void begin_contrasts(int level) const;
   const Contrast& contrast_at(int level) const;
   float contrast(int level) const { return contrast_at(level).overall; }
   float subject_contrast(int level) const { return contrast_at(level).in_subject; }
@@ -51,16 +59,18 @@ class Pyramid {
   /// Of an image with the contrast of `level`: sharp ones for refinement if `pooling` is 0, and else wider ones for
   /// searches, averaged over 2^pooling voxels.
   Descriptors describe(const Floats& image, int level, int pooling) const;
+  DescriptorSlab describe_slab(const Floats& image, int level, Slices slices) const;
   /// Those of the whole level, in the store. `pooling` is at least 1.
   Descriptors descriptors(int level, int pooling) const;
 
  private:
   struct Level {
     Floats image;  ///< In the store. On the host, the finest is kept only in place of a large source.
-    std::optional<Contrast> contrast{};
+    std::optional<ContrastSample> sample{};
+    Contrast contrast{};  ///< From the sample, once `selecting_` is done.
   };
   Level& at(int level) const;
-  Floats load(const Box& box, const Progress& progress = {}) const;
+  Floats load(const Scan& scan, const Box& box, const Progress& progress = {}) const;
 
   Tiler tiler_;
   const Scan& scan_;
@@ -71,6 +81,7 @@ class Pyramid {
   std::vector<Contrast> given_;
   mutable std::deque<Level> levels_;
   mutable std::map<int, Descriptors> descriptors_;
+  mutable tbb::task_group selecting_;
 };
 
 }  // namespace volmatch

@@ -32,15 +32,18 @@ double cubes_in(const Grid& grid, double spacing) {
   return cubes;
 }
 
+Box before_shrinking(const Scan& scan, Int3 shrink, const Box& box) {
+  const Box& usable = scan.usable_box();
+  return {usable.first + box.first * shrink, lesser(box.size * shrink, usable.size - box.first * shrink)};
+}
+
 /// `box` is of the shrunk grid.
-Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling, const Box& box) {
+Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling, const Box& box, HostMemory& buffer) {
   const Int3 shrink = sampling.shrink;
   IntensityMap map = scan.intensity_map();
   if (sampling.lacks_background) map.background = scan.background();
-  const Box& usable = scan.usable_box();
-  const Box voxels{usable.first + box.first * shrink, lesser(box.size * shrink, usable.size - box.first * shrink)};
   Floats image(executor, box.size);
-  scan.look_at(voxels, executor, [&](Executor*, const ScanView& view) {
+  scan.look_at(before_shrinking(scan, shrink, box), executor, buffer, [&](Executor*, const ScanView& view) {
     executor.run(box.size, ImportVoxels{view, shrink, map, image}, double(count(shrink)));
   });
   return image;
@@ -60,7 +63,7 @@ Floats load_pieces(Executor& executor, const Box& box, Int3 piece_size, const Pr
 }
 
 Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& wanted,
-                   const Progress& progress) {
+                   HostMemory& buffer, const Progress& progress) {
   Executor& executor = tiler.device();
   const bool has_gaps = scan.may_have_gaps() || sampling.lacks_background;
   const Box box = wanted.grown(Int3::all(int(has_gaps)), sampling.shrunk(scan.usable_grid()).size);
@@ -74,7 +77,7 @@ Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& samplin
   const Int3 piece_size = count(bar) > 0 ? with_whole_rows(bar) : choose_tile(box.size, 1, fits);
   Floats image = load_pieces(executor, box, piece_size, progress, [&](const Box& piece, const Progress& own) {
     own(0);
-    return import_box(executor, scan, sampling, piece);
+    return import_box(executor, scan, sampling, piece, buffer);
   });
   if (!has_gaps) return image;
   image = make_image<FillLoneGaps>(executor, box.size, 1, image);
@@ -82,21 +85,22 @@ Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& samplin
 }
 
 Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
-                      const Progress& progress) {
+                      HostMemory& buffer, const Progress& progress) {
   const Resampling resampling(sampling.shrunk(scan.usable_grid()).size, sampling.stretch, box);
-  return resampling(load_shrunk(tiler, scan, sampling, resampling.needed(), progress));
+  return resampling(load_shrunk(tiler, scan, sampling, resampling.needed(), buffer, progress));
 }
 
 Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
                   const Progress& progress) {
-  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box, progress);
+  HostMemory buffer;
+  if (sampling.stretch == Double3::all(1)) return load_shrunk(tiler, scan, sampling, box, buffer, progress);
   // In pieces, since the image may be larger before it is resampled.
   const Double3 growth = greater(sampling.stretch, Double3::all(1));
   const Int3 piece_size = choose_tile(box.size, 8, [&](Int3 size) {
     return 8 * count(((size + 4).as<double>() * growth).as<int>()) <= 2 * tiler.buffer_bytes() || greatest(size) <= 8;
   });
   return load_pieces(tiler.device(), box, piece_size, progress, [&](const Box& piece, const Progress& own) {
-    return load_resampled(tiler, scan, sampling, piece, own);
+    return load_resampled(tiler, scan, sampling, piece, buffer, own);
   });
 }
 
@@ -148,6 +152,13 @@ PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const T
       greater(blur_for(fixed, sampling.fixed), blur_for(moving, sampling.moving));
   sampling.fixed.lacks_background = sampling.moving.lacks_background = share_a_rim(fixed, moving, tuning);
   return sampling;
+}
+
+Box voxels_under(const Scan& scan, const Sampling& sampling, const Box& box) {
+  const Int3 shrunk = sampling.shrunk(scan.usable_grid()).size;
+  const Box wider = box.grown(Int3::all(sampling.blur), sampling.working(scan.usable_grid()).size);
+  return before_shrinking(scan, sampling.shrink,
+                          Resampling(shrunk, sampling.stretch, wider).needed().grown(Int3::all(1), shrunk));
 }
 
 Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,

@@ -34,6 +34,9 @@ struct PairSampling {
 /// The shortest side of a voxel, among the axes that have more than one.
 double finest_spacing(const Grid& grid);
 
+/// The scan's voxels that a box of its working image is made from, or a few more.
+Box voxels_under(const Scan& scan, const Sampling& sampling, const Box& box);
+
 /// A box of a scan's working image, on the device, with values of about -1 to 1.
 Floats load_working_image(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
                           const Progress& progress);

@@ -108,9 +108,17 @@ void Scan::look_at(const Box& box, const Looker& look) const {
   ArrayHolder::work_at(values, [&](Executor* holder) { show(values, box.first, holder, look); });
 }
 
-void Scan::look_at(const Box& box, Executor& executor, const Looker& look) const {
-  HostMemory buffer;
-  show(source_.read(box, buffer), box.first, &executor, look);
+void Scan::look_at(const Box& box, Executor& executor, HostMemory& buffer, const Looker& look) const {
+  const bool is_held = held_box_.joined(box) == held_box_;
+  show(is_held ? held_voxels_.cropped({box.first - held_box_.first, box.size}) : source_.read(box, buffer), box.first,
+       &executor, look);
+}
+
+Scan Scan::holding(const ArrayRef& voxels, Int3 first) const {
+  Scan copy = *this;
+  copy.held_box_ = {first, voxels.size};
+  copy.held_voxels_ = voxels;
+  return copy;
 }
 
 void Scan::show(const ArrayRef& values, Int3 first, Executor* executor, const Looker& look) const {
@@ -127,11 +135,7 @@ std::int64_t Scan::bytes_of(Int3 size) const {
   const std::int64_t own = count(size) * size_of(source_.type());
   if (!mask_) return own;
   // With what rounding adds to `mask_box_under`.
-  Double3 under = Double3::all(4);
-  for (int axis = 0; axis < 3; ++axis) {
-    const Double3 side = mask_from_voxel_.linear[axis] * double(size[axis] - 1);
-    under += greater(side, -side);
-  }
+  const Double3 under = turned_size(mask_from_voxel_.linear, (size - 1).as<double>()) + 4.0;
   return own + count(lesser(under, mask_->grid().size.as<double>()).as<int>()) * size_of(mask_->type());
 }
 

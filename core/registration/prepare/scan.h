@@ -46,8 +46,10 @@ class Scan {
   using Looker = std::function<void(Executor*, const ScanView&)>;
   /// Reads a box at once, and shows it where its voxels lie. Any thread may call this.
   void look_at(const Box& box, const Looker& look) const;
-  /// Likewise, but brings it to `executor`.
-  void look_at(const Box& box, Executor& executor, const Looker& look) const;
+  /// Likewise, but brings it to `executor`, if need be through `buffer`.
+  void look_at(const Box& box, Executor& executor, HostMemory& buffer, const Looker& look) const;
+  /// A copy that takes what it brings to an executor from `voxels`, as far as those reach. They start at `first`.
+  Scan holding(const ArrayRef& voxels, Int3 first = {}) const;
   /// The most that a box of this size takes there.
   std::int64_t bytes_of(Int3 size) const;
 
@@ -63,7 +65,8 @@ class Scan {
   std::optional<HeldSource> mask_;
   Affine mask_from_voxel_;
   IntensityMap map_;
-  Box usable_;
+  Box usable_, held_box_;
+  ArrayRef held_voxels_;
   double detail_ = 0, smoothness_ = 0, background_ = kMissing;
   float air_ = 0;
   bool blank_ = false;

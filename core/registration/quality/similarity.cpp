@@ -19,8 +19,8 @@ Floats compare_images(const ImagePair& pair, const Deformation& deformation, int
   const Tiler& tiler = pair.tiler();
   const Descriptors fixed = pair.fixed.descriptors(level, 1);
   Floats differences;
-  const PassShape shape{kDescriptorHalo + 2 * kOffset, 2, kDescribingBytes, 1};
-  TilePass(pair, level, shape, deformation.linear).run(deformation, [&](PairTile& tile) {
+  const PassShape shape{kDescriptorHalo + 2 * kOffset, 2, kDescribingBytes, 1, kDescribingSlabs};
+  TilePass(pair, level, shape, deformation).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Descriptors moving = pair.moving.describe(tile.warp(), level, 1);
     tiler.keep_core(differences, fixed.size(), compare_descriptors(tiler.fetch(fixed, nodes.box), moving, kOffset),

@@ -25,6 +25,10 @@ struct DescriptorTerm {
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void prefetch(Int3 at) const {
+    fixed.prefetch_members(at, kDescriptorWords), warped.prefetch_members(at, kDescriptorWords),
+        others.prefetch(at, NormalEquations::kChannels), out.prefetch(at, NormalEquations::kChannels);
+  }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
     Sums sums{};
@@ -128,6 +132,10 @@ struct IntensityTerm {
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void prefetch(Int3 at) const {
+    fixed.prefetch_members(at), warped.prefetch_members(at), gains.prefetch(at, 3),
+        out.prefetch(at, NormalEquations::kChannels);
+  }
   template <class Voxel>
   VM_INLINE void operator()(Voxel cell) const {
     const NormalEquations sums = CellResiduals(fixed, warped, cell, gains(cell, 0), gains(cell, 1)).equations;

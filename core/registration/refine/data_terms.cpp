@@ -1,5 +1,7 @@
 #include "core/registration/refine/data_terms.h"
 
+#include <utility>
+
 #include "core/compute/filters.h"
 #include "core/registration/refine/data_term_stages.h"
 
@@ -25,20 +27,37 @@ Floats intensity_term(const Floats& fixed, const Floats& warped, const Floats& g
                                    weight);
 }
 
-Floats add_descriptor_term(const Floats& equations, const Descriptors& fixed, const Descriptors& warped,
-                           const Tuning& tuning) {
-  return make_image<DescriptorTerm>(equations.executor(), equations.size(), NormalEquations::kChannels, fixed, warped,
-                                    tuning.descriptor_weight, tuning.small_residual, equations);
+Floats both_terms(const ImagePair& pair, int level, TermImage& fixed, TermImage& warped, const Floats& gains) {
+  const Tuning& tuning = pair.tuning;
+  const Int3 size = gains.size();
+  const int depth = fixed.values.size().z;
+  const std::vector<Slices> slabs = kLinearisingShape.slabs.cut(size, 8);
+  Floats equations(pair.device(), size, NormalEquations::kChannels);
+  for (std::size_t index = 0; index < slabs.size(); ++index) {
+    const auto describe = [&](const Pyramid& pyramid, TermImage& image) {
+      image.descriptors.resize(slabs.size());
+      DescriptorSlab& own = image.descriptors[index];
+      if (!own) own = pyramid.describe_slab(image.values, level, slabs[index].finer(depth).grown(1, depth));
+      return image.keeps_descriptors ? own.shared() : std::exchange(own, {});
+    };
+    const DescriptorSlab of_fixed = describe(pair.fixed, fixed), of_warped = describe(pair.moving, warped);
+    const Slab<float> intensities =
+        make_slab<IntensityTerm>(pair.device(), size, NormalEquations::kChannels, slabs[index], fixed.values,
+                                 warped.values, gains, tuning.intensity_weight);
+    pair.device().run(
+        size, slabs[index],
+        DescriptorTerm{of_fixed, of_warped, tuning.descriptor_weight, tuning.small_residual, intensities, equations});
+  }
+  return equations;
 }
 
-Linearisation linearise(const ImagePair& pair, PairTile& tile) {
-  const Tuning& tuning = pair.tuning;
-  const Floats fixed = tile.fixed(), warped = tile.warp();
-  const Descriptors of_fixed = tile.describe_fixed(fixed), of_warped = pair.moving.describe(warped, tile.level(), 0);
-  Floats windows = halve(cell_moments(fixed, warped));
-  const Floats equations = intensity_term(
-      fixed, warped, fit_gains(pair, tile.level(), windows, halved(fixed.size()), {}), tuning.intensity_weight);
-  return {add_descriptor_term(equations, of_fixed, of_warped, tuning), std::move(windows)};
+Linearisation linearise(const ImagePair& pair, PairTile& tile, bool comes_again) {
+  TermImage fixed{tile.fixed(), std::move(tile.fixed_descriptors), comes_again}, warped{tile.warp()};
+  Floats windows = halve(cell_moments(fixed.values, warped.values));
+  Floats equations =
+      both_terms(pair, tile.level(), fixed, warped, fit_gains(pair, tile.level(), windows, halved(tile.box.size), {}));
+  tile.fixed_descriptors = std::move(fixed.descriptors);
+  return {std::move(equations), std::move(windows)};
 }
 
 }  // namespace volmatch

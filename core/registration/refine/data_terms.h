@@ -7,7 +7,8 @@
 namespace volmatch {
 
 /// The tiles for `linearise`. The halo also covers one smoothing of its result.
-constexpr PassShape kLinearisingShape{16, 8, 56, 1};
+/// One image's descriptors may be kept whole. The slabs are the other's, and their distances.
+constexpr PassShape kLinearisingShape{16, 8, 34, 1, {22, 4}};
 
 /// For the LocalStatistics of each cell of 2×2×2 voxels.
 Floats cell_moments(const Floats& fixed, const Floats& warped);
@@ -16,15 +17,23 @@ Floats cell_moments(const Floats& fixed, const Floats& warped);
 Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 cells, const WideModel& wide);
 
 Floats intensity_term(const Floats& fixed, const Floats& warped, const Floats& gains, float weight);
-Floats add_descriptor_term(const Floats& equations, const Descriptors& fixed, const Descriptors& warped,
-                           const Tuning& tuning);
+
+/// One image of a tile. Its descriptors are made by slabs, unless an earlier call has kept them.
+struct TermImage {
+  Floats values;
+  std::vector<DescriptorSlab> descriptors{};
+  bool keeps_descriptors = false;
+};
+
+/// The intensity term plus that of the descriptors.
+Floats both_terms(const ImagePair& pair, int level, TermImage& fixed, TermImage& warped, const Floats& gains);
 
 struct Linearisation {
   Floats equations;  ///< On the tile's nodes.
   Floats windows;    ///< The halved `cell_moments`.
 };
 
-/// Both terms, for contrasts that may be unlike.
-Linearisation linearise(const ImagePair& pair, PairTile& tile);
+/// Both terms, for contrasts that may be unlike, in the fixed frame.
+Linearisation linearise(const ImagePair& pair, PairTile& tile, bool comes_again = false);
 
 }  // namespace volmatch

@@ -38,9 +38,12 @@ Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model
     const Double3 pull = nodes_from_physical.transposed() * own.force.as<double>();
     const Double3 position = (cells.physical_from_index(at.as<double>()) - centre) / radius;
     const double basis[4] = {position.x, position.y, position.z, 1};
-    for (int row = 0; row < 12; ++row) {
-      force(row) += basis[row / 3] * pull[row % 3];
-      for (int column = 0; column < 12; ++column)
+    // A GPU waits for this.
+    VM_UNROLL
+    for (int column = 0; column < 12; ++column) {
+      force(column) += basis[column / 3] * pull[column % 3];
+      VM_UNROLL
+      for (int row = 0; row < 12; ++row)
         normal(row, column) += basis[row / 3] * basis[column / 3] * curvature[column % 3][row % 3];
     }
   }

@@ -12,7 +12,7 @@ namespace {
 /// A couch or a rig stays while the subject moves. It counts little, because it lies in air and does not match.
 Floats subject_equations(const ImagePair& pair, PairTile& tile) {
   Executor& executor = pair.device();
-  Linearisation terms = linearise(pair, tile);
+  Linearisation terms = linearise(pair, tile, true);
   const Int3 nodes = terms.equations.size();
   const Floats solid = smooth(make_image<MarkSolid>(executor, nodes, 1, tile.fixed(), pair.fixed.air()), 4);
   executor.run(nodes,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registration/decisions.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/refine/data_terms.h"
 
 namespace volmatch {
 
@@ -17,16 +17,11 @@ class MidwayImages {
   Floats linearise();
 
  private:
-  struct Side {
-    Floats values;
-    Descriptors descriptors{};
-  };
-
   const ImagePair& pair_;
   PairTile& tile_;
   Stiffness stiffness_;
   int turn_ = 0;
-  Side fixed_, moving_;
+  TermImage fixed_, moving_;
   Floats followed_;  ///< The image that moved last has followed half of this field.
   Floats gains_;
 };

@@ -65,8 +65,14 @@ void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int
 }
 
 PassShape refinement_shape(const Tuning& tuning) {
-  const float furthest_move = 2 * float(tuning.iterations) * tuning.longest_update / (1 - tuning.momentum);
-  return {tuning.tile_margin, 4, kLinearisingShape.bytes_per_voxel, int(1.5F * furthest_move)};
+  // In voxels. Each image goes half of the way, and strays from that by one update.
+  const float furthest_move = float(tuning.iterations + 1) * tuning.longest_update / (1 - tuning.momentum);
+  return {.halo = tuning.tile_margin,
+          .granule = 4,
+          .bytes_per_voxel = kLinearisingShape.bytes_per_voxel,
+          .slack = int(1.5F * furthest_move),
+          .slabs = kLinearisingShape.slabs,
+          .is_midway = true};
 }
 
 void refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,

@@ -16,10 +16,10 @@ Floats high_frequencies(const Floats& field, const Floats& average, const Tuning
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning) {
   Executor& executor = stiffness.executor();
   const Int3 nodes = stiffness.size();
+  equations = smooth_partly(equations, tuning.equation_smoothing);
   Floats update(executor, nodes, 3);
-  const Floats system =
-      make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, smooth(equations, 1),
-                                 tuning.equation_smoothing, regularised, stiffness, tuning.damping, update);
+  const Floats system = make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, regularised,
+                                                   stiffness, tuning.damping, update);
   equations = {};
   Floats earlier = update.shared();
   float extrapolation = 2;

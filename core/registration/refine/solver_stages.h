@@ -14,6 +14,7 @@ struct MeasureRoughness {
   FloatsIn field;
   FloatsOut out;
 
+  static constexpr bool kVectorisesEnds = true;
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
@@ -62,6 +63,7 @@ struct NodeStiffness {
   float yield_strain, least_share, most_share;
   FloatsOut out;
 
+  static constexpr bool kVectorisesEnds = true;
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
@@ -83,18 +85,19 @@ VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
 /// Sets up the equations for the update δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
 /// as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's update.
 struct AssembleSystem {
-  FloatsIn equations, smoothed_equations;
-  float smoothing;
-  FloatsIn field, stiffness;
+  FloatsIn equations, field, stiffness;
   float damping;
   FloatsOut update, system;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void prefetch(Int3 at) const {
+    equations.prefetch(at, NormalEquations::kChannels), stiffness.prefetch(at + Int3{0, 0, 1}),
+        field.prefetch(at + Int3{0, 0, 1}, 3), update.prefetch(at, 3), system.prefetch(at, NormalEquations::kChannels);
+  }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
-    NormalEquations own = NormalEquations::load(equations, at) * (1 - smoothing) +
-                          NormalEquations::load(smoothed_equations, at) * smoothing;
+    NormalEquations own = NormalEquations::load(equations, at);
     float bonds = damping;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) {
@@ -114,6 +117,10 @@ struct JacobiSweep {
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
+  VM_INLINE void prefetch(Int3 at) const {
+    system.prefetch(at, NormalEquations::kChannels), stiffness.prefetch(at + Int3{0, 0, 1}),
+        update.prefetch(at + Int3{0, 0, 1}, 3), earlier_update.prefetch(at, 3), out.prefetch(at, 3);
+  }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
     NormalEquations own = NormalEquations::load(system, at);

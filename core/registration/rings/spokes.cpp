@@ -1,13 +1,14 @@
 #include "core/registration/rings/spokes.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/precision.h"
 #include "core/registration/refine/data_term_stages.h"
 #include "core/registration/rings/ring_stages.h"
 
 namespace volmatch {
 namespace {
 
-constexpr PassShape kSpokeShape{16, 4, 44, kSplineFilterRadius + 2, true};
+constexpr PassShape kSpokeShape = kPrecisionShape.by_boxes();
 
 /// fixed ≈ gain · moving + offset, over the whole overlap.
 LocalGain overall_gain(const ImagePair& pair, int level, const Deformation& deformation) {

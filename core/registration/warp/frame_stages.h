@@ -30,24 +30,33 @@ struct Reframe {
   /// A lane that has converged waits for the others.
   template <int Lanes>
   VM_INLINE void solve(Int3 first, float (&offsets)[3][Lanes]) const {
-    float vectors[3][Lanes], steps[Lanes], misses[Lanes];
+    float vectors[3][Lanes] = {}, steps[Lanes], misses[Lanes];
     VM_KEEP_LOOP
     for (int lane = 0; lane < Lanes; ++lane) steps[lane] = 1, misses[lane] = std::numeric_limits<float>::max();
-    for (int iteration = 0, moving = 1; iteration < 24 && moving > 0; ++iteration) {
+    std::uint32_t moving = RowSampler<Lanes>::kAll;
+    for (int iteration = 0; iteration < 24 && moving != 0; ++iteration) {
       const auto offset = [&](int lane) { return Float3{offsets[0][lane], offsets[1][lane], offsets[2][lane]}; };
-      const RowSampler<Lanes, 3> row(field, [&](int lane) {
-        return place_from_target((first + Int3{lane, 0, 0}).as<float>()) + offset(lane);
-      });
+      const RowSampler<Lanes, 3> row(
+          field,
+          [&](int lane) {
+            return place_from_target((first + Int3{lane, 0, 0}).as<float>()) + offset(lane);
+          },
+          moving);
+      const std::uint32_t sampled = moving;
       moving = 0;
       VM_KEEP_LOOP
       for (int lane = 0; lane < Lanes; ++lane) {
-        const Float3 vector = row.vector(lane), miss = -(vector * share + offset(lane));
+        Float3 vector = row.vector(lane);
+        VM_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+          vector[axis] = select_bits((sampled >> lane & 1) != 0, vector[axis], vectors[axis][lane]);
+        const Float3 miss = -(vector * share + offset(lane));
         const float square = dot(miss, miss);
         const int is_moving = int(square > squared(tolerance));
         // Full steps circle where the field shears steeply.
         steps[lane] = square > 0.8F * misses[lane] ? 0.5F : steps[lane];
         misses[lane] = square;
-        moving += is_moving;
+        moving |= std::uint32_t(is_moving) << lane;
         VM_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
           offsets[axis][lane] += miss[axis] * steps[lane] * float(is_moving);

@@ -10,13 +10,14 @@ Affine moving_from(const Grid& grid, const Affine& linear, const Grid& moving) {
   return moving.index_from_physical() * linear * grid.physical_from_index;
 }
 
-/// The sides of the box around a box of `size` that `map` has turned.
-Double3 turned_size(const Mat3<double>& map, Double3 size) {
-  const auto magnitude = [](Double3 v) { return greater(v, -v); };
-  return magnitude(map.x) * size.x + magnitude(map.y) * size.y + magnitude(map.z) * size.z;
-}
-
 float moving_share(Frame frame) { return frame == Frame::kMidway ? 0.5F : 1; }
+
+bool is_dense(const Field& field, int level) { return field.nodes && field.level == 0 && level == 0; }
+
+PassShape with_room_for(const Field& field, int level, PassShape shape) {
+  if (is_dense(field, level)) shape.bytes_per_voxel += sizeof(Float3);
+  return shape;
+}
 
 }  // namespace
 
@@ -28,7 +29,7 @@ Floats warp_within(const Floats& image, const Floats& field, float share) {
 
 Floats ImagePair::warp(const Deformation& deformation, int level) const {
   Floats warped;
-  TilePass(*this, level, {2, 2, 8, 1}, deformation.linear).run(deformation, [&](PairTile& tile) {
+  TilePass(*this, level, {2, 2, 8, 1}, deformation).run(deformation, [&](PairTile& tile) {
     tiler().keep_core(warped, fixed.size(level), tile.warp(), tile);
   });
   return warped;
@@ -37,7 +38,7 @@ Floats ImagePair::warp(const Deformation& deformation, int level) const {
 Descriptors ImagePair::describe_moving(const Deformation& deformation, int level, int pooling) const {
   const int cell = 1 << pooling;
   Descriptors pooled;
-  TilePass(*this, level, {greater(kDescriptorHalo, cell), cell, kDescribingBytes, 1}, deformation.linear)
+  TilePass(*this, level, {greater(kDescriptorHalo, cell), cell, kDescribingBytes, 1, kDescribingSlabs}, deformation)
       .run(deformation, [&](PairTile& tile) {
         tiler().keep_core(pooled, fixed.size(level + pooling), moving.describe(tile.warp(), level, pooling),
                           tile.coarser(pooling));
@@ -97,12 +98,6 @@ Floats PairTile::fixed_cubic() {
   return frame == Frame::kFixed ? fixed() : follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), nodes, -0.5F);
 }
 
-Descriptors PairTile::describe_fixed(const Floats& fixed) {
-  if (frame == Frame::kMidway) return pair_.fixed.describe(fixed, level_, 0);
-  if (!fixed_descriptors_) fixed_descriptors_ = pair_.fixed.describe(fixed, level_, 0);
-  return fixed_descriptors_.shared();
-}
-
 MovingImage<false> PairTile::moving() { return moving_.seen_from<false>(pair_.fixed.grid(level_), linear); }
 
 Floats PairTile::warp() { return moving_under(nodes); }
@@ -113,12 +108,16 @@ Floats PairTile::warp_cubic() {
   return follow(moving_.seen_from<true>(pair_.fixed.grid(level_), linear), nodes, moving_share(frame));
 }
 
+std::int64_t PassShape::bytes(Int3 size) const {
+  // Nodes round the size up, which counts in thin volumes.
+  size = halved(size) * 2;
+  return bytes_per_voxel * count(size) + slabs.bytes(size);
+}
+
 TileShape PassShape::for_pose(const Mat3<double>& moving_from_fixed, Int3 moving_size) const {
   return {halo, granule, [=, *this](Int3 size) {
             const Double3 reached = turned_size(moving_from_fixed, size.as<double>()) + 2.0 * slack + 4.0;
-            // Nodes round the size up, which counts in thin volumes.
-            return bytes_per_voxel * count(halved(size) * 2) +
-                   5 * count(lesser(reached, moving_size.as<double>()).as<int>());
+            return bytes(size) + (is_midway ? 9 : 5) * count(lesser(reached, moving_size.as<double>()).as<int>());
           }};
 }
 
@@ -130,9 +129,12 @@ TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, con
       pair.tiler().stores_on_device() && (tiles_.size() == 1 || (pair.rings == nullptr && !shape.reads_boxes));
 }
 
+TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation)
+    : TilePass(pair, level, with_room_for(deformation.field, level, shape), deformation.linear) {}
+
 void TilePass::run(const Deformation& deformation, const Visit& visit) {
   const Field& own = deformation.field;
-  const int coarser = own.nodes && own.level == 0 && level_ == 0 ? 0 : 1;
+  const int coarser = is_dense(own, level_) ? 0 : 1;
   const Field field = own.nodes ? own.on_level(greater(own.level, level_ + coarser), pair_.fixed) : Field{};
   const Affine& linear = deformation.linear;
   for (const Tile& tile : tiles_) {

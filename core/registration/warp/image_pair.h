@@ -65,12 +65,12 @@ class PairTile : public Tile {
   Affine linear;
   Floats nodes;
   Frame frame = Frame::kFixed;
+  /// A pass may leave those of the unmoved fixed image here for the next.
+  std::vector<DescriptorSlab> fixed_descriptors;
 
   int level() const { return level_; }
   Floats fixed();
   Floats fixed_cubic();
-  /// Of what `fixed` gave. They are kept if that does not move.
-  Descriptors describe_fixed(const Floats& fixed);
   /// The moving image on the tile's box.
   Floats warp();
   Floats warp_cubic();
@@ -92,18 +92,23 @@ class PairTile : public Tile {
   const ImagePair& pair_;
   int level_;
   TileSide fixed_, moving_;
-  Descriptors fixed_descriptors_;
 };
 
 struct PassShape {
   int halo;
   int granule;
-  int bytes_per_voxel;  ///< Of the fixed box.
+  int bytes_per_voxel;  ///< Of the fixed box, beside the slabs.
   /// How far past the places that the field gives the moving image is read.
   int slack;
+  SlabShape slabs{};
   /// For a cubic pass that has no room for the spline of a whole image.
   bool reads_boxes = false;
+  /// In the midway frame, the fixed image is read as far as the moving one.
+  bool is_midway = false;
 
+  constexpr PassShape by_boxes() const { return {halo, granule, bytes_per_voxel, slack, slabs, true, is_midway}; }
+  /// Without the moving image.
+  std::int64_t bytes(Int3 size) const;
   /// For a pose under which a fixed voxel's sides are the columns of `moving_from_fixed`.
   TileShape for_pose(const Mat3<double>& moving_from_fixed, Int3 moving_size) const;
 };
@@ -113,11 +118,15 @@ struct PassShape {
 class TilePass {
  public:
   TilePass(const ImagePair& pair, int level, const PassShape& shape, const Affine& pose);
+  /// With room for a field that has a node at every voxel, if this one has.
+  TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation);
 
   int level() const { return level_; }
   const std::vector<Tile>& tiles() const { return tiles_; }
   using Visit = std::function<void(PairTile&)>;
   void run(const Deformation& deformation, const Visit& visit);
+  /// Frees what is kept for the next run.
+  void release() { loaded_.reset(); }
 
  private:
   /// The box of `side` that a tile with these nodes reads at linear(x + share · nodes(x)).
