@@ -11,6 +11,7 @@ namespace {
 
 /// The card may be idle after a flush, so launches go as soon as they would keep it busy while the next are collected.
 constexpr std::int64_t kFirstThreads = 1'500'000;
+/// Or as soon as there are so many, for the first graph after a flush and for the others.
 constexpr std::size_t kFirstNodes = 12, kMostNodes = 64;
 constexpr int kSightingsForOwnChain = 3;
 constexpr std::size_t kMostSequences = 1024;

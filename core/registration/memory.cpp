@@ -123,7 +123,7 @@ MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& wh
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
   const bool is_streamed = double(greater(fixed.voxels(), moving.voxels())) > settings.bricks.most_whole_voxels;
-  if (!has_overview(fixed, moving, settings))
+  if (!is_large_pair(fixed, moving, settings))
     return plan_whole(executor, fixed_size, moving_size, is_streamed, settings);
   // Only the voxels tell its level, so this is the most that it can be.
   const Int3 overview = Int3::all(int(std::ceil(std::cbrt(settings.bricks.most_overview_voxels))));

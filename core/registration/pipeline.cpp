@@ -58,15 +58,19 @@ bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSetti
   return std::abs(std::log(ratio)) > 0.01 ? ratio < 1 : moving.smoothness() > fixed.smoothness();
 }
 
+/// A linear model goes no finer than the fixed image's overview in any case, so it need not hold what is.
+int whole_level(Int3 fixed, Int3 moving, bool is_large, const RegistrationSettings& settings) {
+  if (is_large) return overview_level(fixed, moving, settings.bricks);
+  return settings.model == Model::kDeformable ? 0 : overview_level(fixed, fixed, settings.bricks);
+}
+
 /// The working voxels of a pair, and its images on the level on which it is seen whole.
 class WholePair {
  public:
-  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_overview,
+  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_large,
             const RegistrationSettings& settings)
       : sampling(PairSampling::choose(first.scan(), second.scan(), settings.tuning)),
-        level(is_overview ? overview_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0),
-                                           settings.bricks)
-                          : 0),
+        level(whole_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0), is_large, settings)),
         tiler(tiler_for(executor, size_of(first, sampling.fixed, level), size_of(second, sampling.moving, level),
                         settings)),
         first_(first),
@@ -114,8 +118,8 @@ bool scan_both(Executor& executor, PreparedImage& fixed, PreparedImage& moving, 
 
 void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit fit, const Outputs& outputs,
                Report& report) {
-  // The field's pages are about to be filled.
-  pair.device().trim();
+  // The field's pages are about to be filled. A small one is not worth the faults of taking the others again.
+  if (outputs.sinks().field != nullptr && count(pair.fixed.size(0)) > 1 << 21) pair.device().trim();
   if (Field& own = fit.deformation.field; own.nodes) {
     NodeField field{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes), own.level == 0};
     report.statistics = outputs.write_fields(pair.tiler(), field);
@@ -137,7 +141,7 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
   PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
   const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
-  WholePair whole(*executors[0], first, second, has_overview(fixed.source().grid(), moving.source().grid(), settings),
+  WholePair whole(*executors[0], first, second, is_large_pair(fixed.source().grid(), moving.source().grid(), settings),
                   settings);
   PairSampling& sampling = whole.sampling;
   const Sampling &of_fixed = is_exchanged ? sampling.moving : sampling.fixed,
@@ -224,7 +228,7 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
     return register_in(near.joined(reached.grown(margin, moving_grid.size)), settings, done);
   }
   if (settings.initial || part.scan().is_blank() || !scan_both(*executors[0], fixed, moving, settings)) return report;
-  const WholePair whole(*executors[0], fixed, moving, has_overview(fixed_grid, moving_grid, settings), settings);
+  const WholePair whole(*executors[0], fixed, moving, is_large_pair(fixed_grid, moving_grid, settings), settings);
   RegistrationSettings placed = settings;
   placed.initial = find_pose(whole.images(done), settings).linear;
   fixed.release_pyramid(), moving.release_pyramid();

@@ -121,7 +121,8 @@ TEST_F(LargePairs, AreReadByRowsOfBricksForAGpu) {
     settings.bricks.most_bytes_ahead = bytes;
     return record(device, fixed, moving, settings);
   };
-  const Recorded unheld = with_room(0), by_bricks = with_room(4 * 70 * 74 * 40), by_rows = with_room(1 << 30);
+  const Recorded unheld = with_room(0), by_bricks = with_room(4 * count(Int3{70, 74, 40})),
+                 by_rows = with_room(1 << 30);
   EXPECT_TRUE(same_bytes(by_bricks.field, unheld.field));
   EXPECT_TRUE(same_bytes(by_rows.field, unheld.field));
   // Nothing is read a second time, and in a row the bricks share their halos.
@@ -197,6 +198,18 @@ TEST_F(LargePairs, ALinearModelHoldsNoFinerImageThanItUses) {
   const auto other = make_cpu_executor();
   record(*other, scan_of(shift, 2), moving, {.model = Model::kRigid});
   EXPECT_LT(executor->peak_memory(), 0.7 * double(other->peak_memory()));
+}
+
+TEST_F(LargePairs, ALinearModelKeepsTheVoxelsOfASmallFixedVolume) {
+  const Motion shift = [](Double3) { return Double3{2.3, 1, 0.6}; };
+  Volume part(Grid{Int3::all(36)}, PixelType::kFloat32);
+  const Volume whole = scan_of(shift, 2);
+  for (const Int3 at : voxels_of(part.grid.size))
+    part.as<float>()[offset_of(at, part.grid.size)] = whole.as<float>()[offset_of(at, kSize)];
+  settings.model = Model::kRigid;
+  settings.bricks.most_whole_voxels = 1e9;
+  EXPECT_TRUE(same_bytes(record(*executor, part, moving, settings).field,
+                         record(*executor, part, moving, {.model = Model::kRigid}).field));
 }
 
 TEST_F(LargePairs, AreFirstLookedAtInFewBoxes) {

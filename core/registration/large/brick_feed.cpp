@@ -35,11 +35,12 @@ BrickFeed::Reading BrickFeed::reading_of(std::size_t group) {
   const std::scoped_lock lock(mutex_);
   Reading& reading = readings_[group];
   if (reading.valid()) return reading;
-  return reading = std::async(std::launch::async, [this, group, buffers = std::move(spare_)]() mutable {
-           return std::make_unique<Scans>(Scans{read_ahead(pair_.fixed, groups_[group].fixed, buffers[0]),
-                                                read_ahead(pair_.moving, groups_[group].moving, buffers[1]),
-                                                std::move(buffers)});
-         });
+  auto read = [this, group, buffers = std::move(spare_)]() mutable {
+    return std::make_unique<Scans>(Scans{read_ahead(pair_.fixed, groups_[group].fixed, buffers[0]),
+                                         read_ahead(pair_.moving, groups_[group].moving, buffers[1]),
+                                         std::move(buffers)});
+  };
+  return reading = std::async(std::launch::async, std::move(read));
 }
 
 LargePair BrickFeed::pair_for(std::size_t brick) {

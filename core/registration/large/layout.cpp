@@ -6,23 +6,11 @@
 #include "core/registration/prepare/sampling.h"
 
 namespace volmatch {
-namespace {
-
-double most_working_voxels(const Grid& fixed, const Grid& moving, const Tuning& tuning) {
-  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, tuning);
-  return double(greater(sampling.fixed.working(fixed).voxels(), sampling.moving.working(moving).voxels()));
-}
-
-}  // namespace
 
 bool is_large_pair(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
-  return most_working_voxels(fixed, moving, settings.tuning) > settings.bricks.most_whole_voxels;
-}
-
-bool has_overview(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
-  return is_large_pair(fixed, moving, settings) ||
-         (settings.model != Model::kDeformable &&
-          most_working_voxels(fixed, moving, settings.tuning) > settings.bricks.most_overview_voxels);
+  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
+  return double(greater(sampling.fixed.working(fixed).voxels(), sampling.moving.working(moving).voxels())) >
+         settings.bricks.most_whole_voxels;
 }
 
 int overview_level(Int3 fixed, Int3 moving, const BrickSizes& sizes) {

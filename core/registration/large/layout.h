@@ -8,9 +8,6 @@ namespace volmatch {
 
 /// From the headers alone, so that the plan holds however much of the volumes turns out to be of use.
 bool is_large_pair(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
-/// Whether it is seen on a coarser level: a large pair at first, and for a linear model any that is finer than that
-/// needs.
-bool has_overview(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
 
 /// The level on which a large pair with working images of these sizes is seen whole. If it is 0, there are no bricks.
 int overview_level(Int3 fixed, Int3 moving, const BrickSizes& sizes);

@@ -36,7 +36,7 @@ Floats ContrastSample::take(const Floats& image, const Tile& tile) const {
 Contrast ContrastSample::contrast(const Tuning& tuning) noexcept {
   std::erase_if(values_, [](float value) { return !(std::abs(value) > kTrace); });
   const std::span solid(values_.begin(),
-                        std::ranges::partition(values_, [](float value) { return value > 0; }).begin());
+                        std::partition(values_.begin(), values_.end(), [](float value) { return value > 0; }));
   const float in_subject = median_size(solid), overall = median_size(values_);
   // Between sparse beads, air is all there is to measure.
   if (solid.size() < (values_.size() - solid.size()) / 10) return {overall, overall};
