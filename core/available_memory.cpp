@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <fstream>
 #include <limits>
 #include <optional>
@@ -75,7 +77,13 @@ std::int64_t available_host_memory() {
 }
 
 void require_host_memory(std::int64_t bytes, const std::string& purpose) {
-  const std::int64_t available = available_host_memory();
+  // Reading the kernel's files takes a twentieth of a small job, so plenty of room is trusted for a moment.
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<std::int64_t> last_seen = 0;
+  static std::atomic<Clock::time_point> trusted_until;
+  if (bytes < last_seen / 16 && Clock::now() < trusted_until.load()) return;
+  const std::int64_t available = last_seen = available_host_memory();
+  trusted_until = Clock::now() + std::chrono::milliseconds(500);
   if (bytes <= available) return;
   throw DeviceError(fmt::format("too little host memory: {} needs {}, and {} are available", purpose,
                                 format_bytes(bytes), format_bytes(available)));

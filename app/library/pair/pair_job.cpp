@@ -165,6 +165,8 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   if (is_alone_ && files_.report.empty()) source_->inputs().fixed.memory = {};
   derive({executor, settings_.memory_limit});
   seconds_.compute = clock.seconds();
+  // And the buffers for writing can use this.
+  if (is_alone_) source_->inputs().moving.memory = {};
   run_ = describe_run(executor);
   for (const Executor* helper : extras.helpers) run_["helpers"].push_back(helper->id());
 }
