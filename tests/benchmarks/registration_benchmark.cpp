@@ -22,7 +22,8 @@ std::unique_ptr<Executor> make_executor(const std::string& device) {
 
 Registration time_registration(Executor& executor, const RegistrationInputs& inputs,
                                const RegistrationSettings& settings) {
-  const int runs = executor.shares_host_memory() || inputs.fixed.grid.voxels() > (1 << 28) ? 1 : 7;
+  // A GPU still makes graphs in the first four.
+  const int runs = executor.shares_host_memory() || inputs.fixed.grid.voxels() > (1 << 28) ? 1 : 21;
   Registration result;
   std::vector<double> times(runs);
   for (double& time : times) {
