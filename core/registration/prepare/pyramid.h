@@ -26,7 +26,8 @@ class Pyramid {
   Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const Tuning& tuning, const Box& box,
           std::vector<Contrast> given, const Progress& progress = {}, const Scan* at_hand = nullptr);
   Pyramid(Pyramid&&) = delete;
-  ~Pyramid() { selecting_.wait(); }
+  /// Its tasks throw nothing, though the destructor of their group says that it may.
+  ~Pyramid() noexcept { selecting_.wait(); }
 
   const Tiler& tiler() const { return tiler_; }
   const Sampling& sampling() const { return sampling_; }
