@@ -8,81 +8,102 @@
 #include <numeric>
 
 #include "core/compute/view.h"
-#include "core/fields/sampling.h"
 #include "core/fields/tally.h"
 
 namespace volmatch {
 namespace {
 
-/// With the members that nanoflann asks for.
-struct Surface {
-  std::vector<std::array<double, 3>> points;
+/// A quarter of the size of a point. In a map of small grains, half of the voxels lie on a surface.
+using SurfaceVoxel = Vec3<std::uint16_t>;
+static_assert(kMaxAxisVoxels <= std::numeric_limits<std::uint16_t>::max());
+using Surfaces = std::map<Label, std::vector<SurfaceVoxel>>;
 
-  std::size_t kdtree_get_point_count() const { return points.size(); }
-  double kdtree_get_pt(std::size_t index, std::size_t axis) const { return points[index][axis]; }
+template <class T>
+Surfaces surfaces_in_slice(std::span<const T> values, Int3 size, int z) {
+  Surfaces surfaces;
+  T previous = 0;
+  std::vector<SurfaceVoxel>* surface = nullptr;
+  for (Int3 at{0, 0, z}; at.y < size.y; ++at.y) {
+    for (at.x = 0; at.x < size.x; ++at.x) {
+      const T label = values[offset_of(at, size)];
+      if (label == 0) continue;
+      bool is_inner = least(at) > 0 && least(size - 1 - at) > 0;
+      VM_UNROLL
+      for (int face = 0; face < 6; ++face)
+        is_inner = is_inner && values[offset_of(at + face_step(face), size)] == label;
+      if (is_inner) continue;
+      if (label != previous) surface = &surfaces[previous = label];
+      surface->push_back(at.as<std::uint16_t>());
+    }
+  }
+  for (auto& [label, voxels] : surfaces) voxels.shrink_to_fit();
+  return surfaces;
+}
+
+Surfaces surfaces_of(Volume map) {
+  const Int3 size = map.grid.size;
+  std::vector<Surfaces> slices(size.z);
+  map.visit([&]<class T>(std::span<const T> values) {
+    tbb::parallel_for(0, size.z, [&](int z) { slices[z] = surfaces_in_slice(values, size, z); });
+  });
+  map.memory = {};
+  Surfaces joined;
+  for (Surfaces& slice : slices) {
+    for (const auto& [label, voxels] : std::exchange(slice, {})) {
+      std::vector<SurfaceVoxel>& surface = joined[label];
+      surface.insert(surface.end(), voxels.begin(), voxels.end());
+    }
+  }
+  return joined;
+}
+
+/// With the members that nanoflann asks for.
+struct SurfacePoints {
+  std::span<const SurfaceVoxel> voxels;
+  std::array<Double3, 3> rows;  ///< Of the grid's axes.
+
+  std::size_t kdtree_get_point_count() const { return voxels.size(); }
+  double kdtree_get_pt(std::size_t index, std::size_t axis) const {
+    return dot(rows[axis], voxels[index].as<double>());
+  }
   template <class Bounds>
   bool kdtree_get_bbox(Bounds& /*bounds*/) const {
     return false;
   }
 };
 
-std::map<Label, Surface> surfaces_of(const Volume& map) {
-  const Regions regions = number_regions(map);
-  const auto number_at = whole<std::uint16_t>(regions.numbers);
-  const Int3 size = map.grid.size;
-  std::vector<std::vector<Int3>> slices(size.z);
-  tbb::parallel_for(0, size.z, [&](int z) {
-    for (Int3 at{0, 0, z}; at.y < size.y; ++at.y) {
-      for (at.x = 0; at.x < size.x; ++at.x) {
-        const int number = number_at(at);
-        if (number == 0) continue;
-        bool is_inner = number_at.holds(at - 1, at + 1);
-        VM_UNROLL
-        for (int face = 0; face < 6; ++face) is_inner = is_inner && number_at(at + face_step(face)) == number;
-        if (!is_inner) slices[z].push_back(at);
-      }
-    }
-  });
-  std::vector<Surface> surfaces(regions.labels.size());
-  for (const std::vector<Int3>& slice : slices) {
-    for (const Int3 at : slice) {
-      const Double3 point = map.grid.physical_from_index.linear * at.as<double>();
-      surfaces[number_at(at) - 1].points.push_back({point.x, point.y, point.z});
-    }
-  }
-  std::map<Label, Surface> by_label;
-  for (std::size_t index = 0; index < surfaces.size(); ++index) {
-    if (!surfaces[index].points.empty()) by_label[regions.labels[index]] = std::move(surfaces[index]);
-  }
-  return by_label;
-}
-
 /// A tree of points is exact on sheared grids too, and costs nothing for the space between them.
-void measure(const Surface& from, const Surface& to, std::span<double> distances) {
-  const nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Surface>, Surface, 3, std::size_t>
-      tree(3, to, {24});
-  tbb::parallel_for(std::size_t{0}, from.points.size(), [&](std::size_t index) {
+void find_nearest(const SurfacePoints& from, const SurfacePoints& to, std::span<double> distances) {
+  using Metric = nanoflann::L2_Simple_Adaptor<double, SurfacePoints, double, std::size_t>;
+  const nanoflann::KDTreeSingleIndexAdaptor<Metric, SurfacePoints, 3, std::size_t> tree(3, to, {12});
+  tbb::parallel_for(std::size_t{0}, distances.size(), [&](std::size_t index) {
+    const std::array point{from.kdtree_get_pt(index, 0), from.kdtree_get_pt(index, 1), from.kdtree_get_pt(index, 2)};
     std::size_t nearest = 0;
-    tree.knnSearch(from.points[index].data(), 1, &nearest, &distances[index]);
+    tree.knnSearch(point.data(), 1, &nearest, &distances[index]);
     distances[index] = std::sqrt(distances[index]);
   });
 }
 
+SurfaceDistance distance_between(const SurfacePoints& a, const SurfacePoints& b) {
+  std::vector<double> distances(a.voxels.size() + b.voxels.size());
+  tbb::parallel_invoke([&] { find_nearest(a, b, std::span(distances).first(a.voxels.size())); },
+                       [&] { find_nearest(b, a, std::span(distances).last(b.voxels.size())); });
+  const double mean = std::accumulate(distances.begin(), distances.end(), 0.0) / double(distances.size());
+  return {mean, quantile(distances, 0.95), quantile(distances, 1)};
+}
+
 }  // namespace
 
-std::map<Label, SurfaceDistance> surface_distances(const Volume& a, const Volume& b) {
-  const std::map<Label, Surface> in_a = surfaces_of(a), in_b = surfaces_of(b);
+std::map<Label, SurfaceDistance> surface_distances(Volume a, Volume b) {
+  const auto axes = a.grid.physical_from_index.linear.transposed();
+  const std::array rows{axes.x, axes.y, axes.z};
+  const Surfaces in_a = surfaces_of(std::move(a)), in_b = surfaces_of(std::move(b));
   std::map<Label, SurfaceDistance> found;
   for (const auto& [label, surface] : in_a) {
     if (in_b.contains(label)) found[label] = {};
   }
   tbb::parallel_for_each(found, [&](auto& entry) {
-    const Surface &first = in_a.at(entry.first), &second = in_b.at(entry.first);
-    std::vector<double> distances(first.points.size() + second.points.size());
-    tbb::parallel_invoke([&] { measure(first, second, std::span(distances).first(first.points.size())); },
-                         [&] { measure(second, first, std::span(distances).last(second.points.size())); });
-    const double mean = std::accumulate(distances.begin(), distances.end(), 0.0) / double(distances.size());
-    entry.second = {mean, quantile(distances, 0.95), quantile(distances, 1)};
+    entry.second = distance_between({in_a.at(entry.first), rows}, {in_b.at(entry.first), rows});
   });
   return found;
 }

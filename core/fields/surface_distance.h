@@ -13,7 +13,8 @@ struct SurfaceDistance {
   double mean, hausdorff_95, hausdorff;
 };
 
-/// For each label that both have. They share one grid.
-std::map<Label, SurfaceDistance> surface_distances(const Volume& a, const Volume& b);
+/// For each label that both have. They share one grid, and hold whole numbers. Each is freed once its surfaces are
+/// known, which leaves room for the search.
+std::map<Label, SurfaceDistance> surface_distances(Volume a, Volume b);
 
 }  // namespace volmatch

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from field_cases import field_of, grid, save_in_microns, textured, wavy
 from scipy import ndimage
+from scipy.spatial import distance
 
 from synthetic import Volume, linear_map, rotation, smooth_noise
 
@@ -59,6 +60,15 @@ def test_label_maps_get_dice(volmatch):
     assert "not both label maps" in volmatch("compare", "a.nrrd", "b.nrrd", "--labels", status=3).stderr
 
 
+def surface(region):
+    return region & ~ndimage.binary_erosion(region)
+
+
+def assert_surface_distances(summary, label, distances):
+    found = [summary[f"{key}_by_label"][str(label)] for key in ("mean_surface_distance", "hausdorff_95", "hausdorff")]
+    assert found == pytest.approx([distances.mean(), np.percentile(distances, 95), distances.max()], abs=1e-9)
+
+
 def test_surface_distances_are_those_of_a_distance_map(volmatch):
     spacing, shape = np.array([0.8, 1.1, 2.0]), (30, 26, 18)
     a, b = (np.digitize(smooth_noise(shape, 3, seed), [-0.5, 0.8]).astype("i2") * 5 for seed in (1, 2))
@@ -68,11 +78,21 @@ def test_surface_distances_are_those_of_a_distance_map(volmatch):
     summary = volmatch.json("compare", "a.nrrd", "b.nrrd", "--labels", status=1)
     assert list(summary["hausdorff_by_label"]) == ["5", "10"] and summary["dice_by_label"]["9"] == 0
     for label in 5, 10:
-        one, other = ((image == label) & ~ndimage.binary_erosion(image == label) for image in (a, b))
+        one, other = surface(a == label), surface(b == label)
         distances = np.concatenate(
             [ndimage.distance_transform_edt(~to, spacing)[start] for start, to in ((one, other), (other, one))]
         )
-        found = [
-            summary[f"{key}_by_label"][str(label)] for key in ("mean_surface_distance", "hausdorff_95", "hausdorff")
-        ]
-        assert found == pytest.approx([distances.mean(), np.percentile(distances, 95), distances.max()], abs=1e-9)
+        assert_surface_distances(summary, label, distances)
+
+
+@pytest.mark.parametrize("types", [("i1", "f4"), ("f8", "i2")])
+def test_surface_distances_on_a_sheared_grid_are_those_of_all_pairs(volmatch, types):
+    axes, shape = np.array([[0.8, 0.3, 0], [-0.1, 1.1, 0.7], [0.2, 0, 2.0]]), (14, 12, 9)
+    maps = [np.digitize(smooth_noise(shape, 2, seed), [-0.5, 0.5]) * 3 - 3 for seed in (3, 4)]
+    for name, labels, kind in zip(("a.nrrd", "b.nrrd"), maps, types, strict=True):
+        volmatch.save(name, Volume(labels.astype(kind), axes))
+    summary = volmatch.json("compare", "a.nrrd", "b.nrrd", "--labels", status=1)
+    assert list(summary["hausdorff_by_label"]) == ["-3", "3"]
+    for label in -3, 3:
+        pairs = distance.cdist(*(np.argwhere(surface(labels == label)) @ axes.T for labels in maps))
+        assert_surface_distances(summary, label, np.concatenate([pairs.min(0), pairs.min(1)]))

@@ -66,7 +66,7 @@ class CompareCommand final : public Command {
       return summary_.finish(common, ExitStatus::kDifferent);
     }
     require_host_memory(first.bytes() * (one_grid && !has_triangle ? 1 : 2) + second.bytes(), "comparing");
-    const Volume a = read_like(first, second);
+    Volume a = read_like(first, second);
     Volume b = read_like(second, first);
     summary_.reading_done();
 
@@ -81,7 +81,7 @@ class CompareCommand final : public Command {
       const Tally shortfall = describe_dice(a, b);
       if (labels_) judged = shortfall;
     }
-    if (labels_) describe_surfaces(a, b);
+    if (labels_) describe_surfaces(std::move(a), std::move(b));
     summary_.computing_done();
 
     const double amount = judged.count == 0 ? 0 : statistic_ == Statistic::kMax ? judged.max : judged.mean();
@@ -126,11 +126,11 @@ class CompareCommand final : public Command {
         fmt::format("{} and {} are not both label maps: {}.", first_.string(), second_.string(), error.what()));
   }
 
-  void describe_surfaces(const Volume& a, const Volume& b) {
+  void describe_surfaces(Volume a, Volume b) {
     const std::string unit = a.grid.unit.name();
     summary_.set("unit", unit);
     std::map<std::string, Tally> over_labels;
-    for (const auto& [label, found] : surface_distances(a, b)) {
+    for (const auto& [label, found] : surface_distances(std::move(a), std::move(b))) {
       for (const auto& [key, value] : {std::pair{"mean_surface_distance", found.mean},
                                        {"hausdorff_95", found.hausdorff_95},
                                        {"hausdorff", found.hausdorff}}) {
