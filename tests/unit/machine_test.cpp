@@ -1,7 +1,10 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
+#include <thread>
 
 #include "core/available_memory.h"
 #include "cuda/device_choice.h"
@@ -49,6 +52,36 @@ TEST_F(ControlGroups, TakesTheTightestVersion2Limit) {
   put("sys/fs/cgroup/jobs/memory.max", "9000\n");
   put("sys/fs/cgroup/jobs/memory.stat", "anon 2000\nfile 6000\n");
   EXPECT_EQ(room(), 7000);
+}
+
+/// The process has just seen 1024 MiB of room, and now has 8.
+class ShrunkenMemory : public testing::Test {
+ protected:
+  ShrunkenMemory() {
+    getrlimit(RLIMIT_AS, &before_);
+    leave(1024 * kMiB);
+    EXPECT_THROW(require_host_memory(kMiB * kMiB, "everything"), DeviceError);
+    leave(8 * kMiB);
+  }
+  ~ShrunkenMemory() override { setrlimit(RLIMIT_AS, &before_); }
+
+ private:
+  void leave(std::int64_t bytes) const {
+    std::int64_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlimit limit{rlim_t(pages * getpagesize() + bytes), before_.rlim_max};
+    setrlimit(RLIMIT_AS, &limit);
+  }
+
+  rlimit before_{};
+};
+
+TEST_F(ShrunkenMemory, RefusesALargeNeedAtOnce) { EXPECT_THROW(require_host_memory(100 * kMiB, "a job"), DeviceError); }
+
+TEST_F(ShrunkenMemory, RefusesASmallNeedOnceTheLastLookIsOld) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(600));
+  EXPECT_THROW(require_host_memory(12 * kMiB, "a job"), DeviceError);
+  EXPECT_NO_THROW(require_host_memory(kMiB, "a job"));
 }
 
 /// Cards of 16000 MiB with this much free. A negative one is taken by a process that allows no other.
