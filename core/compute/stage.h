@@ -46,7 +46,7 @@ struct Slices {
 
 struct StageRun {
   Int3 extent;
-  /// The time a voxel, in any unit, if that depends on the stage's parameters.
+  /// The cost of a voxel, in units of at most about 1000 instructions. The first launches are sized from it.
   double work = 1;
   /// The extent starts there.
   int first_slice = 0;
