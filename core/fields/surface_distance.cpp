@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/compute/view.h"
+#include "core/fields/sampling.h"
 #include "core/fields/tally.h"
 
 namespace volmatch {
@@ -19,18 +20,17 @@ static_assert(kMaxAxisVoxels <= std::numeric_limits<std::uint16_t>::max());
 using Surfaces = std::map<Label, std::vector<SurfaceVoxel>>;
 
 template <class T>
-Surfaces surfaces_in_slice(std::span<const T> values, Int3 size, int z) {
+Surfaces surfaces_in_slice(Window<const T> label_at, int z) {
   Surfaces surfaces;
   T previous = 0;
   std::vector<SurfaceVoxel>* surface = nullptr;
-  for (Int3 at{0, 0, z}; at.y < size.y; ++at.y) {
-    for (at.x = 0; at.x < size.x; ++at.x) {
-      const T label = values[offset_of(at, size)];
+  for (Int3 at{0, 0, z}; at.y < label_at.size.y; ++at.y) {
+    for (at.x = 0; at.x < label_at.size.x; ++at.x) {
+      const T label = label_at(at);
       if (label == 0) continue;
-      bool is_inner = least(at) > 0 && least(size - 1 - at) > 0;
+      bool is_inner = label_at.holds(at - 1, at + 1);
       VM_UNROLL
-      for (int face = 0; face < 6; ++face)
-        is_inner = is_inner && values[offset_of(at + face_step(face), size)] == label;
+      for (int face = 0; face < 6; ++face) is_inner = is_inner && label_at(at + face_step(face)) == label;
       if (is_inner) continue;
       if (label != previous) surface = &surfaces[previous = label];
       surface->push_back(at.as<std::uint16_t>());
@@ -43,8 +43,8 @@ Surfaces surfaces_in_slice(std::span<const T> values, Int3 size, int z) {
 Surfaces surfaces_of(Volume map) {
   const Int3 size = map.grid.size;
   std::vector<Surfaces> slices(size.z);
-  map.visit([&]<class T>(std::span<const T> values) {
-    tbb::parallel_for(0, size.z, [&](int z) { slices[z] = surfaces_in_slice(values, size, z); });
+  visit_type(map.type, [&]<class T>(T /*zero*/) {
+    tbb::parallel_for(0, size.z, [&](int z) { slices[z] = surfaces_in_slice(whole<T>(map), z); });
   });
   map.memory = {};
   Surfaces joined;
