@@ -24,6 +24,7 @@ const char* plain_name(Setting setting) {
     case Setting::kMaxShift: return "the largest shift";
     case Setting::kBackground: return "the background";
     case Setting::kThreads: return "the number of threads";
+    case Setting::kForce: return "the force setting";
   }
   // clang-format on
   return "a setting";

@@ -29,6 +29,7 @@ enum class Setting {
   kMaxShift,
   kBackground,
   kThreads,
+  kForce,
 };
 
 class Message {

@@ -23,6 +23,7 @@ std::string option_of(Setting setting) {
     case Setting::kMaxShift: return "--max-shift";
     case Setting::kBackground: return "--background";
     case Setting::kThreads: return "--threads";
+    case Setting::kForce: return "--force";
   }
   // clang-format on
   return "an option";

@@ -114,7 +114,8 @@ RegistrationOptions registration_options(const nb::dict& keywords) {
       .confidence = take_destination(keywords, "confidence"),
       .uncertainty = take_destination(keywords, "uncertainty"),
       .report = take<Path>(keywords, "report", "a path"),
-      .compress = take_flag(keywords, "compress")};
+      .compress = take_flag(keywords, "compress"),
+      .force = take_flag(keywords, "force")};
   if (Path file; nb::try_cast(keywords["initial"], file)) {
     options.initial = file;
   } else {

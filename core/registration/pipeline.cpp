@@ -30,13 +30,13 @@ Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, 
   const Deformation& fitted = fit.deformation;
   const TextureWitness witness(pair);
   report.verdict = judge(pair, pose, witness.measure(fitted, tuning.verdict_field_level));
-  if (!report.verdict.matched()) {
+  if (!report.verdict.matched() && !settings.force) {
     Deformation start = start_of(pair, settings);
     report.linear = start.linear;
     return {std::move(start)};
   }
   report.decisions.outcome = Outcome::kFit;
-  if (!fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fit;
+  if (settings.force || !fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fit;
   const double without_field = witness.measure({pose.linear}, 0).correlation,
                with_field = witness.measure(fitted, tuning.proof_field_level).correlation;
   if (with_field >= tuning.proven_gain * without_field) return fit;
@@ -234,6 +234,8 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
   fixed.release_pyramid(), moving.release_pyramid();
   Report second = register_in(moving_part(surroundings.grid(), moving_grid, placed), placed, done);
   if (second.verdict.matched()) return second;
+  // The second attempt has overwritten the outputs, and the one near the start is the likelier.
+  if (settings.force) return register_in(near, settings, done);
   report.statistics = outputs.write_trivial(whole.tiler, report.linear, report.verdict).statistics;
   return report;
 }

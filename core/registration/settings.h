@@ -21,6 +21,8 @@ struct RegistrationSettings {
   std::shared_ptr<const Volume> initial_field{};
   /// The pose moves no point further than this from the start, in the fixed volume's unit.
   std::optional<double> max_shift{};
+  /// Whether the whole fit is written whatever the verdict.
+  bool force = false;
   float smoothness = 1;
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};

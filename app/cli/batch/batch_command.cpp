@@ -23,10 +23,11 @@ struct WallTimes {
 };
 
 ExitStatus conclude(const BatchRun& batch, const Workers& workers, WallTimes wall, const CommonOptions& common) {
-  int pairs = 0, failed = 0;
+  int pairs = 0, failed = 0, forced = 0;
   for (const std::optional<PairRecord>& record : batch.records()) {
     pairs += int(record.has_value());
     failed += int(record && record->status != ExitStatus::kDone);
+    forced += int(record && record->is_forced());
   }
   const ExitStatus status = failed == 0 ? ExitStatus::kDone : ExitStatus::kDifferent;
   Json summary = new_summary(
@@ -35,7 +36,7 @@ ExitStatus conclude(const BatchRun& batch, const Workers& workers, WallTimes wal
   summary.update(batch.totals());
   summary["seconds"].update({{"start", wall.start}, {"total", wall.total}});
   write_json(common.json, summary);
-  console::note(fmt::format("{} of {} pairs matched, in {:.2f} s; {} were done already", pairs - failed, pairs,
+  console::note(fmt::format("{} of {} pairs matched, in {:.2f} s; {} were done already", pairs - failed - forced, pairs,
                             wall.total, batch.skipped()));
   return status;
 }

@@ -21,7 +21,7 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, max_shift, smoothness, patch, search, region, step, with_field,
+  const auto& [model, initial, initial_field, max_shift, force, smoothness, patch, search, region, step, with_field,
                with_confidence, with_uncertainty, with_dense_field, memory_limit, tuning, bricks] = settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
@@ -32,6 +32,7 @@ std::string describe_options(const BatchOptions& options, const RegistrationSett
   if (region)
     text += fmt::format(" in {} {}", text_of(std::optional(region->first)), text_of(std::optional(region->size)));
   if (max_shift) text += fmt::format(" within {}", *max_shift);
+  if (force) text += " forced";
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
       text += " " + text_of(std::optional(column));

@@ -24,9 +24,11 @@ struct PairRecord {
   std::vector<std::string> outputs{};
 
   bool has_outputs() const { return status == ExitStatus::kDone || status == ExitStatus::kNoMatch; }
+  /// Whether it did not match, and its fit was written all the same.
+  bool is_forced() const { return status == ExitStatus::kDone && !reason.empty(); }
   /// "matched", "not matched" or "failed".
   const char* outcome() const {
-    return status == ExitStatus::kDone ? "matched" : has_outputs() ? "not matched" : "failed";
+    return status == ExitStatus::kDone && !is_forced() ? "matched" : has_outputs() ? "not matched" : "failed";
   }
 };
 

@@ -62,7 +62,7 @@ class SeriesFrames::Frame final : public PairSource {
       inputs_ = {copy_of(series_.shared_.fixed), copy_of(series_.channels_of(frame_)[series_.channel_])};
     Registration result = series_.match(executor, frame_, settings, extras, progress);
     if (series_.corrected_file_.empty()) return result;
-    if (series_.is_incremental_ && result.verdict.matched())
+    if (series_.is_incremental_ && (result.verdict.matched() || settings.force))
       series_.uncorrected_[frame_] = copy_of(series_.channels_of(frame_)[series_.channel_]);
     series_.correct({executor, settings.memory_limit}, frame_, result.transform());
     return result;

@@ -18,7 +18,7 @@ void print_summary(const Json& summary, const Path& output) {
   for (const auto& [name, value] : summary["decisions"].items())
     console::detail(fmt::format("Chose {}: {}", name, value.dump()));
   for (const auto& [name, text] : findings_of(summary)) console::note(fmt::format("{:<14}{}", name, text));
-  console::note(fmt::format("Verdict       {}", summary["verdict"].get<std::string>()));
+  console::note("Verdict       " + verdict_in_words(summary));
   console::note(fmt::format("Wrote {} in {:.2f} s, {:.2f} s of it computing", output.string(),
                             figure("seconds", "total"), figure("seconds", "compute")));
 }
@@ -78,7 +78,7 @@ class RegisterCommand final : public Command {
     write_json(common.json, summary);
     print_summary(summary, outputs[0] == "-" ? "the summary" : outputs[0]);
     if (job.status() == ExitStatus::kNoMatch)
-      console::fail({"the volumes did not match: ", job.result().verdict.failure});
+      console::fail("the volumes did not match: " + summary["reason"].get<std::string>());
     return job.status();
   }
 

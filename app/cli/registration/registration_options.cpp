@@ -11,6 +11,7 @@ void RegistrationOptions::declare(Arguments& arguments) {
   arguments.path("--initial", "TRANSFORM", initial_, "Start from this linear transform or field");
   arguments.number("--max-shift", "D", settings_.max_shift, kMaxShiftLimits,
                    "The pose moves no point further than this from the start");
+  arguments.flag("--force", settings_.force, "Write the whole fit even if the volumes do not match");
   arguments.number("--step", settings_.step, kStepLimits, "Write the field only at every Nth voxel");
   arguments.window("--template", settings_.patch, "The block search's template, in steps of each level");
   arguments.window("--search", settings_.search, "The block search's window, likewise");

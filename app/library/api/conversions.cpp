@@ -107,6 +107,7 @@ std::string public_name(Setting setting) {
     case Setting::kMaxShift: return "`max_shift`";
     case Setting::kBackground: return "`background`";
     case Setting::kThreads: return "`threads`";
+    case Setting::kForce: return "`force`";
   }
   // clang-format on
   return "an option";

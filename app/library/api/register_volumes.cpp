@@ -49,6 +49,7 @@ Box region_from(const std::variant<api::Box, std::string>& given) {
 /// Sets `initial` if that is a file.
 RegistrationSettings settings_from(const api::RegistrationOptions& given, Path& initial, const JobOptions& options) {
   RegistrationSettings settings{.model = Model(given.model),
+                                .force = given.force,
                                 .smoothness = float(kSmoothnessLimits.checked(given.smoothness, Setting::kSmoothness)),
                                 .step = kStepLimits.checked(given.step, Setting::kStep)};
   if (given.max_shift) settings.max_shift = kMaxShiftLimits.checked(*given.max_shift, Setting::kMaxShift);

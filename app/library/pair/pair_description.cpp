@@ -63,10 +63,44 @@ Json to_json(const Decisions& decisions) {
           {"written", kOutcomes[int(decisions.outcome)]}};
 }
 
-Json to_json(const std::vector<Check>& checks) {
-  Json json = Json::object();
-  for (const Check& check : checks) json[check.name] = {{"value", check.value}, {"limit", check.limit}};
+Json describe_verdict(const Report& report, const RegistrationSettings& settings, const Client& client) {
+  const Verdict& verdict = report.verdict;
+  Json json{{"verdict", verdict.matched() ? "matched" : "not matched"}};
+  if (!verdict.matched()) {
+    const bool has_fit = report.decisions.working_spacing > 0;
+    json["reason"] = client.worded(
+        settings.force || !has_fit
+            ? verdict.failure
+            : Message(verdict.failure, ". To get the fit all the same, and judge it yourself, give ", Setting::kForce));
+  }
+  json["similarity"] = {{"before", verdict.similarity_before}, {"after", verdict.similarity_after}};
+  json["checks"] = Json::object();
+  for (const Check& check : verdict.checks)
+    json["checks"][check.name] = {{"value", check.value}, {"limit", check.limit}};
+  json["unsupported"] = verdict.unsupported;
+  if (settings.force) json["force"] = true;
   return json;
+}
+
+std::vector<Message> warnings_of(const Report& report, const RegistrationSettings& settings, const PairFiles& files) {
+  std::vector<Message> warnings;
+  if (settings.force && !report.verdict.matched()) {
+    warnings.emplace_back(files.fixed.filename().string(), " and ", files.moving.filename().string(),
+                          " did not match, and only ", Setting::kForce,
+                          " lets the result pass: ", report.verdict.failure);
+  }
+  return warnings;
+}
+
+std::string verdict_in_words(const Json& summary) {
+  const bool matched = summary.at("verdict") == "matched";
+  const Json& written = summary.at("decisions").at("written");
+  if (written == "pose") {
+    return "matched. Only the pose is written, because deforming did not make the volumes agree clearly better";
+  }
+  if (matched) return "matched";
+  return written == "fit" ? "not matched. The fit is written all the same, and may be wrong"
+                          : "not matched. The outputs hold the start, and not the fit";
 }
 
 report::Facts findings_of(const Json& summary) {
@@ -111,6 +145,8 @@ report::ReportText report_text(const Json& summary) {
                                    {"Initial transform", "initial"},
                                    {"Tiles", "tiles"},
                                    {"Version", "version"}})};
+  if (summary.at("decisions").at("written") == "pose" || summary.at("verdict") != "matched")
+    text.findings.emplace(text.findings.begin(), "Verdict", verdict_in_words(summary));
   for (const auto& finding : findings_of(summary)) text.findings.push_back(finding);
   text.settings.emplace_back("Device",
                              fmt::format("{} ({})", text_of(summary.at("device")), text_of(summary.at("device_name"))));

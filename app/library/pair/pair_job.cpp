@@ -160,6 +160,7 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   for (const std::unique_ptr<Executor>& helper : helpers) extras.helpers.push_back(helper.get());
   const Stopwatch clock;
   result_ = source_->match(executor, settings_, extras, progress);
+  for (const Message& warning : warnings_of(result_, settings_, files_)) options_.client.warn(warning);
   settings_.initial_field = nullptr;
   // Only a report shows it, and the other outputs can use the room.
   if (is_alone_ && files_.report.empty()) source_->inputs().fixed.memory = {};
@@ -262,18 +263,13 @@ std::vector<HostMemory> PairJob::take_memory() {
 }
 
 Json PairJob::summary() const {
-  const Verdict& verdict = result_.verdict;
   const FieldStatistics& field = result_.statistics;
   const Grid measured = settings_.with_field || sinks_.field != nullptr ? field_grid() : output_grid_;
   const Pose pose = pose_of(result_.linear, fixed_grid_.centre());
-  Json summary = new_summary(status(), {{"verdict", verdict.matched() ? "matched" : "not matched"}});
-  if (!verdict.matched()) summary["reason"] = options_.client.worded(verdict.failure);
+  Json summary = new_summary(status(), describe_verdict(result_, settings_, options_.client));
   summary.update({
       {"fixed", files_.fixed.string()},
       {"moving", files_.moving.string()},
-      {"similarity", {{"before", verdict.similarity_before}, {"after", verdict.similarity_after}}},
-      {"checks", to_json(verdict.checks)},
-      {"unsupported", verdict.unsupported},
       {"unit", fixed_grid_.unit.name()},
       {"uncertainty", to_json(result_.typical_uncertainty)},
       {"resolution", to_json(result_.resolution)},

@@ -45,7 +45,9 @@ class PairJob {
   std::vector<HostMemory> take_memory();
 
   /// These need `compute`.
-  ExitStatus status() const { return result_.verdict.matched() ? ExitStatus::kDone : ExitStatus::kNoMatch; }
+  ExitStatus status() const {
+    return result_.verdict.matched() || settings_.force ? ExitStatus::kDone : ExitStatus::kNoMatch;
+  }
   const Registration& result() const { return result_; }
   Json summary() const;
   /// Comes last.

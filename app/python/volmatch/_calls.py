@@ -19,6 +19,7 @@ def register(
     model: Literal["translation", "rigid", "affine", "deformable"] = "deformable",
     initial: FileName | ArrayLike | None = None,
     max_shift: float | None = None,
+    force: bool = False,
     smoothness: float = 1.0,
     step: int = 1,
     template: int | Sequence[int] | None = None,
@@ -51,7 +52,7 @@ def register(
     on a GPU. `confidence` and `uncertainty` are True, or one of those. `progress` gets the share that is done, on
     another thread.
 
-    Volumes that do not match raise nothing: see `Result.matched`.
+    Volumes that do not match raise nothing: see `Result.matched`. `force` keeps their fit.
     """
     keywords = _as_library_takes(locals())
     for name in "fixed_mask", "moving_mask":

@@ -17,7 +17,7 @@ class Result:
     """The map with moving(x + field(x)) = fixed(x). It holds neither volume."""
 
     matched: bool
-    """If not, `summary["reason"]` says why, and the map is the start."""
+    """If not, `summary["reason"]` says why, and the map is the start unless `force` was set."""
     summary: dict[str, Any]
     """What the command line's --json holds."""
     linear: NDArray[np.float64]

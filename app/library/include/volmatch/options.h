@@ -61,6 +61,8 @@ struct RegistrationOptions {
   std::optional<std::filesystem::path> report{};
   /// For the files among these.
   bool compress = false;
+  /// Whether the map is the whole fit even if the volumes did not match.
+  bool force = false;
 };
 
 struct MatchOptions {

@@ -15,7 +15,7 @@ class Result {
  public:
   explicit Result(std::shared_ptr<const ResultData> data) : data_(std::move(data)) {}
 
-  /// If not, the summary gives the reason, and the map is the start.
+  /// If not, the summary gives the reason, and the map is the start unless `force` was set.
   VOLMATCH_EXPORT bool matched() const;
   /// The JSON of the command line's --json.
   VOLMATCH_EXPORT const std::string& summary() const;
