@@ -1,3 +1,5 @@
+#include <cudaTypedefs.h>
+
 #include "core/geometry/vector.h"
 #include "cuda/check.cuh"
 #include "cuda/growing_memory.cuh"
@@ -7,30 +9,33 @@ namespace {
 
 constexpr const char* kDoing = "allocating an image";
 
-/// Linked directly, the driver would be needed to start the program at all.
-template <class Function>
-auto from_driver(const char* name) {
+/// Linked directly, the driver would be needed to start the program at all. `version` is the one that gave the function
+/// its signature. A driver refuses any version after its own, such as that of a newer toolkit.
+template <class Pointer>
+auto from_driver(const char* name, [[maybe_unused]] unsigned version) {
   void* address = nullptr;
-#if CUDART_VERSION >= 13000
-  check(cudaGetDriverEntryPointByVersion(name, &address, CUDART_VERSION, cudaEnableDefault), kDoing);
+#if CUDART_VERSION >= 12050
+  check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault), kDoing);
 #else
   check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault), kDoing);
 #endif
+  if (address == nullptr) check(cudaErrorCallRequiresNewerDriver, kDoing);
   // The runtime has the same numbers for the driver's failures.
-  return [address](auto... arguments) { return cudaError_t(reinterpret_cast<Function*>(address)(arguments...)); };
+  return [address](auto... arguments) { return cudaError_t(reinterpret_cast<Pointer>(address)(arguments...)); };
 }
 
-#define VM_FROM_DRIVER(name) decltype(from_driver<decltype(::name)>("")) name = from_driver<decltype(::name)>(#name)
+#define VM_FROM_DRIVER(name, version) \
+  decltype(from_driver<PFN_##name##_v##version>("", 0)) name = from_driver<PFN_##name##_v##version>(#name, version)
 struct Driver {
-  VM_FROM_DRIVER(cuDeviceGetAttribute);
-  VM_FROM_DRIVER(cuMemGetAllocationGranularity);
-  VM_FROM_DRIVER(cuMemAddressReserve);
-  VM_FROM_DRIVER(cuMemAddressFree);
-  VM_FROM_DRIVER(cuMemCreate);
-  VM_FROM_DRIVER(cuMemRelease);
-  VM_FROM_DRIVER(cuMemMap);
-  VM_FROM_DRIVER(cuMemUnmap);
-  VM_FROM_DRIVER(cuMemSetAccess);
+  VM_FROM_DRIVER(cuDeviceGetAttribute, 2000);
+  VM_FROM_DRIVER(cuMemGetAllocationGranularity, 10020);
+  VM_FROM_DRIVER(cuMemAddressReserve, 10020);
+  VM_FROM_DRIVER(cuMemAddressFree, 10020);
+  VM_FROM_DRIVER(cuMemCreate, 10020);
+  VM_FROM_DRIVER(cuMemRelease, 10020);
+  VM_FROM_DRIVER(cuMemMap, 10020);
+  VM_FROM_DRIVER(cuMemUnmap, 10020);
+  VM_FROM_DRIVER(cuMemSetAccess, 10020);
 };
 
 const Driver& driver() {
