@@ -7,10 +7,10 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <limits>
 #include <optional>
 
+#include "core/control_groups.h"
 #include "core/errors.h"
 
 namespace volmatch {
@@ -18,38 +18,15 @@ namespace {
 
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
 
-/// The number after the word `key` in a kernel file, or its first number if `key` is empty.
-std::optional<std::int64_t> kernel_figure(const std::filesystem::path& path, const std::string& key = "") {
-  std::ifstream file(path);
-  for (std::string word; word != key && file >> word;) {
-  }
-  std::int64_t value = 0;
-  return file >> value ? std::optional(value) : std::nullopt;
-}
-
 /// The memory controller's files, in one version of control groups.
 struct Controller {
-  const char* mount;
   const char* limit;
   /// What the kernel cannot take back, unlike cached files.
   std::array<const char*, 2> held;
 };
 
-constexpr Controller kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", {"total_rss", "total_shmem"}};
-constexpr Controller kVersion2{"sys/fs/cgroup", "memory.max", {"anon", "shmem"}};
-
-/// A container sees its own group at the top of the mount, and the groups between are not there.
-std::int64_t room_along(const std::filesystem::path& root, const Controller& controller, std::filesystem::path group) {
-  std::int64_t room = kUnlimited;
-  for (;; group = group.parent_path()) {
-    const std::filesystem::path folder = root / controller.mount / group;
-    if (std::optional<std::int64_t> left = kernel_figure(folder / controller.limit)) {
-      for (const char* key : controller.held) *left -= kernel_figure(folder / "memory.stat", key).value_or(0);
-      room = std::min(room, *left);
-    }
-    if (group.empty()) return room;
-  }
-}
+constexpr Controller kVersion1{"memory.limit_in_bytes", {"total_rss", "total_shmem"}};
+constexpr Controller kVersion2{"memory.max", {"anon", "shmem"}};
 
 std::int64_t address_space_room() {
   rlimit limit{};
@@ -61,12 +38,12 @@ std::int64_t address_space_room() {
 
 std::int64_t control_group_room(const std::filesystem::path& root) {
   std::int64_t room = kUnlimited;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string number, controllers, group;
-       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
-    if (!controllers.empty() && (',' + controllers + ',').find(",memory,") == std::string::npos) continue;
-    room = std::min(room, room_along(root, controllers.empty() ? kVersion2 : kVersion1,
-                                     std::filesystem::path(group).relative_path()));
+  for (const auto& [folder, is_version_2] : control_groups("memory", root)) {
+    const Controller& controller = is_version_2 ? kVersion2 : kVersion1;
+    std::optional<std::int64_t> left = kernel_figure(folder / controller.limit);
+    if (!left) continue;
+    for (const char* key : controller.held) *left -= kernel_figure(folder / "memory.stat", key).value_or(0);
+    room = std::min(room, *left);
   }
   return room;
 }

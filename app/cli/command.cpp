@@ -94,7 +94,7 @@ void Arguments::output_options() {
 
 void Arguments::general_options() {
   section("General");
-  number("--threads", common_.threads, kThreadLimits, "CPU threads (all cores)");
+  number("--threads", common_.threads, kThreadLimits, "CPU threads (all cores, or a container's quota)");
   path("--json", "FILE", common_.json, "Write a summary as JSON; - is standard output");
   flag("-q,--quiet", common_.quiet, "Print only warnings and errors");
   flag("-v,--verbose", common_.verbose, "Print details");

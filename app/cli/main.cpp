@@ -1,5 +1,4 @@
 #include <poll.h>
-#include <tbb/global_control.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +9,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
 #include "app/cli/wording.h"
+#include "app/library/jobs/thread_limit.h"
 #include "io/output_file.h"
 
 namespace volmatch::app {
@@ -66,8 +66,7 @@ ExitStatus run(int argc, char** argv) {
   const std::unique_ptr<Command> command = parse_command_line(argc, argv, common);
   if (!command) return ExitStatus::kDone;
   console::set_up(common.quiet, common.verbose);
-  std::optional<tbb::global_control> thread_limit;
-  if (common.threads > 0) thread_limit.emplace(tbb::global_control::max_allowed_parallelism, common.threads);
+  const ThreadLimit thread_limit(common.threads);
   finish(command->run(common));
 }
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/available_memory.h"
+#include "core/control_groups.h"
 #include "cuda/device_choice.h"
 
 namespace volmatch {
@@ -24,6 +25,7 @@ class ControlGroups : public testing::Test {
     std::ofstream(root_ / name) << text;
   }
   std::int64_t room() const { return control_group_room(root_); }
+  std::optional<int> cores() const { return cores_in_quota(root_); }
 
  private:
   std::string pattern_ = testing::TempDir() + "volmatch-XXXXXX";
@@ -52,6 +54,24 @@ TEST_F(ControlGroups, TakesTheTightestVersion2Limit) {
   put("sys/fs/cgroup/jobs/memory.max", "9000\n");
   put("sys/fs/cgroup/jobs/memory.stat", "anon 2000\nfile 6000\n");
   EXPECT_EQ(room(), 7000);
+}
+
+TEST_F(ControlGroups, RoundsTheTightestVersion2QuotaUp) {
+  put("proc/self/cgroup", "0::/pods/7\n");
+  put("sys/fs/cgroup/pods/7/cpu.max", "max 100000\n");
+  EXPECT_EQ(cores(), std::nullopt);
+  put("sys/fs/cgroup/cpu.max", "800000 100000\n");
+  put("sys/fs/cgroup/pods/cpu.max", "125000 50000\n");
+  EXPECT_EQ(cores(), 3);
+}
+
+TEST_F(ControlGroups, TakesTheVersion1QuotaOfAContainer) {
+  put("proc/self/cgroup", "6:cpuset:/other\n5:cpu,cpuacct:/docker/abc\n");
+  put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(cores(), std::nullopt);
+  put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(cores(), 1);
 }
 
 /// The process has just seen 1024 MiB of room, and now has 8.
