@@ -9,6 +9,7 @@
 
 #include "app/cli/wording.h"
 #include "app/library/jobs/stopwatch.h"
+#include "io/printable.h"
 
 namespace volmatch::app::console {
 namespace {
@@ -32,10 +33,7 @@ Screen& screen() {
 }
 
 void print(spdlog::level::level_enum level, const Message& unworded) {
-  std::string message = worded(unworded);
-  // File names and headers must not steer the terminal.
-  std::ranges::replace_if(
-      message, [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; }, '?');
+  const std::string message = io::printable_lines(worded(unworded));
   const std::lock_guard lock(screen().mutex);
   screen().clear_bar();
   screen().log.log(level, message);

@@ -10,6 +10,7 @@
 #include "app/cli/wording.h"
 #include "app/library/jobs/input_volume.h"
 #include "core/value_statistics.h"
+#include "io/printable.h"
 
 namespace volmatch::app {
 namespace {
@@ -74,13 +75,15 @@ struct FileFacts {
 
   void print() const {
     constexpr double kVisibleDegrees = 0.01;
-    const auto line = [](const char* label, const std::string& text) { fmt::print("  {:<13}{}\n", label, text); };
+    const auto line = [](const char* label, const std::string& text) {
+      fmt::print("  {:<13}{}\n", label, io::printable(text));
+    };
     const auto angle = [](const char* kind, double degrees) {
       return degrees < kVisibleDegrees ? "" : fmt::format(", {} by {:.3g} degrees", kind, degrees);
     };
     const Grid& grid = header.grid;
     const auto& [directions, letters, oblique, shear] = orientation;
-    fmt::print("{}\n", path.string());
+    fmt::print("{}\n", io::printable(path.string()));
     line("format", header.format);
     line("size", joined(grid.size.as<double>(), " x "));
     const auto& [frames, channels, frame_seconds] = header.series;

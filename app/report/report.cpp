@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
+#include "io/printable.h"
 #include "report_assets.h"
 
 namespace volmatch::report {
@@ -12,7 +13,7 @@ namespace {
 
 std::string escaped(std::string_view text) {
   std::string html;
-  for (const char letter : text) {
+  for (const char letter : io::printable_lines(text)) {
     const bool is_markup = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
     html += is_markup ? fmt::format("&#{};", int(letter)) : std::string(1, letter);
   }

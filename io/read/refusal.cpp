@@ -1,6 +1,6 @@
 #include "io/read/refusal.h"
 
-#include <algorithm>
+#include "io/printable.h"
 
 namespace volmatch::io {
 
@@ -27,10 +27,9 @@ void rethrow_naming(const fs::path& path) {
     // A lone DICOM file is also named as the slice at fault.
     if (text.starts_with(name)) text.erase(0, name.size());
     // A cause may quote a damaged header.
-    const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
-    std::ranges::replace_if(text, is_control, '?');
+    text = printable_lines(text);
   };
-  throw InputError(path.string(), ": ", cause.edited(tidy));
+  throw InputError(printable(path.string()), ": ", cause.edited(tidy));
 }
 
 }  // namespace volmatch::io

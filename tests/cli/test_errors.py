@@ -163,3 +163,12 @@ def test_the_slurm_script_leaves_the_threads_to_a_user_who_sets_them(volmatch, o
     command = [ROOT / "scripts" / "batch.slurm", "pairs.csv", "-o", "out", "--device", DEVICE, *own]
     subprocess.run(command, cwd=volmatch.folder, env=environment, check=True)
     assert (volmatch.folder / "out" / "pair0" / "field.nrrd").exists()
+
+
+def test_a_name_cannot_steer_the_terminal_or_spoil_the_report(volmatch, micro_ct):
+    name = os.fsdecode(b"\xc3\xa4\xe4\x1b[31m\xc2\x9b.nrrd")
+    volmatch.save(name, micro_ct.moving)
+    assert volmatch("info", name).stdout.startswith("\u00e4??[31m?.nrrd\n")
+    assert "\u00e4??[31m?.nrrd.gone: " in volmatch("info", name + ".gone", status=3).stderr
+    volmatch(micro_ct.files[0], name, "--model", "translation", "--report", "r.html", status=None)
+    assert "\u00e4??[31m?.nrrd" in (volmatch.folder / "r.html").read_text(encoding="utf-8")
