@@ -22,6 +22,8 @@ struct PointFile {
   bool has_byte_order_mark = false;
   /// How many rows of a table were left out, since Slicer marks them as not placed.
   std::size_t unplaced = 0;
+  /// For the user, about rows that may be no points.
+  std::vector<std::string> warnings;
   /// The whole document, if it was markups.
   std::string markups;
 

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "core/errors.h"
 #include "io/file_names.h"
@@ -85,6 +87,30 @@ std::size_t drop_unplaced(std::vector<Row>& rows, const Row& header, bool is_fcs
   });
 }
 
+/// Spreadsheets add rows of sums, whose first cell says so. Returns a warning for each.
+std::vector<std::string> drop_totals(std::vector<Row>& rows, const fs::path& path) {
+  static const std::set<std::string> kNames{"total", "totals", "grandtotal", "subtotal", "sum",    "sums",
+                                            "summe", "gesamt", "somme",      "suma",     "totale", "totaal"};
+  std::vector<std::string> warnings;
+  std::erase_if(rows, [&](const Row& row) {
+    const std::string& name =
+        *std::ranges::find_if(row.cells.begin(), row.cells.end() - 1, std::not_fn(&std::string::empty));
+    if (!kNames.contains(squeezed({row.line, {name}}))) return false;
+    warnings.push_back(fmt::format("{}: line {}, \"{}\", was left out as a row of sums. Rename it if it is a point.",
+                                   path.string(), row.line, trimmed(name)));
+    return true;
+  });
+  return warnings;
+}
+
+/// As a row of sums is under a name that is not known, or under none.
+bool ends_with_sum(const std::vector<Double3>& points) {
+  constexpr std::size_t kFewestPoints = 4;
+  if (points.size() < kFewestPoints) return false;
+  const Double3 sum = std::accumulate(points.begin(), points.end() - 1, Double3{});
+  return length(sum - points.back()) < 1e-4 * length(sum);
+}
+
 }  // namespace
 
 PointFile parse_point_table(std::string_view text, const fs::path& path, LengthUnit unit) {
@@ -111,6 +137,7 @@ PointFile parse_point_table(std::string_view text, const fs::path& path, LengthU
   if (titles_say_ras(*table, is_fcsv || has_extension(path, {".fcsv"}), path) && columns.scale.x > 0)
     columns.scale = columns.scale * Double3{-1, -1, 1};
   file.unplaced = drop_unplaced(rows, header, is_fcsv);
+  file.warnings = drop_totals(rows, path);
 
   NumberStyle style(table->separator);
   for (const Row& row : rows) {
@@ -141,6 +168,10 @@ PointFile parse_point_table(std::string_view text, const fs::path& path, LengthU
     }
     row.cells.resize(file.header.size());
     file.rows.push_back(std::move(row.cells));
+  }
+  if (ends_with_sum(file.points)) {
+    file.warnings.push_back(fmt::format("{}: line {} is the sum of the rows above it. Remove it unless it is a point.",
+                                        path.string(), rows.back().line));
   }
   return file;
 }

@@ -161,3 +161,15 @@ def test_a_table_becomes_markups_and_other_json_is_refused(volmatch):
     assert point["label"] == "apex" and np.allclose(point["position"], [11, -18, 27])
     for text in "[1, 2]", '{"markups": [{"controlPoints": [{"position": [1, 2]}]}]}', "[" * 100_000:
         assert "not a 3D Slicer markups file" in run(volmatch, text, name="in.json", status=3).stderr
+
+
+@pytest.mark.parametrize("name", ["Total", "Grand total:", "SUM"])
+def test_a_row_of_sums_is_left_out_with_a_warning(volmatch, name):
+    table = "label,x,y,z\n" + "".join(f"total knee,{x},{y},{z}\n" for x, y, z in POINTS)
+    assert "line 4" in run(volmatch, f"{table}{name},18.625,-37.25,63.5\n", "--quiet").stderr
+    assert np.allclose(coordinates(volmatch), POINTS + SHIFT)
+
+
+def test_a_row_of_sums_without_a_name_gets_a_warning(volmatch):
+    points = np.array([*POINTS, POINTS[0] + 1])
+    assert "sum of the rows" in run(volmatch, as_csv(np.array([*points, points.sum(0)]))).stderr

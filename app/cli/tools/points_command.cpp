@@ -25,6 +25,14 @@ std::string describe_errors(const std::string& key, std::vector<double> errors, 
                      tally.rms(), p95, tally.max);
 }
 
+io::PointFile read_points_aloud(const Path& path, LengthUnit unit) {
+  io::PointFile file = io::read_points(path, unit);
+  if (file.unplaced > 0)
+    console::note(fmt::format("{}: rows left out as not placed: {}", path.string(), file.unplaced));
+  for (const std::string& warning : file.warnings) console::warn(warning);
+  return file;
+}
+
 class PointsCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -44,11 +52,8 @@ class PointsCommand final : public Command {
     const LengthUnit unit = input.unit();
     check_files(with_transforms({points_, truth_}, transforms_), {output_}, common);
     io::check_points_output(output_);
-    io::PointFile file = io::read_points(points_, unit);
-    if (file.unplaced > 0) {
-      console::note(fmt::format("{}: rows left out as not placed: {}", points_.string(), file.unplaced));
-    }
-    const std::vector<Double3> truth = truth_.empty() ? std::vector<Double3>() : io::read_points(truth_, unit).points;
+    io::PointFile file = read_points_aloud(points_, unit);
+    const std::vector<Double3> truth = truth_.empty() ? std::vector<Double3>() : read_points_aloud(truth_, unit).points;
     if (!truth.empty() && truth.size() != file.points.size()) {
       throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
                                    points_.string(), file.points.size(), truth_.string(), truth.size()));
