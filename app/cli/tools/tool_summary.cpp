@@ -1,6 +1,7 @@
 #include "app/cli/tools/tool_summary.h"
 
 #include <iostream>
+#include <unordered_map>
 
 #include "app/cli/json_file.h"
 
@@ -9,15 +10,19 @@ namespace volmatch::app {
 struct ToolSummary::Contents {
   Json figures{{"device", "cpu"}};
   Seconds seconds;
+  /// Of each nested key among the members of its object. The JSON library would search them one by one, and there can
+  /// be one for each of thousands of labels.
+  std::unordered_map<std::string, std::size_t> positions;
 
-  Json& at(std::string_view key) {
-    Json* place = &figures;
-    for (std::size_t slash = key.find('/'); slash != key.npos; key.remove_prefix(slash + 1), slash = key.find('/')) {
-      // Members are searched one by one, and of thousands of labels the newest is the one that is asked for.
-      const std::string name(key.substr(0, slash));
-      place = !place->empty() && std::prev(place->end()).key() == name ? &place->back() : &(*place)[name];
-    }
-    return (*place)[std::string(key)];
+  Json& at(const std::string& key) {
+    const std::size_t slash = key.rfind('/');
+    if (slash == key.npos) return figures[key];
+    Json& parent = at(key.substr(0, slash));
+    if (parent.is_null()) parent = Json::object();
+    Json::object_t::Container& members = parent.get_ref<Json::object_t&>();
+    const auto [position, is_new] = positions.emplace(key, members.size());
+    if (is_new) members.emplace_back(key.substr(slash + 1), nullptr);
+    return members[position->second].second;
   }
 };
 
