@@ -187,6 +187,8 @@ VALID = [
             other_object("report", uid.BasicTextSRStorage, syntax=uid.DeflatedExplicitVRLittleEndian),
             other_object("spectrum", "1.2.840.10008.5.1.4.1.1.4.2", Rows=1, SpectroscopyData=bytes(8)),
             other_object("private", "2.25.99", syntax=uid.ExplicitVRBigEndian),
+            dicom_slice(98, None, SOPClassUID="1.3.46.670589.11.0.0.12.2", Rows=18, Columns=20),
+            dicom_slice(99, None, SOPClassUID="1.3.46.670589.11.0.0.12.1", Rows=1, **dicom_pose(SCAN, 3)),
         ],
     ),
     Case("localizer", [dicom(), dicom_slice(99, VOXELS[0, :9], ImageType=["DERIVED", "", "LOCALIZER"])], "A localizer"),
@@ -195,6 +197,11 @@ VALID = [
 ]
 
 BROKEN = [
+    Case(
+        "private_images",
+        [dicom(SOPClassUID="2.25.99"), dicom_slice(0, VOXELS[0], SOPClassUID="2.25.99", PixelData=None)],
+        "no pixel data",
+    ),
     Case("two_gaps", [dicom(), *without(3, 5)], "slice is missing"),
     Case("gap_at_the_end", [dicom(), *without(10)], "slice is missing"),
     Case("gap_among_uneven", [dicom(), *without(1, 3, 5, 9)], "slice is missing"),

@@ -16,6 +16,7 @@ enum class Tag : std::uint32_t {
   kImageType = 0x0008'0008,
   kSopClass = 0x0008'0016,
   kAcquisitionDate = 0x0008'0022,
+  kAcquisitionDateTime = 0x0008'002A,
   kAcquisitionTime = 0x0008'0032,
   kModality = 0x0008'0060,
   kSeriesDescription = 0x0008'103E,
@@ -25,6 +26,7 @@ enum class Tag : std::uint32_t {
   kEchoNumber = 0x0018'0086,
   kSpacingBetweenSlices = 0x0018'0088,
   kTriggerTime = 0x0018'1060,
+  kFrameDateTime = 0x0018'9074,
   kEffectiveEchoTime = 0x0018'9082,
   kEchoGroup = 0x0018'9114,
   kCardiacGroup = 0x0018'9118,
@@ -73,7 +75,6 @@ enum class Tag : std::uint32_t {
   kDoseScaling = 0x3004'000E,
   kSharedGroups = 0x5200'9229,
   kPlaneGroups = 0x5200'9230,
-  kSpectroscopyData = 0x5600'0020,
 };
 
 bool has(const DataSet& data, Tag tag);

@@ -113,6 +113,7 @@ StoredVolume open_dicom(const std::filesystem::path& path, const std::string& wa
   header.series = stack.shape;
   header.grid.physical_from_index = placement.physical_from_index;
   header.type = type_of_values(series);
+  stored.data_files = paths_of(series);
   stored.decode = Decoder{std::move(series), std::move(stack), std::move(placement)};
   return stored;
 }

@@ -20,15 +20,16 @@ using enum Tag;
 constexpr std::uint16_t kIntegerPixels = 0x0010;
 constexpr std::uint16_t kFloatPixels = 0x0008;
 
-enum class ObjectKind { kImage, kMayHavePixels, kOther };
+enum class ObjectKind { kImage, kMayHavePixels, kOther, kUnknown };
 
 ObjectKind kind_of(const std::string& sop_class) {
   gdcm::UIDs known;
-  if (!known.SetFromUID(sop_class.c_str()) || !known.GetName()) return ObjectKind::kMayHavePixels;
+  const bool is_standard = sop_class.starts_with("1.2.840.10008.");
+  if (!is_standard || !known.SetFromUID(sop_class.c_str()) || !known.GetName()) return ObjectKind::kUnknown;
   const auto is_named = [name = std::string_view(known.GetName())](std::string_view word) {
     return name.find(word) != name.npos;
   };
-  if (!is_named("Storage")) return ObjectKind::kMayHavePixels;
+  if (!is_named("Storage")) return ObjectKind::kUnknown;
   if (is_named("Image Storage")) return ObjectKind::kImage;
   const bool may_have_pixels =
       std::ranges::any_of(std::array{"Dose", "Segmentation", "Map", "Volume", "Private"}, is_named);
@@ -164,7 +165,7 @@ void read_stretch(const DicomFile& file, std::int64_t offset, std::span<std::byt
 
 std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   silence_gdcm();
-  const DicomMeta meta = read_dicom_meta(path);
+  DicomMeta meta = read_dicom_meta(path);
   if (kind_of(meta.sop_class) == ObjectKind::kOther) return std::nullopt;
   // Every newer transfer syntax differs from the explicit one only in its pixels.
   const std::unique_ptr<std::istream> stream = open_dicom_stream(path, meta, !gdcm_knows(meta.syntax));
@@ -174,12 +175,13 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   const gdcm::Tag pixel_tag(0x7FE0, pixels ? pixels->element : kIntegerPixels);
   if (!reader.ReadUpToTag(pixel_tag, {pixel_tag})) refuse_damaged("it is a corrupt DICOM file");
   const DataSet& data = reader.GetFile().GetDataSet();
+  if (meta.sop_class.empty()) meta.sop_class = text_of(data, kSopClass);
+  // A file with no class was cut short.
+  const ObjectKind kind = meta.sop_class.empty() ? ObjectKind::kImage : kind_of(meta.sop_class);
   if (!pixels) {
-    const std::string sop_class = meta.sop_class.empty() ? text_of(data, kSopClass) : meta.sop_class;
-    const bool describes_pixels = has(data, kRows) && !has(data, kSpectroscopyData);
-    if (!sop_class.empty() && kind_of(sop_class) != ObjectKind::kImage && !describes_pixels) return std::nullopt;
+    if (kind == ObjectKind::kOther || (kind != ObjectKind::kImage && !has(data, kRows))) return std::nullopt;
     // It could belong to any series.
-    if (!has(data, kSeriesUid)) refuse_pixelless();
+    if (!has(data, kSeriesUid) && kind != ObjectKind::kUnknown) refuse_pixelless();
   }
   DicomFile file{.path = path,
                  .meta = meta,
@@ -188,6 +190,7 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
                  .series_description = text_of(data, kSeriesDescription),
                  .modality = text_of(data, kModality),
                  .is_localizer = text_of(data, kImageType).find("LOCALIZER") != std::string::npos,
+                 .may_be_no_image = !pixels && kind == ObjectKind::kUnknown,
                  .columns = short_of(data, kColumns),
                  .rows = short_of(data, kRows),
                  .pixels = pixels.value_or(DicomPixelData{})};

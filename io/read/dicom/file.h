@@ -16,6 +16,8 @@ struct DicomFile {
   std::string series_description{};
   std::string modality{};
   bool is_localizer = false;
+  /// It has no pixels, and is of a private or new class, which may never have any.
+  bool may_be_no_image = false;
   /// Why it cannot be part of a volume, if so. That matters only if its series is chosen.
   std::string fault{};
   int columns = 0;

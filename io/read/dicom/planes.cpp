@@ -1,6 +1,9 @@
 #include "io/read/dicom/planes.h"
 
 #include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstdio>
 
 #include "io/read/dicom/attributes.h"
 #include "io/read/refusal.h"
@@ -61,9 +64,27 @@ ValueMap linear_map(const PlaneAttributes& attributes) {
           attributes.number(kRescaleGroup, kIntercept).value_or(0) * dose};
 }
 
-/// From HHMMSS.FFFFFF.
-double seconds_of_day(double time) {
-  return std::floor(time / 1e4) * 3600 + std::floor(std::fmod(time, 1e4) / 100) * 60 + std::fmod(time, 100);
+/// From YYYYMMDD and HHMMSS.FFFFFF. The time may stop after any part, and old files have dots and colons in both.
+double calendar_seconds(std::string date, std::string time) {
+  std::erase(date, '.');
+  std::erase(time, ':');
+  int year = 1970;
+  unsigned month = 1, day = 1, hours = 0, minutes = 0;
+  std::sscanf(date.c_str(), "%4d%2u%2u", &year, &month, &day);
+  std::sscanf(time.c_str(), "%2u%2u", &hours, &minutes);
+  double seconds = 0;
+  if (time.size() > 4) std::from_chars(time.data() + 4, time.data() + time.size(), seconds, std::chars_format::fixed);
+  const std::chrono::sys_days midnight = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
+  return 86400.0 * double(midnight.time_since_epoch().count()) + 3600.0 * hours + 60.0 * minutes +
+         (std::isfinite(seconds) ? seconds : 0);
+}
+
+double acquisition_seconds(const PlaneAttributes& attributes) {
+  const DataSet& file = attributes.file;
+  std::string both = attributes.text(kContentGroup, kFrameDateTime);
+  if (both.empty() && text_of(file, kAcquisitionTime).empty()) both = text_of(file, kAcquisitionDateTime);
+  if (both.size() > 8) return calendar_seconds(both.substr(0, 8), both.substr(8));
+  return calendar_seconds(text_of(file, kAcquisitionDate), text_of(file, kAcquisitionTime));
 }
 
 void read_order(const PlaneAttributes& attributes, std::size_t index, DicomPlane& plane) {
@@ -75,19 +96,18 @@ void read_order(const PlaneAttributes& attributes, std::size_t index, DicomPlane
                    attributes.text(kMrFrameTypeGroup, kComplexComponent) +
                        attributes.text(kMrFrameTypeGroup, kFrameType) + text_of(file, kImageType)};
   const auto trigger_ms = either(attributes.number(kCardiacGroup, kCardiacDelay), number_of(file, kTriggerTime));
-  const auto elapsed_ms = either(trigger_ms, number_of(file, kFrameReferenceTime));
-  const std::optional<double> time = number_of(file, kAcquisitionTime);
+  const std::optional<double> reference_ms = number_of(file, kFrameReferenceTime);
+  const double acquired = acquisition_seconds(attributes);
+  plane.clocks = {trigger_ms.value_or(0) / 1000, reference_ms.value_or(0) / 1000, acquired};
   plane.order_in_time = {
       either(attributes.number(kContentGroup, kTemporalIndex), number_of(file, kTemporalPosition)).value_or(0),
       attributes.number(kRespiratoryGroup, kRespiratoryPercent).value_or(0),
       attributes.number(kCardiacGroup, kCardiacPercent).value_or(0),
-      elapsed_ms.value_or(0),
-      number_of(file, kAcquisitionDate).value_or(0),
-      time.value_or(0),
+      either(trigger_ms, reference_ms).value_or(0),
+      acquired,
       number_of(file, kAcquisitionNumber).value_or(0),
       number_of(file, kInstanceNumber).value_or(0),
       double(index)};
-  if (elapsed_ms || time) plane.seconds = elapsed_ms ? *elapsed_ms / 1000 : seconds_of_day(*time);
 }
 
 /// `pose` has the position and orientation if no functional group does.

@@ -28,8 +28,9 @@ struct DicomPlane {
   /// The segment, the echo's number and time, and the kind of image, such as magnitude or phase.
   std::tuple<double, double, double, std::string> channel{};
   /// Whatever counts phases or time, the most telling first.
-  std::array<double, 9> order_in_time{};
-  std::optional<double> seconds{};
+  std::array<double, 8> order_in_time{};
+  /// In seconds, or 0: since the heart's trigger, since the start of the series, and by the calendar.
+  std::array<double, 3> clocks{};
 
   Double3 normal() const { return cross(row_step, column_step); }
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "io/read/dicom/search.h"
 #include "io/read/refusal.h"
@@ -17,9 +18,14 @@ namespace fs = std::filesystem;
 std::vector<DicomSeries> series_among(const std::vector<fs::path>& paths) {
   std::vector<std::optional<DicomFile>> files(paths.size());
   for_each_slice_file(paths, [&](std::size_t index) { files[index] = read_dicom_header(paths[index]); });
+  // Scanners put objects of their own among the slices. But if others of its class have pixels, a file has lost them.
+  std::set<std::string> image_classes;
+  for (const auto& file : files) {
+    if (file && !file->may_be_no_image) image_classes.insert(file->meta.sop_class);
+  }
   std::map<std::string, DicomSeries> by_uid;
   for (auto& file : files) {
-    if (file) by_uid[file->series_uid].push_back(std::move(*file));
+    if (file && image_classes.contains(file->meta.sop_class)) by_uid[file->series_uid].push_back(std::move(*file));
   }
   std::vector<DicomSeries> all;
   all.reserve(by_uid.size());

@@ -74,6 +74,23 @@ std::size_t channels_in(Pile sorted) {
   return std::ranges::all_of(counts, is_even_share) ? counts.size() : 1;
 }
 
+/// By the first clock that runs on through all frames, as a trigger time that starts anew with each repeat does not.
+/// 0 if there is none, or if the frames are not evenly spaced.
+double frame_step(Pile frames) {
+  // Times that are rounded to whole seconds must still pass.
+  constexpr double kMostStepsOff = 0.35;
+  for (std::size_t clock = 0; clock < frames[0].plane->clocks.size() && frames.size() > 1; ++clock) {
+    const auto time = [clock](const Entry& entry) { return entry.plane->clocks[clock]; };
+    if (std::ranges::adjacent_find(frames, std::greater_equal(), time) != frames.end()) continue;
+    const double step = (time(frames.back()) - time(frames[0])) / double(frames.size() - 1);
+    for (std::size_t at = 0; at < frames.size(); ++at) {
+      if (!(std::abs((time(frames[at]) - time(frames[0])) / step - double(at)) <= kMostStepsOff)) return 0;
+    }
+    return step;
+  }
+  return 0;
+}
+
 SeriesShape sort_into_frames(const std::vector<Pile>& piles) {
   std::ranges::for_each(piles, sort_pile);
   const auto [thinnest, thickest] = std::ranges::minmax(piles, {}, &Pile::size);
@@ -94,9 +111,7 @@ SeriesShape sort_into_frames(const std::vector<Pile>& piles) {
       pile[at].slot->channel = int(at / frames);
     }
   }
-  const double seconds = piles[0][frames - 1].plane->seconds.value_or(0) - piles[0][0].plane->seconds.value_or(0);
-  return {int(frames), int(channels),
-          frames > 1 && std::isnormal(seconds) && seconds > 0 ? seconds / double(frames - 1) : 0};
+  return {int(frames), int(channels), frame_step(piles[0].first(frames))};
 }
 
 SeriesShape sort_into_segments(const std::vector<Pile>& piles) {
