@@ -22,6 +22,11 @@ bool has_volume_extension(const std::filesystem::path& path) {
                                                           ".hdr.gz", ".img", ".img.gz", ".dcm", ".vti"});
 }
 
+std::filesystem::path with_forward_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
 NumberedName split_numbers(std::string_view name) {
   NumberedName split;
   for (const char letter : lower_case(name)) {

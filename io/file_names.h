@@ -24,6 +24,9 @@ inline bool has_mesh_extension(const std::filesystem::path& path) {
 
 bool has_volume_extension(const std::filesystem::path& path);
 
+/// For a path that a file states, which may have been written on Windows.
+std::filesystem::path with_forward_slashes(std::string path);
+
 /// "s12_c3" is the pattern "s0_c0" with the numbers 12 and 3.
 struct NumberedName {
   std::string pattern;

@@ -17,6 +17,8 @@ StoredVolume open_vtk_image(const std::filesystem::path& path);
 StoredVolume open_vgi(const std::filesystem::path& path);
 StoredVolume open_tiff_stack(const std::filesystem::path& path);
 StoredVolume open_tiff_slices(const std::vector<std::filesystem::path>& files);
+/// The file that holds its OME-XML, if that is another one. Otherwise empty.
+std::filesystem::path companion_of_tiff(const std::filesystem::path& path);
 /// A file, or a folder.
 StoredVolume open_dicom(const std::filesystem::path& path, const std::string& wanted_series);
 

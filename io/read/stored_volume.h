@@ -42,6 +42,9 @@ struct StoredVolume {
   bool may_be_field() const;
 };
 
+/// More channels than this, with no other axis beside x and y, are slices under a label that was given by default.
+constexpr int kMaxRealChannels = 4;
+
 /// For `set_size`, which refuses what is not a count.
 inline std::int64_t as_count(double number) { return number >= 0 && number < 1e15 ? std::int64_t(number) : 0; }
 

@@ -34,6 +34,8 @@ struct TiffDescription {
   std::vector<Axis> axes{};
   /// With none, the pages are the planes.
   std::vector<Run> runs{};
+  /// The file that holds the description, if the TIFF only names it.
+  std::filesystem::path companion{};
   /// Whether the first page may stand for all, with the others' pixels straight after its own.
   bool may_be_one_block = false;
 
@@ -48,9 +50,10 @@ struct TiffDescription {
   double size_along(char kind) const;
 };
 
-TiffDescription parse_tiff_description(const TiffTags& tags);
+/// `tags` are those of `file`.
+TiffDescription parse_tiff_description(const TiffTags& tags, const std::filesystem::path& file);
 
 TiffDescription parse_imagej(const TiffTags& tags);
-TiffDescription parse_ome(const std::string& xml);
+TiffDescription parse_ome(const std::string& xml, const std::filesystem::path& file);
 
 }  // namespace volmatch::io

@@ -80,6 +80,8 @@ TiffTags TiffFile::tags() const {
   TIFF* handle = handle_.get();
   const bool is_thumbnail = (tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
   return {.description = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+          .width = tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
+          .height = tag<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0),
           .resolution = {tag(TIFFTAG_XRESOLUTION, 0.0F), tag(TIFFTAG_YRESOLUTION, 0.0F)},
           .is_per_centimetre = tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE) == RESUNIT_CENTIMETER,
           .type = is_thumbnail ? PixelType::kFloat32 : current_page(0).type,

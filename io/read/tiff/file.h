@@ -27,9 +27,10 @@ struct TiffPage {
   std::int64_t bytes() const { return std::int64_t{width} * height * size_of(type); }
 };
 
-/// What the first page says beside its size.
+/// What the first page says.
 struct TiffTags {
   std::string description;
+  std::uint32_t width = 0, height = 0;
   /// Pixels a unit, or 0.
   std::array<double, 2> resolution{};
   bool is_per_centimetre = false;

@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "io/file_names.h"
 #include "io/read/refusal.h"
 #include "io/read/tiff/description.h"
 #include "io/table/text_file.h"
@@ -108,9 +109,14 @@ std::vector<TiffDescription::Axis> hyperstack_axes(const Entries& entries) {
   const double frames = entries.number("frames").value_or(1);
   const std::optional<double> images = entries.number("images");
   if (!images && channels * frames == 1) return {};
-  return {{'C', channels},
-          {'Z', images ? *images / (channels * frames) : entries.number("slices").value_or(1)},
-          {'T', frames}};
+  const double slices = images ? *images / (channels * frames) : entries.number("slices").value_or(1);
+  // ImageJ itself always stores them in this order. tifffile takes another one from the description.
+  const std::string order = lower_case(entries.text("order").value_or("czt"));
+  if (!std::ranges::is_permutation(order, std::string_view("czt"))) refuse_damaged("its order of axes is invalid");
+  std::vector<TiffDescription::Axis> axes;
+  for (const char axis : order)
+    axes.push_back({char(std::toupper(axis)), axis == 'c' ? channels : axis == 'z' ? slices : frames});
+  return axes;
 }
 
 /// ImageJ takes a blank unit for pixels, and SCIFIO writes no unit as "null".
@@ -147,6 +153,8 @@ void read_scifio_axes(const Entries& entries, TiffDescription& description) {
       units.size() != names.size()) {
     refuse_damaged("its SCIFIO description lists unequal numbers of axes, lengths, scales and units");
   }
+  if (names[0] != "X" || names[1] != "Y")
+    refuse("its first axes are not X and Y, so its pages are no slices. Save it so.");
   const auto scale = [&](std::size_t axis) { return std::strtod(scales[axis].c_str(), nullptr); };
   const std::string unit = unit_or_pixels(units[0]);
   description.units = {unit, unit_or_pixels(units[1]), unit};

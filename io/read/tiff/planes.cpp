@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "io/file_names.h"
 #include "io/read/slice_folder.h"
 #include "io/read/voxel_block.h"
 
@@ -14,14 +15,11 @@ namespace fs = std::filesystem;
 using Axis = TiffDescription::Axis;
 using Run = TiffDescription::Run;
 
-/// More channels than this, with no other axis, are slices under the label that tifffile gives by default.
-constexpr int kMaxRealChannels = 4;
-
 /// A file that names only one means itself, even if it was renamed.
 std::map<fs::path, std::vector<Run>> runs_by_file(const fs::path& path, const TiffDescription& description) {
   std::map<fs::path, std::vector<Run>> runs;
   for (const Run& run : description.runs) {
-    runs[run.file.empty() ? path : path.parent_path() / fs::path(run.file).filename()].push_back(run);
+    runs[run.file.empty() ? path : path.parent_path() / with_forward_slashes(run.file).filename()].push_back(run);
   }
   if (runs.size() > 1) return runs;
   return {{path, runs.empty() ? std::vector<Run>(1) : description.runs}};
@@ -105,9 +103,9 @@ std::vector<TiffPlanes> find_planes(const fs::path& path, const std::vector<Tiff
   return found;
 }
 
-bool describes_whole_set(const fs::path& path, const TiffDescription& description) {
+bool names_files_beside(const fs::path& path, const TiffDescription& description) {
   const auto runs = runs_by_file(path, description);
-  return runs.size() > 1 && std::ranges::all_of(runs, [](const auto& file) { return fs::exists(file.first); });
+  return std::ranges::any_of(runs, [&](const auto& file) { return file.first != path && fs::exists(file.first); });
 }
 
 }  // namespace volmatch::io

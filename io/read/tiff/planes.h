@@ -33,7 +33,7 @@ struct TiffPlanes {
 std::vector<TiffPlanes> find_planes(const std::filesystem::path& path, const std::vector<TiffPage>& pages,
                                     const TiffDescription& description);
 
-/// Whether the description names several files, and all of them are beside `path`.
-bool describes_whole_set(const std::filesystem::path& path, const TiffDescription& description);
+/// Whether the description names other files, and some are beside `path`. If none is, the set has been renamed.
+bool names_files_beside(const std::filesystem::path& path, const TiffDescription& description);
 
 }  // namespace volmatch::io

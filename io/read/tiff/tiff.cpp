@@ -29,6 +29,7 @@ StoredVolume stack_of(const TiffPage& first, TiffDescription& description, std::
   const auto count = [&](char kind) { return as_count(description.size_along(kind)); };
   stored.set_size({first.width, first.height, count('Z')}, count('C'), count('T'));
   stored.header.series.frame_seconds = description.frame_seconds;
+  if (!description.companion.empty()) stored.data_files.push_back(description.companion);
   Grid& grid = stored.header.grid;
   if (!description.spacing) {
     grid.unit = LengthUnit::voxel();
@@ -133,7 +134,7 @@ StoredVolume open_tiff_stack(const fs::path& path) {
   TiffFile file(path);
   const TiffTags tags = file.tags();
   const std::vector<TiffPage> pages = file.pages();
-  TiffDescription description = parse_tiff_description(tags);
+  TiffDescription description = parse_tiff_description(tags, path);
   if (description.axes.empty()) description.axes = {{'Z', double(pages.size())}};
   StoredVolume stored =
       stack_of(pages[0], description, description.dialect.empty() ? "TIFF" : description.dialect + " TIFF");
@@ -145,11 +146,15 @@ StoredVolume open_tiff_stack(const fs::path& path) {
   return stored;
 }
 
+fs::path companion_of_tiff(const fs::path& path) {
+  return parse_tiff_description(TiffFile(path).tags(), path).companion;
+}
+
 StoredVolume open_tiff_slices(const std::vector<fs::path>& files) {
   TiffDescription description;
   for_each_slice_file({files[0]},
-                      [&](std::size_t) { description = parse_tiff_description(TiffFile(files[0]).tags()); });
-  if (describes_whole_set(files[0], description)) return open_tiff_stack(files[0]);
+                      [&](std::size_t) { description = parse_tiff_description(TiffFile(files[0]).tags(), files[0]); });
+  if (names_files_beside(files[0], description)) return open_tiff_stack(files[0]);
   require_unbroken_numbering(files);
   if (description.dialect == "OME" && description.planes() > description.size_along('Z')) {
     refuse("its OME-XML tells of channels or frames, and names files that are not there. Restore their names.");
