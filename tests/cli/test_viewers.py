@@ -109,12 +109,14 @@ def test_a_vti_serves_as_a_field_and_as_an_image(volmatch):
         ("SetCompressorTypeToNone", "SetByteOrderToBigEndian"),
         ("SetCompressorTypeToZLib", "SetHeaderTypeToUInt32"),
         ("SetCompressorTypeToZLib", "SetHeaderTypeToUInt64", "SetByteOrderToBigEndian"),
+        ("SetCompressorTypeToLZ4",),
     ],
 )
-def test_a_field_that_vtk_saved_again_is_the_same(volmatch, settings):
+@pytest.mark.parametrize("encoding", [RAW, "EncodeAppendedDataOn", "SetDataModeToBinary"])
+def test_a_field_that_vtk_saved_again_is_the_same(volmatch, settings, encoding):
     save_in_microns(volmatch.folder / "field.nrrd", field_of(wavy(), grid((70, 50, 40))))
     volmatch("compose", "field.nrrd", "-o", "field.vti")
-    vtk_files.write(volmatch.folder / "saved.vti", vtk_files.read(volmatch.folder / "field.vti"), RAW, *settings)
+    vtk_files.write(volmatch.folder / "saved.vti", vtk_files.read(volmatch.folder / "field.vti"), encoding, *settings)
     volmatch("compare", "saved.vti", "field.vti")
     found = volmatch.json("info", "saved.vti")["files"][0]
     assert found["unit"] == "um" and not found["notes"]
@@ -130,12 +132,27 @@ def test_vtks_own_tensor_order_and_extent_are_followed(volmatch):
     volmatch("compare", "e.vti", volmatch.save("expected.nrrd", expected))
 
 
-@pytest.mark.parametrize(
-    "settings", [(), ("SetDataModeToAscii",), ("SetDataModeToBinary",), (RAW, "SetCompressorTypeToLZ4")]
-)
-def test_other_encodings_are_refused_with_a_conversion_that_works(volmatch, settings):
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f8"])
+def test_values_as_text(volmatch, dtype):
+    data = (textured().data - 500).astype(dtype)
+    vtk_files.write(volmatch.folder / "in.vti", vtk_files.image_of(data.shape, grey=data), "SetDataModeToAscii")
+    volmatch("compare", "in.vti", volmatch.save("expected.nrrd", Volume(data)))
+
+
+def test_each_cell_is_a_voxel_at_its_centre(volmatch):
+    data, axes = textured("u2").data, AXES @ np.diag([0.5, 1, 2])
+    image = vtk_files.image_of(np.add(data.shape, 1), grey=data)
+    image.GetCellData().ShallowCopy(image.GetPointData())
+    image.GetPointData().Initialize()
+    image.SetSpacing(0.5, 1, 2)
+    image.SetDirectionMatrix(AXES.ravel())
+    vtk_files.write(volmatch.folder / "in.vti", image)
+    volmatch("compare", "in.vti", volmatch.save("expected.nrrd", Volume(data, axes, axes @ [0.5, 0.5, 0.5])))
+
+
+def test_lzma_is_refused_with_a_conversion_that_works(volmatch):
     data = textured("u2").data
-    vtk_files.write(volmatch.folder / "in.vti", vtk_files.image_of(data.shape, grey=data), *settings)
+    vtk_files.write(volmatch.folder / "in.vti", vtk_files.image_of(data.shape, grey=data), "SetCompressorTypeToLZMA")
     remedy = volmatch("info", "in.vti", status=3).stderr.partition("python3 ")[2].replace("'IN'", "'in.vti'")
     subprocess.run([sys.executable, *shlex.split(remedy)], cwd=volmatch.folder, check=True)
     volmatch("compare", "OUT.vti", volmatch.save("expected.nrrd", Volume(data)))
