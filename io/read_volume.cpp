@@ -58,6 +58,7 @@ class CheckedFile {
   }
 
   const VolumeHeader& header() const { return stored_.header; }
+  const std::vector<fs::path>& data_files() const { return stored_.data_files; }
 
   /// The frames and channels in order, `components` to a volume.
   std::vector<Volume> decode(int components) const {
@@ -117,7 +118,23 @@ class FileSource final : public VolumeSource {
 }  // namespace
 
 VolumeHeader read_header(const fs::path& path, const ReadOptions& options) try {
-  return CheckedFile(path, options).header();
+  std::vector<FileStamp> stamps{FileStamp(path)};
+  const CheckedFile file(path, options);
+  for (const fs::path& data_file : file.data_files()) stamps.emplace_back(data_file);
+  VolumeHeader header = file.header();
+  header.stamps = std::make_shared<const std::vector<FileStamp>>(std::move(stamps));
+  return header;
+} catch (...) {
+  rethrow_naming(path);
+}
+
+void require_unchanged(const fs::path& path, const VolumeHeader& header) try {
+  if (!header.stamps) return;
+  for (const FileStamp& stamp : *header.stamps) {
+    if (!stamp.has_changed()) continue;
+    refuse("{} changed while it was in use. Run again once nothing writes to it.",
+           stamp.path() == path ? "it" : stamp.path().string());
+  }
 } catch (...) {
   rethrow_naming(path);
 }

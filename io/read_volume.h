@@ -9,6 +9,7 @@
 
 #include "core/message.h"
 #include "core/volume_source.h"
+#include "io/file_stamp.h"
 #include "io/series.h"
 
 namespace volmatch::io {
@@ -42,6 +43,8 @@ struct VolumeHeader {
   bool is_read_in_boxes = false;
   /// What had to be assumed or chosen, a sentence each, for the user.
   std::vector<Message> notes{};
+  /// Of all its files, from when the header was read.
+  std::shared_ptr<const std::vector<FileStamp>> stamps{};
 
   /// Of all frames and channels.
   std::int64_t bytes() const { return grid.voxels() * series.volumes() * size_of(type); }
@@ -61,7 +64,10 @@ std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path, Rea
 /// Reads as Content::kSeries, in one pass. A plain volume is a series of one.
 Series read_series(const std::filesystem::path& path, ReadOptions options = {});
 
-/// Every file that reading `path` opens: itself, a detached data file, or a folder's slices.
+/// Throws if a file has changed since `read_header` gave this. What was read in between may then mix two scans.
+void require_unchanged(const std::filesystem::path& path, const VolumeHeader& header);
+
+/// Every file that reading `path` opens: itself, the files that it names, or a folder's slices.
 std::vector<std::filesystem::path> files_of(const std::filesystem::path& path);
 
 }  // namespace volmatch::io

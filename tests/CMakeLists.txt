@@ -11,7 +11,7 @@ gtest_discover_tests(volmatch_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUE
 
 file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
 add_executable(volmatch_library_tests ${sources})
-target_link_libraries(volmatch_library_tests PRIVATE volmatch_api GTest::gtest_main)
+target_link_libraries(volmatch_library_tests PRIVATE volmatch_api GTest::gmock GTest::gtest_main)
 target_compile_options(volmatch_library_tests PRIVATE -O1)
 gtest_discover_tests(volmatch_library_tests DISCOVERY_MODE PRE_TEST)
 
@@ -43,7 +43,7 @@ function(volmatch_add_pytest folder python)
   endforeach()
 endfunction()
 
-# The distribution's Python has the packages that scripts/install-dependencies brings.
+# scripts/test names a Python that has the packages of scripts/install-dependencies, and SimpleITK.
 find_program(VOLMATCH_PYTHON python3 HINTS /usr/bin REQUIRED)
 volmatch_add_pytest(cli ${VOLMATCH_PYTHON} VOLMATCH_ITK_APPLY=$<TARGET_FILE:itk_apply>)
 if(VOLMATCH_PYTHON_PACKAGE)

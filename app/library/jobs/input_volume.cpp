@@ -117,6 +117,7 @@ InputVolume InputVolume::beside(const Place& twin, const Input& input, const Rea
 Volume InputVolume::read() const {
   if (input_.lent) return copy_box_of(*open(), {{}, grid().size});
   Volume volume = io::read_volume(path(), options_);
+  require_unchanged();
   const double scale = Grid{{}, {}, volume.grid.unit}.in_unit(grid().unit).spacing().x;
   volume.grid = volume.grid.in_unit(grid().unit);
   if (options_.content == io::Content::kField && scale != 1) {
@@ -127,6 +128,7 @@ Volume InputVolume::read() const {
 
 io::Series InputVolume::read_series() const {
   io::Series series = io::read_series(path(), options_);
+  require_unchanged();
   for (Volume& volume : series.volumes) volume.grid = volume.grid.in_unit(grid().unit);
   return series;
 }
@@ -137,7 +139,9 @@ bool InputVolume::is_read_in_boxes() const { return input_.lent != nullptr || he
 
 std::shared_ptr<const VolumeSource> InputVolume::open() const {
   if (input_.lent) return std::make_shared<PlacedSource>(input_.lent, grid());
-  return io::open_volume(path(), options_, grid().unit);
+  std::shared_ptr<const VolumeSource> source = io::open_volume(path(), options_, grid().unit);
+  require_unchanged();
+  return source;
 }
 
 void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs) {

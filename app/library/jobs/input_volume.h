@@ -65,7 +65,10 @@ class InputVolume {
   bool is_borrowed() const;
   /// Whether `open` reads nothing before it is asked for a box.
   bool is_read_in_boxes() const;
+  /// Call `require_unchanged` after the last box.
   std::shared_ptr<const VolumeSource> open() const;
+  /// Throws InputError if the files are no longer those whose header was read.
+  void require_unchanged() const { io::require_unchanged(path(), header_); }
 
  private:
   Input input_;

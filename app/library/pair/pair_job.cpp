@@ -41,7 +41,10 @@ std::int64_t most_held_output_bytes(const JobOptions& options, bool is_large) {
 
 /// `held` has no voxels if the input is streamed.
 Volume part_of(const InputVolume& input, const Volume& held, const Box& box) {
-  return held.memory.size() > 0 ? copy_box_of(ArraySource(held), box) : copy_box_of(*input.open(), box);
+  if (held.memory.size() > 0) return copy_box_of(ArraySource(held), box);
+  Volume part = copy_box_of(*input.open(), box);
+  input.require_unchanged();
+  return part;
 }
 
 }  // namespace
