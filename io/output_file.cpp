@@ -9,6 +9,7 @@
 
 #include "core/errors.h"
 #include "io/read_volume.h"
+#include "io/transform_file.h"
 #include "io/write/pending_file.h"
 
 namespace volmatch::io {
@@ -24,12 +25,16 @@ std::string identity_of(const fs::path& path) {
 }
 
 std::vector<fs::path> files_to_protect(const fs::path& input) {
-  try {
-    return files_of(input);
-  } catch (const InputError&) {
-    // Points and transforms are single files, and a broken volume is refused when it is read.
-    return {input};
+  std::vector<fs::path> files{input};
+  for (const auto list : {files_of, transform_files_of}) {
+    try {
+      std::ranges::move(list(input), std::back_inserter(files));
+      break;
+    } catch (const InputError&) {
+      // It is another kind of file, or a broken one, which is refused when it is read.
+    }
   }
+  return files;
 }
 
 }  // namespace

@@ -13,6 +13,10 @@ std::string geometry_fault(const Grid& grid) {
   return {};
 }
 
+bool is_invertible(const Affine& map) {
+  return std::isnormal(map.linear.determinant()) && std::isfinite(length(map.offset));
+}
+
 Grid with_spacing(const Grid& grid, Double3 millimetres) {
   Grid spaced = grid.in_unit(LengthUnit{});
   Mat3<double>& axes = spaced.physical_from_index.linear;

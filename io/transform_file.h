@@ -6,18 +6,21 @@
 #include <variant>
 #include <vector>
 
+#include "core/fields/formula.h"
 #include "core/volume.h"
 
 namespace volmatch::io {
 
-/// A linear map or a field.
-using TransformPart = std::variant<Affine, Volume>;
+/// A linear map, a field, or a formula such as a B-spline.
+using TransformPart = std::variant<Affine, Volume, Formula>;
 
 struct StoredTransform {
   /// In the order in which they act.
   std::vector<TransformPart> parts;
   /// Most files state none, and are in that of the volumes that were registered.
-  std::optional<LengthUnit> unit;
+  std::optional<LengthUnit> unit{};
+  /// The grid that the file gives for the results of a transform that is not linear, if any.
+  std::optional<Grid> grid{};
 };
 
 /// Whether it is for `read_transform`. A field in a volume's format is not.
@@ -25,6 +28,9 @@ bool is_transform_file(const std::filesystem::path& path);
 
 /// Throws InputError.
 StoredTransform read_transform(const std::filesystem::path& path);
+
+/// Every file that `read_transform` opens: itself, and elastix's initial transforms. Throws InputError.
+std::vector<std::filesystem::path> transform_files_of(const std::filesystem::path& path);
 
 /// Whether `write_transform` takes a name with this ending.
 bool names_transform_output(const std::filesystem::path& path);

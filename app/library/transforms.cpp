@@ -5,8 +5,10 @@
 namespace volmatch {
 
 void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
-                   const WarpOptions& options) {
-  for (Volume& image : images) image = warp(workspace, image, transform, grid, options);
+                   std::span<const WarpOptions> channels) {
+  const Transform evaluated = transform.has_formula() ? Transform(compose(workspace, transform, grid)) : transform;
+  for (std::size_t index = 0; index < images.size(); ++index)
+    images[index] = warp(workspace, images[index], evaluated, grid, channels[index % channels.size()]);
 }
 
 Box reached_voxels(const Transform& transform, const Grid& fixed, const Grid& moving, int margin) {

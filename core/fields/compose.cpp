@@ -1,11 +1,29 @@
 #include "core/fields/compose.h"
 
 #include "core/fields/chain_stages.h"
+#include "core/fields/point_map.h"
 #include "core/fields/staged_chain.h"
+#include "core/geometry/tiling.h"
 
 namespace volmatch {
+namespace {
+
+Volume compose_by_points(const Transform& transform, const Grid& grid) {
+  const PointMap map(transform);
+  Volume field = Volume::field(grid);
+  for_each_row(grid.size, [&](Int3 at) {
+    for (; at.x < grid.size.x; ++at.x) {
+      const Double3 point = grid.physical_from_index(at.as<double>());
+      field.as<Float3>()[offset_of(at, grid.size)] = (map.as_resampled(point).place - point).as<float>();
+    }
+  });
+  return field;
+}
+
+}  // namespace
 
 Volume compose(const Workspace& workspace, const Transform& transform, const Grid& grid) {
+  if (transform.has_formula()) return compose_by_points(transform, grid);
   Executor& executor = workspace.executor;
   Volume field = Volume::field(grid);
   for_each_tile(workspace, grid.size, [&](const Box& tile, TileBudget& budget) {
@@ -20,9 +38,10 @@ Volume compose(const Workspace& workspace, const Transform& transform, const Gri
   return field;
 }
 
-std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform) {
+std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform, const Grid& grid) {
   if (transform.is_one_field()) return transform.links()[0].field;
-  return std::make_shared<const Volume>(compose(workspace, transform, transform.first_nodes()));
+  return std::make_shared<const Volume>(
+      compose(workspace, transform, transform.has_formula() ? grid : transform.first_nodes()));
 }
 
 }  // namespace volmatch

@@ -10,6 +10,7 @@ namespace volmatch {
 Volume compose(const Workspace& workspace, const Transform& transform, const Grid& grid);
 
 /// A transform that is not linear as one field, at the nodes of its first. That is exact if it has no other.
-std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform);
+/// A formula has no nodes, so with one in the chain the field lies on `grid`.
+std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform, const Grid& grid);
 
 }  // namespace volmatch

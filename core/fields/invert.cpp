@@ -2,6 +2,7 @@
 
 #include "core/fields/compose.h"
 #include "core/fields/invert_stages.h"
+#include "core/fields/point_map.h"
 #include "core/geometry/tiling.h"
 
 namespace volmatch {
@@ -82,10 +83,27 @@ Inverse invert_field(const Workspace& workspace, const Volume& field, const Grid
   return inverse;
 }
 
+Inverse invert_by_points(const Transform& transform, const Grid& grid) {
+  const PointMap map(transform);
+  Volume field = Volume::field(grid);
+  std::atomic<std::int64_t> unsolved = 0;
+  const std::vector<Tally> residual = tally_rows(grid.size, 1, [&](Int3 at, std::span<Tally> tallies) {
+    for (; at.x < grid.size.x; ++at.x) {
+      const Double3 target = grid.physical_from_index(at.as<double>());
+      const MappedPoint source = map.backward(target), back = map.forward(source.place);
+      field.as<Float3>()[offset_of(at, grid.size)] = (source.place - target).as<float>();
+      if (back.inside) tallies[0].add(length(back.place - target));
+      if (back.inside && !source.inside) ++unsolved;
+    }
+  });
+  return {std::move(field), residual[0], unsolved};
+}
+
 }  // namespace
 
 Inverse invert(const Workspace& workspace, const Transform& transform, const Grid& grid) {
-  return invert_field(workspace, *as_one_field(workspace, transform), grid);
+  if (transform.has_formula()) return invert_by_points(transform, grid);
+  return invert_field(workspace, *as_one_field(workspace, transform, grid), grid);
 }
 
 }  // namespace volmatch

@@ -20,7 +20,7 @@ struct Inverse {
 };
 
 /// `transform` is not linear, and `grid` has its unit. Outside the overlap, the result is a smooth extrapolation.
-/// A chain is first made one field.
+/// A chain of fields is first made one field.
 Inverse invert(const Workspace& workspace, const Transform& transform, const Grid& grid);
 
 }  // namespace volmatch

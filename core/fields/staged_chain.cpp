@@ -65,23 +65,4 @@ Box StagedChain::reach(const Grid& target) {
   return Box{range.low, range.high - range.low + 1}.grown(Int3::all(3), target.size);
 }
 
-double share_beyond_fields(const Transform& transform, const Grid& grid) {
-  std::vector<Chain::Link> links;
-  for (const Transform::Link& link : transform.links()) links.push_back(link_of(link, FieldVoxels(*link.field)));
-  Chain chain = start_of(transform, grid);
-  chain.links = links.data();
-  constexpr Int3 kProbes = Int3::all(17);
-  std::int64_t beyond = 0;
-  for (std::int64_t probe = 0; probe < count(kProbes); ++probe) {
-    const Int3 voxel = voxel_at(probe, kProbes) * (grid.size - 1) / (kProbes - 1);
-    chain.length = 0;
-    while (chain.length < std::ssize(links) &&
-           is_before(links[chain.length].node_from_point(chain(voxel)), chain.end_of(chain.length))) {
-      ++chain.length;
-    }
-    beyond += int(chain.length < std::ssize(links));
-  }
-  return double(beyond) / double(count(kProbes));
-}
-
 }  // namespace volmatch

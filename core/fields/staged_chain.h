@@ -9,7 +9,7 @@ namespace volmatch {
 
 class StagedChain {
  public:
-  /// `transform` must outlive this.
+  /// `transform` must outlive this, and has no formula.
   StagedChain(Executor& executor, const Transform& transform, const Grid& grid, const Box& tile);
 
   /// Takes the fields whole if they fit beside `other_bytes`. Returns whether the budget was enough.
@@ -27,8 +27,5 @@ class StagedChain {
   std::vector<StagedBox> fields_;
   Image<Chain::Link> links_;
 };
-
-/// About what share of the grid's voxels meet a field where it has no vectors.
-double share_beyond_fields(const Transform& transform, const Grid& grid);
 
 }  // namespace volmatch

@@ -1,5 +1,7 @@
 #include "core/fields/transform.h"
 
+#include <algorithm>
+
 namespace volmatch {
 
 Transform Transform::borrowing(const Volume& field) {
@@ -14,6 +16,10 @@ Transform Transform::then(const Transform& next) const {
   last = next.start_ * last;
   both.links_.insert(both.links_.end(), next.links_.begin(), next.links_.end());
   return both;
+}
+
+bool Transform::has_formula() const {
+  return std::ranges::any_of(links_, [](const Link& link) { return link.formula != nullptr; });
 }
 
 Grid Transform::first_nodes() const {

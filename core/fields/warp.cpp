@@ -4,6 +4,7 @@
 
 #include "core/available_memory.h"
 #include "core/compute/filters.h"
+#include "core/fields/compose.h"
 #include "core/fields/staged_chain.h"
 #include "core/fields/warp_stages.h"
 #include "core/value_statistics.h"
@@ -39,6 +40,8 @@ void run_warp(Executor& executor, const WarpJob& job, const Box& tile, const Box
 
 Volume warp(const Workspace& workspace, const Volume& image, const Transform& transform, const Grid& grid,
             const WarpOptions& options) {
+  if (transform.has_formula())
+    return warp(workspace, image, Transform(compose(workspace, transform, grid)), grid, options);
   Executor& executor = workspace.executor;
   const bool is_cubic = options.interpolation == Interpolation::kCubic;
   const HostArray voxels = image;

@@ -4,7 +4,7 @@
 
 #include "io/file_names.h"
 #include "io/read/dicom/search.h"
-#include "io/read/hdf5_volume.h"
+#include "io/read/hdf5/volume.h"
 #include "io/read/unsupported.h"
 
 namespace volmatch::io {
@@ -64,8 +64,10 @@ StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
 
 std::vector<fs::path> files_behind(const fs::path& path) {
   if (const std::optional<fs::path> folder = folder_meant_by(path)) {
-    const std::vector<fs::path> slices = tiff_slices_in(*folder);
-    return slices.empty() ? dicom_files_under(*folder) : slices;
+    std::vector<fs::path> slices = tiff_slices_in(*folder);
+    if (slices.empty()) return dicom_files_under(*folder);
+    if (const fs::path companion = companion_of_tiff(slices[0]); !companion.empty()) slices.push_back(companion);
+    return slices;
   }
   std::vector<fs::path> files = open_any(path, "").data_files;
   if (hdf5_address(path)) return files;

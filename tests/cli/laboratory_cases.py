@@ -1,13 +1,11 @@
-"""Stacks, raw data and HDF5, as microscopes, micro-CT scanners and their programs write them."""
+"""Stacks and raw data, as microscopes, micro-CT scanners and their programs write them."""
 
 from pathlib import Path
 
-import h5py
 import nibabel
 import numpy as np
 import tifffile
 from format_cases import (
-    CUT,
     MICRONS,
     NO_SPACING,
     RAW,
@@ -66,6 +64,19 @@ def ome_set(folder):
         described(ome(runs, own_uuid=name), slices)(folder / f"{name}.tif")
 
 
+def companion_set(path):
+    """Two files that hold only pixels, and the XML that describes them and another image."""
+    runs = [
+        f'<o:TiffData FirstZ="{6 * at}" PlaneCount="6"><o:UUID FileName="{name}.tif">{name}</o:UUID></o:TiffData>'
+        for at, name in enumerate("ba")
+    ]
+    path.parent.mkdir(exist_ok=True)
+    path.with_name("set.companion.ome").write_text(ome(runs).replace("<o:Image ", "<o:Image/><o:Image "))
+    for name, slices in zip("ba", np.split(VOXELS, 2), strict=True):
+        pointer = f'<OME UUID="{name}"><BinaryOnly MetadataFile="set.companion.ome"/></OME>'
+        described(pointer, slices)(path.with_name(f"{name}.tif"))
+
+
 def vgi(*files, resolution=None, **shown):
     representation = {"size": "20 18 12", "datatype": "unsigned integer", "bitsperelement": 16} | shown
     text = "{volume1}\n[representation]\n" + header_lines(representation, " = ")
@@ -75,25 +86,8 @@ def vgi(*files, resolution=None, **shown):
     return content(text.replace("\n", "\r\n").encode())
 
 
-def hdf5(data_sets, attributes=None, **options):
-    def write(path):
-        with h5py.File(str(path).partition(":")[0], "w") as file:
-            for name, data in data_sets.items():
-                file.create_dataset(name, data=data, **options).attrs.update(attributes or {})
-
-    return write
-
-
-def virtual_hdf5(path):
-    layout = h5py.VirtualLayout(VOXELS.shape, VOXELS.dtype)
-    layout[:] = h5py.VirtualSource("source.h5", "v", VOXELS.shape)
-    with h5py.File(path, "w") as file:
-        file.create_virtual_dataset("v", layout)
-
-
 FLOATS = {"Name": "D:\\scans\\old name.vol", "Size": "20 18 12", "Datatype": "float", "BitsPerElement": 32}
-ITK_IMAGE = {"VoxelData": VOXELS, "Spacing": SPACING, "Origin": SCAN.origin, "Directions": (SCAN.axes / SPACING).T}
-TWO_SCANS = {"entry/before": VOXELS[::-1], "entry/after": VOXELS, "entry/angles": np.arange(9)}
+MODULO = '<o:Value><Modulo><ModuloAlongZ Type="angle" Start="0" Step="90" End="270"/></Modulo></o:Value>'
 REVERSED = [f'<o:TiffData IFD="{page}" FirstZ="{DEPTH - 1 - page}"/>' for page in range(DEPTH)]
 
 VALID = [
@@ -130,14 +124,10 @@ VALID = [
         "mirrored axes",
         UPRIGHT,
     ),
-    Case(
-        "two.h5:entry", [hdf5({"entry": VOXELS.astype(">i4"), "other": VOXELS * 0}, compression="gzip")], **NO_SPACING
-    ),
-    Case("nested.nxs:/entry/after", [hdf5(TWO_SCANS)], **NO_SPACING),
-    Case("fiji.h5", [hdf5({"t0/c0": VOXELS[None, ..., None]}, {"element_size_um": SPACING[::-1] * 1000})], **MICRONS),
-    Case("itk.hdf5", [hdf5({f"ITKImage/0/{name}": data for name, data in ITK_IMAGE.items()})]),
-    Case("bits.h5", [hdf5({"v": VOXELS > 60})], **(NO_SPACING | {"means": UNSPACED.holding(np.uint8(VOXELS > 60))})),
-    Case("virtual.h5", [beside("source.h5", hdf5({"v": VOXELS})), virtual_hdf5], **NO_SPACING),
+    Case("part/b.tif", [companion_set], **MICRONS),
+    Case("companion_set", [inside("b.tif", companion_set)], **MICRONS),
+    Case("film.tif", [tiff(metadata={"axes": "TYX"})], "labelled as time frames", UNSPACED, "voxel"),
+    Case("samples.tif", [tiff(VOXELS[..., None], metadata={"axes": "ZYXC"})], **NO_SPACING),
 ]
 
 BROKEN = [
@@ -148,11 +138,12 @@ BROKEN = [
     Case("five_axes.tif", [lambda path: tifffile.imwrite(path, np.zeros((2, 5, 6, 7, 8), "u1"))], "5 axes"),
     Case("cut.vgi", [beside("v.raw", content(RAW[:-1])), vgi({"Name": "v.raw"})], "truncated"),
     Case("stray.raw", [content(RAW), beside("stray.mhd", content(b"NDims = 3"))], "Give its header"),
-    Case("two.h5", [hdf5(TWO_SCANS)], "its volumes are /entry/after, /entry/before"),
-    Case("two.h5:/entry/during", [hdf5(TWO_SCANS)], "no such data set"),
-    Case("cut.h5", [hdf5({"v": VOXELS}), CUT], "cannot read it"),
-    Case("lzf.h5", [hdf5({"v": VOXELS}, compression="lzf")], '"lzf" (filter 32000), is not supported'),
-    Case("virtual.h5", [virtual_hdf5], "source.h5 is missing"),
+    Case("alone/b.tif", [companion_set, beside("set.companion.ome", Path.unlink)], "set.companion.ome, which is"),
+    Case("lost_end", [ome_set, inside("b.tif", Path.unlink)], "b.tif is missing"),
+    Case("angles.ome.tif", [described(ome([]).replace("</o:OME>", MODULO + "</o:OME>"))], "further axis (angle)"),
+    Case("turned.tif", [tiff(VOXELS.T, metadata={"axes": "XYZ"})], "its axes are XYZ"),
+    Case("last.tif", [tiff(np.moveaxis(VOXELS, 0, 2), metadata={"axes": "YXZ"})], "its axes are YXZ"),
+    Case("stains.tif", [tiff(VOXELS[:2], metadata={"axes": "CYX"})], "2D image"),
     Case(
         "brain.mgz", [lambda path: nibabel.MGHImage(VOXELS.T.astype("i2"), SCAN.ras_affine()).to_filename(path)], "MGH"
     ),

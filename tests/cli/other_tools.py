@@ -3,7 +3,8 @@
 import subprocess
 from pathlib import Path
 
-from format_writers import Scan, words
+import numpy as np
+from format_writers import Array, Scan, words
 
 
 def run_tool(*command: object) -> None:
@@ -40,3 +41,11 @@ def transformix(moving: Path, field: Path, fixed: Scan, output: Path) -> None:
     settings.write_text("".join(f"({key} {value})\n" for key, value in parameters.items()))
     run_tool("transformix", "-in", moving, "-tp", settings, "-out", output.parent)
     output.with_name("result.nii").rename(output)
+
+
+def transformix_points(transform: Path, points: Array) -> Array:
+    folder = transform.parent
+    (folder / "points.txt").write_text(f"point\n{len(points)}\n" + "\n".join(map(words, points)))
+    run_tool("transformix", "-def", folder / "points.txt", "-tp", transform, "-out", folder)
+    lines = (folder / "outputpoints.txt").read_text().splitlines()
+    return np.array([line.split("OutputPoint = [")[1].split()[:3] for line in lines], float)

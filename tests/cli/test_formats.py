@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 
 import dicom_cases
+import hdf5_cases
 import laboratory_cases
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
 
-@pytest.mark.parametrize("case", VALID + dicom_cases.VALID + laboratory_cases.VALID, ids=name_of)
+@pytest.mark.parametrize("case", VALID + dicom_cases.VALID + laboratory_cases.VALID + hdf5_cases.VALID, ids=name_of)
 def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     described = describe(volmatch, path)
@@ -57,7 +58,7 @@ def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
     assert case.says in run.stderr if case.says else described["notes"] == []
 
 
-@pytest.mark.parametrize("case", BROKEN + dicom_cases.BROKEN + laboratory_cases.BROKEN, ids=name_of)
+@pytest.mark.parametrize("case", BROKEN + dicom_cases.BROKEN + laboratory_cases.BROKEN + hdf5_cases.BROKEN, ids=name_of)
 def test_a_broken_file_is_refused_by_name(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     write_nrrd(tmp_path / "plain.nrrd", SCAN)

@@ -6,7 +6,20 @@ import nibabel
 import numpy as np
 import pytest
 import tifffile
-from format_cases import AXIS_AFTER, AXIS_BEFORE, NO_SPACE, SCAN, UPRIGHT, VOXELS, imagej, metaimage, nifti, nrrd, tiff
+from format_cases import (
+    AXIS_AFTER,
+    AXIS_BEFORE,
+    NO_SPACE,
+    SCAN,
+    UNSPACED,
+    UPRIGHT,
+    VOXELS,
+    imagej,
+    metaimage,
+    nifti,
+    nrrd,
+    tiff,
+)
 from format_writers import (
     dataset,
     decimals,
@@ -18,6 +31,7 @@ from format_writers import (
     write_multiframe_dicom,
     write_nrrd,
 )
+from hdf5_cases import hdf5, tags
 from pydicom import uid
 
 from synthetic import Volume
@@ -64,6 +78,17 @@ def dicom(stack, attributes):
     return partial(dicom_series, stack=stack, attributes=attributes)
 
 
+def timed(**values):
+    return dicom(STACK[:, :1], lambda frame, _: {key: each[frame] for key, each in values.items()})
+
+
+def imagej_in_order(path):
+    text = "ImageJ=1.11a\nimages=72\nchannels=2\nslices=12\nframes=3\norder=ztc\nunit=mm\nspacing=2.5\n"
+    pages = STACK.swapaxes(0, 1).reshape(-1, *STACK.shape[3:])
+    tiff(pages, description=text, metadata=None, resolution=tuple(1 / UPRIGHT.spacing[:2]))(path)
+
+
+TIMES = ["1159", "115930", "12"]
 # The name, the writer, the frames and channels that it holds, and the time step.
 SERIES = [
     ("t.nii", nifti(SCAN.holding(FRAMES), pixdim=[1, *SCAN.spacing, 1500, 1, 1, 1], xyzt_units=2 + 16), 3, 1, 1.5),
@@ -97,6 +122,13 @@ SERIES = [
         1,
         1.5,
     ),
+    ("repeats", timed(TemporalPositionIdentifier=[1, 2, 3], TriggerTime=[9, 300, 9], AcquisitionTime=TIMES), 3, 1, 30),
+    ("untriggered", timed(TriggerTime=[0, 0, 0], AcquisitionTime=TIMES), 3, 1, 30),
+    ("midnight", timed(AcquisitionDateTime=["20231231235930", "20240101000000", "20240101000030+0100"]), 3, 1, 30),
+    ("uneven", timed(FrameReferenceTime=[0, 5000, 60000]), 3, 1, None),
+    ("ordered.tif", imagej_in_order, 3, 2, None),
+    ("ilastik.h5", hdf5({"v": STACK.transpose(0, 4, 3, 2, 1)}, tags("txyzc"), chunks=(2, 7, 8, 5, 1)), 3, 2, None),
+    ("labelled.h5", hdf5({"v": STACK.transpose(1, 2, 0, 3, 4)}, {"DIMENSION_LABELS": list("cztyx")}), 3, 2, None),
     (
         "echoes",
         dicom(
@@ -115,7 +147,7 @@ def test_each_frame_and_channel_is_its_own_volume(volmatch, tmp_path, name, save
     assert (described["frames"], described["channels"], described["size"]) == (frames, channels, [20, 18, 12])
     assert described["frame_seconds"] == (seconds and pytest.approx(seconds))
     assert described["max"] == STACK[:frames, :channels].max()
-    pose = SCAN if any(described["origin"]) else UPRIGHT
+    pose = SCAN if any(described["origin"]) else UNSPACED if described["unit"] == "voxel" else UPRIGHT
     for frame, channel in {(0, channels - 1), (frames // 2, 0), (frames - 1, channels - 1)}:
         write_nrrd(tmp_path / "plain.nrrd", pose.holding(STACK[frame, channel]))
         picks = ("--frame", frame, "--channel", channel)

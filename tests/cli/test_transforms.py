@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from field_cases import field_of, grid, is_inside, save_in_microns, textured, wavy
 from format_writers import words
-from other_tools import run_tool
+from other_tools import transformix_points
 
 from synthetic import rotation
 
@@ -135,12 +135,20 @@ def test_elastix_files_do_what_transformix_does(volmatch, kind, parameters, more
     folder.mkdir()
     (folder / "first.txt").write_text(elastix_text("Euler", [0.2, 0.1, -0.4, 5, 0, 0]))
     (folder / "second.txt").write_text(elastix_text(kind, parameters, folder / "first.txt", more))
-    (folder / "points.txt").write_text(f"point\n{len(POINTS)}\n" + "\n".join(map(words, POINTS)))
-    run_tool("transformix", "-def", folder / "points.txt", "-tp", folder / "second.txt", "-out", folder)
-    lines = (folder / "outputpoints.txt").read_text().splitlines()
-    expected = np.array([line.split("OutputPoint = [")[1].split()[:3] for line in lines], float)
+    expected = transformix_points(folder / "second.txt", POINTS)
     folder.rename(volmatch.folder / "moved")
     assert np.abs(mapped(volmatch, "moved/second.txt") - expected).max() < 1e-5
+
+
+@pytest.mark.parametrize("stated", ["first.toml", "D:\\study\\run 1\\first.toml", "/gone/first.toml"])
+def test_a_chain_in_toml_is_found_beside_its_file_and_is_never_overwritten(volmatch, stated):
+    start = 'FixedImageDimension = 3 # in space\nNumberOfParameters = 3\nTransform = "TranslationTransform"\n'
+    (volmatch.folder / "run").mkdir()
+    (volmatch.folder / "run/first.toml").write_text(start + "TransformParameters = [\n  1, 2.5,\n  -3e0,\n]\n")
+    (volmatch.folder / "run/second.txt").write_text(elastix_text("Translation", [0, 1, 0], stated))
+    assert np.allclose(mapped(volmatch, "run/second.txt"), POINTS + [1, 3.5, -3])
+    overwriting = "compose", "run/second.txt", "-o", "out.tfm", "--json", "run/first.toml"
+    assert "would overwrite" in volmatch(*overwriting, status=2).stderr
 
 
 def test_elastixs_similarity_is_a_versor_a_shift_and_a_scale(volmatch):
@@ -152,7 +160,7 @@ def test_elastixs_similarity_is_a_versor_a_shift_and_a_scale(volmatch):
 @pytest.mark.parametrize(
     "text, message",
     [
-        (elastix_text("BSpline", [0] * 24), "transformix -def all"),
+        (elastix_text("SplineKernel", [0] * 24), "transformix -def all"),
         (elastix_text("Euler", [0] * 6, "gone.txt"), "gone.txt is not there"),
         (elastix_text("Euler", [0] * 6).replace('"true"', '"false"'), "UseDirectionCosines"),
         (elastix_text("Euler", [0] * 6).split("(CenterOf")[0], "truncated or damaged"),

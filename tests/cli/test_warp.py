@@ -118,3 +118,11 @@ def test_wrong_arguments_are_explained(volmatch, command, status, message):
     (volmatch.folder / "points.csv").write_text("x,y,z\n1,2,3\n")
     assert message in volmatch(*command.split(), status=status).stderr
     assert not list(volmatch.folder.glob("out*"))
+
+
+@pytest.mark.parametrize("options, outside", [((), -1000), (("--labels",), 0), (("--background", 5), 5)])
+def test_the_outside_of_a_ct_is_air(volmatch, options, outside):
+    ct = textured().with_data(np.where(textured().data > 500, 40, -1024).astype("i2"))
+    volmatch.save("field.nrrd", field_of(lambda points: points + 3 * ct.axes[:, 2], ct))
+    volmatch("warp", volmatch.save("ct.nrrd", ct), "field.nrrd", "-o", "out.nrrd", *options)
+    assert (volmatch.load("out.nrrd").data[:, :, -2:] == outside).all()

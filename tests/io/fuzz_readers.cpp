@@ -4,8 +4,8 @@
 
 #include "core/errors.h"
 #include "io/points/point_file.h"
-#include "io/read/transform_entries.h"
 #include "io/read_volume.h"
+#include "io/transform/entries.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace volmatch;

@@ -19,10 +19,11 @@ const std::vector<std::string> kPrincipalNames{"first", "second", "third"};
 class StrainCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.path("FIELD", "", field_, "A displacement field");
+    arguments.path("FIELD", "", field_, "A displacement field, or a B-spline transform");
     arguments.output("OUT", output_, "One value a voxel, three principal ones, or a tensor's nine. For ParaView, .vti");
     arguments.choice("--measure", options_.measure, kMeasureNames, "The first is the default");
     arguments.path("--mask", "IMAGE", mask_, "Measure only where this is not zero, and each label by itself");
+    arguments.path("--like", "IMAGE", like_, "Measure on this volume's grid (the field's)");
     arguments.number("--window", options_.window, {1, 255}, "The gauge length, in voxels of the field (1)");
     arguments.flag("--across-jumps", options_.across_jumps, "Count the opening or slip of a crack as strain");
     arguments.input_options();
@@ -34,19 +35,22 @@ class StrainCommand final : public Command {
 
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
-    const Reading reading(common, {mask_});
-    TransformInput input({field_}, Path(), reading);
-    if (!input.has_output_grid())
-      throw UsageError(field_.string(), " has no grid. Make a field of it with 'volmatch compose' and --like IMAGE.");
+    const Reading reading(common, {mask_, like_});
+    TransformInput input({field_}, like_, reading);
     const std::optional<InputVolume> mask = mask_.empty() ? std::nullopt : std::optional(input.open(mask_, reading));
     const Grid grid = input.output_grid();
-    check_files({field_, mask_}, {output_}, common);
+    check_files({field_, mask_, like_}, {output_}, common);
     io::check_series_output(output_, grid, PixelType::kFloat32);
-    require_host_memory(input.bytes() + grid.voxels() * (2 + 4 * components_of(options_.measure)) +
+    require_host_memory(input.bytes() +
+                            grid.voxels() * ((like_.empty() ? 2 : 14) + 4 * components_of(options_.measure)) +
                             (mask ? mask->bytes() + 2 * grid.voxels() : 0),
                         "the strain");
     const auto cpu = make_cpu_executor();
-    const std::shared_ptr<const Volume> field = as_one_field(*cpu, input.read());
+    const Transform transform = input.read();
+    if (!transform.is_one_field() || !like_.empty()) warn_beyond_fields(transform, grid, common.client);
+    const std::shared_ptr<const Volume> field = like_.empty()
+                                                    ? as_one_field(*cpu, transform, grid)
+                                                    : std::make_shared<const Volume>(compose(*cpu, transform, grid));
     const Regions regions = mask ? regions_on(*cpu, mask->read(), grid) : Regions();
     if (mask) options_.regions = &regions;
     summary.reading_done();
@@ -104,7 +108,7 @@ class StrainCommand final : public Command {
     }
   }
 
-  Path field_, mask_, output_;
+  Path field_, mask_, like_, output_;
   StrainOptions options_;
 };
 

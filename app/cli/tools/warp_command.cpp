@@ -25,7 +25,8 @@ class WarpCommand final : public Command {
     arguments.choice("--interpolation", options_.interpolation, kInterpolationNames, "Between voxels");
     arguments.flag("--labels", labels_, "Keep exactly the values of a label map or a mask");
     arguments.path("--like", "IMAGE", like_, "Write on this volume's grid (the first field's)");
-    arguments.number("--background", "V", options_.background, kBackgroundLimits, "The value outside the image (0)");
+    arguments.number("--background", "V", options_.background, kBackgroundLimits,
+                     "The value outside the image (air for a CT, else 0)");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
@@ -59,13 +60,13 @@ class WarpCommand final : public Command {
     summary.reading_done();
 
     warn_beyond_fields(transform, grid, common.client);
-    if (!options_.background && !labels_ && likely_background(series.at(0)) != 0)
-      console::note("What lies outside the image becomes 0, which is water in a CT; --background -1000 makes it air");
     if (like_.empty() && least(grid.spacing()) > 1.9 * least(image_file.grid().spacing())) {
       console::note("The output has the field's grid, which is coarser than the image; --like gives it another");
     }
-    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid,
-                  {options_.interpolation, options_.background.value_or(0)});
+    std::vector<WarpOptions> channels(shape.channels);
+    for (int channel = 0; channel < shape.channels; ++channel)
+      channels[channel] = options_.for_image(series.at(0, channel));
+    warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, channels);
     summary.computing_done();
 
     io::write_series(output_, series, {common.compress});

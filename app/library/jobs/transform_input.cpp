@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "core/fields/staged_chain.h"
+#include "core/fields/point_map.h"
 #include "core/geometry/tiling.h"
 
 namespace volmatch {
@@ -25,6 +25,8 @@ void check_spelling(const Path& file) {
   }
 }
 
+bool is_affine(const io::TransformPart& part) { return std::holds_alternative<Affine>(part); }
+
 }  // namespace
 
 TransformInput::TransformInput(const std::vector<Path>& files, const Path& like, const Reading& reading)
@@ -42,6 +44,8 @@ TransformInput::TransformInput(const std::vector<Path>& files, std::optional<Inp
       continue;
     }
     io::StoredTransform stored = io::read_transform(file);
+    if (const Volume* field = std::get_if<Volume>(&stored.parts[0])) stored.grid = field->grid;
+    if (parts_.empty() && !std::ranges::all_of(stored.parts, is_affine)) stated_grid_ = stored.grid;
     for (io::TransformPart& part : stored.parts) parts_.push_back({file, {}, std::move(part), stored.unit});
   }
 }
@@ -59,16 +63,18 @@ LengthUnit TransformInput::unit() const {
   return stating != parts_.end() ? *stating->unit : LengthUnit{};
 }
 
-bool TransformInput::has_output_grid() const { return like_ || !parts_[0].is_linear(); }
+bool TransformInput::has_output_grid() const { return like_ || parts_[0].field || stated_grid_; }
 
 Grid TransformInput::output_grid() const {
   const Part& first = parts_[0];
   if (!has_output_grid()) {
-    throw UsageError(first.file.string(), is_linear() ? " is linear" : " acts first and starts with a linear part",
-                     ", so it has no grid for the output; give --like IMAGE");
+    const char* cause = is_linear()         ? " is linear"
+                        : first.is_linear() ? " acts first and starts with a linear part"
+                                            : " starts with a B-spline";
+    throw UsageError(first.file.string(), cause, ", so it has no grid for the output; give --like IMAGE");
   }
   if (like_ || first.field) return (like_ ? like_ : first.field)->grid();
-  Grid grid = std::get<Volume>(first.stored).grid;
+  Grid grid = *stated_grid_;
   grid.unit = first.unit.value_or(unit());
   return grid.in_unit(unit());
 }
@@ -76,7 +82,8 @@ Grid TransformInput::output_grid() const {
 std::int64_t TransformInput::bytes() const {
   std::int64_t bytes = 0;
   for (const Part& part : parts_) bytes += part.field ? part.field->bytes() : 0;
-  return bytes;
+  const auto is_formula = [](const Part& part) { return std::holds_alternative<Formula>(part.stored); };
+  return bytes + (has_output_grid() && std::ranges::any_of(parts_, is_formula) ? 12 * output_grid().voxels() : 0);
 }
 
 Transform TransformInput::read() {
@@ -91,6 +98,7 @@ Transform TransformInput::read(Part& part) const {
     const Affine& linear = std::get<Affine>(part.stored);
     return Affine{linear.linear, linear.offset * scale};
   }
+  if (const Formula* formula = std::get_if<Formula>(&part.stored)) return Transform(formula->scaled(scale));
   Volume field = part.field ? part.field->read() : std::get<Volume>(std::move(part.stored));
   check_finite(field, part.file);
   field.grid.unit = part.unit.value_or(unit());
@@ -114,8 +122,9 @@ void check_finite(const Volume& field, const Path& name) {
 
 void warn_beyond_fields(const Transform& transform, const Grid& grid, const Client& client) {
   if (const double share = share_beyond_fields(transform, grid); share > 0) {
-    client.warn(fmt::format("about {:.0f}% of the output lies beyond a field, which moves nothing there",
-                            std::ceil(100 * share)));
+    client.warn(fmt::format(
+        "about {:.0f}% of the output lies beyond {}", std::ceil(100 * share),
+        transform.has_formula() ? "the region for which a transform was made" : "a field, which moves nothing there"));
   }
 }
 

@@ -20,9 +20,9 @@ class TransformInput {
   bool is_linear() const;
   LengthUnit unit() const;
   bool has_output_grid() const;
-  /// That of `like`, or else of the field that acts first. Throws UsageError if there is neither.
+  /// That of `like`, or else the one that the first file gives. Throws UsageError if there is neither.
   Grid output_grid() const;
-  /// What `read` will take.
+  /// What `read` will take, and the field on the output grid that a formula becomes.
   std::int64_t bytes() const;
   /// Once. Throws InputError if a vector is not finite, as happens in fields from other tools.
   Transform read();
@@ -40,6 +40,8 @@ class TransformInput {
   Transform read(Part& part) const;
 
   std::optional<InputVolume> like_, unit_giver_;
+  /// What the first file gives, unless it is a field in a volume's format.
+  std::optional<Grid> stated_grid_;
   std::vector<Part> parts_;
 };
 

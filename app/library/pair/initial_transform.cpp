@@ -25,7 +25,10 @@ void read_initial(const Path& file, const InputVolume& fixed, const Reading& rea
     settings.initial = transform.start();
     return;
   }
-  settings.initial_field = as_one_field(*make_cpu_executor(), transform);
+  // A B-spline is smooth, and only starts the fit, so it need not be evaluated at every voxel of a large volume.
+  constexpr double kMostNodes = 1 << 22;
+  const int step = int(std::ceil(std::cbrt(double(fixed.grid().voxels()) / kMostNodes)));
+  settings.initial_field = as_one_field(*make_cpu_executor(), transform, fixed.grid().every(step));
   const FieldMap map(*settings.initial_field);
   check_orientation({Mat3<double>{} + map.slope * map.physical_from_index.linear.inverse()}, file.string());
 }

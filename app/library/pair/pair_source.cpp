@@ -25,9 +25,9 @@ class TwoVolumes final : public PairSource {
   const PairHeaders& headers() const override { return headers_; }
   void allow_streaming(double most_voxels) override { most_held_voxels_ = most_voxels; }
   std::int64_t bytes() const override {
-    const auto held = [this](const InputVolume* input) { return input && !is_streamed(*input) ? input->bytes() : 0; };
-    return held(&headers_.fixed) + held(&headers_.moving) + held(address_of(headers_.fixed_mask)) +
-           held(address_of(headers_.moving_mask));
+    std::int64_t held = 0;
+    for (const InputVolume* input : volumes()) held += is_streamed(*input) ? 0 : input->bytes();
+    return held;
   }
   std::string checksum() const override { return checksum_of_inputs(files_); }
 
@@ -44,12 +44,22 @@ class TwoVolumes final : public PairSource {
   }
   Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress) override {
-    return Reference(executor, *fixed_, fixed_mask_.get(), settings.tuning)
-        .match(*moving_, moving_mask_.get(), settings, progress, extras);
+    Registration result = Reference(executor, *fixed_, fixed_mask_.get(), settings.tuning)
+                              .match(*moving_, moving_mask_.get(), settings, progress, extras);
+    for (const InputVolume* input : volumes()) {
+      if (is_streamed(*input)) input->require_unchanged();
+    }
+    return result;
   }
   RegistrationInputs& inputs() override { return inputs_; }
 
  private:
+  std::vector<const InputVolume*> volumes() const {
+    std::vector all{&headers_.fixed, &headers_.moving, address_of(headers_.fixed_mask),
+                    address_of(headers_.moving_mask)};
+    std::erase(all, nullptr);
+    return all;
+  }
   bool is_streamed(const InputVolume& input) const {
     return most_held_voxels_ &&
            (input.is_borrowed() || (input.is_read_in_boxes() && double(input.grid().voxels()) > *most_held_voxels_));
@@ -99,8 +109,8 @@ std::string checksum_of_inputs(const PairFiles& files) {
   const auto add = [&](const Path& input) {
     checksums += "\n";
     if (input.empty()) return;
-    const bool is_one_file = input == files.initial && io::is_transform_file(input);
-    for (const Path& file : is_one_file ? std::vector{input} : io::files_of(input))
+    const bool is_transform = input == files.initial && io::is_transform_file(input);
+    for (const Path& file : is_transform ? io::transform_files_of(input) : io::files_of(input))
       checksums += io::checksum_of_file(file);
   };
   for (const Path& volume : {files.fixed, files.moving, files.fixed_mask, files.moving_mask}) add(volume);

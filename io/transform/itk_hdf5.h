@@ -1,7 +1,7 @@
 // ITK's HDF5 transform files, as ANTs and 3D Slicer write them.
 #pragma once
 
-#include "io/read/transform_entries.h"
+#include "io/transform/entries.h"
 
 namespace volmatch::io {
 

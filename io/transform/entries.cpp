@@ -1,14 +1,16 @@
-#include "io/read/transform_entries.h"
+#include "io/transform/entries.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
 #include "core/available_memory.h"
+#include "core/volume.h"
 #include "io/read/byte_source.h"
 #include "io/read/refusal.h"
-#include "io/read/transform_elastix.h"
-#include "io/read/transform_hdf5.h"
+#include "io/table/text_file.h"
+#include "io/transform/elastix.h"
+#include "io/transform/itk_hdf5.h"
 
 namespace volmatch::io {
 namespace {
@@ -16,17 +18,6 @@ namespace {
 /// Enough to tell the kind of file, and far more than linear transforms take.
 constexpr std::size_t kHeadBytes = std::size_t{1} << 20;
 constexpr std::string_view kBlanks = " \t\r\n";
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line.substr(std::min(line.find_first_not_of(kBlanks), line.size()));
-}
-
-std::string without_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
-}
 
 TransformEntries text_entries(std::string_view text) {
   TransformEntries file;
@@ -93,6 +84,33 @@ std::vector<TransformEntry> matlab_entries(std::string_view bytes) {
 
 }  // namespace
 
+std::optional<Grid> grid_of_parameters(const std::vector<double>& fixed) {
+  if (fixed.size() != 18) return std::nullopt;
+  const auto triple = [&](int first) { return Double3{fixed[first], fixed[first + 1], fixed[first + 2]}; };
+  const Double3 size = triple(0);
+  if (!(least(size) >= 1 && greatest(size) <= kMaxAxisVoxels && std::isfinite(length(size)))) return std::nullopt;
+  const Mat3<double> direction = Mat3<double>{triple(9), triple(12), triple(15)}.transposed();
+  return Grid{size.as<int>(), {direction * Mat3<double>::diagonal(triple(6)), triple(3)}};
+}
+
+std::string whole_transform_file(const std::filesystem::path& path) {
+  const std::size_t size = std::filesystem::file_size(path);
+  require_host_memory(4 * std::int64_t(size), "reading it");
+  return first_bytes(path, size);
+}
+
+std::string_view take_line(std::string_view& text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(std::min(line.find_first_not_of(kBlanks), line.size()));
+}
+
+std::string without_blanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+}
+
 std::vector<double> leading_numbers(std::string_view text) {
   std::vector<double> numbers;
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\r+", at)) != text.npos;) {
@@ -107,22 +125,22 @@ std::vector<double> leading_numbers(std::string_view text) {
 
 TransformEntries read_transform_entries(const std::filesystem::path& path) {
   const std::string head = first_bytes(path, kHeadBytes);
-  const auto all_bytes = [&] {
-    const std::size_t size = std::filesystem::file_size(path);
-    require_host_memory(4 * std::int64_t(size), "reading it");
-    return first_bytes(path, size);
-  };
   if (head.starts_with("\x89HDF")) return {hdf5_entries(path)};
   if (head.find('\0') != head.npos)
-    return {head.find("Transform") != head.npos ? matlab_entries(all_bytes()) : std::vector<TransformEntry>()};
-  if (looks_like_elastix(head)) return {elastix_entries(path)};
+    return {head.find("Transform") != head.npos ? matlab_entries(whole_transform_file(path))
+                                                : std::vector<TransformEntry>()};
+  if (looks_like_elastix(path, head)) return elastix_entries(path);
   if (is_bare_matrix(head)) {
     refuse(
         "a bare matrix does not state its axes or its direction, and programs differ in both. Make it an ITK "
         "transform: 'c3d_affine_tool FILE -oitk OUT.tfm' for NiftyReg's and greedy's, and 'c3d_affine_tool -ref FIXED "
         "-src MOVING FILE -fsl2ras -oitk OUT.tfm' for FSL's.");
   }
-  return head.find("Transform:") != head.npos ? text_entries(all_bytes()) : TransformEntries();
+  return head.find("Transform:") != head.npos ? text_entries(whole_transform_file(path)) : TransformEntries();
+}
+
+std::vector<std::filesystem::path> files_of_transform(const std::filesystem::path& path) {
+  return looks_like_elastix(path, first_bytes(path, kHeadBytes)) ? elastix_files(path) : std::vector{path};
 }
 
 }  // namespace volmatch::io

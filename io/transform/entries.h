@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/geometry/grid.h"
+
 namespace volmatch::io {
 
 struct TransformEntry {
@@ -21,12 +23,29 @@ struct TransformEntries {
   std::vector<TransformEntry> entries;
   /// What follows kUnitComment. ITK's formats state no unit.
   std::string unit{};
+  /// That of the fixed volume, which elastix states.
+  std::optional<Grid> grid{};
 };
 
 constexpr std::string_view kUnitComment = "#Length unit:";
 
-/// From ITK's text, MATLAB 4 or HDF5, or from elastix's text. The content tells which. No entries if it is none.
+/// From ITK's text, MATLAB 4 or HDF5, or from elastix's. The content tells which. No entries if it is none.
 TransformEntries read_transform_entries(const std::filesystem::path& path);
+
+/// Itself, and the files that it names.
+std::vector<std::filesystem::path> files_of_transform(const std::filesystem::path& path);
+
+/// ITK's fixed parameters for a grid are the size, the origin, the spacing and the rows of the direction matrix.
+/// Nothing if these are not that.
+std::optional<Grid> grid_of_parameters(const std::vector<double>& fixed);
+
+/// Throws DeviceError if there is no room to parse so much.
+std::string whole_transform_file(const std::filesystem::path& path);
+
+/// Removes the first line from `text`, and returns it without the blanks and the byte order mark before it.
+std::string_view take_line(std::string_view& text);
+
+std::string without_blanks(std::string_view text);
 
 /// The numbers between blanks, up to the first word that is none.
 std::vector<double> leading_numbers(std::string_view text);
