@@ -18,6 +18,17 @@ inline bool has_tiff_extension(const std::filesystem::path& path) {
   return has_extension(path, {".tif", ".tiff", ".btf", ".tf8"});
 }
 
+inline bool has_dicom_extension(const std::filesystem::path& path) { return has_extension(path, {".dcm"}); }
+
+/// A shell completes the name of a folder with a slash.
+inline std::filesystem::path without_final_slash(const std::filesystem::path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
+inline bool has_zarr_extension(const std::filesystem::path& path) {
+  return has_extension(without_final_slash(path), {".zarr"});
+}
+
 inline bool has_mesh_extension(const std::filesystem::path& path) {
   return has_extension(path, {".obj", ".stl", ".ply", ".off", ".vtk", ".vtp", ".vtu", ".gii", ".msh", ".glb", ".gltf"});
 }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/errors.h"
+#include "io/file_names.h"
 #include "io/read_volume.h"
 #include "io/transform_file.h"
 #include "io/write/pending_file.h"
@@ -20,7 +21,7 @@ namespace fs = std::filesystem;
 /// Equal for every name of one file, whether or not it exists yet.
 std::string identity_of(const fs::path& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return final_target(path).string();
+  if (stat(path.c_str(), &status) != 0) return final_target(without_final_slash(path)).string();
   return fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
@@ -35,6 +36,19 @@ std::vector<fs::path> files_to_protect(const fs::path& input) {
     }
   }
   return files;
+}
+
+/// Writing a Zarr store replaces its folder, and so all that lies in it.
+void check_outside_stores(const std::vector<fs::path>& files, const std::vector<fs::path>& outputs) {
+  for (const fs::path& store : outputs) {
+    if (!has_zarr_extension(store)) continue;
+    const std::string inside = (final_target(without_final_slash(store)) / "").string();
+    for (const fs::path& file : files) {
+      if (!final_target(without_final_slash(file)).native().starts_with(inside)) continue;
+      throw UsageError(fmt::format("the output {} would overwrite {}, which lies in it. Give it another name.",
+                                   store.string(), file.string()));
+    }
+  }
 }
 
 }  // namespace
@@ -54,6 +68,8 @@ void check_distinct(const std::vector<fs::path>& inputs, const std::vector<fs::p
                                    other->second.string(), output.string()));
     }
   }
+  check_outside_stores(outputs, outputs);
+  check_outside_stores(inputs, outputs);
   for (const fs::path& input : inputs) {
     for (const fs::path& file : files_to_protect(input)) {
       if (const auto output = output_named.find(identity_of(file)); output != output_named.end()) {

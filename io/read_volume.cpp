@@ -30,6 +30,17 @@ void settle_spacing(StoredVolume& stored, const ReadOptions& options) {
                                                       stated.y, stated.z, grid.unit.name()));
   }
   grid = with_spacing(grid, *options.spacing);
+  stored.header.dicom = nullptr;
+}
+
+void keep_picked_instances(VolumeHeader& header, const Pick& pick) {
+  if (!header.dicom || (!pick.frame && !pick.channel)) return;
+  DicomIdentity picked = *header.dicom;
+  std::erase_if(picked.instances, [&](const DicomIdentity::Instance& each) {
+    return each.frame >= 0 &&
+           (pick.frame.value_or(each.frame) != each.frame || pick.channel.value_or(each.channel) != each.channel);
+  });
+  header.dicom = std::make_shared<const DicomIdentity>(std::move(picked));
 }
 
 bool has_turned_vectors(const StoredVolume& stored) {
@@ -52,6 +63,7 @@ class CheckedFile {
     if (const std::string fault = geometry_fault(header().grid); !fault.empty())
       refuse("{}. Correct the header.", fault);
     settle_spacing(stored_, options);
+    keep_picked_instances(stored_.header, pick_);
     if (has_turned_vectors(stored_)) stored_.header.notes.emplace_back("Its vectors were converted to LPS axes.");
     if (has_turned_vectors(stored_) || options.content == Content::kField) stored_.header.type = PixelType::kFloat32;
     stored_.header.is_read_in_boxes = bool(stored_.decode_box);

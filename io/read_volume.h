@@ -9,6 +9,7 @@
 
 #include "core/message.h"
 #include "core/volume_source.h"
+#include "io/dicom_identity.h"
 #include "io/file_stamp.h"
 #include "io/series.h"
 
@@ -43,6 +44,8 @@ struct VolumeHeader {
   bool is_read_in_boxes = false;
   /// What had to be assumed or chosen, a sentence each, for the user.
   std::vector<Message> notes{};
+  /// Null unless it is DICOM, and lies where its files say.
+  std::shared_ptr<const DicomIdentity> dicom{};
   /// Of all its files, from when the header was read.
   std::shared_ptr<const std::vector<FileStamp>> stamps{};
 
@@ -56,8 +59,8 @@ VolumeHeader read_header(const std::filesystem::path& path, const ReadOptions& o
 Volume read_volume(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Opens as Content::kImage, with the grid in `unit` if that is given. Uncompressed NRRD, MetaImage, NIfTI, VTK and raw
-/// data, TIFF and HDF5 are then read box by box, so their source's `read` can throw InputError too. Any other file is
-/// read whole, now.
+/// data, TIFF, HDF5 and Zarr are then read box by box, so their source's `read` can throw InputError too. Any other
+/// file is read whole, now.
 std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path, ReadOptions options = {},
                                           std::optional<LengthUnit> unit = {});
 

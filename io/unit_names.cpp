@@ -37,11 +37,22 @@ std::optional<LengthUnit> unit_named(const std::string& text) {
   return std::nullopt;
 }
 
+OmeUnit ome_unit(LengthUnit unit) {
+  static constexpr OmeUnit kUnits[] = {
+      {{1}, "mm", "millimeter"},    {{0}, "pixel", ""},         {{1e-7}, "Å", "angstrom"}, {{1e-6}, "nm", "nanometer"},
+      {{1e-3}, "µm", "micrometer"}, {{10}, "cm", "centimeter"}, {{25.4}, "in", "inch"},    {{1e3}, "m", "meter"}};
+  for (const OmeUnit& known : kUnits) {
+    if (known.unit.name() == unit.name()) return known;
+  }
+  return kUnits[0];
+}
+
 double in_seconds(double step, const std::string& unit) {
   static const std::map<std::string, double> kSeconds = {
-      {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6},   {"ms", 1e-3},   {"msec", 1e-3}, {"s", 1},
-      {"sec", 1},   {"second", 1},  {"seconds", 1}, {"min", 60},    {"minute", 60}, {"minutes", 60},
-      {"h", 3600},  {"hr", 3600},   {"hour", 3600}, {"hours", 3600}};
+      {"us", 1e-6},  {"usec", 1e-6}, {"µs", 1e-6},   {"ms", 1e-3},    {"msec", 1e-3},        {"s", 1},
+      {"sec", 1},    {"second", 1},  {"seconds", 1}, {"min", 60},     {"minute", 60},        {"minutes", 60},
+      {"h", 3600},   {"hr", 3600},   {"hour", 3600}, {"hours", 3600}, {"microsecond", 1e-6}, {"millisecond", 1e-3},
+      {"day", 86400}};
   const auto known = kSeconds.find(unit.empty() && step != 1 ? "s" : lower_case(unit));
   return known != kSeconds.end() && std::isnormal(float(step)) && step > 0 ? step * known->second : 0;
 }

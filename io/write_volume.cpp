@@ -5,12 +5,15 @@
 #include "core/errors.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
+#include "io/transform/dicom_registration.h"
 #include "io/write/box_file.h"
 #include "io/write/headers.h"
 #include "io/write/imagej_tiff.h"
+#include "io/write/ome_tiff.h"
 #include "io/write/parallel_deflate.h"
 #include "io/write/pieces_in_order.h"
 #include "io/write/vtk_image.h"
+#include "io/zarr/zarr.h"
 
 namespace volmatch::io {
 namespace {
@@ -19,28 +22,49 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kPieceBytes = 1 << 20;
 
-enum class Format { kNrrd, kNifti, kMetaImage, kVtkImage, kImageJ };
+enum class Format { kNrrd, kNifti, kMetaImage, kVtkImage, kImageJ, kOmeTiff, kZarr, kDicom };
 
-/// A field is never a TIFF, where nothing would mark it as one.
-Format format_for(const fs::path& path, const Grid& grid, const SeriesShape& shape, PixelType type, bool is_field) {
+/// A field is never a TIFF, where nothing would mark it as one. DICOM is only for fields.
+Format format_named(const fs::path& path, bool is_field) {
   if (has_extension(path, {".nrrd"})) return Format::kNrrd;
   if (has_extension(path, {".mha"})) return Format::kMetaImage;
-  if (has_extension(path, {".vti"})) {
-    if (shape.frames == 1) return Format::kVtkImage;
+  if (has_extension(path, {".vti"})) return Format::kVtkImage;
+  if (has_extension(path, {".nii", ".nii.gz"})) return Format::kNifti;
+  if (has_zarr_extension(path)) return Format::kZarr;
+  if (is_field && has_dicom_extension(path)) return Format::kDicom;
+  if (!is_field && has_extension(path, {".ome.tif", ".ome.tiff"})) return Format::kOmeTiff;
+  if (!is_field && has_extension(path, {".tif", ".tiff"})) return Format::kImageJ;
+  const char* purpose = is_field && has_tiff_extension(path) ? " for a field"
+                        : has_dicom_extension(path)          ? " for an image"
+                                                             : "";
+  throw UsageError(
+      fmt::format("{}: this is not an output format{}. End the name with .nrrd, .nii, .nii.gz, .vti, .zarr{} or .mha.",
+                  path.string(), purpose, is_field ? "" : ", .tif"));
+}
+
+std::optional<std::string> obstacle_in(Format format, const Grid& grid, const SeriesShape& shape, PixelType type) {
+  if (format == Format::kNifti) return nifti_obstacle(grid, shape);
+  if (format == Format::kImageJ) return imagej_obstacle(grid, type);
+  if (format == Format::kOmeTiff) return ome_tiff_obstacle(grid, type);
+  if (format == Format::kZarr) return zarr_obstacle(grid);
+  return format == Format::kDicom ? dicom_obstacle(grid) : std::nullopt;
+}
+
+Format format_for(const fs::path& path, const Grid& grid, const SeriesShape& shape, PixelType type, bool is_field,
+                  const DicomPair& dicom = {}) {
+  const Format format = format_named(path, is_field);
+  if (format == Format::kDicom) require_dicom_pair(path, dicom);
+  if (format == Format::kVtkImage && shape.frames > 1) {
     throw OutputError(path.string(), ": a VTK image holds one frame. Choose one with ", Setting::kFrame,
                       ", or write .nrrd or .mha instead.");
   }
-  const bool is_tiff = !is_field && has_extension(path, {".tif", ".tiff"});
-  if (!is_tiff && !has_extension(path, {".nii", ".nii.gz"})) {
-    const bool wants_tiff = has_tiff_extension(path) && is_field;
-    throw UsageError(
-        fmt::format("{}: this is not an output format{}. End the name with .nrrd, .nii, .nii.gz, .vti{} or .mha.",
-                    path.string(), wants_tiff ? " for a field" : "", is_field ? "" : ", .tif"));
-  }
-  if (const auto obstacle = is_tiff ? imagej_obstacle(grid, type) : nifti_obstacle(grid, shape)) {
+  if (const auto obstacle = obstacle_in(format, grid, shape, type))
     throw OutputError(fmt::format("{}: {}. Write .nrrd or .mha instead.", path.string(), *obstacle));
-  }
-  return is_tiff ? Format::kImageJ : Format::kNifti;
+  return format;
+}
+
+void check_place(Format format, const fs::path& path) {
+  format == Format::kZarr ? check_zarr_output(path) : check_writable(path);
 }
 
 /// Frame after frame, with each voxel's channels together or else for one channel after another.
@@ -89,12 +113,16 @@ void append_voxels(PendingFile& file, const OutputVoxels& voxels, bool is_interl
       [&](const Piece& piece) { file.append(piece.bytes); });
 }
 
-PlainFrame plain_frame(Format format, const OutputVoxels& voxels) {
+PlainFrame plain_frame(Format format, const OutputVoxels& voxels, const WriteOptions& options) {
   if (format == Format::kNrrd) return {nrrd_header(voxels, false)};
   if (format == Format::kNifti) return {.before = nifti_header(voxels), .is_interleaved = false};
   if (format == Format::kMetaImage) return {metaimage_header(voxels, std::nullopt)};
-  if (format == Format::kImageJ) {
-    const auto [before, after] = imagej_frame(voxels);
+  if (format == Format::kImageJ) return imagej_frame(voxels);
+  if (format == Format::kOmeTiff) return ome_tiff_frame(voxels);
+  // This only collects the values of a store.
+  if (format == Format::kZarr) return {.is_interleaved = false};
+  if (format == Format::kDicom) {
+    const auto [before, after] = deformable_registration(voxels.grid(), options.dicom);
     return {before, after};
   }
   const VtkImageFrame frame(voxels, false);
@@ -102,7 +130,8 @@ PlainFrame plain_frame(Format format, const OutputVoxels& voxels) {
 }
 
 bool is_compressed(Format format, const fs::path& path, const WriteOptions& options) {
-  return format == Format::kNifti ? has_extension(path, {".gz"}) : options.compress && format != Format::kImageJ;
+  if (format == Format::kNifti) return has_extension(path, {".gz"});
+  return options.compress && (format == Format::kNrrd || format == Format::kMetaImage || format == Format::kVtkImage);
 }
 
 void write_compressed(PendingFile& file, Format format, const OutputVoxels& voxels) {
@@ -126,13 +155,14 @@ void write_compressed(PendingFile& file, Format format, const OutputVoxels& voxe
 }
 
 void write_as(Format format, const fs::path& path, const OutputVoxels& voxels, const WriteOptions& options) {
+  if (format == Format::kZarr) return write_zarr(path, voxels, options);
   PendingFile file(path);
   if (is_compressed(format, path, options)) {
     write_compressed(file, format, voxels);
   } else if (format == Format::kImageJ) {
     write_imagej_tiff(file, voxels);
   } else {
-    const PlainFrame frame = plain_frame(format, voxels);
+    const PlainFrame frame = plain_frame(format, voxels, options);
     append_voxels(file, voxels, frame.is_interleaved, std::nullopt, frame.before);
     file.append(frame.after);
   }
@@ -146,14 +176,13 @@ class BoxSink final : public FileSink {
         options_(options),
         shape_(without_voxels(grid, components)),
         voxels_(shape_, options.quantity),
-        format_(format_for(path, grid, {}, shape_.type, voxels_.is_displacement())),
+        format_(format_for(path, grid, {}, shape_.type, voxels_.is_displacement(), options.dicom)),
         is_stream_(is_stream(path)),
-        plain_(std::in_place, is_stream_ ? fs::temp_directory_path() / "volmatch-pipe" : path, voxels_,
-               plain_frame(format_, voxels_)) {}
+        plain_(std::in_place, place_of_plain_file(), voxels_, plain_frame(format_, voxels_, options)) {}
 
   void write(const Box& box, const std::function<void(void*)>& fill) override { plain_->write(box, fill); }
   void commit() override {
-    if (!is_stream_ && !is_compressed(format_, path_, options_)) return plain_->commit();
+    if (!is_stream_ && format_ != Format::kZarr && !is_compressed(format_, path_, options_)) return plain_->commit();
     plain_->finish();
     voxels_.load_with(std::bind_front(&BoxFile::read, &*plain_));
     write_as(format_, path_, voxels_, options_);
@@ -161,6 +190,11 @@ class BoxSink final : public FileSink {
   }
 
  private:
+  fs::path place_of_plain_file() const {
+    if (format_ == Format::kZarr) return final_target(without_final_slash(path_)) += ".raw";
+    return is_stream_ ? fs::temp_directory_path() / "volmatch-pipe" : path_;
+  }
+
   static Volume without_voxels(const Grid& grid, int components) {
     Volume volume;
     volume.grid = grid;
@@ -179,14 +213,14 @@ class BoxSink final : public FileSink {
 
 }  // namespace
 
-void check_volume_output(const fs::path& path, const Grid& grid) {
-  format_for(path, grid, {}, PixelType::kFloat32, /*is_field=*/true);
-  check_writable(path);
+void check_volume_output(const fs::path& path, const Grid& grid, const DicomPair& dicom) {
+  check_place(format_for(path, grid, {}, PixelType::kFloat32, /*is_field=*/true, dicom), path);
 }
 
 void write_volume(const fs::path& path, const Volume& volume, const WriteOptions& options) {
   const OutputVoxels voxels(volume, options.quantity);
-  write_as(format_for(path, volume.grid, {}, volume.type, voxels.is_displacement()), path, voxels, options);
+  write_as(format_for(path, volume.grid, {}, volume.type, voxels.is_displacement(), options.dicom), path, voxels,
+           options);
 }
 
 std::unique_ptr<FileSink> create_volume(const fs::path& path, const Grid& grid, int components,
@@ -195,8 +229,7 @@ std::unique_ptr<FileSink> create_volume(const fs::path& path, const Grid& grid, 
 }
 
 void check_series_output(const fs::path& path, const Grid& grid, PixelType type, const SeriesShape& shape) {
-  format_for(path, grid, shape, type, /*is_field=*/false);
-  check_writable(path);
+  check_place(format_for(path, grid, shape, type, /*is_field=*/false), path);
 }
 
 void write_series(const fs::path& path, const Series& series, const WriteOptions& options) {

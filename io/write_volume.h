@@ -1,10 +1,11 @@
-// Writes volumes, series and fields as NRRD, NIfTI, MetaImage, VTK image or TIFF, by the name's extension.
+// Writes volumes, series and fields in the format that the name's extension calls for.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 
 #include "core/volume_source.h"
+#include "io/dicom_identity.h"
 #include "io/series.h"
 
 namespace volmatch::io {
@@ -16,14 +17,20 @@ struct Quantity {
   std::vector<std::string> components{};
 };
 
+/// Of OME-Zarr: 0.4 or 0.5.
+enum class ZarrVersion { k04, k05 };
+
 struct WriteOptions {
   bool compress = false;
   Quantity quantity{};
+  ZarrVersion zarr_version = ZarrVersion::k04;
+  /// What a field in a DICOM object refers to.
+  DicomPair dicom{};
 };
 
 /// Throws, before any work is done, what writing a field on `grid` to `path` would: UsageError for an extension that
 /// is not an output format, OutputError for a place that cannot be written or a geometry that the format cannot hold.
-void check_volume_output(const std::filesystem::path& path, const Grid& grid);
+void check_volume_output(const std::filesystem::path& path, const Grid& grid, const DicomPair& dicom = {});
 
 /// Replaces `path` with a complete file or throws OutputError and leaves it as it was. Safe on several threads.
 void write_volume(const std::filesystem::path& path, const Volume& volume, const WriteOptions& options = {});
@@ -36,12 +43,12 @@ class FileSink : public VolumeSink {
 };
 
 /// For a field if `components` is 3, and an image if it is 1. Throws what `check_volume_output` does, and OutputError
-/// if the disk has no room for it. A file that is compressed or a pipe is first collected in a plain one, which needs
-/// room too: beside `path`, or for a pipe in the folder for temporary files.
+/// if the disk has no room for it. A compressed file, a Zarr store or a pipe is first collected in a plain one, which
+/// needs room too: beside `path`, or for a pipe in the folder for temporary files.
 std::unique_ptr<FileSink> create_volume(const std::filesystem::path& path, const Grid& grid, int components,
                                         const WriteOptions& options = {});
 
-/// Like the first two, for any image, with any number of frames and channels. Unlike a field, it may be an ImageJ TIFF.
+/// Like the first two, for any image, with any number of frames and channels. Unlike a field, it may be a TIFF.
 void check_series_output(const std::filesystem::path& path, const Grid& grid, PixelType type,
                          const SeriesShape& shape = {});
 void write_series(const std::filesystem::path& path, const Series& series, const WriteOptions& options = {});

@@ -90,6 +90,7 @@ void Arguments::input_options() {
 void Arguments::output_options() {
   section("Files");
   flag("--compress", common_.compress, "Compress the volumes that are written");
+  choice("--zarr-version", common_.zarr_version, {"0.4", "0.5"}, "Of OME-Zarr outputs; the first is the default");
 }
 
 void Arguments::general_options() {

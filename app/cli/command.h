@@ -47,7 +47,7 @@ class Arguments {
   void device_options();
   /// --spacing, --series, --frame and --channel.
   void input_options();
-  /// --compress.
+  /// --compress and --zarr-version.
   void output_options();
   /// --threads, --json, --quiet and --verbose.
   void general_options();

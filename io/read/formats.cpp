@@ -6,18 +6,20 @@
 #include "io/read/dicom/search.h"
 #include "io/read/hdf5/volume.h"
 #include "io/read/unsupported.h"
+#include "io/zarr/zarr.h"
 
 namespace volmatch::io {
 namespace {
 
 namespace fs = std::filesystem;
 
+bool is_zarr(const fs::path& path) {
+  return fs::is_directory(path) && (has_zarr_extension(path) || has_zarr_metadata(path));
+}
+
 /// The folder itself, or the one that a DICOMDIR indexes.
 std::optional<fs::path> folder_meant_by(const fs::path& path) {
-  if (fs::is_directory(path)) {
-    refuse_zarr(path);
-    return path;
-  }
+  if (fs::is_directory(path)) return path;
   if (lower_case(path.filename().string()) != "dicomdir" || !fs::exists(path)) return std::nullopt;
   return fs::absolute(path).parent_path();
 }
@@ -42,6 +44,7 @@ std::optional<fs::path> vgi_header_of(const fs::path& path) {
 }  // namespace
 
 StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
+  if (is_zarr(path)) return open_zarr(without_final_slash(path));
   if (const std::optional<fs::path> folder = folder_meant_by(path)) {
     const std::vector<fs::path> slices = tiff_slices_in(*folder);
     return slices.empty() ? open_dicom(*folder, wanted_series) : open_tiff_slices(slices);
@@ -63,6 +66,7 @@ StoredVolume open_any(const fs::path& path, const std::string& wanted_series) {
 }
 
 std::vector<fs::path> files_behind(const fs::path& path) {
+  if (is_zarr(path)) return open_zarr(without_final_slash(path)).data_files;
   if (const std::optional<fs::path> folder = folder_meant_by(path)) {
     std::vector<fs::path> slices = tiff_slices_in(*folder);
     if (slices.empty()) return dicom_files_under(*folder);

@@ -31,14 +31,6 @@ void refuse_for_nibabel(std::string_view cause) {
       cause);
 }
 
-void refuse_zarr(const fs::path& folder) {
-  if (!fs::exists(folder / ".zarray") && !fs::exists(folder / ".zgroup") && !fs::exists(folder / "zarr.json")) return;
-  throw InputError(
-      "Zarr is not supported. Convert the array's folder (in OME-Zarr, the one named 0), and give ", Setting::kSpacing,
-      ":\npython3 -c \"import zarr, tifffile; tifffile.imwrite('OUT.tif', zarr.open('IN', mode='r')[:].squeeze(), "
-      "photometric='minisblack')\"");
-}
-
 void refuse_unknown(const fs::path& file) {
   if (has_extension(file, {".mgz", ".mgh", ".mgh.gz"})) refuse_for_nibabel("FreeSurfer's MGH format is not supported");
   if (has_extension(file, {".vtk"}) && first_bytes(file, 1024).find("STRUCTURED_POINTS") != std::string::npos) {
@@ -46,11 +38,12 @@ void refuse_unknown(const fs::path& file) {
         "legacy VTK images are not supported. Convert it:\n"
         "python3 -c \"import SimpleITK as s; s.WriteImage(s.ReadImage('IN'), 'OUT.nrrd')\"");
   }
+  if (has_extension(file, {".zarr.zip", ".ozx"})) refuse("it is a zipped Zarr store. Unzip it, and give the folder.");
   if (has_mesh_extension(file)) refuse("it is a mesh, not a volume. Give the scan that it was made from.");
   if (has_extension(file, {".raw", ".vol", ".bin", ".dat", ".img"})) refuse_raw(file);
   refuse(
-      "its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, HDF5, VGI, VTI, or a folder of DICOM or TIFF "
-      "slices.");
+      "its format is not known. Give NRRD, NIfTI, MetaImage, TIFF, HDF5, VGI, VTI, OME-Zarr, or a folder of DICOM or "
+      "TIFF slices.");
 }
 
 }  // namespace volmatch::io

@@ -8,9 +8,6 @@ namespace volmatch::io {
 
 [[noreturn]] void refuse_for_nibabel(std::string_view cause);
 
-/// Does nothing for another kind of folder.
-void refuse_zarr(const std::filesystem::path& folder);
-
 /// For a file that no reader takes.
 [[noreturn]] void refuse_unknown(const std::filesystem::path& file);
 

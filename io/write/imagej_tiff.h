@@ -1,17 +1,15 @@
-// ImageJ's hyperstacks. ImageJ reads only the first page's header, and needs all pixels in one block after it, which
-// libtiff cannot write.
+// ImageJ's hyperstacks.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "io/write/output_voxels.h"
-#include "io/write/pending_file.h"
+#include "io/write/tiff_layout.h"
 
 namespace volmatch::io {
 
-/// The bytes of a file before its pixels, and those after them.
-std::pair<std::string, std::string> imagej_frame(const OutputVoxels& voxels);
+/// Its pages run through the channels, then the slices, then the frames.
+PlainFrame imagej_frame(const OutputVoxels& voxels);
 
 void write_imagej_tiff(PendingFile& file, const OutputVoxels& voxels);
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "io/file_names.h"
 
 namespace volmatch::io {
 namespace {
@@ -47,6 +48,23 @@ const char* remedy_for(int error) {
   }
 }
 
+[[noreturn]] void fail_to_write(const fs::path& name, int error) {
+  throw OutputError(fmt::format("{}: it cannot be written ({}). {}", name.string(),
+                                std::generic_category().message(error), remedy_for(error)));
+}
+
+fs::path temporary_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format("volmatch-{:08x}{:08x}.partial", random(), random());
+}
+
+void discard(const fs::path& temporary) {
+  const std::scoped_lock lock(unfinished.mutex);
+  std::error_code ignored;
+  fs::remove_all(temporary, ignored);
+  unfinished.files.erase(temporary);
+}
+
 bool is_in_proc(const fs::path& path) { return path.string().starts_with("/proc/"); }
 
 }  // namespace
@@ -70,22 +88,21 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored) || is_in_proc(final_target(path));
 }
 
-PendingFile::PendingFile(const fs::path& path) : name_(path), target_(final_target(path)) {
+PendingFile::PendingFile(const fs::path& path, fs::path name) : name_(std::move(name)), target_(final_target(path)) {
   if (is_stream(path)) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (descriptor_ < 0) fail(errno);
+    if (descriptor_ < 0) fail_to_write(name_, errno);
     return;
   }
   struct stat earlier {};
   const bool replaces = stat(target_.c_str(), &earlier) == 0;
-  if (replaces ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) fail(errno);
-  if (S_ISDIR(earlier.st_mode) || !target_.has_filename()) fail(EISDIR);
+  if (replaces ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) fail_to_write(name_, errno);
+  if (S_ISDIR(earlier.st_mode) || !target_.has_filename()) fail_to_write(name_, EISDIR);
 
-  std::random_device random;
-  const fs::path temporary = target_.parent_path() / fmt::format("volmatch-{:08x}{:08x}.partial", random(), random());
+  const fs::path temporary = temporary_beside(target_);
   const std::scoped_lock lock(unfinished.mutex);
   descriptor_ = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
-  if (descriptor_ < 0) fail(errno);
+  if (descriptor_ < 0) fail_to_write(name_, errno);
   temporary_ = *unfinished.files.insert(temporary).first;
   if (!replaces) return;
   // Anyone may keep the group, only root the owner, and some file systems have neither.
@@ -95,21 +112,18 @@ PendingFile::PendingFile(const fs::path& path) : name_(path), target_(final_targ
 
 PendingFile::~PendingFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (temporary_.empty()) return;
-  const std::scoped_lock lock(unfinished.mutex);
-  unlink(temporary_.c_str());
-  unfinished.files.erase(temporary_);
+  if (!temporary_.empty()) discard(temporary_);
 }
 
 void PendingFile::reserve(std::int64_t bytes) {
   if (temporary_.empty() || fallocate(descriptor_, 0, 0, bytes) == 0) return;
-  if (errno == ENOSPC || errno == EDQUOT) fail(errno);
+  if (errno == ENOSPC || errno == EDQUOT) fail_to_write(name_, errno);
 }
 
 void PendingFile::append(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_, bytes.data(), std::min(bytes.size(), kMaxCall));
-    if (written < 0) fail(errno);
+    if (written < 0) fail_to_write(name_, errno);
     bytes = bytes.subspan(written);
     size_ += written;
   }
@@ -118,7 +132,7 @@ void PendingFile::append(std::span<const std::byte> bytes) {
 void PendingFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = pwrite(descriptor_, bytes.data(), std::min(bytes.size(), kMaxCall), offset);
-    if (written < 0) fail(errno);
+    if (written < 0) fail_to_write(name_, errno);
     bytes = bytes.subspan(written);
     offset += written;
   }
@@ -126,27 +140,64 @@ void PendingFile::write_at(std::int64_t offset, std::span<const std::byte> bytes
 
 void PendingFile::read_at(std::int64_t offset, std::span<std::byte> bytes) const {
   const ssize_t got = pread(descriptor_, bytes.data(), bytes.size(), offset);
-  if (got != std::ssize(bytes)) fail(got < 0 ? errno : EIO);
+  if (got != std::ssize(bytes)) fail_to_write(name_, got < 0 ? errno : EIO);
 }
 
 void PendingFile::commit() {
   // Network file systems report a full disk only now.
-  if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_to_write(name_, errno);
   if (temporary_.empty()) return;
   const std::scoped_lock lock(unfinished.mutex);
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write(name_, errno);
   unfinished.files.erase(std::exchange(temporary_, {}));
 }
 
 void PendingFile::discard_all() {
   // Never unlocked: a writer that failed instead of waiting could end the process with an error of its own.
   unfinished.mutex.lock();
-  for (const fs::path& file : unfinished.files) unlink(file.c_str());
+  std::error_code ignored;
+  for (const fs::path& file : unfinished.files) fs::remove_all(file, ignored);
 }
 
-void PendingFile::fail(int error) const {
-  throw OutputError(fmt::format("{}: it cannot be written ({}). {}", name_.string(),
-                                std::generic_category().message(error), remedy_for(error)));
+PendingFolder::PendingFolder(const fs::path& path) : name_(path), target_(final_target(without_final_slash(path))) {
+  struct stat earlier {};
+  const bool replaces = stat(target_.c_str(), &earlier) == 0;
+  if (replaces ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) fail_to_write(name_, errno);
+  const fs::path temporary = temporary_beside(target_);
+  const std::scoped_lock lock(unfinished.mutex);
+  if (mkdir(temporary.c_str(), 0777) != 0) fail_to_write(name_, errno);
+  temporary_ = *unfinished.files.insert(temporary).first;
+  if (replaces) chmod(temporary.c_str(), earlier.st_mode & 07777);
+}
+
+PendingFolder::~PendingFolder() { discard(temporary_); }
+
+PendingFile PendingFolder::create(const fs::path& name) const {
+  const fs::path file = temporary_ / name;
+  {
+    // Otherwise this could bring back a folder that has just been discarded.
+    const std::scoped_lock lock(unfinished.mutex);
+    std::error_code error;
+    fs::create_directories(file.parent_path(), error);
+    if (error) fail_to_write(name_, error.value());
+  }
+  return {file, name_};
+}
+
+void PendingFolder::commit() {
+  const std::scoped_lock lock(unfinished.mutex);
+  // The earlier folder gets the temporary name, and goes with the destructor.
+  if (renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
+  // There is none, or the file system cannot exchange two names, as network file systems cannot.
+  const fs::path aside = temporary_beside(target_);
+  if (rename(target_.c_str(), aside.c_str()) != 0 && errno != ENOENT) fail_to_write(name_, errno);
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) {
+    const int error = errno;
+    rename(aside.c_str(), target_.c_str());
+    fail_to_write(name_, error);
+  }
+  unfinished.files.erase(temporary_);
+  temporary_ = *unfinished.files.insert(aside).first;
 }
 
 }  // namespace volmatch::io

@@ -1,4 +1,4 @@
-// A file that takes its final name only when it is whole.
+// A file or a folder that takes its final name only when it is whole.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,9 @@ bool is_stream(const std::filesystem::path& path);
 /// Every member throws OutputError.
 class PendingFile {
  public:
-  explicit PendingFile(const std::filesystem::path& path);
+  explicit PendingFile(const std::filesystem::path& path) : PendingFile(path, path) {}
+  /// Messages call it `name`.
+  PendingFile(const std::filesystem::path& path, std::filesystem::path name);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
@@ -32,18 +34,33 @@ class PendingFile {
   std::int64_t size() const { return size_; }
   void commit();
 
-  /// Removes every unfinished file and stalls for ever whoever would start or finish one.
+  /// Removes every unfinished file and folder, and stalls for ever whoever would start or finish one.
   static void discard_all();
 
  private:
-  [[noreturn]] void fail(int error) const;
-
   std::filesystem::path name_;
   std::filesystem::path target_;
   /// Empty for a stream, and once committed.
   std::filesystem::path temporary_;
   int descriptor_ = -1;
   std::int64_t size_ = 0;
+};
+
+/// Every member throws OutputError.
+class PendingFolder {
+ public:
+  explicit PendingFolder(const std::filesystem::path& path);
+  PendingFolder(const PendingFolder&) = delete;
+  PendingFolder& operator=(const PendingFolder&) = delete;
+  ~PendingFolder();
+
+  /// A file within it, with the folders on the way there. Any thread may call this.
+  PendingFile create(const std::filesystem::path& name) const;
+  /// Removes the folder that had the name, with all that it holds.
+  void commit();
+
+ private:
+  std::filesystem::path name_, target_, temporary_;
 };
 
 }  // namespace volmatch::io

@@ -148,5 +148,4 @@ BROKEN = [
         "brain.mgz", [lambda path: nibabel.MGHImage(VOXELS.T.astype("i2"), SCAN.ras_affine()).to_filename(path)], "MGH"
     ),
     Case("bone.stl", [content(b"solid bone\nendsolid\n")], "mesh"),
-    Case("cells.zarr", [Path.mkdir, inside(".zgroup", content(b"{}"))], "Zarr is not supported"),
 ]

@@ -9,6 +9,7 @@ import hdf5_cases
 import laboratory_cases
 import numpy as np
 import pytest
+import zarr_cases
 from format_cases import BROKEN, SCAN, TILTED, TRIPLES, UNSPACED, UPRIGHT, VALID, VOXELS, metaimage, nifti, nrrd, tiff
 from format_writers import dicom_name, write_dicom, write_nrrd
 
@@ -38,7 +39,9 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
 
-@pytest.mark.parametrize("case", VALID + dicom_cases.VALID + laboratory_cases.VALID + hdf5_cases.VALID, ids=name_of)
+@pytest.mark.parametrize(
+    "case", VALID + dicom_cases.VALID + laboratory_cases.VALID + hdf5_cases.VALID + zarr_cases.VALID, ids=name_of
+)
 def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     described = describe(volmatch, path)
@@ -58,7 +61,9 @@ def test_a_valid_file_means_its_scan(volmatch, tmp_path, case):
     assert case.says in run.stderr if case.says else described["notes"] == []
 
 
-@pytest.mark.parametrize("case", BROKEN + dicom_cases.BROKEN + laboratory_cases.BROKEN + hdf5_cases.BROKEN, ids=name_of)
+@pytest.mark.parametrize(
+    "case", BROKEN + dicom_cases.BROKEN + laboratory_cases.BROKEN + hdf5_cases.BROKEN + zarr_cases.BROKEN, ids=name_of
+)
 def test_a_broken_file_is_refused_by_name(volmatch, tmp_path, case):
     path = case.write(tmp_path)
     write_nrrd(tmp_path / "plain.nrrd", SCAN)

@@ -205,3 +205,19 @@ def test_tifffile_reads_a_hyperstack_that_was_written(volmatch, tmp_path):
         assert np.array_equal(file.asarray(), pages) and np.array_equal(file.pages[-1].asarray(), pages[-1, -1, -1])
         assert file.imagej_metadata.items() >= {"unit": "mm", "spacing": 2.5, "finterval": 1.5}.items()
         assert file.pages[0].get_resolution() == pytest.approx(1 / UPRIGHT.spacing[:2])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "f8"])
+def test_an_output_named_so_is_an_ome_tiff(volmatch, tmp_path, dtype):
+    scan = UPRIGHT.scaled(1000).holding(np.moveaxis(STACK % 100, 1, -1).astype(dtype))
+    spacings, units = words(["nan", *scan.spacing, 1.5]), '"" "um" "um" "um" "s"'
+    nrrd(scan, NO_SPACE, kinds="vector space space space time", spacings=spacings, units=units)(tmp_path / "in.nrrd")
+    (tmp_path / "same.tfm").write_text("Transform: IdentityTransform_double_3_3\nFixedParameters:\n")
+    volmatch("warp", "in.nrrd", "same.tfm", "--like", "in.nrrd", "-o", "out.ome.tif", "--labels")
+    with tifffile.TiffFile(tmp_path / "out.ome.tif") as file:
+        assert file.is_ome and file.series[0].axes == "CTZYX" and file.asarray().dtype == dtype
+        assert np.array_equal(file.asarray(), STACK.swapaxes(0, 1) % 100)
+        pixels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
+    assert [pixels[f"PhysicalSize{axis}"] for axis in "XYZ"] == list(scan.spacing)
+    assert (pixels["PhysicalSizeZUnit"], pixels["TimeIncrement"]) == ("\u00b5m", 1.5)
+    volmatch("compare", "in.nrrd", "out.ome.tif")

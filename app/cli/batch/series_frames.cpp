@@ -31,6 +31,7 @@ std::string corrected_name(const Path& series) {
   for (const std::string_view extension : {".nii", ".nii.gz", ".mha"}) {
     if (io::has_extension(series, {extension})) return fmt::format("warped{}", extension);
   }
+  if (io::has_zarr_extension(series)) return "warped.zarr";
   return io::has_tiff_extension(series) ? "warped.tif" : "warped.nrrd";
 }
 
@@ -90,7 +91,7 @@ SeriesFrames::SeriesFrames(const BatchOptions& options, const CommonOptions& com
       reference_frame_(options.reference.value_or(0)),
       channel_(common.channel.value_or(0)),
       corrected_file_(files_.warped.empty() ? Path() : options.folder / corrected_name(files_.fixed)),
-      compress_(common.compress),
+      writing_(common.writing()),
       is_incremental_(options.incremental) {
   const std::string name = files_.fixed.string();
   if (shape_.frames == 1 && !common.channel) std::swap(shape_.frames, shape_.channels);
@@ -162,6 +163,6 @@ void SeriesFrames::correct(const Workspace& workspace, int frame, const Transfor
     channels[index] = warp(workspace, channels[index], transform, shared_.fixed.grid, channel_options_[index]);
 }
 
-void SeriesFrames::write_corrected() const { io::write_series(corrected_file_, series_, {compress_}); }
+void SeriesFrames::write_corrected() const { io::write_series(corrected_file_, series_, writing_); }
 
 }  // namespace volmatch::app

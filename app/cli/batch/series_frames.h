@@ -49,7 +49,8 @@ class SeriesFrames {
   io::SeriesShape shape_;
   int reference_frame_, channel_;
   Path corrected_file_;
-  bool compress_, is_incremental_;
+  io::WriteOptions writing_;
+  bool is_incremental_;
 
   io::Series series_;
   /// By frame. Corrected frames replace their originals, which an increment still needs.

@@ -29,14 +29,15 @@ class RegisterCommand final : public Command {
     arguments.path("FIXED", "", files_.fixed, "The volume whose grid the field has");
     arguments.path("MOVING", "", files_.moving, "The volume that is moved onto it");
     arguments.section("Outputs, of which at least one is needed");
-    arguments.path("--output,-o", "FIELD", files_.field, "The displacement field: .nrrd, .nii, .nii.gz, .mha or .vti");
+    arguments.path("--output,-o", "FIELD", files_.field,
+                   "The displacement field: .nrrd, .nii, .nii.gz, .mha, .vti, .zarr or .dcm");
     arguments.path("--warped", "IMAGE", files_.warped, "The moving volume on the fixed grid");
     arguments.path("--inverse", "FIELD", files_.inverse, "The field that leads back, on the moving grid");
     arguments.path("--report", "FILE.html", files_.report, "One page that shows the result");
     arguments.path("--confidence", "IMAGE", files_.confidence, "How well each place matched, from 0 to 1");
     arguments.path("--uncertainty", "IMAGE", files_.uncertainty,
                    "The predicted error at each place, in the field's unit");
-    arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part");
+    arguments.path("--transform", "FILE.tfm", files_.transform, "The rigid or affine part; .dcm for a DICOM object");
     declare_warped_options(arguments, warped_);
     options_.declare(arguments);
     arguments.value("--region", "RANGES", "Only these fixed voxels, as X0:X1,Y0:Y1,Z0:Z1 with the ends excluded",

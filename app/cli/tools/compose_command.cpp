@@ -11,7 +11,7 @@ namespace {
 class ComposeCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.paths("TRANSFORM", transforms_, "Fields and linear transforms. T1 T2 takes a point x to T2(T1(x))");
+    arguments.paths("TRANSFORM", transforms_, "Of any kind. T1 T2 takes a point x to T2(T1(x))");
     arguments.output("OUT", output_, "A field or, if all are linear, a .tfm file");
     arguments.path("--like", "IMAGE", like_, "Write the field on this volume's grid (the first field's)");
     arguments.input_options();
@@ -24,6 +24,7 @@ class ComposeCommand final : public Command {
   ExitStatus run(const CommonOptions& common) override {
     ToolSummary summary;
     TransformInput input(transforms_, like_, Reading(common, {like_}));
+    input.check_direction();
     const TransformOutput output(output_, input, common);
     check_files(with_transforms({like_}, transforms_), {output_}, common);
     const Transform transform = input.read();

@@ -12,7 +12,7 @@ namespace {
 class InvertCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.path("TRANSFORM", "", transform_, "A field or a linear transform");
+    arguments.path("TRANSFORM", "", transform_, "A field, a linear transform or a B-spline");
     arguments.output("OUT", output_, "What leads back, from moving to fixed: a field or, if linear, a .tfm file");
     arguments.path("--like", "IMAGE", like_, "The moving volume, whose grid it gets (the field's)");
     arguments.input_options();
@@ -44,7 +44,7 @@ class InvertCommand final : public Command {
                      ToolSummary& summary) const {
     const Inverse inverse = invert(*make_cpu_executor(), transform, grid);
     summary.computing_done();
-    io::write_volume(output_, inverse.field, {common.compress});
+    io::write_volume(output_, inverse.field, common.writing());
     tell_inverse_quality(inverse, common.client);
     if (like_.empty() && inverse.overlap() < 0.5)
       console::warn("most of the field leads out of its own grid; give --like MOVING");

@@ -59,7 +59,7 @@ class StrainCommand final : public Command {
     if (strain.components[0].count == 0) throw InputError(mask_.string(), ": it marks none of the field's voxels.");
     summary.computing_done();
 
-    io::write_volume(output_, strain.volume, {common.compress, quantity()});
+    io::write_volume(output_, strain.volume, common.writing(quantity()));
     if (least(grid.size) == 1) console::warn("the field is one voxel thick, so nothing counts as changing across it");
     summary.set("measure", kMeasureNames[int(options_.measure)]);
     summary.set("window", std::int64_t{options_.window});

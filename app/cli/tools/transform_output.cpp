@@ -2,12 +2,14 @@
 
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
+#include "io/file_names.h"
 #include "io/write_volume.h"
 
 namespace volmatch::app {
 
 TransformOutput::TransformOutput(Path file, const TransformInput& input, const CommonOptions& common)
-    : file_(std::move(file)), unit_(input.unit()), client_(common.client), compress_(common.compress) {
+    : file_(std::move(file)), unit_(input.unit()), client_(common.client), writing_(common.writing()) {
+  if (io::has_dicom_extension(file_)) io::check_transform_output(file_);
   if (io::names_transform_output(file_) && !input.is_linear()) {
     throw UsageError(file_.string(), ": the result is a field, not linear. End the name with .nrrd, .nii.gz or .mha.");
   }
@@ -30,7 +32,7 @@ void TransformOutput::write(const Transform& transform, ToolSummary& summary) co
   warn_beyond_fields(transform, *grid_, client_);
   const Volume field = compose(*make_cpu_executor(), transform, *grid_);
   summary.computing_done();
-  io::write_volume(file_, field, {compress_});
+  io::write_volume(file_, field, writing_);
 }
 
 }  // namespace volmatch::app

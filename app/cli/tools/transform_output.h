@@ -19,7 +19,7 @@ class TransformOutput {
   LengthUnit unit_;
   std::optional<Grid> grid_;
   Client client_;
-  bool compress_;
+  io::WriteOptions writing_;
 };
 
 }  // namespace volmatch::app

@@ -19,8 +19,9 @@ class WarpCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.path("IMAGE", "", image_,
                    "The moving volume, or anything that overlays it, with any frames and channels");
-    arguments.paths("TRANSFORM", transforms_,
-                    "One or more fields or linear transforms, in the order in which they act on an output point");
+    arguments.paths(
+        "TRANSFORM", transforms_,
+        "One or more fields, linear transforms or B-splines, in the order in which they act on an output point");
     arguments.output("OUT", output_, "The image in the fixed volume's place, in its own voxel type");
     arguments.choice("--interpolation", options_.interpolation, kInterpolationNames, "Between voxels");
     arguments.flag("--labels", labels_, "Keep exactly the values of a label map or a mask");
@@ -44,6 +45,7 @@ class WarpCommand final : public Command {
     const Reading reading(common, {image_, like_});
     TransformInput input(transforms_, like_, reading);
     const InputVolume image_file = input.open(image_, reading, io::Content::kSeries);
+    input.check_direction(&image_file);
     const PixelType type = image_file.header().type;
     const io::SeriesShape& shape = image_file.header().series;
     options_.check(type);
@@ -69,7 +71,7 @@ class WarpCommand final : public Command {
     warp_in_place(*make_cpu_executor(), series.volumes, transform, grid, channels);
     summary.computing_done();
 
-    io::write_series(output_, series, {common.compress});
+    io::write_series(output_, series, common.writing());
     console::note("Wrote " + output_.string());
     return summary.finish(common);
   }

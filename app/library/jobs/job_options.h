@@ -6,6 +6,7 @@
 
 #include "core/geometry/vector.h"
 #include "core/message.h"
+#include "io/write_volume.h"
 
 namespace volmatch {
 
@@ -37,6 +38,11 @@ struct JobOptions {
   std::optional<int> frame{};
   std::optional<int> channel{};
   bool compress = false;
+  io::ZarrVersion zarr_version = io::ZarrVersion::k04;
+
+  io::WriteOptions writing(io::Quantity quantity = {}, io::DicomPair dicom = {}) const {
+    return {compress, std::move(quantity), zarr_version, std::move(dicom)};
+  }
 };
 
 }  // namespace volmatch

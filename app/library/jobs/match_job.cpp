@@ -10,7 +10,7 @@ namespace volmatch {
 
 MatchJob::MatchJob(const Input& fixed, const Input& moving, const MatchSettings& settings, const JobOptions& options)
     : settings_(settings),
-      compress_(options.compress),
+      writing_(options.writing()),
       reading_(options, {fixed, moving}),
       fixed_input_(fixed, reading_),
       moving_input_(moving, reading_, fixed_input_.place()) {
@@ -52,8 +52,8 @@ void MatchJob::compute(Executor& executor, const Progress& progress) {
 
 void MatchJob::write(const Path& field, const Path& cost) {
   const Stopwatch clock;
-  io::write_volume(field, result_.field, {compress_});
-  if (result_.cost) io::write_volume(cost, *result_.cost, {compress_});
+  io::write_volume(field, result_.field, writing_);
+  if (result_.cost) io::write_volume(cost, *result_.cost, writing_);
   seconds_.write = clock.seconds();
   seconds_.total = total_.seconds();
 }

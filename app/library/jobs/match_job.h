@@ -30,7 +30,7 @@ class MatchJob {
 
   Stopwatch total_;
   MatchSettings settings_;
-  bool compress_;
+  io::WriteOptions writing_;
   Reading reading_;
   InputVolume fixed_input_, moving_input_;
   Volume fixed_, moving_;

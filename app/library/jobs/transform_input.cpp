@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/library/address_of.h"
 #include "core/errors.h"
 #include "core/fields/point_map.h"
 #include "core/geometry/tiling.h"
@@ -46,7 +47,9 @@ TransformInput::TransformInput(const std::vector<Path>& files, std::optional<Inp
     io::StoredTransform stored = io::read_transform(file);
     if (const Volume* field = std::get_if<Volume>(&stored.parts[0])) stored.grid = field->grid;
     if (parts_.empty() && !std::ranges::all_of(stored.parts, is_affine)) stated_grid_ = stored.grid;
-    for (io::TransformPart& part : stored.parts) parts_.push_back({file, {}, std::move(part), stored.unit});
+    if (!stored.warning.empty()) reading.client().warn({file.string(), ": ", stored.warning});
+    for (io::TransformPart& part : stored.parts)
+      parts_.push_back({file, {}, std::move(part), stored.unit, stored.frames_of_reference});
   }
 }
 
@@ -77,6 +80,19 @@ Grid TransformInput::output_grid() const {
   Grid grid = *stated_grid_;
   grid.unit = first.unit.value_or(unit());
   return grid.in_unit(unit());
+}
+
+void TransformInput::check_direction(const InputVolume* moving) const {
+  const auto check = [](const Part& part, const InputVolume* volume, int wrong_end) {
+    const auto& frames = part.frames_of_reference;
+    if (!volume || !volume->header().dicom || frames[0] == frames[1] || frames[wrong_end].empty()) return;
+    if (volume->header().dicom->frame_of_reference != frames[wrong_end]) return;
+    throw InputError(
+        fmt::format("{}: {} is its {} series, so it leads the other way. Give what 'volmatch invert' makes of it.",
+                    part.file.string(), volume->path().string(), wrong_end == 0 ? "fixed" : "moving"));
+  };
+  check(parts_.front(), address_of(like_), 1);
+  check(parts_.back(), moving, 0);
 }
 
 std::int64_t TransformInput::bytes() const {

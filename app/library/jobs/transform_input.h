@@ -22,6 +22,8 @@ class TransformInput {
   bool has_output_grid() const;
   /// That of `like`, or else the one that the first file gives. Throws UsageError if there is neither.
   Grid output_grid() const;
+  /// Throws InputError if a DICOM registration leads to the frame of reference of `like`, or from that of `moving`.
+  void check_direction(const InputVolume* moving = nullptr) const;
   /// What `read` will take, and the field on the output grid that a formula becomes.
   std::int64_t bytes() const;
   /// Once. Throws InputError if a vector is not finite, as happens in fields from other tools.
@@ -34,6 +36,7 @@ class TransformInput {
     std::optional<InputVolume> field{};
     io::TransformPart stored{};
     std::optional<LengthUnit> unit{};
+    std::array<std::string, 2> frames_of_reference{};
 
     bool is_linear() const { return !field && std::holds_alternative<Affine>(stored); }
   };

@@ -20,7 +20,9 @@ std::optional<Affine> check_initial(const Path& file, const Reading& reading) {
 }
 
 void read_initial(const Path& file, const InputVolume& fixed, const Reading& reading, RegistrationSettings& settings) {
-  const Transform transform = TransformInput({file}, fixed, reading).read();
+  TransformInput input({file}, fixed, reading);
+  input.check_direction();
+  const Transform transform = input.read();
   if (transform.is_linear()) {
     settings.initial = transform.start();
     return;

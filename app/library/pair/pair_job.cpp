@@ -98,6 +98,11 @@ bool PairJob::is_large() const {
   return double(count(fixed_part(fixed_grid_, settings_).size)) > settings_.bricks.most_whole_voxels;
 }
 
+io::DicomPair PairJob::dicom_pair(bool is_inverse) const {
+  const auto &fixed = source_->headers().fixed.header().dicom, &moving = source_->headers().moving.header().dicom;
+  return is_inverse ? io::DicomPair{moving, fixed} : io::DicomPair{fixed, moving};
+}
+
 void PairJob::start_from(const Affine& pose) {
   settings_.initial = pose;
   settings_.initial_field = nullptr;
@@ -105,14 +110,14 @@ void PairJob::start_from(const Affine& pose) {
 
 void PairJob::check_outputs() const {
   const Grid grid = field_grid();
-  if (!files_.field.empty()) io::check_volume_output(files_.field, grid);
+  if (!files_.field.empty()) io::check_volume_output(files_.field, grid, dicom_pair());
   if (!files_.warped.empty())
     io::check_series_output(files_.warped, output_grid_, source_->headers().moving.header().type);
   for (const Path& file : {files_.confidence, files_.uncertainty}) {
     if (!file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
   }
-  if (!files_.transform.empty()) io::check_transform_output(files_.transform);
-  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_);
+  if (!files_.transform.empty()) io::check_transform_output(files_.transform, dicom_pair());
+  if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_, dicom_pair(/*is_inverse=*/true));
   if (!files_.report.empty()) report::check_report_output(files_.report);
 }
 
@@ -179,8 +184,8 @@ void PairJob::open_streamed_files() {
   for (const GridOutputKind& kind : kGridOutputs) {
     const Path& file = files_.*kind.file;
     if (file.empty() || settings_.*kind.is_held) continue;
-    streamed_files_.push_back(
-        io::create_volume(file, field_grid(), components_of(kind.output), {options_.compress, {kind.quantity}}));
+    streamed_files_.push_back(io::create_volume(file, field_grid(), components_of(kind.output),
+                                                options_.writing({kind.quantity}, dicom_pair())));
     sinks_.*kind.sink = streamed_files_.back().get();
   }
 }
@@ -219,7 +224,7 @@ void PairJob::write() {
   const Stopwatch clock;
   write_volumes();
   if (!files_.inverse.empty()) describe_inverse();
-  if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit);
+  if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit, dicom_pair());
   seconds_.write = clock.seconds();
   if (!files_.report.empty())
     report::write_report(files_.report, result_.verdict.matched(), pictures_, report_text(summary()));
@@ -229,8 +234,9 @@ void PairJob::write() {
 
 void PairJob::write_volumes() {
   std::vector<io::OutputTask> tasks;
-  const auto add = [&](const Path& file, const Volume& volume, const char* quantity) {
-    tasks.push_back({file, [&, quantity] { io::write_volume(file, volume, {options_.compress, {quantity}}); }});
+  const auto add = [&](const Path& file, const Volume& volume, const char* quantity, bool is_inverse = false) {
+    const io::WriteOptions writing = options_.writing({quantity}, dicom_pair(is_inverse));
+    tasks.push_back({file, [&, writing] { io::write_volume(file, volume, writing); }});
   };
   auto streamed = streamed_files_.begin();
   for (const GridOutputKind& kind : kGridOutputs) {
@@ -243,7 +249,7 @@ void PairJob::write_volumes() {
     }
   }
   if (!files_.warped.empty()) add(files_.warped, warped_, "");
-  if (!files_.inverse.empty()) add(files_.inverse, inverted_.field, "");
+  if (!files_.inverse.empty()) add(files_.inverse, inverted_.field, "", /*is_inverse=*/true);
   io::write_side_by_side(tasks);
 }
 

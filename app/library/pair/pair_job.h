@@ -59,6 +59,7 @@ class PairJob {
   /// Whether the fixed voxels are too many to be registered at once.
   bool is_large() const;
   std::int64_t bytes_of(GridOutput output) const { return field_grid().voxels() * 4 * components_of(output); }
+  io::DicomPair dicom_pair(bool is_inverse = false) const;
   Needs host_needs() const;
   void open_streamed_files();
   std::vector<std::unique_ptr<Executor>> start_helpers(Executor& first, const Needs& needs) const;

@@ -1,5 +1,7 @@
 #include "io/read/dicom/attributes.h"
 
+#include <gdcmDicts.h>
+#include <gdcmGlobal.h>
 #include <gdcmSequenceOfItems.h>
 
 #include <algorithm>
@@ -28,10 +30,12 @@ std::vector<double> binary_numbers(const std::string& bytes) {
 
 bool has(const DataSet& data, Tag tag) { return data.FindDataElement(gdcm_tag(tag)); }
 
-std::string bytes_of(const DataSet& data, Tag tag) {
+std::string_view view_of(const DataSet& data, Tag tag) {
   const gdcm::ByteValue* value = has(data, tag) ? data.GetDataElement(gdcm_tag(tag)).GetByteValue() : nullptr;
-  return value && value->GetPointer() ? std::string(value->GetPointer(), value->GetLength()) : "";
+  return value && value->GetPointer() ? std::string_view(value->GetPointer(), value->GetLength()) : "";
 }
+
+std::string bytes_of(const DataSet& data, Tag tag) { return std::string(view_of(data, tag)); }
 
 std::string text_of(const DataSet& data, Tag tag) {
   std::string text = bytes_of(data, tag);
@@ -54,12 +58,14 @@ std::vector<double> numbers_of(const DataSet& data, Tag tag) {
     case Tag::kSegmentNumber:
       return binary_numbers<std::uint16_t>(bytes_of(data, tag));
     case Tag::kTemporalIndex:
+    case Tag::kGridDimensions:
       return binary_numbers<std::uint32_t>(bytes_of(data, tag));
     case Tag::kCardiacPercent:
     case Tag::kRespiratoryPercent:
       return binary_numbers<float>(bytes_of(data, tag));
     case Tag::kEffectiveEchoTime:
     case Tag::kCardiacDelay:
+    case Tag::kGridResolution:
     case Tag::kRealWorldIntercept:
     case Tag::kRealWorldSlope:
       return binary_numbers<double>(bytes_of(data, tag));
@@ -88,16 +94,26 @@ std::vector<DataSet> items_of(const DataSet& data, Tag tag) {
   return items;
 }
 
-void put_text(DataSet& data, Tag tag, gdcm::VR vr, std::string text) {
-  text.append(text.size() % 2, ' ');
+void put_value(DataSet& data, Tag tag, std::string bytes) {
+  const gdcm::VR vr = gdcm::Global::GetInstance().GetDicts().GetPublicDict().GetDictEntry(gdcm_tag(tag)).GetVR();
+  bytes.append(bytes.size() % 2, vr == gdcm::VR::UI ? '\0' : ' ');
   gdcm::DataElement element(gdcm_tag(tag), 0, vr);
-  element.SetByteValue(text.data(), std::uint32_t(text.size()));
+  element.SetByteValue(bytes.data(), std::uint32_t(bytes.size()));
   data.Replace(element);
 }
 
 void put_short(DataSet& data, Tag tag, int value) {
   const auto number = std::uint16_t(value);
-  put_text(data, tag, gdcm::VR::US, {reinterpret_cast<const char*>(&number), sizeof(number)});
+  put_value(data, tag, {reinterpret_cast<const char*>(&number), sizeof(number)});
+}
+
+void put_items(DataSet& data, Tag tag, const std::vector<DataSet>& items) {
+  const gdcm::SmartPointer<gdcm::SequenceOfItems> sequence = gdcm::SequenceOfItems::New();
+  for (const DataSet& each : items) sequence->AddNewUndefinedLengthItem().SetNestedDataSet(each);
+  gdcm::DataElement element(gdcm_tag(tag), 0, gdcm::VR::SQ);
+  element.SetValue(*sequence);
+  element.SetVLToUndefined();
+  data.Replace(element);
 }
 
 }  // namespace volmatch::io::dicom

@@ -25,6 +25,17 @@ PixelType type_of_values(const DicomSeries& series) {
   return values.type(series[0].type);
 }
 
+std::shared_ptr<const DicomIdentity> identity_of_series(const DicomSeries& series, const DicomStack& stack) {
+  const auto identity = std::make_shared<DicomIdentity>(series[0].identity);
+  identity->instances.clear();
+  for (std::size_t file = 0; file < series.size(); ++file) {
+    DicomIdentity::Instance& instance = identity->instances.emplace_back(series[file].identity.instances[0]);
+    if (const auto& slots = stack.slots[file]; slots.size() == 1)
+      instance.frame = slots[0].frame, instance.channel = slots[0].channel;
+  }
+  return identity;
+}
+
 /// Linearly between the two nearest `slices`, which lie at `heights`.
 void resample_slices(const Volume& slices, const std::vector<double>& heights, const Destination& destination) {
   const std::int64_t pixels = std::int64_t{slices.grid.size.x} * slices.grid.size.y;
@@ -113,6 +124,7 @@ StoredVolume open_dicom(const std::filesystem::path& path, const std::string& wa
   header.series = stack.shape;
   header.grid.physical_from_index = placement.physical_from_index;
   header.type = type_of_values(series);
+  header.dicom = identity_of_series(series, stack);
   stored.data_files = paths_of(series);
   stored.decode = Decoder{std::move(series), std::move(stack), std::move(placement)};
   return stored;

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "core/available_memory.h"
 #include "io/read/dicom/attributes.h"
 #include "io/read/voxel_block.h"
 
@@ -147,8 +148,8 @@ class PixelReader : gdcm::PixmapReader {
       put_short(kept, tag, short_of(all, tag));
     }
     put_short(kept, kSamplesPerPixel, 1);
-    put_text(kept, kPhotometric, gdcm::VR::CS, "MONOCHROME2");
-    put_text(kept, kPlaneCount, gdcm::VR::IS, std::to_string(file.planes.size()));
+    put_value(kept, kPhotometric, "MONOCHROME2");
+    put_value(kept, kPlaneCount, std::to_string(file.planes.size()));
     all = kept;
     return true;
   }
@@ -161,12 +162,31 @@ void read_stretch(const DicomFile& file, std::int64_t offset, std::span<std::byt
   }
 }
 
-}  // namespace
+DicomIdentity identity_of(const DataSet& data, const std::string& sop_class) {
+  DicomIdentity identity{text_of(data, kFrameOfReference),
+                         text_of(data, kStudyUid),
+                         text_of(data, kSeriesUid),
+                         {{sop_class, text_of(data, kSopInstance)}},
+                         {}};
+  // The standard wants these in every object, if only empty.
+  for (const Tag tag : {kPatientName, kPatientId, kBirthDate, kPatientSex, kStudyDate, kStudyTime, kStudyId,
+                        kAccessionNumber, kReferringPhysician, kPositionReference})
+    identity.patient_and_study[std::uint32_t(tag)] = text_of(data, tag);
+  for (const Tag tag : {kCharacterSet, kPatientIdIssuer, kStudyDescription, kBodyPart, kLaterality}) {
+    if (!text_of(data, tag).empty()) identity.patient_and_study[std::uint32_t(tag)] = text_of(data, tag);
+  }
+  // A body part that is not named may have a side, which is then unknown.
+  if (text_of(data, kBodyPart).empty()) identity.patient_and_study[std::uint32_t(kLaterality)];
+  return identity;
+}
 
-std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
+struct Attributes {
+  DataSet data;
+  std::optional<DicomPixelData> pixels;
+};
+
+Attributes read_up_to_pixels(const std::filesystem::path& path, const DicomMeta& meta) {
   silence_gdcm();
-  DicomMeta meta = read_dicom_meta(path);
-  if (kind_of(meta.sop_class) == ObjectKind::kOther) return std::nullopt;
   // Every newer transfer syntax differs from the explicit one only in its pixels.
   const std::unique_ptr<std::istream> stream = open_dicom_stream(path, meta, !gdcm_knows(meta.syntax));
   const std::optional<DicomPixelData> pixels = require_whole_dicom(*stream);
@@ -174,7 +194,21 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   reader.SetStream(*stream);
   const gdcm::Tag pixel_tag(0x7FE0, pixels ? pixels->element : kIntegerPixels);
   if (!reader.ReadUpToTag(pixel_tag, {pixel_tag})) refuse_damaged("it is a corrupt DICOM file");
-  const DataSet& data = reader.GetFile().GetDataSet();
+  return {reader.GetFile().GetDataSet(), pixels};
+}
+
+}  // namespace
+
+gdcm::DataSet read_dicom_data_set(const std::filesystem::path& path) {
+  // GDCM holds a nested value once for each sequence around it that has no type of its own.
+  require_host_memory(4 * std::int64_t(std::filesystem::file_size(path)), "reading " + path.string());
+  return read_up_to_pixels(path, read_dicom_meta(path)).data;
+}
+
+std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
+  DicomMeta meta = read_dicom_meta(path);
+  if (kind_of(meta.sop_class) == ObjectKind::kOther) return std::nullopt;
+  const auto [data, pixels] = read_up_to_pixels(path, meta);
   if (meta.sop_class.empty()) meta.sop_class = text_of(data, kSopClass);
   // A file with no class was cut short.
   const ObjectKind kind = meta.sop_class.empty() ? ObjectKind::kImage : kind_of(meta.sop_class);
@@ -185,7 +219,7 @@ std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path) {
   }
   DicomFile file{.path = path,
                  .meta = meta,
-                 .series_uid = text_of(data, kSeriesUid),
+                 .identity = identity_of(data, meta.sop_class),
                  .series_number = text_of(data, kSeriesNumber),
                  .series_description = text_of(data, kSeriesDescription),
                  .modality = text_of(data, kModality),

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "io/dicom_identity.h"
 #include "io/read/dicom/planes.h"
 #include "io/read/dicom/structure.h"
 
@@ -11,7 +12,8 @@ namespace volmatch::io {
 struct DicomFile {
   std::filesystem::path path{};
   DicomMeta meta{};
-  std::string series_uid{};
+  /// With itself as the only instance.
+  DicomIdentity identity{};
   std::string series_number{};
   std::string series_description{};
   std::string modality{};
@@ -35,6 +37,9 @@ struct DicomFile {
 
 /// Nothing for a file that is not an image, such as a report or a DICOMDIR.
 std::optional<DicomFile> read_dicom_header(const std::filesystem::path& path);
+
+/// All attributes of a file that has no pixels.
+gdcm::DataSet read_dicom_data_set(const std::filesystem::path& path);
 
 /// The stored numbers of all planes.
 std::vector<std::byte> decode_dicom(const DicomFile& file);

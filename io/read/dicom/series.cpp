@@ -25,7 +25,7 @@ std::vector<DicomSeries> series_among(const std::vector<fs::path>& paths) {
   }
   std::map<std::string, DicomSeries> by_uid;
   for (auto& file : files) {
-    if (file && image_classes.contains(file->meta.sop_class)) by_uid[file->series_uid].push_back(std::move(*file));
+    if (file && image_classes.contains(file->meta.sop_class)) by_uid[file->identity.series].push_back(std::move(*file));
   }
   std::vector<DicomSeries> all;
   all.reserve(by_uid.size());
@@ -44,7 +44,7 @@ bool may_be_volume(const DicomSeries& series) {
 bool answers_to(const DicomSeries& series, const std::string& wanted) {
   const DicomFile& file = series[0];
   return !wanted.empty() &&
-         (wanted == file.series_number || wanted == file.series_uid || wanted == file.series_description);
+         (wanted == file.series_number || wanted == file.identity.series || wanted == file.series_description);
 }
 
 /// Under a name that picks it from `all`.
@@ -53,7 +53,7 @@ std::string entry_of(const DicomSeries& series, const std::vector<DicomSeries>& 
   const auto shares_number = [&](const DicomSeries& other) { return other[0].series_number == file.series_number; };
   const bool number_names_it = !file.series_number.empty() && std::ranges::count_if(all, shares_number) == 1;
   const std::string& about = file.series_description.empty() ? file.modality : file.series_description;
-  return fmt::format("{} ({}{}{} file{})", number_names_it ? file.series_number : file.series_uid, about,
+  return fmt::format("{} ({}{}{} file{})", number_names_it ? file.series_number : file.identity.series, about,
                      about.empty() ? "" : ", ", series.size(), series.size() == 1 ? "" : "s");
 }
 
