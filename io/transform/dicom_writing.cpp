@@ -109,7 +109,7 @@ DataSet new_object(std::string_view sop_class, const char* description, const Di
                               {kSeriesUid, new_uid()},
                               {kFrameOfReference, pair.fixed->frame_of_reference},
                               {kModality, "REG"},
-                              {kSeriesNumber, ""},
+                              {kSeriesNumber, "1"},
                               {kSeriesDescription, description},
                               {kSeriesDate, date},
                               {kSeriesTime, time},
