@@ -2,7 +2,6 @@ find_package(ITK 5.2 REQUIRED COMPONENTS ITKNrrdIO ITKNIFTI ITKMetaIO ITKGDCM IT
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(pugixml REQUIRED)
-find_package(tomlplusplus REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -11,7 +10,7 @@ target_include_directories(volmatch_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(volmatch_io PRIVATE VOLMATCH_VERSION="${PROJECT_VERSION}")
 target_link_directories(volmatch_io INTERFACE ${ITK_LIBRARY_DIRS})
 target_link_libraries(volmatch_io PUBLIC volmatch_core PRIVATE ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB)
-target_link_libraries(volmatch_io PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus ${ISAL_LIBRARY})
+target_link_libraries(volmatch_io PRIVATE pugixml::pugixml ${ISAL_LIBRARY})
 # ITK names many libraries that nothing here calls, and each one would slow every start.
 target_link_options(volmatch_io INTERFACE LINKER:--as-needed)
 

@@ -54,7 +54,8 @@ std::string itk_class_of(const ElastixParameters& file) {
 }
 
 TransformEntry entry_of(const ElastixParameters& file) {
-  if (!file.has("Transform")) refuse("it names no transform. Give the TransformParameters file that elastix wrote.");
+  if (file.text("Transform").empty())
+    refuse("it names no transform. Give the TransformParameters file that elastix wrote.");
   if (file.text("Transform") == "File")
     refuse("it only points to {:.200}. Give that file instead.", file.text("TransformFileName"));
   if (!file.has("NumberOfParameters") && !file.has("ITKTransformParameters")) {

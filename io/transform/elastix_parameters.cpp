@@ -1,7 +1,5 @@
 #include "io/transform/elastix_parameters.h"
 
-#include <toml++/toml.h>
-
 #include "io/file_names.h"
 #include "io/read/refusal.h"
 #include "io/transform/entries.h"
@@ -9,14 +7,40 @@
 namespace volmatch::io {
 namespace {
 
-std::string text_of_toml(const toml::node& node) {
-  if (const toml::array* list = node.as_array()) {
-    std::string text;
-    for (const toml::node& item : *list) text.append(text_of_toml(item)).push_back(' ');
-    return without_blanks(text);
+/// Removes a quoted TOML string from the start of `line`, and returns what it says. Nothing if it is not closed. A
+/// backslash that escapes neither itself nor a quotation mark stays, as in a path that was typed on Windows.
+std::optional<std::string> take_string(std::string_view& line) {
+  std::string text;
+  for (std::size_t at = 1; at < line.size(); ++at) {
+    if (line[at] == line[0]) return line.remove_prefix(at + 1), text;
+    const std::string_view two = line.substr(at, 2);
+    at += int(line[0] == '"' && (two == R"(\\)" || two == R"(\")"));
+    text += line[at];
   }
-  if (node.is_boolean()) return node.value_or(false) ? "true" : "false";
-  return node.is_number() ? fmt::to_string(node.value_or(0.0)) : node.value_or(std::string());
+  return std::nullopt;
+}
+
+/// Appends one line of a TOML value, with blanks for its commas and brackets. Returns whether it is valid.
+bool append_toml_values(std::string_view line, std::string& values, int& open_lists) {
+  while (!line.empty() && line[0] != '#') {
+    const char letter = line[0];
+    if (letter == '"' || letter == '\'') {
+      const std::optional<std::string> text = take_string(line);
+      if (!text) return false;
+      values += *text;
+      continue;
+    }
+    const bool separates = std::string_view(" \t,[]").find(letter) != std::string_view::npos;
+    if (!separates && std::isalnum(static_cast<unsigned char>(letter)) == 0 &&
+        std::string_view("+-._").find(letter) == std::string_view::npos)
+      return false;
+    open_lists += int(letter == '[') - int(letter == ']');
+    // A number may have underscores between its digits.
+    if (letter != '_') values += separates ? ' ' : letter;
+    line.remove_prefix(1);
+  }
+  values += ' ';
+  return true;
 }
 
 }  // namespace
@@ -52,10 +76,22 @@ void ElastixParameters::parse_parentheses(std::string_view text) {
   }
 }
 
-void ElastixParameters::parse_toml(std::string_view text) try {
-  for (const auto& [name, value] : toml::parse(text)) values_[std::string(name.str())] = text_of_toml(value);
-} catch (const toml::parse_error& error) {
-  refuse("line {} is not valid TOML ({}). Correct it.", error.source().begin.line, error.description());
+/// elastix uses only `Name = value` and `Name = [values]`. Debian's toml++ 3.3 can abort on a damaged file.
+void ElastixParameters::parse_toml(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::size_t sign = line.find('=');
+    std::string values;
+    int open_lists = 0;
+    bool is_valid = sign != line.npos && append_toml_values(line.substr(sign + 1), values, open_lists);
+    while (is_valid && open_lists > 0 && !text.empty())
+      is_valid = append_toml_values(take_line(text), values, open_lists);
+    if (!is_valid || open_lists != 0)
+      refuse("the entry that starts with {:.40} is not complete, or not in the TOML that elastix writes. Correct it.",
+             line);
+    values_[without_blanks(line.substr(0, sign))] = without_blanks(values);
+  }
 }
 
 }  // namespace volmatch::io

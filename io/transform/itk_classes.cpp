@@ -129,8 +129,16 @@ void require_finite_parameters(const TransformEntry& entry) {
 }
 
 template <unsigned Order>
-ItkTransform::Pointer create_spline() {
-  return itk::BSplineTransform<double, 3, Order>::New().GetPointer();
+ItkTransform::Pointer create_spline(const TransformEntry& entry) {
+  const auto spline = itk::BSplineTransform<double, 3, Order>::New();
+  set_parameters(*spline, entry);
+  // ITK's inverse of some damaged directions is NaN, and it would then read outside its coefficients.
+  itk::ContinuousIndex<double, 3> index;
+  std::ignore = spline->GetCoefficientImages()[0]->TransformPhysicalPointToContinuousIndex(
+      itk::Point<double, 3>(std::array{1.0, 1.0, 1.0}), index);
+  if (!std::isfinite(index[0] + index[1] + index[2]))
+    refuse_damaged(fmt::format("the grid of its {} is invalid", entry.kind));
+  return spline.GetPointer();
 }
 
 /// The spline's displacement is added to `bulk`, and is zero where a point lacks some of its control points.
@@ -143,10 +151,11 @@ Formula spline_of(const TransformEntry& entry, const Affine& bulk) {
   domain.physical_from_index.offset = domain.physical_from_index(Double3::all(order / 2.0));
   const ItkTransform::Pointer spline = (order == 1   ? create_spline<1>
                                         : order == 2 ? create_spline<2>
-                                                     : create_spline<3>)();
-  set_parameters(*spline, entry);
-  const Formula formula =
-      formula_of([=](Double3 point) { return bulk(point) + (mapped_by(*spline, point) - point); }, domain);
+                                                     : create_spline<3>)(entry);
+  const auto map = [=](Double3 point) {
+    return std::isfinite(float(length(point))) ? bulk(point) + (mapped_by(*spline, point) - point) : point;
+  };
+  const Formula formula = formula_of(map, domain);
   return ClassName(entry).is_inverted() ? formula.inverse() : formula;
 }
 

@@ -123,6 +123,12 @@ def test_a_class_is_known_only_by_its_whole_name(volmatch, tmp_path, kind):
     assert kind in volmatch("invert", "t.h5", "-o", "out.tfm", status=3).stderr
 
 
+def test_a_b_spline_whose_grid_itk_cannot_invert_is_refused(volmatch, tmp_path):
+    nodes = [4, 4, 4, -1, -1, -1, 1, 1, 1, 1, 4.14452303e-317, 0, 0, 1.00011099, 0, 0, 0, 1]
+    (tmp_path / "t.tfm").write_text(itk_text("BSplineTransform", [0] * 192, nodes))
+    assert "is invalid" in volmatch("invert", "t.tfm", "-o", "out.tfm", status=3).stderr
+
+
 def test_the_b_spline_of_itk_3_is_added_to_its_bulk_transform(volmatch, tmp_path):
     own = itk_text("BSplineDeformableTransform", spline().GetParameters(), spline().GetFixedParameters())
     (tmp_path / "t.tfm").write_text(own + itk_text("AffineTransform", *LINEAR["AffineTransform"]))

@@ -151,6 +151,15 @@ def test_a_chain_in_toml_is_found_beside_its_file_and_is_never_overwritten(volma
     assert "would overwrite" in volmatch(*overwriting, status=2).stderr
 
 
+def test_a_name_in_toml_may_have_any_letters(volmatch):
+    (volmatch.folder / "gr\u00f6\u00dfe 5%20.txt").write_text(elastix_text("Translation", [0, 1, 0]))
+    text = 'NumberOfParameters = 3\nTransform = "TranslationTransform"\nTransformParameters = [1, 0, 0]\n'
+    (volmatch.folder / "t.toml").write_text(text + 'InitialTransformParameterFileName = "gr\u00f6\u00dfe 5%20.txt"\n')
+    assert np.allclose(mapped(volmatch, "t.toml"), POINTS + [1, 1, 0])
+    (volmatch.folder / "t.toml").write_text(text.replace("0]", "0.\u02df]"))
+    assert "starts with TransformParameters" in volmatch("invert", "t.toml", "-o", "out.tfm", status=3).stderr
+
+
 def test_elastixs_similarity_is_a_versor_a_shift_and_a_scale(volmatch):
     (volmatch.folder / "t.txt").write_text(elastix_text("Similarity", [0, 0, np.sin(np.pi / 8), 1, 2, 3, 1.2]))
     expected = 1.2 * (POINTS - CENTRE) @ rotation((0, 0, 1), 45).T + CENTRE + [1, 2, 3]
