@@ -126,6 +126,7 @@ VALID = [
     ),
     Case("part/b.tif", [companion_set], **MICRONS),
     Case("companion_set", [inside("b.tif", companion_set)], **MICRONS),
+    Case("appended.tif", [tiff(VOXELS[:6]), tiff(VOXELS[6:], append=True)], "6 of its 12 pages", UNSPACED, "voxel"),
     Case("film.tif", [tiff(metadata={"axes": "TYX"})], "labelled as time frames", UNSPACED, "voxel"),
     Case("samples.tif", [tiff(VOXELS[..., None], metadata={"axes": "ZYXC"})], **NO_SPACING),
 ]
@@ -141,6 +142,7 @@ BROKEN = [
     Case("alone/b.tif", [companion_set, beside("set.companion.ome", Path.unlink)], "set.companion.ome, which is"),
     Case("lost_end", [ome_set, inside("b.tif", Path.unlink)], "b.tif is missing"),
     Case("angles.ome.tif", [described(ome([]).replace("</o:OME>", MODULO + "</o:OME>"))], "further axis (angle)"),
+    Case("lost_pages.tif", [described('{"shape":[30,18,20]}')], "12 pages and describes 30"),
     Case("turned.tif", [tiff(VOXELS.T, metadata={"axes": "XYZ"})], "its axes are XYZ"),
     Case("last.tif", [tiff(np.moveaxis(VOXELS, 0, 2), metadata={"axes": "YXZ"})], "its axes are YXZ"),
     Case("stains.tif", [tiff(VOXELS[:2], metadata={"axes": "CYX"})], "2D image"),

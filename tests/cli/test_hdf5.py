@@ -1,5 +1,8 @@
 """HDF5 beyond single files: batches, boxes, and the files that it names."""
 
+import resource
+
+import h5py
 import numpy as np
 import pytest
 from hdf5_cases import BROKEN, VALID, hdf5, tags
@@ -37,3 +40,18 @@ def test_a_volume_of_many_tiles_is_read_whole(volmatch, tmp_path, chunks):
     data = np.random.default_rng(0).integers(0, 1 << 30, (210, 190, 230), "u4")
     hdf5({"v": data}, tags("xyz"), chunks=chunks)(tmp_path / "v.h5")
     volmatch("compare", "v.h5", volmatch.save("v.nrrd", Volume(data)))
+
+
+def test_a_virtual_data_set_has_all_its_sources_even_if_few_files_may_be_open(volmatch, tmp_path):
+    layout = h5py.VirtualLayout((600, 2, 2), "u2")
+    for z in range(600):
+        hdf5({"v": np.full((2, 2), z + 1, "u2")})(tmp_path / f"{z}.h5")
+        layout[z] = h5py.VirtualSource(f"{z}.h5", "v", (2, 2))
+    with h5py.File(tmp_path / "all.h5", "w") as file:
+        file.create_virtual_dataset("v", layout)
+
+    def limit(soft, hard):
+        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))}
+
+    assert "value range  1 to 600" in volmatch("info", "all.h5", **limit(256, 1024)).stdout
+    assert "ulimit -n" in volmatch("info", "all.h5", status=3, **limit(256, 256)).stderr

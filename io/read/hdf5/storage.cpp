@@ -125,13 +125,17 @@ class StorageSearch {
   /// Returns whether it is there.
   bool visit_source(const fs::path& path, const std::string& name, const Hdf5Handle& selection, int depth) {
     if (!fs::is_regular_file(path)) return false;
+    parent_.allow_walk_through(path);
     const Hdf5Handle file = open_hdf5(path);
     const hid_t id = try_data_set(file, name);
     if (id < 0) return false;
     const Hdf5Handle source(id);
     storage.files.insert(path);
     require_selection_within(selection, source);
-    if (visited_.emplace(path, name).second || depth > 0) visit(source, depth + 1);
+    const bool is_new = visited_.emplace(path, name).second;
+    storage.sources += int(is_new);
+    // A circle shows only if deeper sources are visited again.
+    if (is_new || depth > 0) visit(source, depth + 1);
     return true;
   }
 

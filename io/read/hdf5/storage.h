@@ -12,6 +12,8 @@ struct Hdf5Storage {
   std::set<std::string> files;
   /// The largest chunk, of the data set or of its sources. Empty if there is none.
   ArrayIndex chunk;
+  /// How many other data sets it is made of.
+  std::int64_t sources = 0;
   /// Whether some of it was never written, and so has the fill value.
   bool has_gaps = false;
 };

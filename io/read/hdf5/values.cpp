@@ -1,5 +1,6 @@
 #include "io/read/hdf5/values.h"
 
+#include <sys/resource.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -19,6 +20,19 @@ constexpr std::int64_t kMostChunksInTile = 1024;
 constexpr std::int64_t kLeastBytesPerChild = 16 << 20;
 /// For the tiles and chunks of all children together.
 constexpr std::int64_t kMostWorkingBytes = 512 << 20;
+
+/// The library keeps each source of a virtual data set open, with its caches.
+constexpr std::int64_t kSourceBytes = 2 << 20;
+
+/// The library takes a source that it cannot open for one that is empty.
+void allow_open_files(std::int64_t sources) {
+  constexpr std::int64_t kOtherFiles = 128;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  if (sources == 0 || (setrlimit(RLIMIT_NOFILE, &limit) == 0 && rlim_t(sources + kOtherFiles) < limit.rlim_max)) return;
+  refuse("its {} sources are more than may be open at once. Raise the limit with 'ulimit -n'.", sources);
+}
 
 /// Whole chunks, so that none is unpacked twice.
 ArrayIndex tile_size(const ArrayIndex& sizes, const ArrayIndex& chunk, PixelType type) {
@@ -41,7 +55,8 @@ void Hdf5Values::operator()(const Box& box, const Destinations& destinations) co
   const ArrayIndex tile = tile_size(axes.sizes(), chunk, type);
   const BlockRange tiles(part, tile);
   // A chunk is held packed, and unpacked in a buffer that the library grows by doubling.
-  const std::int64_t working_bytes = (2 * product_of(tile) + 4 * product_of(chunk)) * size_of(type);
+  const std::int64_t working_bytes =
+      (2 * product_of(tile) + 4 * product_of(chunk)) * size_of(type) + sources * kSourceBytes;
   const std::int64_t children = std::max<std::int64_t>(
       1, std::min({std::int64_t{tbb::this_task_arena::max_concurrency()}, tiles.count(),
                    product_of(part.size) * size_of(type) / kLeastBytesPerChild, kMostWorkingBytes / working_bytes}));
@@ -57,6 +72,7 @@ void Hdf5Values::operator()(const Box& box, const Destinations& destinations) co
       }
     };
     const ChildProcess child([&](const Parent& parent) {
+      allow_open_files(sources);
       parent.allow_walk_through(address.file);
       const Hdf5Handle file = open_hdf5(address.file), set(try_data_set(file, address.data_set));
       if (sizes_of(set) != axes.sizes()) refuse_damaged("it changed while it was read");

@@ -12,6 +12,8 @@ struct Hdf5Values {
   PixelType type;
   /// Empty if there are no chunks.
   ArrayIndex chunk;
+  /// Of a virtual data set.
+  std::int64_t sources;
 
   /// As StoredVolume's BoxDecoder.
   void operator()(const Box& box, const Destinations& destinations) const;

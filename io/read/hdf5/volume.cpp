@@ -50,6 +50,7 @@ void send_header(const Hdf5Address& address, const Parent& parent) {
   storage.files.insert(address.file);
   parent.texts({storage.files.begin(), storage.files.end()});
   send_index(storage.chunk, parent);
+  parent.value(storage.sources);
   parent.value(storage.has_gaps);
 }
 
@@ -77,7 +78,8 @@ StoredVolume open_hdf5_volume(Hdf5Address address) {
   const ArrayIndex sizes = received_index(child);
   const ArrayAxes axes(sizes, child.texts(), stored);
   for (const std::string& file : child.texts()) stored.data_files.emplace_back(file);
-  stored.set_decoders(Hdf5Values{address, axes, stored.header.type, received_index(child)});
+  stored.set_decoders(
+      Hdf5Values{address, axes, stored.header.type, received_index(child), child.value<std::int64_t>()});
   if (child.value<bool>()) stored.header.notes.emplace_back("Some of it was never written, and has the fill value.");
   return stored;
 }

@@ -49,9 +49,8 @@ TiffDescription parse_shape(const TiffTags& tags) {
       axes.push_back({names.size() == sizes.size() ? char(std::toupper(names[axis])) : '?', sizes[axis]});
   }
   remove_page_axes(axes, names, tags);
-  // Slices may have been appended in blocks, of which the shape tells only the first.
-  const bool is_plain_stack = axes.size() == 1 && axes[0].kind != 'C' && axes[0].kind != 'T';
-  return is_plain_stack && !description.may_be_one_block ? TiffDescription{} : description;
+  description.may_be_first_stack = axes.size() == 1 && axes[0].kind != 'C' && axes[0].kind != 'T';
+  return description;
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ struct TiffDescription {
   std::filesystem::path companion{};
   /// Whether the first page may stand for all, with the others' pixels straight after its own.
   bool may_be_one_block = false;
+  /// Whether it has one axis of slices, and more slices may have been appended without a change to it.
+  bool may_be_first_stack = false;
 
   std::optional<Double3> spacing{};
   bool slice_spacing_is_stated = false;

@@ -135,9 +135,15 @@ StoredVolume open_tiff_stack(const fs::path& path) {
   const TiffTags tags = file.tags();
   const std::vector<TiffPage> pages = file.pages();
   TiffDescription description = parse_tiff_description(tags, path);
-  if (description.axes.empty()) description.axes = {{'Z', double(pages.size())}};
+  const double described = description.planes();
+  const bool has_grown = description.may_be_first_stack && described < double(pages.size());
+  if (description.axes.empty() || has_grown) description.axes = {{'Z', double(pages.size())}};
   StoredVolume stored =
       stack_of(pages[0], description, description.dialect.empty() ? "TIFF" : description.dialect + " TIFF");
+  if (has_grown) {
+    stored.header.notes.emplace_back(fmt::format(
+        "It describes {} of its {} pages. The others were read as further slices.", described, pages.size()));
+  }
   if (description.may_be_one_block && pages.size() == 1 && tags.plain_data_offset) {
     attach_one_block(stored, path, pages[0], tags, description);
   } else {
