@@ -6,6 +6,9 @@
 
 namespace volmatch {
 
+/// The members of a cluster in a sample of single values.
+constexpr int kValuesInCluster = 64;
+
 /// So many places from index `first` on, among the voxels of a box. The `members` of a cluster share one slice.
 inline std::vector<Int3> scattered_places(const Box& among, int first, int places, int members) {
   const Int3 size = members == 1 ? Int3::all(1) : lesser(Int3{64, 64, 1}, (among.size + 23) / 24);

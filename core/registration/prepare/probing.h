@@ -2,7 +2,9 @@
 #pragma once
 
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_reduce.h>
 
+#include "core/geometry/tiling.h"
 #include "core/registration/prepare/probe_stages.h"
 #include "core/registration/prepare/scan.h"
 
@@ -46,6 +48,34 @@ std::vector<Finding<Probe>> probe_scan(const Scan& scan, const Probe& probe,
         box, [&](Executor* holder, const ScanView& view) { probe_view(holder, probe, view, own, &findings[first]); });
   });
   return findings;
+}
+
+inline std::vector<Band> bands_of(const Box& box) {
+  std::vector<Band> bands;
+  for (const Box& tile : split_into_tiles(box.size, {box.size.x, Band::kRows, 1}))
+    bands.push_back({{box.first + tile.first, tile.size}});
+  return bands;
+}
+
+/// Probes every voxel of `pieces`, and joins the findings to `start`.
+template <class Probe>
+Finding<Probe> survey(const Scan& scan, const Probe& probe, const std::vector<Box>& pieces, Finding<Probe> start) {
+  const auto add_pieces = [&](const auto& range, Finding<Probe> all) {
+    for (const Box& piece : range) {
+      const std::vector<Band> bands = bands_of(piece);
+      for (const Finding<Probe>& finding : probe_scan(scan, probe, bands, bands.size())) all = all.joined(finding);
+    }
+    return all;
+  };
+  return tbb::parallel_reduce(tbb::blocked_range(pieces.begin(), pieces.end()), start, add_pieces,
+                              std::mem_fn(&Finding<Probe>::joined));
+}
+
+inline std::vector<Box> pieces_to_survey(const Scan& scan, const Box& box) {
+  // A slice would cut through every chunk of a file that has them.
+  std::vector<Box> pieces = split_into_tiles(box.size, scan.is_large() ? Int3{512, 64, 64} : box.size);
+  for (Box& piece : pieces) piece.first += box.first;
+  return pieces;
 }
 
 }  // namespace volmatch

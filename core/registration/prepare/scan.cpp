@@ -1,16 +1,16 @@
 #include "core/registration/prepare/scan.h"
 
 #include <tbb/parallel_invoke.h>
-#include <tbb/parallel_reduce.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 
 #include "core/geometry/interpolate.h"
-#include "core/geometry/tiling.h"
 #include "core/registration/prepare/cluster.h"
+#include "core/registration/prepare/foreground.h"
 #include "core/registration/prepare/probing.h"
+#include "core/registration/prepare/usable_box.h"
 
 namespace volmatch {
 namespace {
@@ -45,30 +45,6 @@ Box mask_box_under(const Box& voxels, const Affine& mask_from_voxel, Int3 size) 
   return box.grown(Int3::all(1), size);
 }
 
-std::vector<Band> bands_of(const Box& box) {
-  std::vector<Band> bands;
-  for (const Box& tile : split_into_tiles(box.size, {box.size.x, Band::kRows, 1}))
-    bands.push_back({{box.first + tile.first, tile.size}});
-  return bands;
-}
-
-/// Probes every voxel of `pieces`, and joins the findings to `start`.
-template <class Probe>
-Finding<Probe> survey(const Scan& scan, const Probe& probe, const std::vector<Box>& pieces, Finding<Probe> start) {
-  const auto add_pieces = [&](const auto& range, Finding<Probe> all) {
-    for (const Box& piece : range) {
-      const std::vector<Band> bands = bands_of(piece);
-      for (const Finding<Probe>& finding : probe_scan(scan, probe, bands, bands.size())) all = all.joined(finding);
-    }
-    return all;
-  };
-  return tbb::parallel_reduce(tbb::blocked_range(pieces.begin(), pieces.end()), start, add_pieces,
-                              std::mem_fn(&Finding<Probe>::joined));
-}
-
-/// Of a sample of single values, in a large scan.
-constexpr int kValuesInCluster = 64;
-
 constexpr int kMostLag = DetailProbe::kLags - 1;
 using LagSums = std::array<double, DetailProbe::kLags>;
 
@@ -92,9 +68,10 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
     mask_from_voxel_ = source.grid().index_in(mask->grid());
     mask_.emplace(*mask, mask_box_under(usable_, mask_from_voxel_, mask->grid().size), sizes.most_whole_voxels);
   }
-  // Once before the values are sampled, so that a frame of missing voxels does not change the sample. In a large
-  // volume, that is worth a pass over the disk only for a mask.
+  // Once before the values are sampled, so that a frame of missing voxels or of padding does not change the sample. In
+  // a large volume, that is worth a pass over the disk only for a mask.
   if (mask_ || (may_have_gaps() && !is_large())) find_usable_box();
+  if (!blank_ && !is_large()) crop_padding(tuning);
   if (!blank_) choose_intensity_map();
   if (!blank_ && !std::isnan(map_.padding) && !is_large()) find_usable_box();
   if (blank_) return;
@@ -140,42 +117,36 @@ std::int64_t Scan::bytes_of(Int3 size) const {
 }
 
 void Scan::find_background() {
-  constexpr int kSamples = 600;
-  const int members = cluster_size(10);
-  std::vector<Int3> places;
-  for (int index = 0; index < kSamples / members; ++index) {
-    Box face = usable_;
-    face.first[index % 3] += index % 2 * (face.size[index % 3] - 1);
-    face.size[index % 3] = 1;
-    std::ranges::copy(scattered_places(face, index * members, members, members), std::back_inserter(places));
-  }
   std::map<double, int> tally;
-  for (const double value : probe_scan(*this, ValueProbe{}, places, members)) {
-    if (is_known(map_(value)) && ++tally[value] > kSamples / 5) background_ = value;
+  std::size_t samples = 0;
+  for (const std::vector<double>& face : sample_faces(*this, usable_)) {
+    samples += face.size();
+    for (const double value : face) {
+      if (is_known(map_(value))) ++tally[value];
+    }
   }
-}
-
-std::vector<Box> Scan::usable_pieces() const {
-  // A slice would cut through every chunk of a file that has them.
-  std::vector<Box> pieces = split_into_tiles(usable_.size, is_large() ? Int3{512, 64, 64} : usable_.size);
-  for (Box& piece : pieces) piece.first += usable_.first;
-  return pieces;
+  const auto commonest = std::ranges::max_element(tally, {}, [](const auto& entry) { return entry.second; });
+  if (commonest == tally.end() || 5 * std::size_t(commonest->second) <= samples) return;
+  const Foreground foreground = Foreground::of(*this, usable_, commonest->first);
+  if (foreground.is_textured && foreground.is_solid) background_ = commonest->first;
 }
 
 void Scan::find_usable_box() {
-  // A sample finds nearly all of it, and then only what lies outside is read.
-  const int members = cluster_size(kValuesInCluster);
-  const std::vector<Int3> places = scattered_places(usable_, 0, 1024, members);
-  const std::vector<double> values = probe_scan(*this, ValueProbe{}, places, members);
-  Box found;
-  for (std::size_t index = 0; index < places.size(); ++index) {
-    if (is_known(map_(values[index]))) found = found.joined(box_around(places[index]));
-  }
-  std::vector<Box> pieces = usable_pieces();
-  std::erase_if(pieces, [&](const Box& piece) { return found.joined(piece) == found; });
-  found = survey(*this, ExtentProbe{map_, found}, pieces, found);
+  const Box found = known_box(*this, usable_, map_);
   blank_ = count(found.size) == 0;
   if (!blank_) usable_ = found;
+}
+
+void Scan::crop_padding(const Tuning& tuning) {
+  // Padding may lie around air of another value. Each value is tried once, since a margin of it may stay.
+  for (std::vector<double> tried; tried.size() < 3;) {
+    const FaceValues faces = sample_faces(*this, usable_);
+    const auto* const constant = std::ranges::find_if(faces, [&](const std::vector<double>& face) {
+      return std::ranges::count(face, face[0]) == std::ssize(face) && std::ranges::count(tried, face[0]) == 0;
+    });
+    if (constant == faces.end()) return;
+    usable_ = without_padding(*this, usable_, tried.emplace_back(constant->front()), tuning);
+  }
 }
 
 void Scan::choose_intensity_map() {
@@ -187,7 +158,7 @@ void Scan::choose_intensity_map() {
   if (blank_) return;
   map_.padding = take_padding(sample);
   ValueRange range = usual_range(sample);
-  if (range.low == range.high) range = survey(*this, RangeProbe{}, usable_pieces(), range);
+  if (range.low == range.high) range = survey(*this, RangeProbe{}, pieces_to_survey(*this, usable_), range);
   blank_ = range.low == range.high;
   if (blank_) return;
   map_.centre = sample[sample.size() / 2];

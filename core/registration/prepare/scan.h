@@ -24,7 +24,7 @@ class Scan {
   /// Whether it has no two different known values.
   bool is_blank() const { return blank_; }
   const IntensityMap& intensity_map() const { return map_; }
-  /// The box around the voxels that are not missing. What lies outside it changes nothing.
+  /// The box around the voxels that are neither missing nor padding. What lies outside it changes nothing.
   const Box& usable_box() const { return usable_; }
   Grid usable_grid() const { return source_.grid().cropped(usable_); }
   /// The length of its finest detail, in the grid's unit.
@@ -34,7 +34,8 @@ class Scan {
   double smoothness() const { return smoothness_; }
   /// Mapped values below this are air, or whatever else is darkest.
   float air() const { return air_; }
-  /// The one value that much of its faces has, or NaN.
+  /// The constant value around a solid subject with texture, or NaN. Only such a background can turn out to be the
+  /// absence of data: the zeros of a mask, of photon counts or of a sparse stain are data.
   double background() const { return background_; }
 
   /// How many places of a sample make a cluster.
@@ -55,8 +56,8 @@ class Scan {
 
  private:
   void show(const ArrayRef& values, Int3 first, Executor* executor, const Looker& look) const;
-  std::vector<Box> usable_pieces() const;
   void find_usable_box();
+  void crop_padding(const Tuning& tuning);
   void choose_intensity_map();
   void find_background();
   void measure_detail(const Tuning& tuning);
