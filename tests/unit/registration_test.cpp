@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/compute/filters.h"
+#include "core/registration/output/dense_output.h"
 #include "core/registration/output/unfold.h"
 #include "tests/support/back_ends.h"
 #include "tests/support/random_volumes.h"
@@ -70,6 +71,25 @@ TEST_P(RegistrationStages, UnfoldAKnotAndLeaveTheRest) {
   image.download_to(values.data());
   EXPECT_GT(least_determinant(), 0.029F);
   EXPECT_EQ(field({38, 6, 6}), 0.3F);
+}
+
+TEST_P(RegistrationStages, AFieldThatFoldsOnEveryScaleBecomesSound) {
+  const Grid grid{{48, 40, 32}};
+  std::vector<float> values(3 * grid.voxels());
+  const FloatsOut nodes{values.data(), grid.size};
+  std::mt19937 random(1);
+  std::normal_distribution<float> noise;
+  for (std::int64_t index = 0; index < grid.voxels(); ++index) {
+    const Int3 at = voxel_at(index, grid.size);
+    // The middle half is mirrored along x.
+    const float mirrored = -2 * clamped(float(at.x - 24), -12.0F, 12.0F);
+    nodes.set_vector(at, {mirrored + noise(random), noise(random), noise(random)});
+  }
+  for (const bool is_dense : {false, true}) {
+    NodeField field{{}, grid, Floats::uploaded(executor(), values.data(), grid.size, 3), is_dense};
+    const Tile all{{{}, grid.size}, {{}, grid.size}};
+    EXPECT_GT(write_unfolded_field(Tiler(executor(), 1 << 30, 0, 0), field, grid, all, nullptr, {}).least_jacobian, 0);
+  }
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(RegistrationStages);

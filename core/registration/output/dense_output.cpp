@@ -123,7 +123,7 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
     unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence, field.held);
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
-    ease(field.nodes, mark_nodes(field, grid, written.folds), attempt / 2, 1 + squared(attempt), field.held);
+    ease(field.nodes, mark_nodes(field, grid, written.folds), attempt, field.held);
   }
   throw InputError(
       "no field without folds can be stored in single precision on this grid; check the volumes' origins and spacings");

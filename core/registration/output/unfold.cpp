@@ -30,13 +30,30 @@ void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, 
   }
 }
 
-}  // namespace
-
-void ease(Floats& field, Floats marks, int reach, int sweeps, Int3 held) {
-  for (int pass = 0; pass < reach; ++pass) marks = widen(marks);
+/// One multigrid cycle: the marked nodes are smoothed on `depth` coarser grids first, where a sweep reaches further.
+/// Returns the marks as far as they came to reach.
+Floats smooth_marked(Floats& field, Floats marks, int depth, int sweeps, Int3 held) {
+  if (depth > 0 && greatest(field.size()) > 2) {
+    const Floats coarse = halve(field);
+    Floats smoothed = coarse.shared();
+    const Int3 coarse_held = halved(held) + lesser(held, Int3::all(1));
+    marks = redouble(smooth_marked(smoothed, widen(halve(marks, 8)), depth - 1, sweeps, coarse_held), field.size());
+    field = add_coarse(field, combine(smoothed, 1, coarse, -1), 1);
+  }
   clear_first_layers(marks, held);
   for (int sweep = 0; sweep < sweeps; ++sweep)
     field = make_image<EaseFolds>(field.executor(), field.size(), 3, field, marks);
+  return marks;
+}
+
+}  // namespace
+
+void ease(Floats& field, Floats marks, int round, Int3 held) {
+  // Nearly all knots yield to these, which leave the rest of the field as it is.
+  constexpr int kNarrowRounds = 6;
+  const int narrow = lesser(round, kNarrowRounds);
+  for (int pass = 0; pass < narrow / 2; ++pass) marks = widen(marks);
+  smooth_marked(field, std::move(marks), (round - narrow + 1) / 2, 1 + squared(narrow), held);
 }
 
 void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence, Int3 held) {
@@ -58,7 +75,7 @@ void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence 
   marks = Tiler::move_to(executor, marks);
   for (int round = 0; round < rounds && folds > 0; ++round) {
     // A knot that holds out is smoothed, ever more widely.
-    if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds) / 4, round / 2, held);
+    if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds + 3) / 3, held);
     // Most folds open at once, and the list is then far shorter.
     open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed);
     folds = mark_folds();

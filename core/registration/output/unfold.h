@@ -16,7 +16,8 @@ enum class Persistence {
 void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound,
             Int3 held = {});
 
-/// Smooths the field `sweeps` times, up to `reach` nodes from those that are marked with 1, but for the `held` layers.
-void ease(Floats& field, Floats marks, int reach, int sweeps, Int3 held);
+/// Smooths the field around the nodes that are marked with 1, but for the `held` layers. The reach grows with each
+/// `round`, at last by doubling, so that even a field that folds everywhere is sound after a few.
+void ease(Floats& field, Floats marks, int round, Int3 held);
 
 }  // namespace volmatch
