@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 
+import hdf5_cases
 import laboratory_cases
 import nibabel
 import numpy as np
@@ -91,7 +92,7 @@ def test_nibabel_converts_what_is_not_read(volmatch, tmp_path, name):
 
 
 def test_h5py_undoes_a_compression_that_is_not_read(volmatch, tmp_path):
-    laboratory_cases.hdf5({"v": VOXELS}, compression="lzf")(tmp_path / "lzf.h5")
+    hdf5_cases.hdf5({"v": VOXELS}, compression="lzf")(tmp_path / "lzf.h5")
     follow(volmatch, volmatch("info", "lzf.h5", status=3), "lzf.h5")
     assert volmatch.json("info", "OUT.h5")["files"][0]["max"] == VOXELS.max()
 
@@ -107,5 +108,5 @@ def test_the_header_that_is_shown_for_raw_data_opens_it(volmatch, tmp_path):
 
 
 def test_an_hdf5_file_is_not_overwritten_through_its_data_set(volmatch, tmp_path):
-    laboratory_cases.hdf5({"v": VOXELS})(tmp_path / "scan.h5")
+    hdf5_cases.hdf5({"v": VOXELS})(tmp_path / "scan.h5")
     assert "would overwrite" in volmatch("info", "scan.h5:/v", "--json", "scan.h5", status=2).stderr

@@ -152,8 +152,11 @@ StoredVolume open_tiff_stack(const fs::path& path) {
   return stored;
 }
 
-fs::path companion_of_tiff(const fs::path& path) {
+fs::path companion_of_tiff(const fs::path& path) try {
   return parse_tiff_description(TiffFile(path).tags(), path).companion;
+} catch (const InputError&) {
+  // The other slices of its folder must still be kept from being overwritten.
+  return {};
 }
 
 StoredVolume open_tiff_slices(const std::vector<fs::path>& files) {
