@@ -38,12 +38,13 @@ def in_cylinder(volume: Volume, radius: float) -> Volume:
     return volume.with_data((1 + volume.data) * (0.5 + 0.5 * np.tanh(depth)))
 
 
-def draw(seed: int) -> Pair:
+def draw(seed: int, scale: float = 1) -> Pair:
     random = np.random.default_rng(seed)
     kind = KINDS[seed % len(KINDS)]
     is_small = kind == "tiny" or (kind == "unrelated" and random.random() < 0.4)
     shape = random.integers(10, 25, 3) if is_small else random.integers(36, 65, 3)
-    source, other = (Volume(grains((104, 104, 104), 2 * seed + number)) for number in range(2))
+    shape, side = (scale * shape).astype(int), int(104 * scale)
+    source, other = (Volume(grains((side, side, side), 2 * seed + number)) for number in range(2))
     if kind in ("core", "same_outline"):
         source, other = (in_cylinder(volume, 0.42 * shape.min()) for volume in (source, other))
     if kind == "torso":
@@ -108,8 +109,8 @@ def save(pair: Pair, suite: Path) -> str:
     return f"{pair.name}\trefuse\t-\t-\n" if pair.fixed_points is None else f"{pair.name}\terror\t0.5\t-\n"
 
 
-def make(suite: Path, is_lattice: bool, number: int) -> str:
-    return save(lattice(number) if is_lattice else draw(number), suite)
+def make(suite: Path, is_lattice: bool, number: int, scale: float) -> str:
+    return save(lattice(number) if is_lattice else draw(number, scale), suite)
 
 
 def main() -> None:
@@ -117,11 +118,12 @@ def main() -> None:
     parser.add_argument("suite", type=Path)
     parser.add_argument("--draws", type=int, default=500)
     parser.add_argument("--first", type=int, default=0, help="the first draw's seed")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the sides of the volumes")
     parser.add_argument("--lattices", action="store_true", help="lattices with periods of 7 to 20 voxels instead")
     options = parser.parse_args()
     numbers = range(7, 21) if options.lattices else range(options.first, options.first + options.draws)
     with Pool() as pool:
-        rows = pool.starmap(make, [(options.suite, options.lattices, number) for number in numbers])
+        rows = pool.starmap(make, [(options.suite, options.lattices, number, options.scale) for number in numbers])
     (options.suite / "targets.tsv").write_text("case\tmeasure\ttarget\tbest_peer\n" + "".join(rows))
 
 

@@ -3,6 +3,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include "core/compute/filters.h"
+#include "core/registration/blocks/block_matching.h"
 #include "core/registration/large/large_pair.h"
 #include "core/registration/large/layout.h"
 #include "core/registration/large/reach.h"
@@ -23,23 +24,34 @@ Deformation start_of(const ImagePair& pair, const RegistrationSettings& settings
                                 : Deformation{settings.start()};
 }
 
-/// Sets the verdict, and goes back from `fit` to what the images support.
+Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
+                  const Deformation& fitted, const Grid& region) {
+  // A region's pose is that of its surroundings, and says nothing about the region itself.
+  const bool is_own_pose = !settings.region || settings.model != Model::kDeformable ||
+                           box_under(region, pair.fixed.grid(0)).size == pair.fixed.size(0);
+  Signs signs{.texture = weigh_texture(pair, fitted, region),
+              .margin = is_own_pose ? margin_of(pose, pair.tuning) : std::nullopt,
+              .turn_degrees = is_own_pose ? pose.turn_degrees : 0};
+  // Two subjects may agree only once one is deformed, also where only a linear map is wanted.
+  if (signs.score(pair.tuning) < 0 && !fitted.field.nodes) {
+    Deformation matched{fitted.linear};
+    for (const BlockLevel& level : block_levels(pair.fixed.size(0), settings))
+      match_blocks(pair, level, std::nullopt, matched);
+    signs.texture = weigh_texture(pair, matched, region);
+  }
+  return judge(signs, pose, pair.tuning);
+}
+
+/// Goes back from `fit` to what the images support.
 Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose, Fit fit,
                    Report& report) {
-  const Tuning& tuning = pair.tuning;
-  const Deformation& fitted = fit.deformation;
-  const TextureWitness witness(pair);
-  report.verdict = judge(pair, pose, witness.measure(fitted, tuning.verdict_field_level));
   if (!report.verdict.matched() && !settings.force) {
     Deformation start = start_of(pair, settings);
     report.linear = start.linear;
     return {std::move(start)};
   }
   report.decisions.outcome = Outcome::kFit;
-  if (settings.force || !fitted.field.nodes || settings.initial_field || pose.score >= tuning.weak_pose) return fit;
-  const double without_field = witness.measure({pose.linear}, 0).correlation,
-               with_field = witness.measure(fitted, tuning.proof_field_level).correlation;
-  if (with_field >= tuning.proven_gain * without_field) return fit;
+  if (settings.force || !fit.deformation.field.nodes || is_field_proven(pair, pose, fit.deformation)) return fit;
   report.decisions.outcome = Outcome::kPose;
   return {{pose.linear}};
 }
@@ -129,7 +141,7 @@ void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit 
     report.statistics = outputs.write_linear(pair.tiler(), fit.deformation.linear);
   }
   auto [quality, maps] = assess(pair, fit, settings.smoothness * report.decisions.stiffness.most,
-                                {{}, pair.fixed.size(1)}, outputs.sinks());
+                                box_under(outputs.grid(), pair.fixed.grid(1)), outputs.sinks());
   quality.state_in(report);
   if (maps.errors && !report.verdict.matched()) maps.errors = combine(maps.errors, kMissing, maps.errors, 0);
   outputs.write_maps(pair.tiler(), maps, pair.fixed.grid(1));
@@ -185,6 +197,7 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   } else {
     fit.deformation.linear = report.linear = fit_linear_model(pair, settings, pose.linear, report.decisions);
   }
+  report.verdict = judge_fit(pair, settings, pose, fit.deformation, outputs.grid());
   fit = keep_supported(pair, settings, pose, std::move(fit), report);
 
   if (has_bricks && report.decisions.outcome == Outcome::kFit) {

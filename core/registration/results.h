@@ -42,6 +42,7 @@ class Outputs {
   Outputs(const Grid& grid, const RegistrationSettings& settings, const Sinks& sinks)
       : grid_(grid), settings_(settings), sinks_(sinks) {}
 
+  const Grid& grid() const { return grid_; }
   const Sinks& sinks() const { return sinks_; }
   /// Repairs the folds of `field`. Parts come after all that lie before them along every axis.
   FieldStatistics write_fields(const Tiler& tiler, NodeField& field, const PartOf& part_of = all_of) const;

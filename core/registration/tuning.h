@@ -39,6 +39,9 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// more for each step of the second below that.
   float noisy_correlation = -0.27F;
   float noise_blur_step = 0.12F;
+  /// A constant frame is padding if the image fills this share of the plane beside it. A head that only touches the
+  /// plane fills up to 0.1.
+  float least_cut_share = 0.2F;
   /// Backgrounds that cut the subject at the same voxel in this share of lines are the rim of a view.
   float shared_rim = 0.85F;
   /// A background on which this share of the other volume's tissue lies is the absence of data. Two people's brains
@@ -257,32 +260,36 @@ struct Tuning : PoseTuning, PrecisionTuning {
 
   // Verdict
 
-  /// Texture is compared on the finest level with at most so many voxels, under the field as it is on the level that
-  /// is so many above: a finer one fits even unrelated texture.
+  /// A field is put to the proof on the finest level with at most so many voxels, and the verdict on the next coarser.
   float most_texture_voxels = 1.2e6F;
+  /// For the verdict, the field is smoothed to so many levels above the texture. A finer one fits unrelated texture
+  /// too.
   int verdict_field_level = 4;
-  /// Large unrelated pairs reach a correlation of 0.06, and an MR and a CT 0.085.
-  float least_texture = 0.07F;
-  float least_significance = 5;
-  /// Beyond both of these, texture alone proves a match.
-  float sure_texture = 0.4F;
-  float sure_significance = 23;
-  /// Otherwise the pose's score must be the first times any other's, and more by the second, and by the third times the
-  /// other's square, if it is far from the start.
-  float least_margin = 1.2F;
-  float far_luck = 0.045F;
-  float small_part_luck = 0.6F;
-  /// The first alone is enough if this share of the blocks match alike in both directions. One outline around different
-  /// contents reaches 0.6.
-  float sure_two_way_agreement = 0.75F;
+  /// The verdict ignores places where the features' wide average has this share of their length, as outlines.
+  float outline_coherence = 0.4F;
+  // scripts/calibrate_verdict.py fits the next five.
+  /// The weight in the score of the logarithm of 1 + the texture's significance.
+  float significance_weight = 6.2F;
+  /// The weight of the texture's correlation, which speaks for small volumes.
+  float correlation_weight = 1.3F;
+  /// The weight of the logarithm of the pose's margin over other poses.
+  float margin_weight = 6.8F;
+  /// What a large turn from the start takes off the score.
+  float turn_weight = 5.3F;
+  /// The sum of those four terms at which the score is 0.
+  float least_evidence = 10;
   /// A mirror image with the first score that is better by the second factor shows a mirrored volume.
   float least_mirror_score = 0.25F;
   float mirror_margin = 1.3F;
-  /// Under a pose with less than the first score, the field stays only if, as it is so many levels up, it raises the
-  /// texture's correlation by the third factor. PET on CT gives up to 1.06, MR on CT 1.3.
+  /// Under a pose with a lower score, the field must prove itself, or only the pose is written.
   float weak_pose = 0.18F;
-  int proof_field_level = 3;
-  float proven_gain = 1.15F;
+  /// For that proof, the field is smoothed to so many levels above the texture.
+  int proof_field_level = 2;
+  /// The field must raise the texture's correlation by the pose's margin to this power: the more a rigid pose stands
+  /// out, the less likely it is that the shapes differ. PET on CT reaches 0.15, and two people's abdomens 0.26 or more.
+  float proof_exponent = 0.2F;
+  /// Under a better pose, the field must keep this share of the texture's correlation.
+  float harmless_share = 0.9F;
   /// Below this confidence a place counts as unsupported.
   float unsupported_confidence = 0.05F;
 };

@@ -57,7 +57,9 @@ def test_tiny_volumes_end_cleanly(volmatch, shape, model):
 
 def test_a_large_flat_background_gets_a_smooth_field(volmatch):
     source = Volume(np.zeros((96, 96, 96)))
-    source.data[32:64, 32:64, 32:64] = 1 + grains((32, 32, 32), 6)
+    # A ball, since zeros around an upright cube are padding.
+    ball = np.linalg.norm(source.points() - source.centre(), axis=-1) < 21
+    source.data[ball] = 1 + grains(source.data.shape, 6)[ball]
     fixed, truth = deformed(source, source, linear_map(rotation((1, 2, 0), 5), source.centre(), (3, -2, 1)))
     fixed.data[np.abs(fixed.data) < 1e-3] = 0
     field = volmatch.field(fixed, source)

@@ -122,15 +122,15 @@ double Case::mean_dice(const Volume& field) const {
 Score Case::score(const Registration& result) const {
   const std::string measure = column("measure");
   const bool matched = result.verdict.matched();
-  if (measure == "refuse") return {.met = !matched, .wrong = matched};
+  if (measure == "refuse") return {.met = !matched, .is_far_off = true, .verdict = result.verdict};
   const double target = std::stod(column("target"));
   if (measure == "dice") {
     const double dice = mean_dice(result.field);
-    return {dice, std::log((1 - dice) / (1 - target)), matched && dice >= target, matched && dice < 0.7 * target};
+    return {dice, std::log((1 - dice) / (1 - target)), matched && dice >= target, dice < 0.7 * target, result.verdict};
   }
   const double error = landmark_error(result.field);
   return {error, std::log(error / target), (matched || measure == "harm") && error <= target,
-          matched && error > greater(3 * target, least(result.field.grid.spacing()))};
+          error > greater(3 * target, least(result.field.grid.spacing())), result.verdict};
 }
 
 }  // namespace volmatch::testing

@@ -14,7 +14,10 @@ struct Score {
   /// The logarithm of the error, or of 1 - Dice, over its target. Means of this weigh all pairs alike.
   double log_ratio = 0;
   bool met = false;
-  bool wrong = false;  ///< Called matched, though far off or unrelated.
+  bool is_far_off = false;  ///< Always so for unrelated volumes.
+  Verdict verdict{};
+
+  bool is_wrong() const { return is_far_off && verdict.matched(); }
 };
 
 class Case {

@@ -19,8 +19,9 @@ namespace {
 
 struct Options {
   std::vector<std::string> suites, base, varied, tried, searched;
-  std::string only = ".", held_out = "^$", device = "cpu", table, fields;
+  std::string only = ".", held_out = "^$", device = "cpu", table, fields, signs;
   int jobs = 1;
+  bool force = false;
   double search_seconds = 60;
 };
 
@@ -65,7 +66,7 @@ struct Line {
 };
 
 std::string marked(const Score& score) {
-  return fmt::format("{:.4f}{}", score.figure, score.wrong ? " WRONG" : score.met ? "" : " missed");
+  return fmt::format("{:.4f}{}", score.figure, score.is_wrong() ? " WRONG" : score.met ? "" : " missed");
 }
 
 std::string failed_checks(const Verdict& verdict) {
@@ -101,7 +102,14 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
     RegistrationSettings settings = pair.settings;
     settings.tuning = changed(base, trials[trial]);
     Registration result;
-    const double ms = time_ms([&] { result = register_volumes(executor, pair.inputs, settings); });
+    double ms = 0;
+    try {
+      ms = time_ms([&] { result = register_volumes(executor, pair.inputs, settings); });
+    } catch (const std::exception& error) {
+      fmt::print("{} FAILED: {}\n", pair.column("case"), error.what());
+      line.scores[trial] = {.is_far_off = true};
+      return;
+    }
     line.scores[trial] = pair.score(result);
     if (!fields.empty())
       io::write_volume(fmt::format("{}/{}-{}.nrrd", fields, pair.column("case"), trial), result.field);
@@ -160,7 +168,7 @@ void print_summary(const Options& options, const std::vector<std::string>& trial
         if (line.suite != suite) continue;
         sum += line.scores[trial].log_ratio;
         met += int(line.scores[trial].met);
-        wrong += int(line.scores[trial].wrong);
+        wrong += int(line.scores[trial].is_wrong());
         ++rows;
       }
       if (rows > 0) fmt::print("{:>2}/{} {:.3f} | ", met, rows, std::exp(sum / rows));
@@ -179,6 +187,20 @@ void write_table(const std::string& path, const std::vector<std::string>& trials
   }
 }
 
+void write_signs(const Options& options, const std::vector<Line>& lines) {
+  auto file = fmt::output_file(options.signs);
+  file.print("suite\tcase\trelated\tfound\tsignificance\tcorrelation\tmargin\tturn_degrees\n");
+  for (const Line& line : lines) {
+    const Score& score = line.scores[0];
+    const std::optional<Signs>& signs = score.verdict.signs;
+    // A mirror image has a check of its own.
+    if (!signs || !std::ranges::all_of(std::span(score.verdict.checks).subspan(1), &Check::passes)) continue;
+    file.print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", options.suites[line.suite], line.pair.column("case"),
+               int(line.pair.column("measure") != "refuse"), int(!score.is_far_off), signs->texture.significance,
+               signs->texture.correlation, signs->margin.value_or(1), signs->turn_degrees);
+  }
+}
+
 void run(const Options& options) {
   std::vector<std::string> trials = list_trials(options);
   const Tuning base = changed({}, fmt::format("{}", fmt::join(options.base, ",")));
@@ -191,6 +213,7 @@ void run(const Options& options) {
         lines.push_back({suite, {options.suites[suite], row}});
     }
   }
+  for (Line& line : lines) line.pair.settings.force = options.force;
   std::vector<Line*> all(lines.size());
   std::iota(all.begin(), all.end(), lines.data());
   Executors executors(options.jobs);
@@ -203,6 +226,7 @@ void run(const Options& options) {
   }
   score(executors, base, trials, all, options.fields);
   print_summary(options, trials, lines);
+  if (!options.signs.empty()) write_signs(options, lines);
   if (!options.table.empty()) write_table(options.table, trials, lines);
 }
 
@@ -225,6 +249,8 @@ int main(int argc, char** argv) try {
   app.add_option("--device", options.device)->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--jobs", options.jobs, "Registrations at a time");
   app.add_option("--table", options.table, "Writes every figure to this file");
+  app.add_flag("--force", options.force, "Scores the fit of refused pairs too");
+  app.add_option("--signs", options.signs, "Writes what each verdict rests on to this file");
   app.add_option("--fields", options.fields, "Writes every field into this folder, as CASE-TRIAL.nrrd")
       ->check(CLI::ExistingDirectory);
   CLI11_PARSE(app, argc, argv);

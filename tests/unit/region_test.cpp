@@ -53,6 +53,17 @@ TEST_F(Region, KeepsTheStartIfNothingMatches) {
   EXPECT_EQ(result.error([](Double3) { return Double3{}; }), 0);
 }
 
+TEST_F(Region, IsNotMatchedByItsSurroundings) {
+  settings.bricks.margin = 40;
+  const Box unrelated = settings.region->grown(Int3::all(8), inputs.fixed.grid.size);
+  const auto voxels = inputs.fixed.as<std::uint16_t>();
+  for (std::int64_t index = 0; index < count(unrelated.size); ++index) {
+    const Int3 at = unrelated.first + voxel_at(index, unrelated.size), size = inputs.fixed.grid.size;
+    voxels[offset_of(at, size)] = inputs.moving.as<std::uint16_t>()[offset_of(size - 1 - at, size)];
+  }
+  EXPECT_FALSE(run().verdict.matched());
+}
+
 TEST_F(Region, MustLieInsideTheVolume) {
   for (const Box& box : {Box{{-1, 0, 0}, {9, 9, 9}}, Box{{0, 0, 104}, {9, 9, 9}}, Box{{5, 5, 5}, {9, 0, 9}}}) {
     settings.region = box;

@@ -1,55 +1,64 @@
-// What the verdict makes of evidence that is too thin by itself.
+// What the verdict makes of its signs, and where it measures them.
 #include "core/registration/quality/verdict.h"
 
-#include "core/registration/pose/sparse_matcher.h"
+#include <algorithm>
+
 #include "tests/support/back_ends.h"
 #include "tests/support/warped_pair.h"
 
 namespace volmatch::testing {
 namespace {
 
-class VerdictTest : public BackEndTest {
- protected:
-  ImagePair make_pair() {
-    const Tiler tiler(executor(), 1 << 30, 0, 0);
-    return {fixed_.emplace(tiler, fixed_scan_, Sampling{}, tuning),
-            moving_.emplace(tiler, moving_scan_, Sampling{}, tuning), tuning};
+bool matches(const Signs& signs) { return judge(signs, {}, {}).matched(); }
+
+TEST(Verdict, StrongSignsMakeUpForAWeakOne) {
+  const TextureAgreement faint{.correlation = 0.1, .significance = 2.5}, plain{.correlation = 0.5, .significance = 30};
+  EXPECT_TRUE(matches({.texture = faint, .margin = 2}));
+  EXPECT_FALSE(matches({.texture = faint, .margin = 1}));
+  EXPECT_FALSE(matches({.texture = faint, .margin = 2, .turn_degrees = 120}));
+  // A lattice has many good poses.
+  EXPECT_TRUE(matches({.texture = plain, .margin = 1, .turn_degrees = 120}));
+}
+
+TEST(Verdict, NoPoseMakesUpForTextureThatDoesNotAgree) {
+  const FoundPose pose{.searched_widely = true, .score = 0.4, .runner_up = 0.001};
+  EXPECT_FALSE(matches({.margin = margin_of(pose, {})}));
+  EXPECT_FALSE(margin_of({}, {}).has_value());
+}
+
+TEST(Verdict, AMirrorImageIsNamedWhateverTheScore) {
+  for (const double significance : {0.0, 30.0}) {
+    const Verdict verdict = judge({.texture = {.significance = significance}}, {.score = 0.3, .mirrored = 0.8}, {});
+    EXPECT_FALSE(verdict.matched());
+    EXPECT_FALSE(verdict.checks.back().passes());
+    EXPECT_STREQ(verdict.checks.back().name, "margin_over_mirror_image");
   }
-
-  Tuning tuning;
-  const Affine right{{}, {3, -1, 1}}, turned{{{0, 1, 0}, {-1, 0, 0}, {0, 0, 1}}, {47, 0, 0}};
-
- private:
-  const RegistrationInputs inputs_ = WarpedPair(48).make();
-  const ArraySource fixed_source_{inputs_.fixed}, moving_source_{inputs_.moving};
-  const Scan fixed_scan_{fixed_source_, nullptr, tuning}, moving_scan_{moving_source_, nullptr, tuning};
-  std::optional<Pyramid> fixed_, moving_;
-};
-
-TEST_P(VerdictTest, APromisingTextureWithFewCellsIsLookedAtMoreClosely) {
-  tuning.most_texture_voxels = 24 * 24 * 24;
-  const ImagePair pair = make_pair();
-  EXPECT_TRUE(judge(pair, {right}, {0.3, 4}).matched());
-  EXPECT_FALSE(judge(pair, {turned}, {0.3, 4}).matched());
-  EXPECT_FALSE(judge(pair, {right}, {0.1, 4}).matched());
 }
 
-TEST_P(VerdictTest, BothDirectionsMustConfirmAThinMargin) {
-  const ImagePair pair = make_pair();
-  EXPECT_GT(two_way_agreement(pair, right), 0.8);
-  EXPECT_LT(two_way_agreement(pair, turned), 0.2);
+class TextureSign : public BackEndTest {};
 
-  const auto matches = [&](const Affine& linear, double margin) {
-    const FoundPose pose{
-        .linear = linear, .searched_widely = true, .is_near_start = false, .score = 0.2 * margin, .runner_up = 0.2};
-    return judge(pair, pose, {0.3, 12}).matched();
+TEST_P(TextureSign, IsMeasuredInTheRegionAlone) {
+  constexpr int kSide = 64;
+  const Volume fixed = WarpedPair(kSide).make().fixed;
+  // Its upper half is turned inside out.
+  Volume moving(fixed.grid, fixed.type);
+  const auto voxels = moving.as<std::uint16_t>();
+  std::ranges::copy(fixed.as<std::uint16_t>(), voxels.begin());
+  std::ranges::reverse(voxels.subspan(voxels.size() / 2));
+
+  const Tuning tuning;
+  const ArraySource fixed_source(fixed), moving_source(moving);
+  const Scan fixed_scan(fixed_source, nullptr, tuning), moving_scan(moving_source, nullptr, tuning);
+  const Tiler tiler(executor(), 1 << 30, 0, 0);
+  const Pyramid first(tiler, fixed_scan, {}, tuning), second(tiler, moving_scan, {}, tuning);
+  const auto correlation_from = [&](int z) {
+    return weigh_texture({first, second, tuning}, {}, fixed.grid.cropped({{0, 0, z}, {kSide, kSide, 20}})).correlation;
   };
-  EXPECT_TRUE(matches(right, 1.3));
-  EXPECT_FALSE(matches(turned, 1.3));
-  EXPECT_FALSE(matches(right, 1.1));
+  EXPECT_GT(correlation_from(0), 0.95);
+  EXPECT_LT(std::abs(correlation_from(kSide - 20)), 0.1);
 }
 
-VOLMATCH_ON_ALL_BACK_ENDS(VerdictTest);
+VOLMATCH_ON_ALL_BACK_ENDS(TextureSign);
 
 }  // namespace
 }  // namespace volmatch::testing

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace volmatch {
 namespace {
 
@@ -13,14 +11,23 @@ double figure(const Json& summary, const char* group, const char* key) {
 
 std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
-std::string checks_in_words(const Json& checks) {
-  std::vector<std::string> words;
-  for (const auto& [key, check] : checks.items()) {
-    words.push_back(fmt::format("{} {:.3g} (at least {:.3g})", key, check.at("value").get<double>(),
-                                check.at("limit").get<double>()));
-    std::ranges::replace(words.back(), '_', ' ');
-  }
-  return words.empty() ? "none were needed" : fmt::format("{}", fmt::join(words, ", "));
+std::string score_in_words(const Json& summary) {
+  if (summary.value("signs", Json()).is_null()) return "none was needed";
+  const Json &signs = summary.at("signs"), &margin = signs.at("margin_over_other_poses");
+  return fmt::format(
+      "{:.1f}, where a match has at least 0: the texture correlates by {:.2f} with a significance of {:.1f}{}",
+      summary.at("checks").at("score").at("value").get<double>(), signs.at("texture_correlation").get<double>(),
+      signs.at("texture_significance").get<double>(),
+      margin.is_null() ? ""
+                       : fmt::format(", and the pose, turned by {:.0f} degrees, has a margin of {:.1f} over others",
+                                     signs.at("turn_degrees").get<double>(), margin.get<double>()));
+}
+
+Json describe_signs(const Signs& signs) {
+  return {{"texture_correlation", signs.texture.correlation},
+          {"texture_significance", signs.texture.significance},
+          {"margin_over_other_poses", signs.margin ? Json(*signs.margin) : Json()},
+          {"turn_degrees", signs.turn_degrees}};
 }
 
 /// It names its source, since only the measured noise gives a figure that is fit to quote.
@@ -77,6 +84,7 @@ Json describe_verdict(const Report& report, const RegistrationSettings& settings
   json["checks"] = Json::object();
   for (const Check& check : verdict.checks)
     json["checks"][check.name] = {{"value", check.value}, {"limit", check.limit}};
+  json["signs"] = verdict.signs ? describe_signs(*verdict.signs) : Json();
   json["unsupported"] = verdict.unsupported;
   if (settings.force) json["force"] = true;
   return json;
@@ -106,7 +114,7 @@ std::string verdict_in_words(const Json& summary) {
 report::Facts findings_of(const Json& summary) {
   return {{"Similarity", fmt::format("{:.3f} before, {:.3f} after", figure(summary, "similarity", "before"),
                                      figure(summary, "similarity", "after"))},
-          {"Checks", checks_in_words(summary.at("checks"))},
+          {"Score", score_in_words(summary)},
           {"Unsupported",
            fmt::format("{:.0f}% of the structure in the overlap", 100 * summary.at("unsupported").get<double>())},
           {"Uncertainty", uncertainty_in_words(summary)},

@@ -17,4 +17,11 @@ Box reached_box(const Grid& from, const std::function<Double3(Double3)>& map, co
   return box.grown(margin, to.size);
 }
 
+Box box_under(const Grid& from, const Grid& to) {
+  const Affine index = from.index_in(to);
+  const auto nearest = [&](Double3 corner) { return (nearest_inside(index(corner), to.size) + 0.5).as<int>(); };
+  const Int3 first = nearest(Double3::all(-0.49));
+  return {first, nearest(from.size.as<double>() - 0.51) + 1 - first};
+}
+
 }  // namespace volmatch

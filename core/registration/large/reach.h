@@ -11,4 +11,7 @@ namespace volmatch {
 /// none lies there, these are the nearest.
 Box reached_box(const Grid& from, const std::function<Double3(Double3)>& map, const Grid& to, Int3 margin);
 
+/// The voxels of `to` under those of `from`, which has the same axes.
+Box box_under(const Grid& from, const Grid& to);
+
 }  // namespace volmatch

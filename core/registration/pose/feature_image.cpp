@@ -15,20 +15,28 @@ Floats accumulate_runs(Executor& executor, const float* values, int length, int 
   return sums;
 }
 
+/// What uneven lighting adds to the central differences. It would tilt every faint gradient toward the light.
+Floats shading_of(const Floats& image, float air, const Tuning& tuning) {
+  Executor& executor = image.executor();
+  const Int3 cells = halved(image.size());
+  const Floats sums = smooth(halve(make_image<WeighSlopes>(executor, cells, 4, image, air)), tuning.sharpening_passes);
+  return redouble(redouble(make_image<MeanSlope>(executor, sums.size(), 3, sums), cells), image.size());
+}
+
 }  // namespace
 
-Floats orientation_features(const Floats& sharp, const Grid& grid, bool pools, float air, const Tuning& tuning) {
+Floats orientation_features(const Floats& sharp, const Grid& grid, bool pools, float air, float outline_coherence,
+                            const Tuning& tuning) {
   Executor& executor = sharp.executor();
   const Floats image = smooth(sharp, 1);
   const Floats sums = channel_sums(make_image<MeasureGradient>(executor, grid.size, 2, image));
   const Mat3<double> axes = grid.physical_from_index.linear * Mat3<double>::diagonal(Double3::all(1) / grid.spacing());
   Floats values =
-      make_image<OrientGradient>(executor, grid.size, kFeatureChannels, image, axes.inverse().transposed().as<float>(),
-                                 sums, tuning.orientation_floor, air);
+      make_image<OrientGradient>(executor, grid.size, kFeatureChannels, image, shading_of(image, air, tuning),
+                                 axes.inverse().transposed().as<float>(), sums, tuning.orientation_floor, air);
   values = pools ? halve(values) : smooth(values, 1);
   return make_image<SharpenFeatures>(executor, values.size(), kFeatureChannels, values,
-                                     smooth(values, tuning.sharpening_passes), tuning.thin_weight,
-                                     tuning.most_coherence);
+                                     smooth(values, tuning.sharpening_passes), tuning.thin_weight, outline_coherence);
 }
 
 FeatureImage::FeatureImage(const Pyramid& pyramid, double cell, const Tuning& tuning) : volume_(pyramid.grid(0)) {
@@ -42,7 +50,7 @@ FeatureImage::FeatureImage(const Pyramid& pyramid, double cell, const Tuning& tu
   const Resampling resampling(pyramid.size(level), stretch, {{}, fine.size});
   Executor& executor = pyramid.tiler().place_for(kFeatureBytes * fine.voxels() + 16 * count(pyramid.size(level)));
   values_ = orientation_features(resampling(Tiler::crop_to(executor, pyramid.whole(level), resampling.needed())), fine,
-                                 pools, pyramid.air(), tuning);
+                                 pools, pyramid.air(), tuning.most_coherence, tuning);
   grid_ = pools ? fine.scaled(Double3::all(2)) : fine;
   // A single cell across a thin volume lies in its middle.
   const Double3 middle = grid_.index_from_physical()(volume_.centre());

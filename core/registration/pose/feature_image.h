@@ -17,8 +17,10 @@ struct Extent {
 /// The memory that making features takes, for each voxel of the image.
 constexpr int kFeatureBytes = 112;
 
-/// The features of an image on `grid`, with a weight for each. They lie on the next coarser grid if `pools`.
-Floats orientation_features(const Floats& image, const Grid& grid, bool pools, float air, const Tuning& tuning);
+/// The features of an image on `grid`, with a weight for each. They lie on the next coarser grid if `pools`. A place is
+/// an outline if the features' wide average has `outline_coherence` times their length.
+Floats orientation_features(const Floats& image, const Grid& grid, bool pools, float air, float outline_coherence,
+                            const Tuning& tuning);
 
 class FeatureImage {
  public:

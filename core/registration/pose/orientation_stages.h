@@ -25,10 +25,46 @@ struct MeasureGradient {
   }
 };
 
+/// For each cell of 2×2×2 voxels: its gradient times a weight, and that weight, which is the inverse of the gradient's
+/// length. A wide average with such weights comes near the median gradient (Weiszfeld, 1937), which edges do not sway.
+struct WeighSlopes {
+  FloatsIn image;
+  float air;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    constexpr float kFlat = 1e-4F;
+    Float3 sum;
+    float mean = 0;
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) {
+      const float value = image.near(cell, cell_member(cell, member));
+      sum += (cell_member({}, member).as<float>() - 0.5F) * value;
+      mean += value / 8;
+    }
+    const bool counts = mean > air;
+    const float weight = 1 / (length(sum) + kFlat);
+    out.set_vector(cell, {counts ? sum.x * weight : 0, counts ? sum.y * weight : 0, counts ? sum.z * weight : 0});
+    out(cell, 3) = counts ? weight : 0;
+  }
+};
+
+/// From the wide average of WeighSlopes: what uneven lighting adds to the central differences.
+struct MeanSlope {
+  FloatsIn sums;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out.set_vector(at, sums.vector(at) / (sums(at, 3) + 1e-6F)); }
+};
+
 /// Writes the feature, of length 1 at a strong edge, then 1 if it is known, 1 if the voxel is brighter than air, and
 /// its length.
 struct OrientGradient {
   FloatsIn image;
+  FloatsIn shading;                 ///< Of MeanSlope, at every voxel.
   Mat3<float> physical_from_index;  ///< For gradients.
   FloatsIn gradient_sums;           ///< Of what MeasureGradient wrote.
   float floor_share, air;
@@ -37,7 +73,8 @@ struct OrientGradient {
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
-    const Float3 gradient = physical_from_index * central_differences(image, at);
+    const float solid = image(at) > air ? 1.0F : 0.0F;
+    const Float3 gradient = physical_from_index * (central_differences(image, at) - shading.vector(at) * solid);
     const Orientation feature = Orientation::of(gradient, gradient);
     // The mean over the places that have any, so that empty space does not lower it.
     const float sum = gradient_sums.data[0], usual = select_bits(sum > 0, gradient_sums.data[1] / sum, 1.0F);
@@ -46,7 +83,7 @@ struct OrientGradient {
     for (int channel = 0; channel < kOrientationChannels; ++channel)
       out(at, channel) = is_known(scale) ? feature[channel] * scale : 0;
     out(at, kKnownChannel) = is_known(scale) ? 1.0F : 0.0F;
-    out(at, kSolidChannel) = image(at) > air ? 1.0F : 0.0F;
+    out(at, kSolidChannel) = solid;
     out(at, kStrengthChannel) = is_known(scale) ? dot(gradient, gradient) * scale : 0;
   }
 };
@@ -107,6 +144,8 @@ struct CorrelateFeatures {
 
 VM_STAGE(CorrelateFeatures);
 VM_STAGE(MeasureGradient);
+VM_STAGE(WeighSlopes);
+VM_STAGE(MeanSlope);
 VM_STAGE(OrientGradient);
 VM_STAGE(SharpenFeatures);
 VM_STAGE(MeasureFeatures);

@@ -1,6 +1,7 @@
 #include "core/registration/pose/pose.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "core/registration/pose/sparse_matcher.h"
 #include "core/registration/pose/wide_search.h"
@@ -92,12 +93,10 @@ class PoseSearch {
     // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
     const std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
     const FoundPose first = choose(nearby, climb_best(coarse, tuning_.first_finalists));
-    if (settings_.initial ||
-        first.score >= lesser<double>(tuning_.clearly_right, tuning_.clear_margin * first.runner_up))
-      return first;
+    if (settings_.initial || is_clear(first)) return first;
     // Coarse cells rank a thin part's poses poorly, so more of them climb before a pair is given up.
     const FoundPose second = choose(nearby, climb_best(coarse, tuning_.more_finalists));
-    return second.score > tuning_.least_margin * first.score ? second : first;
+    return second.merit > tuning_.second_margin * first.merit ? second : first;
   }
 
  private:
@@ -117,9 +116,13 @@ class PoseSearch {
         result.runner_up = greater(result.runner_up, pose.score);
     }
     result.linear = oriented(chosen.map);
-    result.score = chosen.score;
-    result.is_near_start = distance(chosen, start_) <= tuning_.other_pose_distance;
+    result.score = chosen.score, result.merit = merit(chosen);
+    result.turn_degrees = degrees_from_start(chosen);
     return result;
+  }
+
+  bool is_clear(const FoundPose& pose) const {
+    return pose.score >= lesser<double>(tuning_.clearly_right, tuning_.clear_margin * pose.runner_up);
   }
 
   const Extent& body() const { return wide_.part_extent; }
@@ -133,7 +136,7 @@ class PoseSearch {
   PoseScorer scorer(double radius_cells, int points, Executor* executor) const {
     const double shortest =
         wide_.whole.spacing() * std::cbrt(double(count(wide_.whole.size(0))) / tuning_.most_feature_cells);
-    const double cell = greater(body().radius() / radius_cells, shortest);
+    const double cell = greater(wide_.body_radius() / radius_cells, shortest);
     const Floats drawn =
         FeatureImage(wide_.part, cell, tuning_)
             .draw_points(divide_up(points, PoseScorer::kPointsInGroup) * PoseScorer::kPointsInGroup, body().middle,
@@ -185,16 +188,22 @@ class PoseSearch {
     return poses;
   }
 
+  /// Their scores are lowered by their turns, until they climb again.
+  Poses likeliest(Poses poses, int wanted, double apart) const {
+    for (ScoredPose& pose : poses) pose.score /= 1 + turn_handicap(pose);
+    return best_distinct(poses, wanted, apart, body());
+  }
+
   Poses climb_best(const std::vector<Poses>& coarse, int finalists) const {
     Poses poses;
     for (const Poses& found : coarse)
-      std::ranges::copy(best_distinct(found, finalists, wide_.cell(), body()), std::back_inserter(poses));
+      std::ranges::copy(likeliest(found, finalists, wide_.cell()), std::back_inserter(poses));
     const int rounds = tuning_.climbing_rounds;
     poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, rounds, 0); });
     // Unless one is clearly right, the verdict rests on how high the others get, so all must reach their tops.
     const bool is_clear = std::ranges::max(poses, {}, &ScoredPose::score).score >= tuning_.clearly_right;
     if (!is_clear) poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, 0, rounds); });
-    poses = best_distinct(poses, tuning_.last_finalists, 2 * middle_.cell(), body());
+    poses = likeliest(poses, tuning_.last_finalists, 2 * middle_.cell());
     // Of a symmetric subject's two poses, the search may have met only one.
     add_reflections(poses[0], poses);
     return after(poses, [&](std::span<ScoredPose> all) {
@@ -203,13 +212,28 @@ class PoseSearch {
     });
   }
 
+  /// For a pose that does not mirror.
+  double degrees_from_start(const ScoredPose& pose) const {
+    const Mat3<double> change = start_.map.linear.inverse() * pose.map.linear;
+    const double cosine = ((change.x.x + change.y.y + change.z.z) / std::cbrt(std::abs(change.determinant())) - 1) / 2;
+    return std::acos(clamped(cosine, -1.0, 1.0)) * 180 / std::numbers::pi;
+  }
+  double turn_handicap(const ScoredPose& pose) const {
+    return pose.mirrors() ? 0 : tuning_.turned_better * turn_share(degrees_from_start(pose));
+  }
+
   /// The score, less what a pose must gain to be worth leaving the start for.
   double merit(const ScoredPose& pose) const {
     const double away = distance(pose, start_);
     if (away == 0) return greater(pose.score, 0.0);
     if (pose.mirrors() || !is_within_max_shift(oriented(pose.map), pair_.fixed.grid(0), settings_)) return -1;
-    return pose.score / (1 + tuning_.clearly_better + tuning_.far_better * away / (away + tuning_.other_pose_distance) +
-                         (pose.scales() && !start_.scales() ? tuning_.scaled_better : 0));
+    // Two subjects' headers share no origin, but both views are mostly centred on the same part.
+    const ScoredPose centred{Affine{{}, wide_.whole_extent.middle - start_.map(body().middle)} * start_.map};
+    const double off_centre = lesser(away, distance(pose, centred));
+    const double handicap = 1 + tuning_.clearly_better +
+                            tuning_.far_better * away / (away + tuning_.other_pose_distance) + turn_handicap(pose) +
+                            (pose.scales() && !start_.scales() ? tuning_.scaled_better : 0);
+    return (pose.score - tuning_.off_centre_cost * off_centre / (off_centre + 1)) / handicap;
   }
 
   const ImagePair& pair_;
@@ -227,6 +251,12 @@ FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings)
   for (const Pyramid* pyramid : {&pair.fixed, &pair.moving}) pyramid->begin_contrasts(coarse_level(*pyramid) - 1);
   const auto [fixed, moving] = extents_of(pair);
   return PoseSearch(pair, settings, fixed, moving).run();
+}
+
+double turn_share(double degrees) {
+  // Subjects in a scanner differ by up to about 25 degrees, where this is a half.
+  const double versine = 1 - std::cos(degrees * std::numbers::pi / 180);
+  return versine / (versine + 0.1);
 }
 
 bool is_within_max_shift(const Affine& pose, const Grid& fixed, const RegistrationSettings& settings) {

@@ -8,7 +8,8 @@ struct PoseTuning {
 
   /// Gradients below this share of the usual one count as flat.
   float orientation_floor = 0.05F;
-  /// The passes of the wide average that is taken out of the features, and that tells outlines from texture.
+  /// The passes of the wide average that is taken out of the gradients and of the features, and that tells outlines
+  /// from texture.
   int sharpening_passes = 4;
   /// The weight of a place in air, such as a couch, beside one in the subject.
   float thin_weight = 0.1F;
@@ -64,6 +65,8 @@ struct PoseTuning {
   /// If the best then has less than the first times another's score, so many climb.
   float clear_margin = 1.7F;
   int more_finalists = 160;
+  /// The best of those further poses is taken only if it is this many times as good as the first.
+  float second_margin = 1.2F;
   /// So many rounds take a step of so many cells, and as many then half of it. A score's peak is a parabola for about
   /// half a cell.
   int climbing_rounds = 2;
@@ -78,10 +81,12 @@ struct PoseTuning {
   float clearly_better = 0.1F;
   float far_better = 0.3F;
   float scaled_better = 0.15F;
-
-  /// A texture that correlates so well and yet is not significant has too few cells, and is looked at a level finer.
-  /// A small head in a large field has 0.3, and large unrelated pairs 0.06.
-  float promising_texture = 0.2F;
+  /// The share by which a turned pose must beat one that is not. Two subjects mostly lie alike, and among all turns
+  /// chance reaches higher than among the few slight ones.
+  float turned_better = 0.3F;
+  /// What a pose loses of its score if it is far from the start, and also from the start with the volumes' middles on
+  /// each other. That is about as much as chance scores differ.
+  float off_centre_cost = 0.04F;
 };
 
 }  // namespace volmatch

@@ -27,16 +27,15 @@ int level_of_cells(const ImagePair& pair) {
 
 }  // namespace
 
-SparseMatcher::SparseMatcher(const ImagePair& pair)
-    : SparseMatcher(pair, level_of_cells(pair), pair.tuning.pose_radius) {}
+SparseMatcher::SparseMatcher(const ImagePair& pair) : SparseMatcher(pair, level_of_cells(pair)) {}
 
-SparseMatcher::SparseMatcher(const ImagePair& pair, int level, int radius)
+SparseMatcher::SparseMatcher(const ImagePair& pair, int level)
     : pair_(pair),
       cells_(pair.fixed.grid(level)),
       pooling_(lesser(level, 1)),
       image_level_(level - pooling_),
       windows_{lesser(Int3::all(kBlockSide), cells_.size),
-               searchable(Int3::all(2 * radius + 1), pair.fixed.grid(0).size)},
+               searchable(Int3::all(2 * pair.tuning.pose_radius + 1), pair.fixed.grid(0).size)},
       border_(border_for(cells_.size, windows_.search)),
       candidates_(windows_.search),
       ranks_(Image<std::uint32_t>::uploaded(pair.device(), candidates_.ranks)),
@@ -88,11 +87,11 @@ Image<ByteVoxel> SparseMatcher::moving_voxels(const Affine& pose) const {
   return make_image<InterleaveDescriptors, ByteVoxel>(pair_.device(), moving.size(), 1, moving, Int3{}, fixed_);
 }
 
-std::vector<Int3> SparseMatcher::search(const Image<ByteVoxel>& blocks, const Image<ByteVoxel>& other) const {
+std::vector<Int3> SparseMatcher::search(const Image<ByteVoxel>& moving) const {
   const Image<SearchKey> keys(pair_.device(), nodes_.size);
-  pair_.device().search({.size = blocks.size(),
-                         .fixed_bytes = blocks.data(),
-                         .moving_bytes = other.data(),
+  pair_.device().search({.size = fixed_voxels_.size(),
+                         .fixed_bytes = fixed_voxels_.data(),
+                         .moving_bytes = moving.data(),
                          .windows = windows_,
                          .nodes = {nodes_.first + border_, nodes_.size, nodes_.step},
                          .ranks = ranks_.data(),
@@ -106,30 +105,12 @@ std::vector<Int3> SparseMatcher::search(const Image<ByteVoxel>& blocks, const Im
 
 std::vector<PointMatch> SparseMatcher::match(const Affine& pose) const {
   std::vector<PointMatch> matches;
-  for (const Int3 shift : search(fixed_voxels_, moving_voxels(pose))) {
+  for (const Int3 shift : search(moving_voxels(pose))) {
     const Int3 cell = nodes_.voxel(voxel_at(textured_nodes_[matches.size()], nodes_.size));
     matches.push_back(
         {cells_.physical_from_index(cell.as<double>()), cells_.physical_from_index((cell + shift).as<double>())});
   }
   return matches;
-}
-
-double SparseMatcher::two_way_agreement(const Affine& pose) const {
-  const Image<ByteVoxel> moving = moving_voxels(pose);
-  const std::vector<Int3> there = search(fixed_voxels_, moving), back = search(moving, fixed_voxels_);
-  double agreeing = 0;
-  for (std::size_t block = 0; block < there.size(); ++block) {
-    const Int3 miss = there[block] + back[block];
-    agreeing += int(dot(miss, miss) <= 1);
-  }
-  return agreeing / greater(1.0, double(there.size()));
-}
-
-double two_way_agreement(const ImagePair& pair, const Affine& pose) {
-  // The smaller volume's blocks are the likelier to have a counterpart.
-  if (count(pair.moving.size(0)) < count(pair.fixed.size(0)))
-    return two_way_agreement(pair.exchanged(), pose.inverse());
-  return SparseMatcher(pair).two_way_agreement(pose);
 }
 
 }  // namespace volmatch

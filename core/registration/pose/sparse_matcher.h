@@ -16,13 +16,12 @@ class SparseMatcher {
   double cell_size() const;
   /// Pairs (x, y) of fixed points such that x looks like the moving point pose(y).
   std::vector<PointMatch> match(const Affine& pose) const;
-  double two_way_agreement(const Affine& pose) const;
 
  private:
   Image<ByteVoxel> moving_voxels(const Affine& pose) const;
-  /// Where each textured block of the first image lies in the other, in cells.
-  std::vector<Int3> search(const Image<ByteVoxel>& blocks, const Image<ByteVoxel>& other) const;
-  SparseMatcher(const ImagePair& pair, int level, int radius);
+  /// Where each textured block lies in the moving image, in cells.
+  std::vector<Int3> search(const Image<ByteVoxel>& moving) const;
+  SparseMatcher(const ImagePair& pair, int level);
   void choose_blocks();
   Descriptors describe_moving(const Affine& pose, Int3 border) const;
 
@@ -39,8 +38,5 @@ class SparseMatcher {
   Nodes nodes_;
   std::vector<int> textured_nodes_;
 };
-
-/// The share of the blocks whose match around `pose` is the same, to a cell, when the volumes are exchanged.
-double two_way_agreement(const ImagePair& pair, const Affine& pose);
 
 }  // namespace volmatch

@@ -16,9 +16,10 @@ struct WideSearch {
   /// For each weight of outlines, the best shift for each turn and for its mirror image. Scores compare only within one
   /// such list.
   std::vector<std::vector<ScoredPose>> run(const std::vector<float>& flat_weights) const;
+  /// The part's radius of gyration, or less if it is so elongated that cells would be as long as it is wide.
+  double body_radius() const;
 
  private:
-  double body_radius() const;
   std::vector<Mat3<double>> linear_maps(double cell) const;
   std::vector<Floats> draw_points(Executor& executor, double cell, const std::vector<float>& flat_weights) const;
   /// The cells of the whole that the part's middle visits.

@@ -1,19 +1,26 @@
 #include "core/registration/quality/texture.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/large/reach.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/pose/orientation_stages.h"
 
 namespace volmatch {
 
-TextureWitness::TextureWitness(const ImagePair& pair, int level) : pair_(pair), level_(level) {
-  fixed_ = features_of(pair.fixed.whole(level_), pair.fixed);
-}
+TextureWitness::TextureWitness(const ImagePair& pair, int level, const Grid& region, Outlines outlines)
+    : pair_(pair),
+      level_(level),
+      cells_(box_under(region, pair.fixed.grid(level + 1))),
+      outlines_(outlines),
+      fixed_(features_of(pair.fixed.whole(level), pair.fixed)) {}
 
 Floats TextureWitness::features_of(const Floats& stored, const Pyramid& pyramid) const {
   const Grid grid = pair_.fixed.grid(level_);
   Executor& executor = pair_.tiler().place_for(kFeatureBytes * grid.voxels());
-  return orientation_features(Tiler::move_to(executor, stored), grid, true, pyramid.air(), pair_.tuning);
+  return Tiler::crop_to(executor,
+                        orientation_features(Tiler::move_to(executor, stored), grid, true, pyramid.air(),
+                                             pair_.tuning.outline_coherence, pair_.tuning),
+                        cells_);
 }
 
 TextureAgreement TextureWitness::measure(const Deformation& deformation, int coarser) const {
@@ -22,9 +29,11 @@ TextureAgreement TextureWitness::measure(const Deformation& deformation, int coa
     smoothed.field = deformation.field.on_level(level_ + coarser, pair_.fixed);
     smoothed.field.nodes = smooth(smoothed.field.nodes, 1);
   }
+  // Fibres, layers and a single slice look like outlines throughout, and then all places count alike.
+  constexpr float kLeastWeight = 1e-4F;
   const Floats moving = features_of(pair_.warp(smoothed, level_), pair_.moving);
-  const std::vector<double> sums = sum_channels(
-      make_image<CorrelateFeatures>(fixed_.executor(), fixed_.size(), 5, fixed_, moving, pair_.tuning.flat_weight));
+  const std::vector<double> sums = sum_channels(make_image<CorrelateFeatures>(
+      fixed_.executor(), fixed_.size(), 5, fixed_, moving, outlines_ == Outlines::kCount ? 1.0F : kLeastWeight));
   if (!(sums[4] > 0)) return {};
   const double correlation = clamped(sums[0] / std::sqrt(sums[1] * sums[2]), -0.999, 0.999);
   return {correlation, std::atanh(correlation) * sums[3] / std::sqrt(sums[4])};

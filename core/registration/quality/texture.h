@@ -1,4 +1,4 @@
-// A witness that the field was not fitted to: how well fine texture agrees, away from outlines.
+// A witness that the field was not fitted to: how well the directions of edges agree.
 #pragma once
 
 #include "core/registration/warp/image_pair.h"
@@ -11,13 +11,12 @@ struct TextureAgreement {
   double significance = 0;
 };
 
+enum class Outlines { kCount, kAreIgnored };
+
 class TextureWitness {
  public:
-  explicit TextureWitness(const ImagePair& pair) : TextureWitness(pair, usual_level(pair)) {}
-  TextureWitness(const ImagePair& pair, int level);
-  static int usual_level(const ImagePair& pair) {
-    return pair.fixed.first_level_within(pair.tuning.most_texture_voxels);
-  }
+  /// Looks at the images of `level`, where the voxels of `region` lie.
+  TextureWitness(const ImagePair& pair, int level, const Grid& region, Outlines outlines);
 
   /// Under the field as it is at a scale of 2^coarser voxels of the witness. A finer one can fit even unrelated
   /// texture.
@@ -28,6 +27,8 @@ class TextureWitness {
 
   const ImagePair& pair_;
   int level_;
+  Box cells_;
+  Outlines outlines_;
   Floats fixed_;
 };
 

@@ -2,65 +2,82 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "core/registration/pose/sparse_matcher.h"
+#include "core/registration/large/reach.h"
 
 namespace volmatch {
 namespace {
 
-/// A small subject in a large field has few cells on the witness's usual level.
-TextureAgreement with_enough_cells(const TextureAgreement& texture, const ImagePair& pair, const Affine& pose) {
-  const int level = TextureWitness::usual_level(pair);
-  const bool lacks_cells =
-      texture.correlation >= pair.tuning.promising_texture && texture.significance < pair.tuning.least_significance;
-  return lacks_cells && level > 0 ? TextureWitness(pair, level - 1).measure({pose}, 0) : texture;
+/// The margin counts within these. scripts/calibrate_verdict.py has the same terms as `Signs::score`.
+constexpr double kLeastMargin = 0.5, kMostMargin = 4;
+
+int finest_level_within(const ImagePair& pair, const Grid& region, double voxels) {
+  int level = 0;
+  while (double(count(box_under(region, pair.fixed.grid(level)).size)) > voxels) ++level;
+  return level;
+}
+
+std::string doubts_in_words(const Signs& signs) {
+  std::string words =
+      fmt::format("Away from outlines their texture correlates by {:.2f}, with a significance of {:.1f}",
+                  signs.texture.correlation, signs.texture.significance);
+  if (signs.margin)
+    words += fmt::format(", and the pose fits {:.2f} times as well as the best other one", *signs.margin);
+  if (turn_share(signs.turn_degrees) > 0.5)
+    words += fmt::format(", after a turn of {:.0f} degrees", signs.turn_degrees);
+  return words + ". If they do show the same, give a start, or mask what only one of them has";
 }
 
 }  // namespace
 
-Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& measured) {
-  const Tuning& tuning = pair.tuning;
-  const TextureAgreement texture = with_enough_cells(measured, pair, pose.linear);
-  Verdict verdict{.checks = {{"texture_correlation", texture.correlation, tuning.least_texture},
-                             {"texture_significance", texture.significance, tuning.least_significance}}};
-  const auto ratio = [&](double other) { return greater(pose.score, 0.0) / greater(other, 1e-3); };
-  // A lattice has many good poses, and no rigid one fits a sample that is strongly deformed.
-  const bool is_beyond_chance =
-      texture.correlation >= tuning.sure_texture && texture.significance >= tuning.sure_significance;
-  if (pose.searched_widely && !is_beyond_chance) {
-    // The best of millions of poses stands out a little by chance, and more so for a small part, where all score
-    // higher.
-    const double luck = pose.is_near_start ? 0 : tuning.far_luck + tuning.small_part_luck * squared(pose.runner_up);
-    Check margin{"margin_over_other_poses", ratio(pose.runner_up),
-                 tuning.least_margin + luck / greater(pose.runner_up, 1e-3)};
-    std::optional<Check> both_ways;
-    if (!margin.passes() && margin.value >= tuning.least_margin) {
-      // Luck does not also make each block find its partner from both sides.
-      both_ways = {"two_way_agreement", two_way_agreement(pair, pose.linear), tuning.sure_two_way_agreement};
-      if (both_ways->passes()) margin.limit = tuning.least_margin;
-    }
-    verdict.checks.push_back(margin);
-    if (both_ways) verdict.checks.push_back(*both_ways);
-  }
-  if (pose.mirrored >= tuning.least_mirror_score) {
-    verdict.checks.push_back({"margin_over_mirror_image", ratio(pose.mirrored), 1 / tuning.mirror_margin});
-    if (!verdict.checks.back().passes()) {
-      verdict.failure = fmt::format(
-          "one looks mirrored: its mirror image fits far better ({:.2f} against {:.2f}), and no field without folds "
-          "can mirror. Check the axes' directions and the order of the slices",
-          pose.mirrored, pose.score);
-      return verdict;
-    }
-  }
-  if (const auto failed = std::ranges::find_if_not(verdict.checks, &Check::passes); failed != verdict.checks.end()) {
-    std::string name = failed->name;
-    std::ranges::replace(name, '_', ' ');
+double Signs::score(const Tuning& tuning) const {
+  return tuning.significance_weight * std::log1p(greater(texture.significance, 0.0)) +
+         tuning.correlation_weight * texture.correlation + tuning.margin_weight * std::log(margin.value_or(1)) -
+         tuning.turn_weight * turn_share(turn_degrees) - tuning.least_evidence;
+}
+
+std::optional<double> margin_of(const FoundPose& pose, const Tuning& tuning) {
+  if (pose.searched_widely) return clamped(pose.score / greater(pose.runner_up, 1e-3), kLeastMargin, kMostMargin);
+  return pose.score >= tuning.clearly_right ? std::optional(kMostMargin) : std::nullopt;
+}
+
+TextureAgreement weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region) {
+  // On the finest level, two subjects share too little, and the fringe of one outline passes for texture.
+  const int level = 1 + finest_level_within(pair, region, pair.tuning.most_texture_voxels);
+  return TextureWitness(pair, level, region, Outlines::kAreIgnored).measure(fitted, pair.tuning.verdict_field_level);
+}
+
+Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
+  const Check score{.name = "score", .value = signs.score(tuning), .limit = 0};
+  Verdict verdict{.signs = signs, .checks = {score}};
+  if (!score.passes()) {
     verdict.failure = fmt::format(
-        "they look unrelated, or share too little detail: the {} is {:.2f}, and a match has at least {:.2f}", name,
-        failed->value, failed->limit);
+        "they look unrelated, or share too little detail: the score is {:.1f}, and a match has at least 0. {}",
+        score.value, doubts_in_words(signs));
+  }
+  if (pose.mirrored < tuning.least_mirror_score) return verdict;
+  verdict.checks.push_back({.name = "margin_over_mirror_image",
+                            .value = greater(pose.score, 0.0) / pose.mirrored,
+                            .limit = 1 / tuning.mirror_margin});
+  if (!verdict.checks.back().passes()) {
+    verdict.failure = fmt::format(
+        "one looks mirrored: its mirror image fits far better ({:.2f} against {:.2f}), and no field without folds "
+        "can mirror. Check the axes' directions and the order of the slices",
+        pose.mirrored, pose.score);
   }
   return verdict;
+}
+
+bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted) {
+  const Tuning& tuning = pair.tuning;
+  const std::optional<double> margin = margin_of(pose, tuning);
+  if (!margin) return true;
+  // Under a good pose, a field need only do no harm, which shows on a coarser level too.
+  const bool is_weak = pose.score < tuning.weak_pose;
+  const TextureWitness witness(pair, pair.fixed.first_level_within(tuning.most_texture_voxels) + int(!is_weak),
+                               pair.fixed.grid(0), Outlines::kCount);
+  const double needed_gain = is_weak ? std::pow(*margin, tuning.proof_exponent) : tuning.harmless_share;
+  return witness.measure(fitted, tuning.proof_field_level - int(!is_weak)).correlation >=
+         needed_gain * witness.measure({pose.linear}, 0).correlation;
 }
 
 }  // namespace volmatch

@@ -9,6 +9,19 @@
 
 namespace volmatch {
 
+/// What the score of a match is made of.
+struct Signs {
+  /// Away from outlines, under a field that is too smooth to have been fitted to it.
+  TextureAgreement texture{};
+  /// How many times better the pose fits than the best other one. Empty if no pose was sought for what is judged.
+  std::optional<double> margin{};
+  /// Of the pose, from the start.
+  double turn_degrees = 0;
+
+  /// A logistic regression's log odds that the volumes match, shifted so that a match has at least 0.
+  double score(const Tuning& tuning) const;
+};
+
 /// A quantity that the verdict rests on. It passes if it reaches its limit.
 struct Check {
   const char* name;
@@ -22,6 +35,8 @@ struct Verdict {
   double similarity_before = 0, similarity_after = 0;
   /// The share of the overlap's structure where the confidence is near 0.
   double unsupported = 0;
+  /// Both are empty if a volume is constant, or the two are equal.
+  std::optional<Signs> signs{};
   std::vector<Check> checks{};
   /// Empty if they matched.
   Message failure{};
@@ -29,7 +44,16 @@ struct Verdict {
   bool matched() const { return failure.empty(); }
 };
 
-/// Sets the checks and the failure.
-Verdict judge(const ImagePair& pair, const FoundPose& pose, const TextureAgreement& measured);
+/// How many times better than any other the pose fits, up to the most that counts. Empty if it was not sought.
+std::optional<double> margin_of(const FoundPose& pose, const Tuning& tuning);
+
+/// The texture sign, where the voxels of `region` lie.
+TextureAgreement weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region);
+
+/// Sets the signs, the checks and the failure.
+Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning);
+
+/// Whether the field is better than the pose alone. It can follow shading, or what PET and CT do not share.
+bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted);
 
 }  // namespace volmatch
