@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <thread>
 
 #include "app/library/api/sinks.h"
 #include "app/library/api/warm_devices.h"
@@ -34,6 +35,10 @@ class Interface : public ::testing::Test {
     WarmDevices::of_process().keep(on_gpu_, std::move(gpu));
   }
   ~Interface() override { api::release_memory(); }
+
+  void keep_second_gpu_executor() const {
+    WarmDevices::of_process().keep(on_gpu_, std::make_unique<SeparateMemory>(*cpu_, "cuda:0"));
+  }
 
   static api::Array lend(const Volume& volume, std::optional<int> gpu = {}) {
     return {.data = volume.memory.data(), .header = {kSize, api::PixelType::kUint16}, .gpu = gpu};
@@ -76,6 +81,7 @@ TEST_F(Interface, PutsAnyBoxInItsPlaceInABuffer) {
     expected[3 * offset_of(box.first + voxel_at(index / 3, box.size), Int3::all(kSide)) + index % 3] = values[index];
 
   Call call(on_gpu_, {});
+  keep_second_gpu_executor();
   const auto from_host = [&](void* to) { std::ranges::copy(values, static_cast<float*>(to)); };
   const auto from_device = [&](void* to) { Floats::uploaded(call, values).download_to(static_cast<float*>(to)); };
   for (const std::optional<int> gpu : {std::optional<int>(), {0}}) {
@@ -85,6 +91,28 @@ TEST_F(Interface, PutsAnyBoxInItsPlaceInABuffer) {
       EXPECT_EQ(room_, expected);
     }
   }
+}
+
+TEST_F(Interface, LeavesTheFirstExecutorAloneWhenAnotherFillsABuffer) {
+  std::vector<float> values(room_.size());
+  std::iota(values.begin(), values.end(), 1.0F);
+  Call first(on_gpu_, {});
+  keep_second_gpu_executor();
+  auto twins_memory = std::make_unique<SeparateMemory>(*cpu_, "cuda:0");
+  const SeparateMemory& twins_bus = *twins_memory;
+  Call twin(std::move(twins_memory), {});
+  SeparateMemory other_gpu(*cpu_, "cuda:1");
+  const Box all{{}, Int3::all(kSide)};
+  const auto sink = open_sink(api::Buffer{room_.data(), kSize, 3, 0}, Grid{all.size}, 3, "out", first);
+  for (Executor* maker : std::array<Executor*, 2>{&twin, &other_gpu}) {
+    std::ranges::fill(room_, 0);
+    std::thread([&] {
+      sink->write(all, [&](void* to) { Floats::uploaded(*maker, values).download_to(static_cast<float*>(to)); });
+    }).join();
+    EXPECT_EQ(room_, values);
+  }
+  EXPECT_EQ(first.peak_memory(), 0);
+  EXPECT_EQ(twins_bus.downloaded_bytes(), 0);
 }
 
 TEST_F(Interface, TakesStridedArraysFromTheGpuAndComputesThere) {

@@ -1,17 +1,21 @@
 #include "app/library/api/call.h"
 
 #include "app/library/api/warm_devices.h"
-#include "core/compute/image.h"
-#include "core/host_memory.h"
 #include "volmatch/errors.h"
 
 namespace volmatch {
+namespace {
+
+thread_local DownloadDiversion* diversion_of_thread = nullptr;
+
+}  // namespace
 
 void check_stop(const std::stop_token& stop) {
   if (stop.stop_requested()) throw api::Cancelled("the call was cancelled");
 }
 
-Call::Call(JobOptions options, std::stop_token stop) : options_(std::move(options)), stop_(std::move(stop)) {
+Call::Call(JobOptions options, std::stop_token stop)
+    : options_(std::move(options)), stop_(std::move(stop)), stays_warm_(true) {
   check_stop(stop_);
   if (options_.threads > 0) thread_limit_.emplace(tbb::global_control::max_allowed_parallelism, options_.threads);
   device_ = WarmDevices::of_process().take(options_);
@@ -19,8 +23,12 @@ Call::Call(JobOptions options, std::stop_token stop) : options_(std::move(option
   device_->take_launch_record();
 }
 
+Call::Call(std::unique_ptr<Executor> device, std::stop_token stop)
+    : stop_(std::move(stop)), device_(std::move(device)) {}
+
 Call::~Call() {
-  if (std::uncaught_exceptions() == exceptions_at_start_) WarmDevices::of_process().keep(options_, std::move(device_));
+  if (stays_warm_ && std::uncaught_exceptions() == exceptions_at_start_)
+    WarmDevices::of_process().keep(options_, std::move(device_));
 }
 
 Progress Call::progress(const std::function<void(double)>& listener) const {
@@ -30,23 +38,24 @@ Progress Call::progress(const std::function<void(double)>& listener) const {
   });
 }
 
-void Call::keep_on_device(std::size_t bytes, const std::function<void(void*)>& fill,
-                          const std::function<void(const void*)>& use) {
-  // It takes no pages unless it is written.
-  const HostMemory host(bytes);
-  bool is_used = false;
-  diversion_ = [&](void* to, const void* from, std::size_t size) {
-    if (to != host.data() || size != bytes) return false;
-    use(from);
-    return is_used = true;
-  };
-  fill(host.data());
-  diversion_ = nullptr;
-  if (!is_used) use(Image<std::byte>::uploaded(*this, host.data(), {int(bytes), 1, 1}).data());
+std::unique_ptr<Executor> Call::make_twin() const {
+  std::unique_ptr<Executor> twin = device_->make_twin();
+  return twin ? std::make_unique<Call>(std::move(twin), stop_) : nullptr;
 }
 
 void Call::download(void* to, const void* from, std::size_t bytes) {
-  if (!diversion_ || !diversion_(to, from, bytes)) Executor::download(to, from, bytes);
+  DownloadDiversion* diversion = diversion_of_thread;
+  if (diversion == nullptr || to != diversion->host_ || bytes != diversion->bytes_)
+    return Executor::download(to, from, bytes);
+  diversion->receiver_(*this, from);
+  diversion->was_taken_ = true;
 }
+
+DownloadDiversion::DownloadDiversion(const void* host, std::size_t bytes, Receiver receiver)
+    : host_(host), bytes_(bytes), receiver_(std::move(receiver)) {
+  diversion_of_thread = this;
+}
+
+DownloadDiversion::~DownloadDiversion() { diversion_of_thread = nullptr; }
 
 }  // namespace volmatch

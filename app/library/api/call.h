@@ -19,22 +19,21 @@ class Call final : public Executor {
  public:
   /// Throws DeviceError.
   Call(JobOptions options, std::stop_token stop);
+  /// On an executor that ends with it.
+  Call(std::unique_ptr<Executor> device, std::stop_token stop);
   /// The device stays warm unless an exception ends the call, which may have left it unusable.
   ~Call() override;
 
   /// It looks for a request to stop too. It must not outlive this.
   Progress progress(const std::function<void(double)>& listener) const;
-  /// Hands `use` the bytes that `fill` writes, in the device's memory. If `fill` only downloads them, they never leave
-  /// it.
-  void keep_on_device(std::size_t bytes, const std::function<void(void*)>& fill,
-                      const std::function<void(const void*)>& use);
+  const JobOptions& options() const { return options_; }
 
   std::string id() const override { return device_->id(); }
   std::string description() const override { return device_->description(); }
   bool shares_host_memory() const override { return device_->shares_host_memory(); }
   std::int64_t usable_memory() const override { return device_->usable_memory(); }
   std::optional<LaunchRecord> take_launch_record() override { return device_->take_launch_record(); }
-  std::unique_ptr<Executor> make_twin() const override { return device_->make_twin(); }
+  std::unique_ptr<Executor> make_twin() const override;
   void wait_for_others() override { device_->wait_for_others(); }
   void reserve(std::int64_t bytes) override { device_->reserve(bytes); }
   void trim() override { device_->trim(); }
@@ -64,9 +63,30 @@ class Call final : public Executor {
   std::stop_token stop_;
   std::optional<tbb::global_control> thread_limit_;
   std::unique_ptr<Executor> device_;
-  /// Takes the place of a download if it returns true.
-  std::function<bool(void*, const void*, std::size_t)> diversion_;
+  bool stays_warm_ = false;
   int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+/// While it lives, it takes the place of one download that a Call makes on this thread. So a result can stay on its
+/// device, and is handled there by the executor that made it, which no other thread is using.
+class DownloadDiversion {
+ public:
+  using Receiver = std::function<void(Executor&, const void* on_device)>;
+
+  /// For the download of `bytes` to `host`.
+  DownloadDiversion(const void* host, std::size_t bytes, Receiver receiver);
+  DownloadDiversion(const DownloadDiversion&) = delete;
+  DownloadDiversion& operator=(const DownloadDiversion&) = delete;
+  ~DownloadDiversion();
+
+  bool was_taken() const { return was_taken_; }
+
+ private:
+  friend class Call;
+  const void* host_;
+  std::size_t bytes_;
+  Receiver receiver_;
+  bool was_taken_ = false;
 };
 
 }  // namespace volmatch

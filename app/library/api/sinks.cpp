@@ -8,6 +8,7 @@
 #include "app/library/memory_sink.h"
 #include "core/available_memory.h"
 #include "core/compute/copy_stages.h"
+#include "core/compute/image.h"
 #include "core/geometry/tiling.h"
 
 namespace volmatch {
@@ -30,35 +31,50 @@ class CallersSink final : public VolumeSink {
   HostMemory values_;
 };
 
-/// A voxel's components count as further columns.
+/// The bricks of a large pair come from several executors, each on its own thread. So it never uses an executor that
+/// another thread may be using: only the one that made the box, or one of its own.
 class GpuBufferSink final : public VolumeSink {
  public:
   GpuBufferSink(const api::Buffer& buffer, Call& call)
-      : call_(call),
+      : options_(call.options()),
         data_(buffer.data),
         widened_{buffer.components, 1, 1},
         size_(from_public(buffer.size).as<int>() * widened_) {
-    call_.wait_for_others();
+    call.wait_for_others();
   }
 
   void write(const Box& box, const std::function<void(void*)>& fill) override {
-    const Int3 first = box.first * widened_, size = box.size * widened_;
-    call_.keep_on_device(count(size) * sizeof(float), fill, [&](const void* values) {
-      const FloatsIn in{static_cast<const float*>(values), size};
-      // A view has fewer than 2³¹ voxels.
-      for (const Box& slab : split_into_slabs({size_.x, size_.y, size.z}, 1 << 30)) {
-        const FloatsOut out{data_ + offset_of({0, 0, first.z + slab.first.z}, size_), slab.size};
-        const Int3 part{size.x, size.y, slab.size.z};
-        call_.run(part, CopyFloats{in, slab.first, {first.x, first.y, 0}, part, out});
-      }
-    });
-    // The caller's own streams know nothing of this one.
-    call_.wait_for_others();
+    const Box floats{box.first * widened_, box.size * widened_};
+    // It takes no pages unless it is written.
+    const HostMemory host(count(floats.size) * sizeof(float));
+    const DownloadDiversion diversion(host.data(), host.size(),
+                                      [&](Executor& maker, const void* values) { place(maker, values, floats); });
+    fill(host.data());
+    if (diversion.was_taken()) return;
+    // The box was made on the host, or on another GPU.
+    if (!uploader_) uploader_.emplace(options_, std::stop_token());
+    const Floats values = Floats::uploaded(*uploader_, reinterpret_cast<const float*>(host.data()), floats.size);
+    place(*uploader_, values.data(), floats);
   }
 
  private:
-  Call& call_;
+  void place(Executor& executor, const void* values, const Box& floats) const {
+    const auto [first, size] = floats;
+    const FloatsIn in{static_cast<const float*>(values), size};
+    // A view has fewer than 2³¹ voxels.
+    for (const Box& slab : split_into_slabs({size_.x, size_.y, size.z}, 1 << 30)) {
+      const FloatsOut out{data_ + offset_of({0, 0, first.z + slab.first.z}, size_), slab.size};
+      const Int3 part{size.x, size.y, slab.size.z};
+      executor.run(part, CopyFloats{in, slab.first, {first.x, first.y, 0}, part, out});
+    }
+    // The caller's own streams know nothing of this one.
+    executor.wait_for_others();
+  }
+
+  JobOptions options_;
+  std::optional<Call> uploader_;
   float* data_;
+  /// A voxel's components count as further columns.
   Int3 widened_, size_;
 };
 
