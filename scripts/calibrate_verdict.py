@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fits the weights of the verdict's score to the table that `volmatch_sweep --force --signs TABLE` writes.
 
-It prints them for core/registration/tuning.h, and how they do on kinds of pair that they were not fitted to.
+It prints them for core/registration/tuning/tuning.h, and how they do on kinds of pair that they were not fitted to.
 """
 
 import argparse

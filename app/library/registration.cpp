@@ -41,18 +41,12 @@ Registration Reference::follow(const VolumeSource& frame, const VolumeSource* ma
   if (settings.model != Model::kDeformable && !settings.initial_field && !are_identical(fixed, frame)) {
     RegistrationSettings nearby = settings;
     const Affine start = nearby.initial.emplace(settings.start());
-    Tuning& tuning = nearby.tuning;
-    tuning.coarse_linear_iterations = tuning.frame_coarse_iterations;
-    tuning.fine_linear_iterations = tuning.frame_fine_iterations;
-    // So small a frame has no coarse level.
-    if (greatest(fixed.grid().size) <= 2 * tuning.coarsest_steps)
-      tuning.fine_linear_iterations += tuning.frame_coarse_iterations;
-    tuning.pose_radius = tuning.frame_pose_radius;
-    tuning.precise_linear_iterations = tuning.frame_precise_iterations;
+    nearby.is_near_start = true;
     Registration result = match(frame, mask, nearby, progress, extras);
     const Grid& grid = fixed.grid();
     const double motion = grid.largest_offset(start.inverse() * result.linear * grid.physical_from_index);
-    if (result.verdict.matched() && motion <= tuning.most_frame_motion * length(grid.size.as<double>())) return result;
+    if (result.verdict.matched() && motion <= settings.tuning.most_frame_motion * length(grid.size.as<double>()))
+      return result;
   }
   return match(frame, mask, settings, progress, extras);
 }
@@ -67,7 +61,7 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
 
 MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
                              const RegistrationSettings& settings) {
-  MemoryPlan plan = plan_pair(executor, fixed, moving, settings);
+  MemoryPlan plan = plan_memory(executor, fixed, moving, settings);
   const Grid grid = region_grid(fixed, settings);
   plan.host_bytes +=
       ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0) + (settings.with_uncertainty ? 4 : 0)) *

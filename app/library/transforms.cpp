@@ -1,6 +1,6 @@
 #include "app/library/transforms.h"
 
-#include "core/registration/large/reach.h"
+#include "core/geometry/reach.h"
 
 namespace volmatch {
 

@@ -71,7 +71,7 @@ struct Halve {
 };
 
 /// Takes every channel to the next finer grid, linearly. It runs over pairs of voxels.
-struct Redouble {
+struct Upsample {
   FloatsIn in;
   float scale;
   FloatsOut out;
@@ -204,7 +204,7 @@ struct FilterAxis {
 };
 
 VM_STAGE(Halve);
-VM_STAGE(Redouble);
+VM_STAGE(Upsample);
 VM_STAGE(AddCoarse);
 VM_STAGE(Combine);
 VM_STAGE(RaiseMarks);

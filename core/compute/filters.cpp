@@ -110,9 +110,9 @@ Floats halve(const Floats& image, float scale) {
   return out;
 }
 
-Floats redouble(const Floats& image, Int3 size, float scale) {
+Floats upsample(const Floats& image, Int3 size, float scale) {
   Floats out(image.executor(), size, image.channels());
-  image.executor().run(pairs_of(out.all_slices()), Redouble{image, scale, out});
+  image.executor().run(pairs_of(out.all_slices()), Upsample{image, scale, out});
   return out;
 }
 
@@ -220,7 +220,8 @@ Floats spline_coefficients(Floats&& image) {
 
 void replace_by_spline(const Floats& image) {
   Executor& executor = image.executor();
-  const std::vector<Slices> slabs = SlabShape{8, 1, kSplineFilterRadius}.cut(image.size(), 1);
+  const std::vector<Slices> slabs =
+      SlabShape{.whole_bytes = 8, .wanted_bytes = 1, .least_slices = kSplineFilterRadius}.cut(image.size(), 1);
   const auto filtered = [&](int axis, Slices slices) {
     Slab<float> slab(executor, image.size(), 1, slices);
     filter_for_spline(executor, image, axis, slices, slab);

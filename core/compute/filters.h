@@ -25,8 +25,8 @@ Floats smooth(Floats&& image, int passes);
 Floats smooth_partly(const Floats& image, float share);
 Floats halve(const Floats& image, float scale = 1);
 /// `size` is one whose half is the image's size.
-Floats redouble(const Floats& image, Int3 size, float scale = 1);
-/// For three channels: `field` plus the redoubled `coarse`.
+Floats upsample(const Floats& image, Int3 size, float scale = 1);
+/// For three channels: `field` plus the upsampled `coarse`.
 Floats add_coarse(const Floats& field, const Floats& coarse, float scale);
 Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
 /// Lets marks from 0 to 1 reach a voxel further.

@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numbers>
 
 #include "core/compute/filters.h"
 #include "core/errors.h"
 #include "core/registration/blocks/block_matching.h"
 #include "core/registration/detail/detail.h"
-#include "core/registration/large/layout.h"
+#include "core/registration/layout.h"
 #include "core/registration/output/thinned_output.h"
-#include "core/registration/pipeline.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/precision/model_fit.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/refinement.h"
+#include "core/registration/region.h"
 
 namespace volmatch {
 namespace {
@@ -37,13 +38,16 @@ std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning&
 MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_streamed,
                       const RegistrationSettings& settings) {
   const Tiler tiler = tiler_for(executor, fixed, moving, settings);
-  // These have the largest of the smallest tiles, and so are the first to be refused.
-  tiler.tiles(fixed, kPrecisionShape.for_pose({}, moving));
-  if (settings.model == Model::kDeformable) {
-    check_room_for_models(tiler, halved(fixed));
-    tiler.tiles(fixed, kDetailShape.for_pose({}, moving));
-  }
-  const std::vector<Tile> tiles = tiler.tiles(fixed, refinement_shape(settings.tuning).for_pose({}, moving));
+  // The pose is not known yet, and under this one a tile reaches as far into the moving image as under any turn.
+  const Double3 diagonal = Double3::all(1 / std::numbers::sqrt3);
+  const auto tiles_of = [&](const PassShape& shape, const Mat3<double>& pose) {
+    return tiler.tiles(fixed, shape.for_pose(pose, moving));
+  };
+  const PassShape refinement = refinement_shape(settings.tuning);
+  for (const PassShape& shape : {kPrecisionShape, kDetailShape, refinement})
+    tiles_of(shape, {diagonal, diagonal, diagonal});
+  if (settings.model == Model::kDeformable) check_room_for_models(tiler, halved(fixed));
+  const std::vector<Tile> tiles = tiles_of(refinement, {});
   const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
   return {tiler.working_bytes(),
           tiler.stores_on_device() ? 0 : images + derived_bytes(fixed, moving, true, settings.tuning),
@@ -114,11 +118,9 @@ void check_size(const Grid& grid) {
                    Setting::kRegion);
 }
 
-MemoryPlan plan_pair(Executor& executor, const Grid& whole_fixed, const Grid& whole_moving,
-                     const RegistrationSettings& settings) {
-  const bool is_part = is_sought_in_part(whole_fixed, whole_moving, settings);
-  const Grid fixed = whole_fixed.cropped(fixed_part(whole_fixed, settings));
-  const Grid moving = is_part ? whole_moving.cropped(moving_part(fixed, whole_moving, settings)) : whole_moving;
+MemoryPlan plan_memory(Executor& executor, const Grid& whole_fixed, const Grid& whole_moving,
+                       const RegistrationSettings& settings) {
+  const auto [fixed, moving] = grids_read(whole_fixed, whole_moving, settings);
   check_size(fixed), check_size(moving);
   const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;

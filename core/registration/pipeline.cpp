@@ -1,15 +1,12 @@
 #include "core/registration/pipeline.h"
 
-#include <tbb/parallel_invoke.h>
-
 #include "core/compute/filters.h"
-#include "core/registration/blocks/block_matching.h"
+#include "core/geometry/reach.h"
 #include "core/registration/large/large_pair.h"
-#include "core/registration/large/layout.h"
-#include "core/registration/large/reach.h"
-#include "core/registration/memory.h"
-#include "core/registration/prepare/background.h"
-#include "core/registration/warp/starting_field.h"
+#include "core/registration/motion/fitted_pose.h"
+#include "core/registration/motion/starting_field.h"
+#include "core/registration/refine/refinement.h"
+#include "core/registration/whole_pair.h"
 
 namespace volmatch {
 namespace {
@@ -18,11 +15,6 @@ using Executors = std::span<Executor* const>;
 
 /// Of the time of a large pair, at most.
 constexpr double kOverviewShare = 0.05;
-
-Deformation start_of(const ImagePair& pair, const RegistrationSettings& settings) {
-  return settings.initial_field ? deformation_from(*settings.initial_field, pair.fixed, pair.tuning)
-                                : Deformation{settings.start()};
-}
 
 Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
                   const Deformation& fitted, const Grid& region) {
@@ -42,90 +34,30 @@ Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, c
   return judge(signs, pose, pair.tuning);
 }
 
-/// Goes back from `fit` to what the images support.
-Fit keep_supported(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose, Fit fit,
-                   Report& report) {
-  if (!report.verdict.matched() && !settings.force) {
-    Deformation start = start_of(pair, settings);
-    report.linear = start.linear;
-    return {std::move(start)};
-  }
-  report.decisions.outcome = Outcome::kFit;
-  if (settings.force || !fit.deformation.field.nodes || is_field_proven(pair, pose, fit.deformation)) return fit;
-  report.decisions.outcome = Outcome::kPose;
-  return {{pose.linear}};
+/// A field or a pose that the images do not support would only do harm.
+Outcome supported_outcome(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
+                          const Deformation& fitted, const Verdict& verdict) {
+  if (settings.force) return Outcome::kFit;
+  if (!verdict.matched()) return Outcome::kStart;
+  return !fitted.field.nodes || is_field_proven(pair, pose, fitted) ? Outcome::kFit : Outcome::kPose;
 }
 
-/// The method treats both volumes alike, but for the grid that it works on and the start of its searches. Those are
-/// the smaller volume's, whichever that is, so that exchanging the volumes gives the inverse map.
-bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSettings& settings) {
-  // These are given on the fixed grid.
-  if (settings.model != Model::kDeformable || settings.initial_field || settings.max_shift || settings.patch ||
-      settings.search)
-    return false;
-  const auto volume = [](const Grid& grid) {
-    return double(grid.voxels()) * std::abs(grid.physical_from_index.linear.determinant());
-  };
-  const double ratio = volume(moving.usable_grid()) / volume(fixed.usable_grid());
-  return std::abs(std::log(ratio)) > 0.01 ? ratio < 1 : moving.smoothness() > fixed.smoothness();
-}
-
-/// A linear model goes no finer than the fixed image's overview in any case, so it need not hold what is.
-int whole_level(Int3 fixed, Int3 moving, bool is_large, const RegistrationSettings& settings) {
-  if (is_large) return overview_level(fixed, moving, settings.bricks);
-  return settings.model == Model::kDeformable ? 0 : overview_level(fixed, fixed, settings.bricks);
-}
-
-/// The working voxels of a pair, and its images on the level on which it is seen whole.
-class WholePair {
- public:
-  WholePair(Executor& executor, PreparedImage& first, PreparedImage& second, bool is_large,
-            const RegistrationSettings& settings)
-      : sampling(PairSampling::choose(first.scan(), second.scan(), settings.tuning)),
-        level(whole_level(size_of(first, sampling.fixed, 0), size_of(second, sampling.moving, 0), is_large, settings)),
-        tiler(tiler_for(executor, size_of(first, sampling.fixed, level), size_of(second, sampling.moving, level),
-                        settings)),
-        first_(first),
-        second_(second),
-        tuning_(settings.tuning) {}
-
-  static Int3 size_of(const PreparedImage& image, const Sampling& sampling, int level) {
-    return sampling.coarser(level).working(image.scan().usable_grid()).size;
-  }
-  /// They last until the sampling changes and they are asked for again.
-  ImagePair images(const Progress& progress = {}) const {
-    return {first_.pyramid(tiler, sampling.fixed.coarser(level), progress.part(0, 0.5)),
-            second_.pyramid(tiler, sampling.moving.coarser(level), progress.part(0.5, 1)), tuning_};
-  }
-
-  PairSampling sampling;
-  const int level;
-  const Tiler tiler;
-
- private:
-  PreparedImage &first_, &second_;
-  const Tuning& tuning_;
-};
-
-/// Returns whether both have something to match.
-bool scan_both(Executor& executor, PreparedImage& fixed, PreparedImage& moving, const RegistrationSettings& settings) {
-  check_size(fixed.source().grid()), check_size(moving.source().grid());
-  tbb::parallel_invoke([&] { fixed.held(settings.bricks); }, [&] { moving.held(settings.bricks); });
-  // A GPU would else wait for the scans, and then for the voxels.
-  const std::int64_t of_fixed = fixed.bytes_to_upload(executor), of_moving = moving.bytes_to_upload(executor);
-  const auto upload = [&] {
-    if (of_fixed == 0 && of_moving == 0) return;
-    executor.reserve(2 * (of_fixed + of_moving));
-    if (of_fixed > 0) fixed.upload(executor);
-    if (of_moving > 0) moving.upload(executor);
-  };
-  const auto scan = [&] {
-    tbb::parallel_invoke([&] { fixed.scan(settings.bricks); }, [&] { moving.scan(settings.bricks); });
-  };
-  const bool uploads =
-      fixed.is_on_host() && moving.is_on_host() && 32 * (of_fixed + of_moving) <= memory_limit(executor, settings);
-  uploads ? tbb::parallel_invoke(upload, scan) : scan();
-  return !fixed.scan().is_blank() && !moving.scan().is_blank();
+Decisions describe_fit(const Scan& fixed, const Scan& moving, const ImagePair& led, const Fit& fit) {
+  const PairSampling sampling = fit.plan.sampling_as_given();
+  Decisions decisions{.working_spacing = sampling.spacing,
+                      .detail = lesser(fixed.detail(), moving.detail()),
+                      .working_size = sampling.fixed.working(fixed.usable_grid()).size,
+                      .noise_smoothing = sampling.fixed.blur,
+                      .fixed_background_missing = sampling.fixed.lacks_background,
+                      .moving_background_missing = sampling.moving.lacks_background,
+                      .block_levels = int(fit.plan.block_levels.size())};
+  describe_steps(fit, decisions);
+  if (!fit.deformation.field.nodes) return decisions;
+  const std::vector<Tile> tiles =
+      TilePass(led, 0, refinement_shape(led.tuning), {fit.plan.as_given(fit.deformation.linear)}).tiles();
+  decisions.tiles = std::ssize(tiles);
+  decisions.tile = tiles.front().core.size;
+  return decisions;
 }
 
 void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit fit, const Outputs& outputs,
@@ -140,76 +72,79 @@ void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit 
   } else {
     report.statistics = outputs.write_linear(pair.tiler(), fit.deformation.linear);
   }
-  auto [quality, maps] = assess(pair, fit, settings.smoothness * report.decisions.stiffness.most,
-                                box_under(outputs.grid(), pair.fixed.grid(1)), outputs.sinks());
+  auto [quality, maps] =
+      assess(pair, fit, settings.smoothness, box_under(outputs.grid(), pair.fixed.grid(1)), outputs.sinks());
   quality.state_in(report);
   if (maps.errors && !report.verdict.matched()) maps.errors = combine(maps.errors, kMissing, maps.errors, 0);
   outputs.write_maps(pair.tiler(), maps, pair.fixed.grid(1));
 }
 
-Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& moving,
-                     const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress) {
-  const bool has_content = scan_both(*executors[0], fixed, moving, settings);
-  const bool is_exchanged = moving_leads(fixed.scan(), moving.scan(), settings);
-  PreparedImage &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
-  const auto as_given = [&](const Affine& map) { return is_exchanged ? map.inverse() : map; };
-  WholePair whole(*executors[0], first, second, is_large_pair(fixed.source().grid(), moving.source().grid(), settings),
-                  settings);
-  PairSampling& sampling = whole.sampling;
-  const Sampling &of_fixed = is_exchanged ? sampling.moving : sampling.fixed,
-                 &of_moving = is_exchanged ? sampling.fixed : sampling.moving;
-
-  if (!has_content) {
-    const Verdict verdict{.failure = std::string(fixed.scan().is_blank() ? "the fixed" : "the moving") +
+/// The report of a pair that has nothing to compute, with its outputs written.
+std::optional<Report> register_trivially(const Scan& fixed, const Scan& moving, const Tiler& tiler,
+                                         const RegistrationSettings& settings, const Outputs& outputs) {
+  if (fixed.is_blank() || moving.is_blank()) {
+    const Verdict verdict{.failure = std::string(fixed.is_blank() ? "the fixed" : "the moving") +
                                      " volume has nothing to match: its usable voxels are constant, or there are none"};
-    return outputs.write_trivial(whole.tiler, settings.start(), verdict);
+    return outputs.write_trivial(tiler, settings.start(), verdict);
   }
   // Exactly zero, where interpolation would leave traces.
-  if (!settings.initial && !settings.initial_field && are_identical(fixed.scan().source(), moving.scan().source()))
-    return outputs.write_trivial(whole.tiler, {}, {1, 1});
+  if (!settings.initial && !settings.initial_field && settings.terms.empty() &&
+      are_identical(fixed.source(), moving.source()))
+    return outputs.write_trivial(tiler, {}, {.similarity_before = 1, .similarity_after = 1});
+  return {};
+}
 
-  executors[0]->reserve(whole.tiler.working_bytes());
-  const bool has_bricks = whole.level > 0 && settings.model == Model::kDeformable;
-  const Progress first_part = progress.part(0, has_bricks ? kOverviewShare : 1);
-  RegistrationSettings led = settings;
-  if (led.initial) led.initial = as_given(*led.initial);
-  Deformation deformation = start_of(whole.images(first_part.part(0, 0.1)), led);
-  FoundPose pose = settings.initial_field ? FoundPose{deformation.linear} : find_pose(whole.images(), led);
-  deformation.linear = pose.linear;
-  const auto find_hidden = [&](Sampling& own, const Scan& scan, const Scan& other, const Affine& own_from_other) {
-    return [&, own_from_other] { own.lacks_background |= hides_tissue(scan, other, own_from_other, settings.tuning); };
-  };
-  tbb::parallel_invoke(find_hidden(sampling.fixed, first.scan(), second.scan(), pose.linear.inverse()),
-                       find_hidden(sampling.moving, second.scan(), first.scan(), pose.linear));
-  const ImagePair led_pair = whole.images(first_part.part(0.1, 0.15)),
-                  pair = is_exchanged ? led_pair.exchanged() : led_pair;
-  first_part(0.15);
+/// Finds the pose of the volume that leads, and fits the pair from there.
+std::pair<FoundPose, Fit> fit_whole(WholePair& whole, RegistrationSettings settings, const Progress& progress) {
+  if (settings.initial) settings.initial = whole.plan().as_given(*settings.initial);
+  Deformation start = starting_deformation(whole.images(progress.part(0, 0.1)).fixed, settings);
+  const Affine given = start.linear;
+  const MotionModel motion(settings, whole.images().fixed.grid(0), given);
+  FoundPose pose = settings.initial_field ? FoundPose{given} : find_pose(whole.images(), motion, settings);
+  start.linear = pose.linear;
+  whole.hide_backgrounds(pose.linear);
 
-  Report report{.linear = as_given(pose.linear),
-                .decisions = {sampling.spacing, lesser(fixed.scan().detail(), moving.scan().detail()),
-                              WholePair::size_of(fixed, of_fixed, 0), of_fixed.blur, of_fixed.lacks_background,
-                              of_moving.lacks_background, pose.searched_widely}};
-  Fit fit;
-  if (settings.model == Model::kDeformable) {
-    fit = fit_field(led_pair, is_exchanged, led, pose, std::move(deformation), report.decisions,
-                    first_part.part(0.15, 0.9));
-    pose.linear = report.linear;
-  } else {
-    fit.deformation.linear = report.linear = fit_linear_model(pair, settings, pose.linear, report.decisions);
+  const Problem problem = Problem::of(whole.images(progress.part(0.1, 0.15)), settings, given);
+  Plan plan = whole.plan();
+  plan_steps(problem.images.fixed, motion, pose, start, settings, plan);
+  progress(0.15);
+  Fit fit = fit_pair(problem, std::move(plan), std::move(start), progress.part(0.15, 0.9));
+  pose.is_at_limit = motion.is_at_limit(motion.deforms() ? pose.linear : fit.deformation.linear);
+  pose.linear = fit.plan.as_given(pose.linear);
+  return {pose, std::move(fit)};
+}
+
+Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& moving,
+                     const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress) {
+  scan_both(*executors[0], fixed, moving, settings);
+  WholePair whole(*executors[0], fixed, moving, settings);
+  if (auto report = register_trivially(fixed.scan(), moving.scan(), whole.tiler(), settings, outputs)) return *report;
+
+  executors[0]->reserve(whole.tiler().working_bytes());
+  const bool has_bricks = whole.plan().whole_level > 0 && settings.model == Model::kDeformable;
+  auto [pose, fit] = fit_whole(whole, settings, progress.part(0, has_bricks ? kOverviewShare : 1));
+
+  const ImagePair led = whole.images(), pair = fit.plan.is_exchanged ? led.exchanged() : led;
+  Report report{.verdict = judge_fit(pair, settings, pose, fit.deformation, outputs.grid()),
+                .decisions = describe_fit(fixed.scan(), moving.scan(), led, fit)};
+  Decisions& decisions = report.decisions;
+  decisions.wide_pose_search = pose.searched_widely;
+  decisions.max_shift_reached = pose.is_at_limit;
+  decisions.outcome = supported_outcome(pair, settings, pose, fit.deformation, report.verdict);
+  if (decisions.outcome != Outcome::kFit) {
+    fit.deformation =
+        decisions.outcome == Outcome::kPose ? Deformation{pose.linear} : starting_deformation(pair.fixed, settings);
+    fit.precision.reset();
   }
-  report.verdict = judge_fit(pair, settings, pose, fit.deformation, outputs.grid());
-  fit = keep_supported(pair, settings, pose, std::move(fit), report);
+  const bool has_fitted_field = decisions.outcome == Outcome::kFit && fit.deformation.field.nodes;
+  report.linear = has_fitted_field ? fitted_pose(pair, fit.deformation, pose.linear) : fit.deformation.linear;
 
-  if (has_bricks && report.decisions.outcome == Outcome::kFit) {
-    const Affine& linear = fit.deformation.linear;
-    const Rests rests = settings.initial_field          ? Rests{}
-                        : report.decisions.affine_start ? Rests{linear, linear}
-                                                        : Rests::of(pose, settings);
-    const Overview overview = Overview::of(pair, whole.level, fit.deformation, rests, settings.bricks);
-    const LargePair large{fixed.scan(), moving.scan(), {sampling.spacing, of_fixed, of_moving}, overview, settings};
+  if (has_bricks && has_fitted_field) {
+    const Overview overview = Overview::of(pair, fit, settings.bricks);
     // The bricks take their place.
     fit = {}, fixed.release_pyramid(), moving.release_pyramid();
-    register_bricks(large, executors, outputs, report, progress.part(kOverviewShare, 1));
+    register_bricks({fixed.scan(), moving.scan(), overview.plan.sampling, overview, settings}, executors, outputs,
+                    report, progress.part(kOverviewShare, 1));
   } else {
     write_fit(pair, settings, std::move(fit), outputs, report);
   }
@@ -230,7 +165,7 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
   };
   const Box near = moving_part(surroundings.grid(), moving_grid, settings);
   Report report = register_in(near, settings, progress);
-  // These say where it lies.
+  // An initial field or a largest shift bounds the search, so the rest of the volume is never tried.
   if (settings.initial_field || settings.max_shift) return report;
   const Progress done = progress.part(1, 1);
 
@@ -241,15 +176,16 @@ Report register_part(Executors executors, PreparedImage& fixed, PreparedImage& m
     return register_in(near.joined(reached.grown(margin, moving_grid.size)), settings, done);
   }
   if (settings.initial || part.scan().is_blank() || !scan_both(*executors[0], fixed, moving, settings)) return report;
-  const WholePair whole(*executors[0], fixed, moving, is_large_pair(fixed_grid, moving_grid, settings), settings);
+  const WholePair whole(*executors[0], fixed, moving, settings);
+  const ImagePair images = whole.images(done);
   RegistrationSettings placed = settings;
-  placed.initial = find_pose(whole.images(done), settings).linear;
+  placed.initial = whole.plan().as_given(find_pose(images, {settings, images.fixed.grid(0), {}}, settings).linear);
   fixed.release_pyramid(), moving.release_pyramid();
   Report second = register_in(moving_part(surroundings.grid(), moving_grid, placed), placed, done);
   if (second.verdict.matched()) return second;
   // The second attempt has overwritten the outputs, and the one near the start is the likelier.
   if (settings.force) return register_in(near, settings, done);
-  report.statistics = outputs.write_trivial(whole.tiler, report.linear, report.verdict).statistics;
+  report.statistics = outputs.write_trivial(whole.tiler(), report.linear, report.verdict).statistics;
   return report;
 }
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/errors.h"
-#include "core/registration/large/layout.h"
-#include "core/registration/large/reach.h"
-#include "core/registration/warp/starting_field.h"
+#include "core/geometry/reach.h"
+#include "core/registration/layout.h"
+#include "core/registration/motion/starting_field.h"
 
 namespace volmatch {
 
@@ -31,6 +31,17 @@ Box fixed_part(const Grid& fixed, const RegistrationSettings& settings) {
   // A linear map is to be that of the region alone.
   const int margin = settings.model == Model::kDeformable ? settings.bricks.margin : 0;
   return settings.region.value_or(Box{{}, fixed.size}).grown(Int3::all(margin), fixed.size);
+}
+
+std::pair<Grid, Grid> grids_read(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  if (!is_sought_in_part(fixed, moving, settings)) return {fixed, moving};
+  const Grid part = fixed.cropped(fixed_part(fixed, settings));
+  return {part, moving.cropped(moving_part(part, moving, settings))};
+}
+
+bool has_large_parts(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  const auto [fixed_read, moving_read] = grids_read(fixed, moving, settings);
+  return is_large_pair(fixed_read, moving_read, settings);
 }
 
 Box moving_part(const Grid& fixed_part, const Grid& moving, const RegistrationSettings& settings) {

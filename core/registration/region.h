@@ -16,7 +16,13 @@ bool is_sought_in_part(const Grid& fixed, const Grid& moving, const Registration
 /// The region with the surroundings that hold its faces in place.
 Box fixed_part(const Grid& fixed, const RegistrationSettings& settings);
 
-/// Where the start takes that part, and as far around as the search near the start reaches.
+/// Whether the parts of these volumes that are read make a large pair.
+bool has_large_parts(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
+
+/// The grids of those parts: fixed, then moving.
+std::pair<Grid, Grid> grids_read(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
+
+/// Where the start takes the fixed part, and as far around as the search near the start reaches.
 Box moving_part(const Grid& fixed_part, const Grid& moving, const RegistrationSettings& settings);
 
 }  // namespace volmatch

@@ -24,7 +24,15 @@ void Quality::state_in(Report& report) const {
   if (resolution > 0) report.resolution = resolution;
 }
 
-Assessment assess(const ImagePair& pair, const Fit& fit, float stiffness, const Box& counted, const Sinks& sinks) {
+void describe_steps(const Fit& fit, Decisions& decisions) {
+  decisions.affine_start = fit.plan.is_affine_start;
+  decisions.stiffness = fit.plan.stiffness.value_or(Stiffness{});
+  decisions.rings_removed |= fit.rings != nullptr;
+  decisions.precision_fit |= fit.precision.has_value();
+  decisions.detail_weight = greater(decisions.detail_weight, fit.detail_weight);
+}
+
+Assessment assess(const ImagePair& pair, const Fit& fit, float smoothness, const Box& counted, const Sinks& sinks) {
   const Tuning& tuning = pair.tuning;
   const auto own = [&](const Floats& values) { return Tiler::crop_to(values.executor(), values, counted); };
   Assessment result{{.before = Agreement::of(own(compare_images(pair, {}, 0)))}, {}};
@@ -42,7 +50,8 @@ Assessment assess(const ImagePair& pair, const Fit& fit, float stiffness, const 
   if (sinks.uncertainty != nullptr) result.maps.errors = std::move(errors);
   if (fit.deformation.field.nodes)
     quality.resolution =
-        spacing * (fit.precision ? fit.precision->resolution : tuning.refined_wave * std::sqrt(double(stiffness)));
+        spacing * (fit.precision ? fit.precision->resolution
+                                 : tuning.refined_wave * std::sqrt(double(smoothness * fit.plan.stiffness->most)));
   return result;
 }
 

@@ -1,10 +1,10 @@
 // The last steps of a pair or a brick: how good the fit is, and what goes to the sinks.
 #pragma once
 
-#include "core/registration/models.h"
+#include "core/registration/fit/fit.h"
 #include "core/registration/output/thinned_output.h"
-#include "core/registration/pipeline.h"
-#include "core/registration/quality/similarity.h"
+#include "core/registration/report.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 
@@ -29,8 +29,11 @@ struct Assessment {
   QualityMaps maps;
 };
 
+/// Adds what the steps of `fit` did.
+void describe_steps(const Fit& fit, Decisions& decisions);
+
 /// Says how well `fit` matches: over the nodes of level 1 that are `counted`, and at each node.
-Assessment assess(const ImagePair& pair, const Fit& fit, float stiffness, const Box& counted, const Sinks& sinks);
+Assessment assess(const ImagePair& pair, const Fit& fit, float smoothness, const Box& counted, const Sinks& sinks);
 
 class Outputs {
  public:

@@ -3,14 +3,17 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
-#include "core/registration/large/brick_sizes.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/brick_sizes.h"
+#include "core/registration/tuning/tuning.h"
 #include "core/volume.h"
 
 namespace volmatch {
 
 enum class Model { kTranslation, kRigid, kAffine, kDeformable };
+
+class Term;
 
 constexpr int kMostBlockCandidates = 4096;
 
@@ -21,6 +24,11 @@ struct RegistrationSettings {
   std::shared_ptr<const Volume> initial_field{};
   /// The pose moves no point further than this from the start, in the fixed volume's unit.
   std::optional<double> max_shift{};
+  /// Whether the moving volume is a frame of the fixed one's series, and so lies near the start. A linear model then
+  /// takes a shorter search and fewer iterations.
+  bool is_near_start = false;
+  /// What the fit listens to beside the images.
+  std::vector<std::shared_ptr<const Term>> terms{};
   /// Whether the whole fit is written whatever the verdict.
   bool force = false;
   float smoothness = 1;

@@ -67,7 +67,7 @@ void run(const std::vector<std::string>& arguments) {
   }
   const auto executor = arguments[0] == "cuda" ? cuda::make_executor(0, 100) : make_cpu_executor();
   const auto fixed = io::open_volume(folder / "fixed.nrrd"), moving = io::open_volume(folder / "moving.nrrd");
-  const MemoryPlan plan = plan_pair(*executor, fixed->grid(), moving->grid(), settings);
+  const MemoryPlan plan = plan_memory(*executor, fixed->grid(), moving->grid(), settings);
   Report report;
   const double time = time_ms([&] {
     const auto sink = io::create_volume(folder / "field.nrrd", fixed->grid().every(kStep), 3);

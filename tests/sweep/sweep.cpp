@@ -114,9 +114,9 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
     if (!fields.empty())
       io::write_volume(fmt::format("{}/{}-{}.nrrd", fields, pair.column("case"), trial), result.field);
     if (!trials[trial].empty()) return;
-    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, suppleness {:.2f} {:<10}{}\n",
+    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, detail_weight {:.2f} {:<10}{}\n",
                pair.column("case"), marked(line.scores[trial]), pair.column("target"), ms,
-               result.decisions.stiffness.most, result.decisions.suppleness,
+               result.decisions.stiffness.most, result.decisions.detail_weight,
                result.decisions.precision_fit ? "precise" : "",
                result.verdict.matched() ? "" : failed_checks(result.verdict));
     std::fflush(stdout);
@@ -235,7 +235,7 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) try {
   volmatch::testing::Options options;
-  CLI::App app("Scores suites under many settings of core/registration/tuning.h");
+  CLI::App app("Scores suites under many settings of core/registration/tuning/tuning.h");
   app.add_option("SUITE", options.suites, "Folders with targets.tsv")->required();
   app.add_option("--only", options.only, "A regular expression for the cases' names");
   app.add_option("--set", options.base, "NAME=VALUE, for all trials");

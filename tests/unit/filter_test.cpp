@@ -75,12 +75,12 @@ TEST_P(FilterTest, HalvingAveragesWhatIsKnown) {
   }
 }
 
-TEST_P(FilterTest, RedoublingInterpolatesUpToTheEndsOfEveryRow) {
+TEST_P(FilterTest, UpsamplingInterpolatesUpToTheEndsOfEveryRow) {
   for (int width = 1; width <= 70; ++width) {
     const Int3 size{width, 3, 4};
     const Floats coarse = uniform_noise(executor(), halved(size), 3, 1, width);
     const Floats fine = uniform_noise(executor(), size, 3, 1, 100);
-    const HostImage nodes(coarse), own(fine), doubled(redouble(coarse, size, 2)), sum(add_coarse(fine, coarse, 2));
+    const HostImage nodes(coarse), own(fine), doubled(upsample(coarse, size, 2)), sum(add_coarse(fine, coarse, 2));
     for (const Int3 at : voxels_of(size)) {
       const Double3 expected = interpolate_linear(at.as<double>() / 2 - 0.25, nodes.size, [&](Int3 node) {
         return nodes.view().vector(node).as<double>() * 2.0;

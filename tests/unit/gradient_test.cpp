@@ -5,8 +5,8 @@
 #include "core/registration/detail/detail_stages.h"
 #include "core/registration/output/fold_stages.h"
 #include "core/registration/prepare/descriptor_stages.h"
-#include "core/registration/refine/data_term_stages.h"
 #include "core/registration/refine/solver_stages.h"
+#include "core/registration/terms/data_term_stages.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -56,7 +56,7 @@ TEST_P(GradientTest, OfTheIntensityTerm) {
 
 TEST_P(GradientTest, OfTheDetail) {
   const Waves waves(24, 3);
-  // A gain of 2, an offset of 0.5, and a weight and a suppleness of 1.
+  // A gain of 2, an offset of 0.5, and a weight and a detail_weight of 1.
   const Floats gains = tabulate(executor(), kNodes, 3, [](Int3, int channel) {
     return channel == 0 ? 2 : channel == 1 ? 0.5 : 1;
   });

@@ -6,8 +6,8 @@
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/compute/in_turn.h"
 #include "core/errors.h"
-#include "core/registration/large/layout.h"
 #include "core/registration/large/seams.h"
+#include "core/registration/layout.h"
 #include "core/registration/memory.h"
 #include "core/registration/prepare/background.h"
 #include "core/registration/results.h"
@@ -111,7 +111,7 @@ TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {
   EXPECT_TRUE(same_bytes(shared.confidence, alone.confidence));
   EXPECT_TRUE(same_bytes(shared.uncertainty, alone.uncertainty));
   EXPECT_EQ(shared.verdict.similarity_after, alone.verdict.similarity_after);
-  EXPECT_LE(first.peak_memory(), plan_pair(first, fixed.grid, moving.grid, settings).working_bytes);
+  EXPECT_LE(first.peak_memory(), plan_memory(first, fixed.grid, moving.grid, settings).working_bytes);
 }
 
 TEST_F(LargePairs, AreReadByRowsOfBricksForAGpu) {
@@ -248,7 +248,7 @@ TEST_F(LargePairs, CanBeCancelledWhileTheOverviewIsRead) {
 TEST(LargePlans, HardlyGrowAndEndAtTheLimit) {
   const auto executor = make_cpu_executor();
   const auto bytes = [&](Int3 size) {
-    const MemoryPlan plan = plan_pair(*executor, {size}, {size}, {.memory_limit = std::int64_t{1} << 36});
+    const MemoryPlan plan = plan_memory(*executor, {size}, {size}, {.memory_limit = std::int64_t{1} << 36});
     return double(plan.working_bytes + plan.host_bytes) / (1 << 30);
   };
   EXPECT_LT(bytes(Int3::all(1536)), 4);

@@ -1,8 +1,8 @@
 // The parts of the pose search against their definitions.
 #include "core/compute/filters.h"
+#include "core/registration/motion/rigid_maps.h"
 #include "core/registration/pose/pose_scorer.h"
 #include "core/registration/pose/quantised_cells.h"
-#include "core/registration/pose/rigid_maps.h"
 #include "core/registration/pose/shift_search.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"

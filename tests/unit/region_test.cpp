@@ -67,7 +67,7 @@ TEST_F(Region, IsNotMatchedByItsSurroundings) {
 TEST_F(Region, MustLieInsideTheVolume) {
   for (const Box& box : {Box{{-1, 0, 0}, {9, 9, 9}}, Box{{0, 0, 104}, {9, 9, 9}}, Box{{5, 5, 5}, {9, 0, 9}}}) {
     settings.region = box;
-    EXPECT_THROW(plan_pair(*executor, inputs.fixed.grid, inputs.moving.grid, settings), UsageError);
+    EXPECT_THROW(plan_memory(*executor, inputs.fixed.grid, inputs.moving.grid, settings), UsageError);
     EXPECT_THROW(run(), UsageError);
   }
 }

@@ -16,7 +16,7 @@ void expect_single_places(Executor& executor, Int3 size, float roughness, const 
   const Float3 far = Float3::all(1e9F);
   const Floats warped(executor, size);
   executor.run(pairs_of(size), WarpByField<Cubic>{{image, {}, map, -far, far}, {}, field, 1, warped});
-  const HostImage values(image), moves(redouble(field, size)), found(warped);
+  const HostImage values(image), moves(upsample(field, size)), found(warped);
   for (const Int3 at : voxels_of(size)) {
     const Float3 place = map(at.as<float>() + moves.view().vector(at));
     ASSERT_EQ(found(at), Cubic ? interpolate_cubic(place, values.size, values.view())

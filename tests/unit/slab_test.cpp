@@ -3,8 +3,8 @@
 #include "core/registration/detail/detail.h"
 #include "core/registration/detail/detail_stages.h"
 #include "core/registration/prepare/descriptor_stages.h"
-#include "core/registration/refine/data_term_stages.h"
-#include "core/registration/refine/data_terms.h"
+#include "core/registration/terms/data_term_stages.h"
+#include "core/registration/terms/data_terms.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 #include "tests/support/warped_pair.h"
@@ -96,7 +96,7 @@ TEST(WorkingMemory, StaysWithinItsLimitInTilesWithNeighboursAllAround) {
   settings.memory_limit = 24 << 20;
   const auto executor = make_cpu_executor();
   const Decisions decisions = register_volumes(*executor, WarpedPair(130).make(), settings).decisions;
-  ASSERT_TRUE(decisions.tiles >= 27 && decisions.suppleness > 0);
+  ASSERT_TRUE(decisions.tiles >= 27 && decisions.detail_weight > 0);
   EXPECT_LE(executor->peak_memory(), *settings.memory_limit);
 }
 
@@ -108,10 +108,10 @@ TEST(WorkingMemory, OfEveryStepIsWithinItsBytesAVoxel) {
     const auto executor = make_cpu_executor();
     const Decisions decisions = register_volumes(*executor, inputs, settings).decisions;
     ASSERT_FALSE(decisions.precision_fit);
-    ASSERT_EQ(decisions.suppleness > 0, roughness < 1);
+    ASSERT_EQ(decisions.detail_weight > 0, roughness < 1);
     EXPECT_LT(executor->peak_memory(), most_bytes * inputs.fixed.grid.voxels());
     EXPECT_LT(executor->peak_memory(),
-              plan_pair(*executor, inputs.fixed.grid, inputs.moving.grid, settings).working_bytes);
+              plan_memory(*executor, inputs.fixed.grid, inputs.moving.grid, settings).working_bytes);
   }
 }
 

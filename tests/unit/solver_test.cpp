@@ -1,8 +1,8 @@
 // The relaxation sweeps against a dense solve of the same equations.
 #include <Eigen/Cholesky>
 
-#include "core/registration/refine/normal_equations.h"
 #include "core/registration/refine/solver.h"
+#include "core/registration/terms/normal_equations.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 

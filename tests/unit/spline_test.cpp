@@ -46,7 +46,7 @@ TEST_P(SplineTest, ResamplingReproducesQuadraticsAndShrinkingKeepsSlopes) {
 TEST_P(SplineTest, PyramidLevelsKeepSlopes) {
   const Floats image = sampled(executor(), {40, 10, 8}, linear);
   expect_values(halve(image), Double3::all(2), linear, 1, 1e-6);
-  expect_values(redouble(image, image.size() * 2), Double3::all(0.5), linear, 1, 1e-6);
+  expect_values(upsample(image, image.size() * 2), Double3::all(0.5), linear, 1, 1e-6);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(SplineTest);

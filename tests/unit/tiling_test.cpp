@@ -6,9 +6,9 @@
 #include "core/registration/pose/pose.h"
 #include "core/registration/precision/jumps.h"
 #include "core/registration/precision/precision.h"
-#include "core/registration/quality/similarity.h"
 #include "core/registration/refine/linear_refinement.h"
 #include "core/registration/refine/refinement.h"
+#include "core/registration/terms/similarity.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 #include "tests/support/warped_pair.h"
@@ -27,7 +27,7 @@ struct Results {
 
 Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
-  settings.tuning.fine_linear_iterations = settings.tuning.precise_rounds = 1;
+  settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
   settings.tuning.most_precision_move = 10;
   settings.tuning.detail_roughness = 1e-3F;
@@ -38,7 +38,8 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   const ImagePair pair{fixed, moving, tuning};
 
   std::vector<std::vector<float>> results{{fixed.contrast(0), fixed.contrast(1), moving.contrast(0)}};
-  Deformation deformation{find_pose(pair, settings).linear};
+  const Problem problem = Problem::of(pair, settings, {});
+  Deformation deformation{find_pose(pair, problem.motion, settings).linear};
   for (const BlockLevel& level : block_levels(fixed.size(0), settings)) {
     match_blocks(pair, level, level.level == 1 ? std::optional(deformation.linear) : std::nullopt, deformation);
     results.push_back(deformation.field.nodes.download());
@@ -48,13 +49,13 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   results.push_back({float(contrast_agreement(pair, deformation))});
   results.push_back(survey_pair(pair, deformation.midway()).download());
   results.push_back(compare_images(pair, deformation, 0).download());
-  const Affine linear = refine_linear(pair, 0, Model::kAffine, deformation.linear);
+  const Affine linear = refine_linear(problem, 0, Model::kAffine, 1, deformation.linear);
   results.push_back({float(linear.offset.x), float(linear.linear.y.z)});
   results.push_back(compare_images(pair, {deformation.linear, deformation.field.on_level(0, fixed)}, 0).download());
 
   deformation.field = deformation.field.on_level(1, fixed);
   {
-    TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+    TilePass pass(pair, 0, kPrecisionShape, deformation);
     Comparison comparison(pair, pass, deformation);
     results.push_back(comparison.linearise(deformation).download());
     Deformation sharpened{deformation.linear, {deformation.field.nodes.shared()}};
@@ -62,11 +63,12 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     results.push_back(sharpened.field.nodes.download());
   }
   Deformation narrowly = deformation.midway(), detailed = deformation.midway();
-  add_detail(pair, survey, 0, 1, narrowly);
+  add_detail(pair, survey, 0, 1, 0, narrowly);
   // What the wide windows miss moves the field in proportion to this.
   settings.tuning.detail_rate = 1.2F;
-  EXPECT_GT(add_detail(pair, survey, 1, 1, detailed), 0.9);
-  EXPECT_TRUE(refine_precisely(pair, 1, {.affine_start = true}, deformation));
+  EXPECT_GT(add_detail(pair, survey, 1, 1, 0, detailed), 0.9);
+  EXPECT_TRUE(
+      refine_precisely(pair, 1, {.most_misalignment = 0, .stiffness = 1, .is_affine_start = true}, deformation));
   return {results, narrowly.field.nodes.download(), deformation.field.nodes.download(),
           detailed.field.nodes.download()};
 }

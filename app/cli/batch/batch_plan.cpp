@@ -21,8 +21,9 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchOptions& options, const RegistrationSettings& settings,
                              const CommonOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, max_shift, force, smoothness, patch, search, region, step, with_field,
-               with_confidence, with_uncertainty, with_dense_field, memory_limit, tuning, bricks] = settings;
+  const auto& [model, initial, initial_field, max_shift, is_near_start, terms, force, smoothness, patch, search, region,
+               step, with_field, with_confidence, with_uncertainty, with_dense_field, memory_limit, tuning, bricks] =
+      settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);

@@ -60,11 +60,12 @@ Json to_json(const Decisions& decisions) {
           {"fixed_background_missing", decisions.fixed_background_missing},
           {"moving_background_missing", decisions.moving_background_missing},
           {"wide_pose_search", decisions.wide_pose_search},
+          {"max_shift_reached", decisions.max_shift_reached},
           {"affine_start", decisions.affine_start},
           {"block_levels", decisions.block_levels},
           {"stiffness", decisions.stiffness.most},
           {"stiffness_where_rough", lesser(decisions.stiffness.most, decisions.stiffness.where_rough)},
-          {"suppleness", decisions.suppleness},
+          {"suppleness", decisions.detail_weight},
           {"rings_removed", decisions.rings_removed},
           {"precision_fit", decisions.precision_fit},
           {"written", kOutcomes[int(decisions.outcome)]}};
@@ -96,6 +97,10 @@ std::vector<Message> warnings_of(const Report& report, const RegistrationSetting
     warnings.emplace_back(files.fixed.filename().string(), " and ", files.moving.filename().string(),
                           " did not match, and only ", Setting::kForce,
                           " lets the result pass: ", report.verdict.failure);
+  }
+  if (report.decisions.max_shift_reached && report.verdict.matched()) {
+    warnings.emplace_back("the pose of ", files.moving.filename().string(), " stopped at ", Setting::kMaxShift,
+                          ", and the best one may lie further");
   }
   return warnings;
 }

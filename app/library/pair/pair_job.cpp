@@ -94,9 +94,7 @@ bool PairJob::is_needed_whole(GridOutput output) const {
          (output == GridOutput::kField && settings_.with_dense_field && settings_.step == 1);
 }
 
-bool PairJob::is_large() const {
-  return double(count(fixed_part(fixed_grid_, settings_).size)) > settings_.bricks.most_whole_voxels;
-}
+bool PairJob::is_large() const { return has_large_parts(fixed_grid_, moving_grid_, settings_); }
 
 io::DicomPair PairJob::dicom_pair(bool is_inverse) const {
   const auto &fixed = source_->headers().fixed.header().dicom, &moving = source_->headers().moving.header().dicom;
@@ -194,7 +192,7 @@ std::vector<std::unique_ptr<Executor>> PairJob::start_helpers(Executor& first, c
   if (!is_alone_ || !is_large() || settings_.model != Model::kDeformable) return {};
   std::vector<std::string> names = further_devices(options_.device, first.id(), 1, 1);
   const std::int64_t spare = available_host_memory() - (needs.host(first) - needs.inputs);
-  const std::int64_t each = plan_pair(first, fixed_grid_, moving_grid_, settings_).host_bytes;
+  const std::int64_t each = plan_memory(first, fixed_grid_, moving_grid_, settings_).host_bytes;
   names.resize(clamped<std::int64_t>(spare / greater<std::int64_t>(1, each), 0, std::ssize(names)));
   return start_devices(names, options_);
 }

@@ -3,7 +3,7 @@
 #include "core/compute/filters.h"
 #include "core/registration/blocks/cost_volume.h"
 #include "core/registration/blocks/cost_volume_stages.h"
-#include "core/registration/quality/similarity.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -87,11 +87,12 @@ std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& sett
   return levels;
 }
 
-void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& rest,
+void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& restart,
                   Deformation& deformation) {
   follow_best_blocks(pair, block, deformation);
-  if (!rest) return;
-  Deformation fresh{deformation.linear, Field::of(deformation.linear.inverse() * *rest, block.level + 1, pair.fixed)};
+  if (!restart) return;
+  Deformation fresh{deformation.linear,
+                    Field::of(deformation.linear.inverse() * *restart, block.level + 1, pair.fixed)};
   follow_best_blocks(pair, block, fresh);
   const auto differences = [&](const Deformation& of) {
     const bool is_large = pair.fixed.first_level_within(pair.tuning.most_described_voxels) >= block.level;

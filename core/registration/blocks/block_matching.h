@@ -27,9 +27,9 @@ struct BlockLevel {
 /// From coarse to fine, for a fixed working image of `size`.
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings);
 
-/// Leaves the field on the level above `block.level`, unless it is on a finer one already. With `rest`, a second search
-/// starts from that map, and each node takes the better result.
-void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& rest,
+/// Leaves the field on the level above `block.level`, unless it is on a finer one already. With `restart`, a second
+/// search starts from that map, and each node takes the better result.
+void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& restart,
                   Deformation& deformation);
 
 }  // namespace volmatch

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "core/compute/filters.h"
-#include "core/registration/quality/similarity.h"
-#include "core/registration/refine/linear_fit.h"
+#include "core/registration/motion/linear_fit.h"
+#include "core/registration/motion/linear_stages.h"
 #include "core/registration/refine/linear_refinement.h"
-#include "core/registration/refine/linear_stages.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -61,12 +61,9 @@ Affine stretch_between_shapes(const ImagePair& pair, const Affine& start) {
 
 }  // namespace
 
-bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning) {
-  const Mat3<double> strain = (linear.transposed() * linear - Mat3<double>{}) * 0.5;
-  return length(Double3{length(strain.x), length(strain.y), length(strain.z)}) >= tuning.large_strain;
-}
-
-std::optional<Affine> large_even_strain(const ImagePair& pair, const Deformation& matched, const Affine& start) {
+std::optional<Affine> large_even_strain(const Problem& problem, const Deformation& matched) {
+  const ImagePair& pair = problem.images;
+  const Affine& start = problem.motion.start();
   const Tuning& tuning = pair.tuning;
   const int level = pair.fixed.first_level_within(tuning.most_even_strain_voxels);
   const Floats differences = compare_images(pair, matched, level);
@@ -78,7 +75,7 @@ std::optional<Affine> large_even_strain(const ImagePair& pair, const Deformation
   std::optional<Affine> best;
   double best_gain = tuning.even_strain_gain * Agreement::of(differences).gain();
   const auto consider = [&](const Affine& guess) {
-    const Affine affine = refine_linear(pair, level + 1, Model::kAffine, guess);
+    const Affine affine = refine_linear(problem, level + 1, Model::kAffine, tuning.coarse_linear_iterations, guess);
     const double gain = measure_agreement(pair, {affine}, level).gain();
     if (gain < best_gain) return;
     best = affine, best_gain = gain;

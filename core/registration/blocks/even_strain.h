@@ -2,14 +2,12 @@
 // strain is taken out.
 #pragma once
 
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/refine/problem.h"
 
 namespace volmatch {
 
-bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning);
-
 /// An affine map with a large strain, if one explains the images nearly as well as `matched` does. Otherwise an affine
-/// start misleads where organs slide. `start` has the turn that the sample is expected to have.
-std::optional<Affine> large_even_strain(const ImagePair& pair, const Deformation& matched, const Affine& start);
+/// start misleads where organs slide.
+std::optional<Affine> large_even_strain(const Problem& problem, const Deformation& matched);
 
 }  // namespace volmatch

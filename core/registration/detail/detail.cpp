@@ -2,20 +2,20 @@
 
 #include "core/compute/filters.h"
 #include "core/registration/detail/detail_stages.h"
-#include "core/registration/refine/data_terms.h"
 #include "core/registration/refine/refinement.h"
+#include "core/registration/terms/data_terms.h"
 
 namespace volmatch {
 namespace {
 
 /// The field between two images that are nearly aligned.
-Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& suppleness,
-                    float likeness) {
+Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& detail_weight,
+                    float same_modality) {
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const Int3 size = fixed.size();
   // The shapes are known to differ here, so less is put down to shading.
-  const WideModel wide{likeness, tuning.shading / 2};
+  const WideModel wide{same_modality, tuning.shading / 2};
   Floats detail = Floats::zeros(executor, size, 3), gains;
   for (int step = 0; step < tuning.detail_steps; ++step) {
     const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
@@ -25,7 +25,7 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
       gains = {};
       gains = fit_gains(pair, 0, halve(cell_moments(first, second)), halved(size), wide);
     }
-    step_detail(first, second, gains, suppleness, tuning, detail);
+    step_detail(first, second, gains, detail_weight, tuning, detail);
   }
   return detail;
 }
@@ -34,14 +34,14 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
 
 int detail_level(Int3 size, const Tuning& tuning) { return int(float(count(size)) > tuning.most_detail_voxels); }
 
-void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& suppleness,
+void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& detail_weight,
                  const Tuning& tuning, const Floats& detail) {
   Executor& executor = detail.executor();
   const Int3 size = detail.size();
   const auto smoothed_forces = [&](Slices slices) {
     const Slab<float> forces(executor, size, 4, slices);
     executor.run(pairs_of(size), slices,
-                 DetailForce{first, second, gains, suppleness, tuning.detail_residual_damping, forces});
+                 DetailForce{first, second, gains, detail_weight, tuning.detail_residual_damping, forces});
     return Slab<float>(smooth(forces.held(), 1), slices.first, size.z);
   };
   replace_slabs(detail, kDetailShape.slabs.cut(size, 1), [&](Slices slices) {
@@ -51,27 +51,26 @@ void step_detail(const Floats& first, const Floats& second, const Floats& gains,
   });
 }
 
-float add_detail(const ImagePair& pair, const Floats& structure, float likeness, float smoothness,
+float add_detail(const ImagePair& pair, const Floats& structure, float same_modality, float smoothness, int level,
                  Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
   const Floats roughness = smooth(halve(roughness_of(pair, deformation.field.nodes)), 2);
-  const Floats suppleness = make_image<RateSuppleness>(roughness.executor(), roughness.size(), 1, roughness,
+  const Floats detail_weight = make_image<WeighDetail>(roughness.executor(), roughness.size(), 1, roughness,
                                                        float(weighted_mean(roughness, structure)),
                                                        tuning.detail_roughness * std::sqrt(smoothness));
-  const auto mean = float(weighted_mean(suppleness, structure));
-  if (mean < tuning.least_suppleness) return 0;
+  const auto mean = float(weighted_mean(detail_weight, structure));
+  if (mean < tuning.least_detail_weight) return 0;
 
-  const int level = detail_level(pair.fixed.size(0), tuning);
   Floats composed;
-  TilePass(pair, 0, kDetailShape, deformation.linear).run(deformation, [&](PairTile& tile) {
+  TilePass(pair, 0, kDetailShape, deformation).run(deformation, [&](PairTile& tile) {
     const Floats fixed = tile.fixed_cubic(), moving = tile.warp_cubic();
     tile.release_images();
     Floats detail = match_detail(
         pair, fixed, moving,
         make_image<SpareSqueezed>(pair.device(), tile.nodes.size(), 1, tile.nodes,
-                                  redouble(pair.tiler().fetch(suppleness, tile.box.coarser(2)), tile.nodes.size()),
+                                  upsample(pair.tiler().fetch(detail_weight, tile.box.coarser(2)), tile.nodes.size()),
                                   tuning.squeezed_determinant),
-        likeness);
+        same_modality);
     // Following the detail toward each image, and then the nodes, adds them up but for the nodes' curvature.
     Floats own = level > 0 ? combine(halve(detail, 0.5F), 1, tile.nodes, 1) : add_coarse(detail, tile.nodes, 2);
     detail = {};

@@ -8,18 +8,23 @@
 namespace volmatch {
 
 /// The splines of both images are gone before the steps take their memory.
-constexpr PassShape kDetailShape{16, 8, 32, kSplineFilterRadius + 2, {32, 4}, true};
+constexpr PassShape kDetailShape{.halo = 16,
+                                 .granule = 8,
+                                 .bytes_per_voxel = 32,
+                                 .slack = kSplineFilterRadius + 2,
+                                 .slabs = {.whole_bytes = 32, .wanted_bytes = 4},
+                                 .reads_boxes = true};
 
-/// The level of the field that `add_detail` leaves, for a working image of `size`.
+/// The finest level on which there is room for the field of a working image of `size`.
 int detail_level(Int3 size, const Tuning& tuning);
 
 /// One step, which changes `detail` where it lies. The two images have followed it so far.
-void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& suppleness,
+void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& detail_weight,
                  const Tuning& tuning, const Floats& detail);
 
-/// For a field on level 1 in the midway frame. `structure` is on level 2. Returns the mean suppleness, or 0 if that was
-/// too low to be worth the time.
-float add_detail(const ImagePair& pair, const Floats& structure, float likeness, float smoothness,
+/// Takes a field on level 1 in the midway frame, and leaves it on `level`. `structure` is on level 2. Returns the mean
+/// weight of the detail, or 0 if that was too low to be worth the time.
+float add_detail(const ImagePair& pair, const Floats& structure, float same_modality, float smoothness, int level,
                  Deformation& deformation);
 
 }  // namespace volmatch

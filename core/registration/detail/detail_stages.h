@@ -4,12 +4,12 @@
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
-#include "core/registration/refine/neighbourhood.h"
+#include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
 
 /// From 0 to 1, as the roughness nearby and that of the whole field together pass `half_open`.
-struct RateSuppleness {
+struct WeighDetail {
   FloatsIn roughness;
   float overall, half_open;
   FloatsOut out;
@@ -21,16 +21,16 @@ struct RateSuppleness {
   }
 };
 
-/// Takes the suppleness away where the field already squeezes either image so far that more would fold it.
+/// Takes the detail's weight away where the field already squeezes either image so far that more would fold it.
 struct SpareSqueezed {
-  FloatsIn field, suppleness;
+  FloatsIn field, detail_weight;
   float least_determinant;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
   template <class Voxel>
   VM_INLINE void operator()(Voxel at) const {
-    out(at) = suppleness(at) *
+    out(at) = detail_weight(at) *
               clamped(Neighbourhood(field, at).least_midway_determinant() / least_determinant - 1, 0.0F, 1.0F);
   }
 };
@@ -39,7 +39,7 @@ struct SpareSqueezed {
 /// small step would explain it (Thirion, 1998).
 struct DetailForce {
   FloatsIn fixed, warped;
-  FloatsIn gains, suppleness;  ///< Of each cell.
+  FloatsIn gains, detail_weight;  ///< Of each cell.
   float residual_damping;
   FloatsOut out;
 
@@ -47,7 +47,7 @@ struct DetailForce {
   template <class Voxel>
   VM_INLINE void operator()(Voxel pair) const {
     const Int3 cell{pair.x, pair.y >> 1, pair.z >> 1};
-    const float gain = gains(cell, 0), offset = gains(cell, 1), weight = gains(cell, 2), freedom = suppleness(cell);
+    const float gain = gains(cell, 0), offset = gains(cell, 1), weight = gains(cell, 2), freedom = detail_weight(cell);
     float values[2][4];
     VM_UNROLL
     for (int member = 0; member < 2; ++member) {
@@ -92,7 +92,7 @@ struct StepDetail {
   }
 };
 
-VM_STAGE(RateSuppleness);
+VM_STAGE(WeighDetail);
 VM_STAGE(SpareSqueezed);
 VM_STAGE(DetailForce);
 VM_STAGE(StepDetail);

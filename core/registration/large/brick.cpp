@@ -1,15 +1,15 @@
 #include "core/registration/large/brick.h"
 
 #include <numeric>
+#include <utility>
 
 #include "core/compute/filters.h"
+#include "core/geometry/reach.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/blocks/block_matching.h"
-#include "core/registration/large/reach.h"
 #include "core/registration/memory.h"
+#include "core/registration/motion/starting_field.h"
 #include "core/registration/output/unfold.h"
-#include "core/registration/refine/refinement.h"
-#include "core/registration/warp/starting_field.h"
 
 namespace volmatch {
 namespace {
@@ -20,14 +20,6 @@ Box cube_around(const Grid& grid, Double3 place, int side) {
   return {lesser(greater(first, Int3{}), grid.size - size), size};
 }
 
-Tuning tuning_for_bricks(Tuning tuning, const Settled& settled) {
-  // Only a brick with nothing to compare is further off.
-  if (settled.is_precise_throughout) tuning.most_misalignment = std::numeric_limits<float>::max();
-  // Seams join the nodes of level 1.
-  tuning.most_detail_voxels = 0;
-  return tuning;
-}
-
 Tiler reserving(const Tiler& tiler) {
   tiler.device().reserve(tiler.working_bytes());
   return tiler;
@@ -36,61 +28,58 @@ Tiler reserving(const Tiler& tiler) {
 /// A box of the fixed working image, and the part of the moving one that it goes to.
 class Brick {
  public:
-  Brick(const LargePair& whole, const Settled& settled, const Box& box, Executor& executor)
-      : Brick(whole, settled, box, whole.moving_box(box, whole.settings.bricks.margin), executor) {}
-  Brick(const LargePair& whole, const Settled& settled, const Box& box, const Box& reached, Executor& executor)
+  Brick(const LargePair& whole, const BrickPlan& plan, const Box& box, Executor& executor)
+      : Brick(whole, plan, box, whole.moving_box(box, whole.settings.bricks.margin), executor) {}
+  Brick(const LargePair& whole, const BrickPlan& plan, const Box& box, const Box& reached, Executor& executor)
       : whole_(whole),
-        tuning_(tuning_for_bricks(whole.settings.tuning, settled)),
+        steps_(plan.steps),
         fixed_(reserving(tiler_for(executor, box.size, reached.size, whole.settings)), whole.fixed,
-               whole.sampling.fixed, tuning_, box, settled.fixed_contrasts),
-        moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, tuning_, reached, settled.moving_contrasts),
-        pair_{fixed_, moving_, tuning_} {}
+               whole.sampling.fixed, whole.settings.tuning, box, plan.fixed_contrasts),
+        moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, whole.settings.tuning, reached,
+                plan.moving_contrasts),
+        pair_{fixed_, moving_, whole.settings.tuning} {}
 
   const ImagePair& pair() const { return pair_; }
 
-  struct Match {
-    Deformation deformation;
-    bool is_close;  ///< Whether it needs no refinement either.
-  };
-
-  /// The field after block matching, unless the images have nothing to compare. Blocks move by whole voxels of level
-  /// 1, and so are left out if the overview is closer than that.
-  std::optional<Match> match(bool may_be_close) const {
-    if (may_be_close) {
-      Deformation fine = start(whole_.overview.level + 1);
-      for (const int level : {0, 1}) {
-        if (is_close_everywhere(pair_, level, fine, tuning_.close_shift)) return Match{std::move(fine), level == 0};
-      }
+  /// Empty if the images have nothing to compare.
+  std::optional<Fit> fit(const Progress& progress = {}) const {
+    Plan plan = steps_;
+    Deformation from = start(plan.whole_level + 1);
+    plan.first_step = first_step(from);
+    if (plan.first_step == Step::kBlocks) {
+      from = start(plan.block_levels.front().level + 1);
+      if (!(measure_agreement(pair_, from, 1).apart > 0)) return {};
     }
-    Deformation deformation = start(top() + 1);
-    if (!(measure_agreement(pair_, deformation, 1).apart > 0)) return {};
-    for (const BlockLevel& level : block_levels(whole_.working_grid().size, whole_.settings)) {
-      if (level.level <= top()) match_blocks(pair_, level, rest_in_reach(level.level, deformation.linear), deformation);
+    // A restart that lies further off leads out of the part of the moving image that was read.
+    const Double3 centre = fixed_.grid(0).centre();
+    for (std::optional<Affine>* restart : {&plan.restarts.middle_levels, &plan.restarts.last_level}) {
+      if (*restart &&
+          length((**restart)(centre)-from.linear(centre)) > whole_.settings.bricks.margin * moving_.spacing())
+        restart->reset();
     }
-    return Match{std::move(deformation), false};
+    const Problem problem = Problem::of(pair_, whole_.settings, from.linear);
+    return fit_pair(problem, std::move(plan), std::move(from), progress);
   }
 
-  /// Without a given stiffness, which is chosen from the matched blocks, it takes every step.
-  Fit fit(const Given& given, Decisions& decisions, const Progress& progress) const {
-    const float smoothness = whole_.settings.smoothness;
-    std::optional<Match> matched = match(given.stiffness && given.allows_precision);
-    if (!matched) {
-      decisions.precision_fit = false;
-      return {on_nodes(start(top() + 1))};
-    }
-    // The precision step replaces what refinement would find, but rings are measured there.
-    if (matched->is_close && !given.ring_axis) {
-      Fit fit{on_nodes(matched->deformation)};
-      fit.precision = refine_precisely(pair_, smoothness, decisions, fit.deformation);
-      if (fit.precision) return fit;
-    }
-    return refine_matches(pair_, false, smoothness, std::move(matched->deformation), given, decisions, progress);
+  /// The overview's field, for a brick that has no fit of its own.
+  Fit unfitted() const {
+    const Deformation coarse = start(steps_.block_levels.front().level + 1);
+    return {{coarse.linear, coarse.field.on_level(1, fixed_)}, steps_};
   }
 
  private:
-  Deformation on_nodes(const Deformation& coarse) const { return {coarse.linear, coarse.field.on_level(1, fixed_)}; }
-
-  int top() const { return lesser(whole_.overview.level + 1, whole_.settings.bricks.top_level); }
+  /// Blocks move by whole voxels of level 1, and so are left out if the overview is closer than that.
+  Step first_step(const Deformation& overview) const {
+    // The stiffness is chosen from the matched blocks.
+    if (!steps_.stiffness || steps_.precision == PrecisionUse::kNever) return Step::kBlocks;
+    const auto is_close = [&](int level) {
+      return is_close_everywhere(pair_, level, overview, pair_.tuning.close_shift);
+    };
+    // The precision step replaces what refinement would find, but rings are measured there.
+    if (is_close(0))
+      return steps_.ring_axis || steps_.last_step < Step::kPrecision ? Step::kRefinement : Step::kPrecision;
+    return is_close(1) ? Step::kRefinement : Step::kBlocks;
+  }
 
   /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
   Deformation start(int level) const {
@@ -111,17 +100,8 @@ class Brick {
             {Floats::uploaded(fixed_.tiler().store(), values.data(), grid.size, 3), level}};
   }
 
-  /// Further off, it leads out of the part of the moving image that was read.
-  std::optional<Affine> rest_in_reach(int level, const Affine& linear) const {
-    const std::optional<Affine>& rest = whole_.overview.rests.at(level);
-    const Double3 centre = fixed_.grid(0).centre();
-    const bool is_near =
-        rest && length((*rest)(centre)-linear(centre)) <= whole_.settings.bricks.margin * moving_.spacing();
-    return is_near ? rest : std::nullopt;
-  }
-
   const LargePair& whole_;
-  Tuning tuning_;
+  const Plan& steps_;
   Pyramid fixed_, moving_;
   ImagePair pair_;
 };
@@ -135,55 +115,66 @@ Box LargePair::moving_box(const Box& fixed_box, int margin) const {
       sampling.moving.working(moving.usable_grid()), Int3::all(margin));
 }
 
-void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Executor& executor,
-           const std::function<void(const ImagePair&, Deformation&)>& look) {
+BrickPlan plan_bricks(const LargePair& pair, const std::optional<Affine>& ring_axis) {
+  Plan steps = pair.overview.plan;
+  steps.block_levels = block_levels(pair.working_grid().size, pair.settings);
+  const int top = lesser(steps.whole_level + 1, pair.settings.bricks.top_level);
+  std::erase_if(steps.block_levels, [&](const BlockLevel& level) { return level.level > top; });
+  steps.may_skip_last_level = steps.may_restart_affine = false;
+  steps.ring_axis = ring_axis;
+  // Seams join the nodes of level 1.
+  steps.detail_level = 1;
+  return {std::move(steps)};
+}
+
+void probe(const LargePair& pair, const std::optional<Affine>& ring_axis, Step last_step, Double3 place,
+           Executor& executor, const std::function<void(const ImagePair&, const Fit&)>& look) {
   // 48 voxels. Over so few, rings stay in phase about an axis that is two degrees off.
   const BrickSizes& sizes = pair.settings.bricks;
   const Box box = cube_around(pair.working_grid(), place, sizes.pilot_side * 3 / 8);
-  const Brick brick(pair, {}, box, pair.moving_box(box, sizes.margin / 4), executor);
-  std::optional<Brick::Match> matched = brick.match(true);
-  if (!matched) return;
-  Deformation& deformation = matched->deformation;
-  deformation.field = deformation.field.on_level(2, brick.pair().fixed);
-  deformation = deformation.midway();
-  for (const int level : {1, 0})
-    refine_field(brick.pair(), level, stiffness, pair.settings.smoothness, deformation, {});
-  look(brick.pair(), deformation);
+  BrickPlan plan = plan_bricks(pair, ring_axis);
+  plan.steps.last_step = last_step;
+  const Brick brick(pair, plan, box, pair.moving_box(box, sizes.margin / 4), executor);
+  if (const std::optional<Fit> fit = brick.fit()) look(brick.pair(), *fit);
 }
 
-Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,
-                  Executor& executor) {
-  Settled settled{.decisions = decisions, .ring_axis = ring_axis};
+void run_pilot(const LargePair& pair, Executor& executor, BrickPlan& plan) {
+  BrickPlan open = plan;
+  open.steps.stiffness.reset();
   const Box box = cube_around(pair.working_grid(), pair.overview.typical_place, pair.settings.bricks.pilot_side);
-  const Brick brick(pair, settled, box, executor);
-  brick.fit({.ring_axis = ring_axis}, settled.decisions, {});
-  settled.decisions.stiffness.most = lesser(settled.decisions.stiffness.most, decisions.stiffness.most);
-  settled.decisions.rings_removed = false;
-  settled.is_precise_throughout = settled.decisions.precision_fit && decisions.precision_fit;
-  settled.decisions.precision_fit |= decisions.precision_fit;
-  for (const int level : {0, 1}) {
-    settled.fixed_contrasts.push_back(brick.pair().fixed.contrast_at(level));
-    settled.moving_contrasts.push_back(brick.pair().moving.contrast_at(level));
+  const Brick brick(pair, open, box, executor);
+  const std::optional<Fit> fit = brick.fit();
+  if (fit) {
+    const float of_overview = plan.steps.stiffness->most;
+    plan.steps.stiffness = fit->plan.stiffness;
+    plan.steps.stiffness->most = lesser(plan.steps.stiffness->most, of_overview);
   }
-  return settled;
+  const bool is_precise = fit && fit->precision;
+  plan.steps.precision = is_precise && pair.overview.is_precise   ? PrecisionUse::kAlways
+                         : is_precise || pair.overview.is_precise ? PrecisionUse::kIfImagesAgree
+                                                                  : PrecisionUse::kNever;
+  for (const int level : {0, 1}) {
+    plan.fixed_contrasts.push_back(brick.pair().fixed.contrast_at(level));
+    plan.moving_contrasts.push_back(brick.pair().moving.contrast_at(level));
+  }
 }
 
-FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile& brick, const Sinks& sinks,
+FittedBrick fit_brick(const LargePair& pair, const BrickPlan& plan, const Tile& brick, const Sinks& sinks,
                       Executor& executor, const Progress& progress) {
-  const Brick own(pair, settled, brick.box, executor);
+  const Brick own(pair, plan, brick.box, executor);
   const ImagePair& images = own.pair();
-  Decisions decisions = settled.decisions;
-  Fit fit = own.fit({decisions.stiffness, decisions.precision_fit, settled.ring_axis}, decisions, progress);
+  std::optional<Fit> fitted = own.fit(progress);
+  Fit fit = fitted ? std::move(*fitted) : own.unfitted();
   Floats& nodes = fit.deformation.field.nodes;
   unfold(images.tiler(), nodes, images.tuning.least_corner_determinant);
-  Assessment assessment =
-      assess(images, fit, pair.settings.smoothness * decisions.stiffness.most, brick.coarser(1).core_in_box(), sinks);
+  Assessment assessment = assess(images, fit, pair.settings.smoothness, brick.coarser(1).core_in_box(), sinks);
   // Where the headers' pose leads out of what was read, the images are too far apart to agree.
   Agreement& before = assessment.quality.before;
   const double unseen = greater(assessment.quality.after.apart - before.apart, 0.0);
   before = {before.aligned + unseen, before.apart + unseen};
   const Field mean_shift = Field::of(pair.overview.linear.inverse() * fit.deformation.linear, 1, images.fixed);
-  return {images.tiler(), combine(nodes, 1, mean_shift.nodes, 1), std::move(assessment), decisions};
+  Floats shifted = combine(std::exchange(nodes, {}), 1, mean_shift.nodes, 1);
+  return {images.tiler(), std::move(shifted), std::move(assessment), std::move(fit)};
 }
 
 }  // namespace volmatch

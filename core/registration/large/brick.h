@@ -18,33 +18,34 @@ struct LargePair {
 };
 
 /// What only the working voxels can tell, and yet must be the same in every brick.
-struct Settled {
-  /// The precision step is left out unless these have it.
-  Decisions decisions;
-  /// If not, it runs in those bricks whose own images differ by noise alone.
-  bool is_precise_throughout = false;
-  std::optional<Affine> ring_axis{};
+struct BrickPlan {
+  /// Each brick adds where it starts.
+  Plan steps;
+  /// Of the finest levels. If they are empty, a brick measures its own.
   std::vector<Contrast> fixed_contrasts{}, moving_contrasts{};
 };
 
-/// Refines the field in a small cube around `place`, and shows it in the midway frame.
-void probe(const LargePair& pair, const Stiffness& stiffness, Double3 place, Executor& executor,
-           const std::function<void(const ImagePair&, Deformation&)>& look);
+/// The steps of a brick as far as the overview tells, with its stiffness.
+BrickPlan plan_bricks(const LargePair& pair, const std::optional<Affine>& ring_axis);
 
-/// Fits one small brick at a typical place. It sees what is fine, and the overview, whose `decisions` these are, what
+/// Fits a small cube around `place` up to `last_step`, and shows the result, which is in the midway frame.
+void probe(const LargePair& pair, const std::optional<Affine>& ring_axis, Step last_step, Double3 place,
+           Executor& executor, const std::function<void(const ImagePair&, const Fit&)>& look);
+
+/// Completes `plan` by fitting one small brick at a typical place. That sees what is fine, and the overview what
 /// differs from place to place.
-Settled run_pilot(const LargePair& pair, const Decisions& decisions, const std::optional<Affine>& ring_axis,
-                  Executor& executor);
+void run_pilot(const LargePair& pair, Executor& executor, BrickPlan& plan);
 
 struct FittedBrick {
   Tiler tiler;
   /// On level 1 of the brick with its halo, in the store, for the overview's linear map.
   Floats nodes;
   Assessment assessment;
-  Decisions decisions;
+  /// Without its field.
+  Fit fit;
 };
 
-FittedBrick fit_brick(const LargePair& pair, const Settled& settled, const Tile& brick, const Sinks& sinks,
+FittedBrick fit_brick(const LargePair& pair, const BrickPlan& plan, const Tile& brick, const Sinks& sinks,
                       Executor& executor, const Progress& progress);
 
 }  // namespace volmatch

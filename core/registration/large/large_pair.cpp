@@ -4,9 +4,9 @@
 
 #include "core/compute/in_turn.h"
 #include "core/registration/large/brick_feed.h"
-#include "core/registration/large/layout.h"
 #include "core/registration/large/ring_search.h"
 #include "core/registration/large/seams.h"
+#include "core/registration/layout.h"
 #include "core/registration/memory.h"
 
 namespace volmatch {
@@ -67,12 +67,14 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   }
   // Three probes a brick are a twentieth of its work at most.
   const double search_share = 0.2 / double(bricks.size() + 1);
-  const std::optional<Affine> ring_axis =
-      search_ring_axis(pair, report.decisions.stiffness, 3 * bricks.size(), *able[0], progress.part(0, search_share));
-  const Settled settled = run_pilot(pair, report.decisions, ring_axis, *able[0]);
-  Decisions& decisions = report.decisions = settled.decisions;
-  decisions.block_levels += pair.overview.level;
-  decisions.precision_fit = false;
+  BrickPlan plan =
+      plan_bricks(pair, search_ring_axis(pair, 3 * bricks.size(), *able[0], progress.part(0, search_share)));
+  run_pilot(pair, *able[0], plan);
+  Decisions& decisions = report.decisions;
+  decisions.block_levels += plan.steps.whole_level;
+  // What the overview did of these is replaced by what the bricks do.
+  decisions.rings_removed = decisions.precision_fit = false;
+  decisions.detail_weight = 0;
   decisions.tiles = std::ssize(bricks);
   decisions.tile = bricks.front().core.size;
   BrickWriter writer(pair, outputs);
@@ -81,13 +83,12 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   Quality quality;
   const auto job = [&](std::size_t index, Executor& executor, const Progress& own,
                        const std::function<void()>& await_turn) {
-    const FittedBrick fitted = fit_brick(feed.pair_for(index), settled, bricks[index], outputs.sinks(), executor, own);
+    const FittedBrick fitted = fit_brick(feed.pair_for(index), plan, bricks[index], outputs.sinks(), executor, own);
     await_turn();
     feed.look_ahead_from(index);
     report.statistics.add(writer.write(bricks[index], fitted));
     quality.add(fitted.assessment.quality);
-    decisions.rings_removed |= fitted.decisions.rings_removed;
-    decisions.precision_fit |= fitted.decisions.precision_fit;
+    describe_steps(fitted.fit, decisions);
     own(1);
   };
   run_in_turn(able, bricks.size(), job, progress.part(search_share, 1));

@@ -6,7 +6,7 @@
 #include "core/geometry/interpolate.h"
 #include "core/geometry/scatter.h"
 #include "core/geometry/tiling.h"
-#include "core/registration/quality/similarity.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -54,8 +54,14 @@ struct Gains {
 
 }  // namespace
 
-Overview Overview::of(const ImagePair& pair, int level, const Deformation& deformation, const Rests& rests,
-                      const BrickSizes& sizes) {
+Overview Overview::of(const ImagePair& pair, const Fit& fit, const BrickSizes& sizes) {
+  const Deformation& deformation = fit.deformation;
+  Plan plan = fit.plan;
+  plan.sampling = plan.sampling_as_given();
+  for (std::optional<Affine>* restart : {&plan.restarts.middle_levels, &plan.restarts.last_level}) {
+    if (*restart) *restart = plan.as_given(**restart);
+  }
+  plan.is_exchanged = false;
   const std::vector<float> values = deformation.field.on_level(1, pair.fixed).nodes.download();
   Volume shifts = Volume::field(pair.fixed.grid(1));
   const FloatsIn nodes{values.data(), shifts.grid.size};
@@ -64,12 +70,12 @@ Overview Overview::of(const ImagePair& pair, int level, const Deformation& defor
     for (; at.x < nodes.size.x; ++at.x)
       shifts.as<Float3>()[offset_of(at, nodes.size)] = physical_from_nodes * nodes.vector(at);
   });
-  const Gains gains = Gains::in_cells_of(sizes.pilot_side / 2 >> level, pair, deformation);
+  const Gains gains = Gains::in_cells_of(sizes.pilot_side / 2 >> plan.whole_level, pair, deformation);
   const std::int64_t typical = gains.typical_cell();
-  return {level,
+  return {std::move(plan),
+          fit.precision.has_value(),
           deformation.linear,
           std::move(shifts),
-          rests,
           gains.grid.physical_from_index(voxel_at(typical, gains.grid.size).as<double>()),
           gains.places_with(gains.values[typical] / 2, pair.fixed.grid(0))};
 }

@@ -28,30 +28,30 @@ class Bearings {
 
 }  // namespace
 
-std::optional<Affine> search_ring_axis(const LargePair& pair, const Stiffness& stiffness, std::size_t most_probes,
-                                       Executor& executor, const Progress& progress) {
+std::optional<Affine> search_ring_axis(const LargePair& pair, std::size_t most_probes, Executor& executor,
+                                       const Progress& progress) {
   const RegistrationSettings& settings = pair.settings;
-  if (!may_share_rings(stiffness, settings.tuning)) return {};
+  if (!may_share_rings(*pair.overview.plan.stiffness, settings.tuning)) return {};
   const std::size_t probes = lesser(most_probes, pair.overview.matched_places.size());
-  const auto probe_all = [&](const Progress& own, const auto& look) {
+  const auto probe_all = [&](const std::optional<Affine>& axis, const Progress& own, const auto& look) {
     for (std::size_t index = 0; index < probes; ++index) {
-      probe(pair, stiffness, pair.overview.matched_places[index], executor, look);
+      probe(pair, axis, axis ? Step::kRings : Step::kRefinement, pair.overview.matched_places[index], executor, look);
       own.step(index, probes)(1);
     }
   };
   std::vector<PartDirections> parts;
-  probe_all(progress.part(0, 0.3), [&](const ImagePair& images, const Deformation& deformation) {
-    parts.push_back(PartDirections::of(images, deformation));
+  probe_all(std::nullopt, progress.part(0, 0.3), [&](const ImagePair& images, const Fit& fit) {
+    parts.push_back(PartDirections::of(images, fit.deformation));
   });
   const std::optional<Affine> guess = guess_ring_axis(pair.working_grid(), parts, settings.tuning);
   if (!guess) return {};
 
   // Each fits the rings that it holds, which proves them and tells their direction more closely.
   Bearings bearings;
-  probe_all(progress.part(0.3, 1), [&](const ImagePair& images, Deformation& deformation) {
-    const std::optional<Rings> rings = refine_without_rings(images, stiffness, settings.smoothness, guess, deformation);
+  probe_all(guess, progress.part(0.3, 1), [&](const ImagePair& images, const Fit& fit) {
     const Grid grid = images.fixed.grid(0);
-    if (rings) bearings.add((*guess)(grid.centre()), greatest(grid.size), guess->offset - rings->from_physical.offset);
+    if (fit.rings)
+      bearings.add((*guess)(grid.centre()), greatest(grid.size), guess->offset - fit.rings->from_physical.offset);
   });
   const std::optional<Double3> axis = bearings.meeting_point();
   return axis ? std::optional(Affine{guess->linear, guess->offset - *axis}) : std::nullopt;

@@ -6,7 +6,7 @@
 namespace volmatch {
 
 /// The map from physical space to the rings' frame, from at most so many probes.
-std::optional<Affine> search_ring_axis(const LargePair& pair, const Stiffness& stiffness, std::size_t most_probes,
-                                       Executor& executor, const Progress& progress);
+std::optional<Affine> search_ring_axis(const LargePair& pair, std::size_t most_probes, Executor& executor,
+                                       const Progress& progress);
 
 }  // namespace volmatch

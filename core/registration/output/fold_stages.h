@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "core/compute/stage.h"
-#include "core/registration/refine/neighbourhood.h"
+#include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
 

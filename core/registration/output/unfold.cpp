@@ -37,7 +37,7 @@ Floats smooth_marked(Floats& field, Floats marks, int depth, int sweeps, Int3 he
     const Floats coarse = halve(field);
     Floats smoothed = coarse.shared();
     const Int3 coarse_held = halved(held) + lesser(held, Int3::all(1));
-    marks = redouble(smooth_marked(smoothed, widen(halve(marks, 8)), depth - 1, sweeps, coarse_held), field.size());
+    marks = upsample(smooth_marked(smoothed, widen(halve(marks, 8)), depth - 1, sweeps, coarse_held), field.size());
     field = add_coarse(field, combine(smoothed, 1, coarse, -1), 1);
   }
   clear_first_layers(marks, held);

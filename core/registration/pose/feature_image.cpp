@@ -20,7 +20,7 @@ Floats shading_of(const Floats& image, float air, const Tuning& tuning) {
   Executor& executor = image.executor();
   const Int3 cells = halved(image.size());
   const Floats sums = smooth(halve(make_image<WeighSlopes>(executor, cells, 4, image, air)), tuning.sharpening_passes);
-  return redouble(redouble(make_image<MeanSlope>(executor, sums.size(), 3, sums), cells), image.size());
+  return upsample(upsample(make_image<MeanSlope>(executor, sums.size(), 3, sums), cells), image.size());
 }
 
 }  // namespace

@@ -54,8 +54,8 @@ Poses best_distinct(const Poses& poses, int wanted, double apart, const Extent& 
 }
 
 /// Moves a pose to where most of its block matches point.
-Affine follow_blocks(const ImagePair& pair, Affine pose, const Extent& fixed, bool turns) {
-  const SparseMatcher matcher(pair);
+Affine follow_blocks(const ImagePair& pair, Affine pose, const Extent& fixed, int radius, bool turns) {
+  const SparseMatcher matcher(pair, radius);
   const double tolerance = pair.tuning.match_tolerance * matcher.cell_size();
   for (int round = 0; round < 2; ++round) {
     const Affine move = fit_rigid(matcher.match(pose), tolerance, turns).map;
@@ -69,8 +69,10 @@ Affine follow_blocks(const ImagePair& pair, Affine pose, const Extent& fixed, bo
 /// Looks for the smaller volume in the larger one.
 class PoseSearch {
  public:
-  PoseSearch(const ImagePair& pair, const RegistrationSettings& settings, const Extent& fixed, const Extent& moving)
+  PoseSearch(const ImagePair& pair, const MotionModel& motion, const RegistrationSettings& settings,
+             const Extent& fixed, const Extent& moving)
       : pair_(pair),
+        motion_(motion),
         settings_(settings),
         tuning_(pair.tuning),
         is_swapped_(moving.radius() < fixed.radius()),
@@ -79,23 +81,23 @@ class PoseSearch {
               is_swapped_ ? moving : fixed,
               is_swapped_ ? fixed : moving,
               tuning_,
-              settings.model != Model::kTranslation,
-              settings.model >= Model::kAffine},
+              motion.turns(),
+              motion.scales()},
         fine_(scorer(tuning_.fine_radius_cells, tuning_.fine_points, nullptr)),
         middle_(scorer(tuning_.middle_radius_cells, tuning_.middle_points, &fine_.executor())),
-        start_{oriented(settings.start())} {}
+        start_{oriented(motion.start())} {}
 
   FoundPose run() {
-    const Poses nearby = around_start();
+    const Poses nearby = with_clamped(around_start());
     if (std::ranges::any_of(
             nearby, [&](const ScoredPose& pose) { return !pose.mirrors() && pose.score >= tuning_.clearly_right; }))
       return choose(nearby, {});
     // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
     const std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
-    const FoundPose first = choose(nearby, climb_best(coarse, tuning_.first_finalists));
+    const FoundPose first = choose(nearby, with_clamped(climb_best(coarse, tuning_.first_finalists)));
     if (settings_.initial || is_clear(first)) return first;
     // Coarse cells rank a thin part's poses poorly, so more of them climb before a pair is given up.
-    const FoundPose second = choose(nearby, climb_best(coarse, tuning_.more_finalists));
+    const FoundPose second = choose(nearby, with_clamped(climb_best(coarse, tuning_.more_finalists)));
     return second.merit > tuning_.second_margin * first.merit ? second : first;
   }
 
@@ -160,6 +162,19 @@ class PoseSearch {
     scorer.climb(poses, steps, wide_.turns);
   }
 
+  /// Adds, for each pose that goes too far, the one that goes as far toward it as is allowed.
+  Poses with_clamped(Poses poses) const {
+    Poses clamped;
+    for (const ScoredPose& pose : poses) {
+      if (!pose.mirrors() && !motion_.allows(oriented(pose.map)))
+        clamped.push_back({oriented(motion_.clamp(oriented(pose.map)))});
+    }
+    if (clamped.empty()) return poses;
+    clamped = after(clamped, [&](std::span<ScoredPose> all) { climb(fine_, all, 0, 0); });
+    poses.insert(poses.end(), clamped.begin(), clamped.end());
+    return poses;
+  }
+
   /// The same pose with the part mirrored along each of its axes.
   void add_reflections(ScoredPose pose, Poses& poses) const {
     const Grid grid = wide_.part.grid(0);
@@ -174,7 +189,8 @@ class PoseSearch {
   /// The start itself comes first.
   Poses around_start() {
     const Extent& fixed = is_swapped_ ? wide_.whole_extent : wide_.part_extent;
-    Poses poses{start_, {oriented(follow_blocks(pair_, oriented(start_.map), fixed, wide_.turns))}};
+    const int radius = settings_.is_near_start ? tuning_.frame_pose_radius : tuning_.pose_radius;
+    Poses poses{start_, {oriented(follow_blocks(pair_, oriented(start_.map), fixed, radius, wide_.turns))}};
     // A nearly symmetric subject fits its own mirror image well enough to pass for right.
     add_reflections(poses[1], poses);
     poses.push_back(start_);
@@ -226,7 +242,7 @@ class PoseSearch {
   double merit(const ScoredPose& pose) const {
     const double away = distance(pose, start_);
     if (away == 0) return greater(pose.score, 0.0);
-    if (pose.mirrors() || !is_within_max_shift(oriented(pose.map), pair_.fixed.grid(0), settings_)) return -1;
+    if (pose.mirrors() || !motion_.allows(oriented(pose.map))) return -1;
     // Two subjects' headers share no origin, but both views are mostly centred on the same part.
     const ScoredPose centred{Affine{{}, wide_.whole_extent.middle - start_.map(body().middle)} * start_.map};
     const double off_centre = lesser(away, distance(pose, centred));
@@ -237,6 +253,7 @@ class PoseSearch {
   }
 
   const ImagePair& pair_;
+  const MotionModel& motion_;
   const RegistrationSettings& settings_;
   const Tuning& tuning_;
   bool is_swapped_;
@@ -247,24 +264,16 @@ class PoseSearch {
 
 }  // namespace
 
-FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings) {
+FoundPose find_pose(const ImagePair& pair, const MotionModel& motion, const RegistrationSettings& settings) {
   for (const Pyramid* pyramid : {&pair.fixed, &pair.moving}) pyramid->begin_contrasts(coarse_level(*pyramid) - 1);
   const auto [fixed, moving] = extents_of(pair);
-  return PoseSearch(pair, settings, fixed, moving).run();
+  return PoseSearch(pair, motion, settings, fixed, moving).run();
 }
 
 double turn_share(double degrees) {
   // Subjects in a scanner differ by up to about 25 degrees, where this is a half.
   const double versine = 1 - std::cos(degrees * std::numbers::pi / 180);
   return versine / (versine + 0.1);
-}
-
-bool is_within_max_shift(const Affine& pose, const Grid& fixed, const RegistrationSettings& settings) {
-  for (int corner = 0; corner < 8 && settings.max_shift; ++corner) {
-    const Double3 point = fixed.physical_from_index(corner_index(fixed.size, corner));
-    if (length(pose(point) - settings.start()(point)) > *settings.max_shift) return false;
-  }
-  return true;
 }
 
 }  // namespace volmatch

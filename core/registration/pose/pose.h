@@ -1,7 +1,7 @@
 // Finds the pose: the start, unless another is clearly better.
 #pragma once
 
-#include "core/registration/settings.h"
+#include "core/registration/motion/motion_model.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
@@ -16,15 +16,14 @@ struct FoundPose {
   double runner_up = 0, mirrored = 0;
   /// The score, less what the pose must gain to be worth leaving the start for.
   double merit = 0;
+  /// Whether it went as far from the start as it may.
+  bool is_at_limit = false;
 };
 
 /// How far a turn is from the slight ones by which subjects usually differ: from 0 toward 1.
 double turn_share(double degrees);
 
-/// The start is `settings.initial`, around which alone the pose is then looked for, or else the headers' pose.
-FoundPose find_pose(const ImagePair& pair, const RegistrationSettings& settings);
-
-/// Whether `pose` keeps to `settings.max_shift` over the fixed grid.
-bool is_within_max_shift(const Affine& pose, const Grid& fixed, const RegistrationSettings& settings);
+/// With `settings.initial`, the pose is looked for only around the start.
+FoundPose find_pose(const ImagePair& pair, const MotionModel& motion, const RegistrationSettings& settings);
 
 }  // namespace volmatch

@@ -27,15 +27,15 @@ int level_of_cells(const ImagePair& pair) {
 
 }  // namespace
 
-SparseMatcher::SparseMatcher(const ImagePair& pair) : SparseMatcher(pair, level_of_cells(pair)) {}
+SparseMatcher::SparseMatcher(const ImagePair& pair, int radius) : SparseMatcher(pair, radius, level_of_cells(pair)) {}
 
-SparseMatcher::SparseMatcher(const ImagePair& pair, int level)
+SparseMatcher::SparseMatcher(const ImagePair& pair, int radius, int level)
     : pair_(pair),
       cells_(pair.fixed.grid(level)),
       pooling_(lesser(level, 1)),
       image_level_(level - pooling_),
       windows_{lesser(Int3::all(kBlockSide), cells_.size),
-               searchable(Int3::all(2 * pair.tuning.pose_radius + 1), pair.fixed.grid(0).size)},
+               searchable(Int3::all(2 * radius + 1), pair.fixed.grid(0).size)},
       border_(border_for(cells_.size, windows_.search)),
       candidates_(windows_.search),
       ranks_(Image<std::uint32_t>::uploaded(pair.device(), candidates_.ranks)),

@@ -1,8 +1,8 @@
 // Matches a few hundred blocks of pooled descriptors with the block kernel.
 #pragma once
 
-#include "core/registration/pose/rigid_maps.h"
-#include "core/registration/quality/similarity.h"
+#include "core/registration/motion/rigid_maps.h"
+#include "core/registration/terms/similarity.h"
 #include "core/registration/warp/image_pair.h"
 #include "core/search/candidates.h"
 
@@ -10,8 +10,8 @@ namespace volmatch {
 
 class SparseMatcher {
  public:
-  /// Cells are the voxels of a coarse level of the pyramid.
-  explicit SparseMatcher(const ImagePair& pair);
+  /// Each block is sought within `radius` cells, which are the voxels of a coarse level of the pyramid.
+  SparseMatcher(const ImagePair& pair, int radius);
 
   double cell_size() const;
   /// Pairs (x, y) of fixed points such that x looks like the moving point pose(y).
@@ -21,7 +21,7 @@ class SparseMatcher {
   Image<ByteVoxel> moving_voxels(const Affine& pose) const;
   /// Where each textured block lies in the moving image, in cells.
   std::vector<Int3> search(const Image<ByteVoxel>& moving) const;
-  SparseMatcher(const ImagePair& pair, int level);
+  SparseMatcher(const ImagePair& pair, int radius, int level);
   void choose_blocks();
   Descriptors describe_moving(const Affine& pose, Int3 border) const;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/registration/motion/rigid_maps.h"
 #include "core/registration/pose/quantised_cells.h"
-#include "core/registration/pose/rigid_maps.h"
 #include "core/registration/pose/shift_search.h"
 
 namespace volmatch {

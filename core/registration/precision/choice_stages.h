@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 

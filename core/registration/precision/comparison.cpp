@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "core/compute/filters.h"
+#include "core/registration/motion/linear_fit.h"
 #include "core/registration/precision/comparison_stages.h"
 #include "core/registration/precision/lattice_sample.h"
-#include "core/registration/refine/data_term_stages.h"
-#include "core/registration/refine/data_terms.h"
-#include "core/registration/refine/linear_fit.h"
+#include "core/registration/terms/data_term_stages.h"
+#include "core/registration/terms/data_terms.h"
 
 namespace volmatch {
 namespace {
@@ -18,7 +18,7 @@ constexpr double kMostVarianceOfPass = 0.65, kMostExtraBlur = 1.4;
 
 /// A light smoothing keeps noise out of the gradients. `extra` is a further blur's variance along each axis, if
 /// positive.
-Floats calmed(Floats image, Double3 extra) {
+Floats presmoothed(Floats image, Double3 extra) {
   extra = greater(extra, Double3{}) + 0.5;
   const int passes = int(std::ceil(greatest(extra) / kMostVarianceOfPass));
   for (int pass = 0; pass < passes; ++pass)
@@ -79,7 +79,7 @@ Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation&
     : pair_(pair), pass_(pass) {
   Floats moments, slopes;
   pass.run(deformation, [&](PairTile& tile) {
-    const Floats cells = cell_moments(calmed(tile.fixed(), {}), calmed(tile.warp(), {}));
+    const Floats cells = cell_moments(presmoothed(tile.fixed(), {}), presmoothed(tile.warp(), {}));
     keep_halved(moments, cells, tile);
     keep_halved(slopes, make_image<MeasureSlopes>(pair.device(), cells.size(), 1, cells), tile);
   });
@@ -101,7 +101,7 @@ Floats Comparison::linearise(const Deformation& deformation, int poolings) {
   Floats equations, moments, blur_sums;
   pass_.run(deformation, [&](PairTile& tile) {
     const Int3 nodes = halved(tile.box.size);
-    const Floats warped = calmed(tile.warp_cubic(), blur_), fixed = calmed(tile.fixed(), -blur_);
+    const Floats warped = presmoothed(tile.warp_cubic(), blur_), fixed = presmoothed(tile.fixed(), -blur_);
     Floats squares(executor, nodes, 2);
     const Floats cells = cell_moments(fixed, warped);
     const Floats own =

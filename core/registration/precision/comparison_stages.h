@@ -3,8 +3,8 @@
 
 #include "core/compute/stage.h"
 #include "core/registration/precision/wide_gains.h"
-#include "core/registration/refine/cell_residuals.h"
-#include "core/registration/refine/local_statistics.h"
+#include "core/registration/terms/cell_residuals.h"
+#include "core/registration/terms/local_statistics.h"
 
 namespace volmatch {
 

@@ -3,7 +3,7 @@
 
 #include "core/compute/stage.h"
 #include "core/registration/precision/wide_gains.h"
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/normal_equations.h"
 #include "core/registration/warp/moving_image.h"
 
 namespace volmatch {

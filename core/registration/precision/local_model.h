@@ -2,7 +2,7 @@
 // and positions the nodes of the model's own level.
 #pragma once
 
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/compute/tiler.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/tuning.h"
 
 namespace volmatch {
 

@@ -66,8 +66,8 @@ LevelFit ModelLevel::fit(const LevelFit& above, float chance, float variance_sha
                             : Float3::all(1e-4F);
   LevelFit fit{{}, Floats(executor_, size)};
   const Floats weighed = make_image<WeighEvidence>(
-      executor_, size, WeighEvidence::kChannels, first.gains, near, redouble(smooth(halve(near), 1), size),
-      above.models ? redouble(above.strength, size) : Floats::zeros(executor_, size), limits, noise,
+      executor_, size, WeighEvidence::kChannels, first.gains, near, upsample(smooth(halve(near), 1), size),
+      above.models ? upsample(above.strength, size) : Floats::zeros(executor_, size), limits, noise,
       tuning_.wiener_ridge, tuning_.wide_share, tuning_.parent_scale, tuning_.ridge_help, tuning_.spread_penalty,
       tuning_.isotropy, fit.strength);
   const Solution own = solve(inherited, scales_.ridge * tuning_.least_ridge, weighed);

@@ -3,7 +3,7 @@
 
 #include "core/compute/image.h"
 #include "core/geometry/grid.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/tuning.h"
 
 namespace volmatch {
 

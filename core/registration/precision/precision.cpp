@@ -1,11 +1,11 @@
 #include "core/registration/precision/precision.h"
 
+#include "core/registration/motion/linear_fit.h"
 #include "core/registration/precision/choice_stages.h"
 #include "core/registration/precision/comparison.h"
 #include "core/registration/precision/jumps.h"
 #include "core/registration/precision/model_fit.h"
 #include "core/registration/precision/ripples.h"
-#include "core/registration/refine/linear_fit.h"
 
 namespace volmatch {
 namespace {
@@ -19,15 +19,15 @@ bool has_converged(const std::vector<double>& sums, int round, const Tuning& tun
 
 }  // namespace
 
-std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
+std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const PrecisionTrial& trial,
                                           Deformation& deformation) {
   const Tuning& tuning = pair.tuning;
   Executor& store = pair.tiler().store();
-  TilePass pass(pair, 0, kPrecisionShape, deformation.linear);
+  TilePass pass(pair, 0, kPrecisionShape, deformation);
   Comparison comparison(pair, pass, deformation);
-  const bool is_close = comparison.misalignment() <= tuning.most_misalignment;
-  const bool is_worth_trying = comparison.misalignment() <= tuning.most_tried_misalignment * decisions.stiffness.most ||
-                               decisions.affine_start || comparison.differs_by_noise_alone();
+  const bool is_close = comparison.misalignment() <= trial.most_misalignment;
+  const bool is_worth_trying = comparison.misalignment() <= tuning.most_tried_misalignment * trial.stiffness ||
+                               trial.is_affine_start || comparison.differs_by_noise_alone();
   if (!is_close && !is_worth_trying) return {};
 
   const float first_variance = comparison.noise_variance();
@@ -52,11 +52,11 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
     if (has_converged(sums, round, tuning)) break;
   }
   // Anatomy that has changed its shape is explained no better by a precise fit.
-  if (!is_close && !decisions.affine_start && !comparison.differs_by_noise_alone() &&
+  if (!is_close && !trial.is_affine_start && !comparison.differs_by_noise_alone() &&
       comparison.noise_variance() > tuning.most_variance_left * first_variance)
     return {};
   remove_ripples(fitted, smoothness, tuning);
-  const Floats mismatch = redouble(smooth(comparison.outliers(), 2), refined.size());
+  const Floats mismatch = upsample(smooth(comparison.outliers(), 2), refined.size());
   store.run(refined.size(),
             KeepWhereMismatched{refined, mismatch, tuning.most_outliers, precise.field.nodes, fitted.variance});
   deformation = std::move(precise);
@@ -64,15 +64,15 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
 }
 
 bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment) {
-  TilePass pass(pair, level, kPrecisionShape, deformation.linear);
+  TilePass pass(pair, level, kPrecisionShape, deformation);
   return Comparison(pair, pass, deformation).is_close_everywhere(most_misalignment);
 }
 
-bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear) {
-  TilePass pass(pair, level, kPrecisionShape, linear);
+bool refine_linear_precisely(const ImagePair& pair, int level, Model model, int iterations, Affine& linear) {
+  TilePass pass(pair, level, kPrecisionShape, {linear});
   Comparison comparison(pair, pass, {linear});
   if (comparison.misalignment() > pair.tuning.most_misalignment && !comparison.differs_by_noise_alone()) return false;
-  for (int round = 0; round < pair.tuning.precise_linear_iterations; ++round)
+  for (int round = 0; round < iterations; ++round)
     linear = linear * fit_linear(comparison.linearise({linear}, 1), pair.fixed.grid(level + 1), 1, model);
   return true;
 }

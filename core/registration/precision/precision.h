@@ -2,13 +2,12 @@
 #pragma once
 
 #include "core/compute/filters.h"
-#include "core/registration/decisions.h"
 #include "core/registration/settings.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
-constexpr PassShape kPrecisionShape{16, 4, 44, kSplineFilterRadius + 2};
+constexpr PassShape kPrecisionShape{.halo = 16, .granule = 4, .bytes_per_voxel = 44, .slack = kSplineFilterRadius + 2};
 
 struct Precision {
   /// On level 1, in the store: the expected squared length of the error, in nodes. NaN where the refined field stays.
@@ -16,10 +15,17 @@ struct Precision {
   double resolution;  ///< In working voxels.
 };
 
+/// What decides whether the precision step runs.
+struct PrecisionTrial {
+  float most_misalignment;
+  float stiffness;
+  bool is_affine_start;
+};
+
 /// If the images differ by little more than noise, replaces the field, which is on level 1, by one that is as fine as
 /// they support at each place, and that jumps where they do. A large strain blurs one image against the other, so
 /// after an affine start the fit is tried in any case.
-std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const Decisions& decisions,
+std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const PrecisionTrial& trial,
                                           Deformation& deformation);
 
 /// Whether the intensities of `level` correspond, and no place is off by more than a fraction of its voxels. The
@@ -27,6 +33,6 @@ std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothnes
 bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment);
 
 /// The precision step for a rigid or affine map, with the images of `level`. Returns whether it ran.
-bool refine_linear_precisely(const ImagePair& pair, int level, Model model, Affine& linear);
+bool refine_linear_precisely(const ImagePair& pair, int level, Model model, int iterations, Affine& linear);
 
 }  // namespace volmatch

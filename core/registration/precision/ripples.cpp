@@ -44,7 +44,7 @@ void remove_octaves(const Floats& field, const Floats& variance, float most_vari
   const Floats squares =
       make_image<RateRipples>(executor, field.size(), 1, field, waves, variance, most_variance, 100 * limits[0]);
   if (limits.size() > 1) remove_octaves(waves, average_cells(variance), most_variance, limits.subspan(1));
-  executor.run(field.size(), RemoveRipples{waves, redouble(smooth(halve(squares), 3), field.size()), limits[0], field});
+  executor.run(field.size(), RemoveRipples{waves, upsample(smooth(halve(squares), 3), field.size()), limits[0], field});
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ using DescriptorSlab = Slab<std::uint32_t>;
 constexpr int kDescriptorHalo = 4;
 /// The bytes a voxel that an image and its pooled descriptors take, and the slabs between them.
 constexpr int kDescribingBytes = 6;
-constexpr SlabShape kDescribingSlabs{24, 12};
+constexpr SlabShape kDescribingSlabs{.whole_bytes = 24, .wanted_bytes = 12};
 
 /// From the patches at the nearest neighbours.
 DescriptorSlab describe_sharply(const Floats& image, float noise_floor, Slices slices);

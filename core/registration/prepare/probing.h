@@ -36,11 +36,11 @@ std::vector<Finding<Probe>> probe_scan(const Scan& scan, const Probe& probe,
                                        const std::vector<typename Probe::Place>& places, std::size_t members) {
   std::vector<Finding<Probe>> findings(places.size());
   if (places.empty()) return findings;
-  if (!scan.is_large()) members = places.size();
+  if (!scan.is_streamed()) members = places.size();
   tbb::parallel_for(std::size_t{0}, places.size(), members, [&](std::size_t first) {
     const auto own = std::span(places).subspan(first, lesser(members, places.size() - first));
     Box box{{}, scan.source().grid().size};
-    if (scan.is_large()) {
+    if (scan.is_streamed()) {
       box = {};
       for (const auto& place : own) box = box.joined(box_around(place));
     }
@@ -73,7 +73,7 @@ Finding<Probe> survey(const Scan& scan, const Probe& probe, const std::vector<Bo
 
 inline std::vector<Box> pieces_to_survey(const Scan& scan, const Box& box) {
   // A slice would cut through every chunk of a file that has them.
-  std::vector<Box> pieces = split_into_tiles(box.size, scan.is_large() ? Int3{512, 64, 64} : box.size);
+  std::vector<Box> pieces = split_into_tiles(box.size, scan.is_streamed() ? Int3{512, 64, 64} : box.size);
   for (Box& piece : pieces) piece.first += box.first;
   return pieces;
 }

@@ -19,12 +19,13 @@ Pyramid::Pyramid(Tiler tiler, const Scan& scan, const Sampling& sampling, const 
   }
   ContrastSample sample(grid_.size, air());
   Floats finest, half;
-  const std::vector<Tile> tiles = tiler_.tiles(grid_.size, {2, 2, [](Int3 size) { return 24 * count(size); }});
+  const std::vector<Tile> tiles =
+      tiler_.tiles(grid_.size, {.halo = 2, .granule = 2, .bytes = [](Int3 size) { return 24 * count(size); }});
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const Tile& tile = tiles[index];
     const Floats image = load(scan, tile.box, progress.step(index, tiles.size()));
     if (const Floats taken = sample.take(image, tile)) sample.add(taken.download());
-    if (scan.is_large()) tiler_.keep_core(finest, grid_.size, image, tile);
+    if (scan.is_streamed()) tiler_.keep_core(finest, grid_.size, image, tile);
     tiler_.keep_core(half, size(1), halve(image), tile.coarser(1));
   }
   levels_.push_back({std::move(finest), sample, sample.contrast(tuning_)});
@@ -65,7 +66,8 @@ const Contrast& Pyramid::contrast_at(int level) const {
 Floats Pyramid::whole(int level) const {
   Floats image = at(level).image.shared();
   if (image) return image;
-  for (const Tile& tile : tiler_.tiles(grid_.size, {0, 1, [](Int3 size) { return 24 * count(size); }}))
+  for (const Tile& tile :
+       tiler_.tiles(grid_.size, {.halo = 0, .granule = 1, .bytes = [](Int3 size) { return 24 * count(size); }}))
     tiler_.keep_core(image, grid_.size, read(0, tile.box), tile);
   return image;
 }

@@ -27,7 +27,8 @@ Sampling sampling_for(const Grid& grid, double spacing, double tolerance) {
 double cubes_in(const Grid& grid, double spacing) {
   double cubes = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    if (grid.size[axis] > 1) cubes *= greater(1.0, grid.size[axis] * grid.spacing()[axis] / spacing);
+    if (grid.size[axis] > 1)
+      cubes *= greater(1.0, grid.size[axis] * lesser<double>(grid.spacing()[axis] / spacing, kMostCubesInVoxel));
   }
   return cubes;
 }
@@ -130,10 +131,9 @@ PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double 
   double spacing = other > own * (1 + tuning.moving_tolerance) ? other : own;
   // A whole factor averages voxels, with no interpolation between them.
   if (detail >= tuning.oversampled_detail * spacing) spacing *= std::round(detail / spacing);
-  const double longest = spacing * tuning.most_coarsening;
   for (const Grid& grid : {fixed, moving}) {
     const double affordable = tuning.most_upsampling * double(greater<std::int64_t>(grid.voxels(), 1 << 16));
-    while (cubes_in(grid, spacing) > affordable && spacing < longest) spacing = lesser(spacing * 1.05, longest);
+    while (cubes_in(grid, spacing) > affordable) spacing *= 1.05;
   }
   return {spacing, sampling_for(fixed, spacing, tuning.cube_tolerance),
           sampling_for(moving, spacing, tuning.moving_tolerance)};

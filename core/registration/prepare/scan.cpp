@@ -70,10 +70,10 @@ Scan::Scan(const VolumeSource& source, const VolumeSource* mask, const Tuning& t
   }
   // Once before the values are sampled, so that a frame of missing voxels or of padding does not change the sample. In
   // a large volume, that is worth a pass over the disk only for a mask.
-  if (mask_ || (may_have_gaps() && !is_large())) find_usable_box();
-  if (!blank_ && !is_large()) crop_padding(tuning);
+  if (mask_ || (may_have_gaps() && !is_streamed())) find_usable_box();
+  if (!blank_ && !is_streamed()) crop_padding(tuning);
   if (!blank_) choose_intensity_map();
-  if (!blank_ && !std::isnan(map_.padding) && !is_large()) find_usable_box();
+  if (!blank_ && !std::isnan(map_.padding) && !is_streamed()) find_usable_box();
   if (blank_) return;
   air_ = map_.low + 1 + tuning.air_level;
   tbb::parallel_invoke([&] { find_background(); }, [&] { measure_detail(tuning); });

@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "core/compute/array_holder.h"
-#include "core/registration/large/brick_sizes.h"
 #include "core/registration/prepare/held_source.h"
 #include "core/registration/prepare/intensity_map.h"
 #include "core/registration/prepare/scan_view.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/brick_sizes.h"
+#include "core/registration/tuning/tuning.h"
 
 namespace volmatch {
 
@@ -20,7 +20,7 @@ class Scan {
 
   const VolumeSource& source() const { return source_; }
   /// Whether it is too large to be held, so that each read may go to a disk.
-  bool is_large() const { return !source_.is_held(); }
+  bool is_streamed() const { return !source_.is_held(); }
   /// Whether it has no two different known values.
   bool is_blank() const { return blank_; }
   const IntensityMap& intensity_map() const { return map_; }
@@ -39,7 +39,7 @@ class Scan {
   double background() const { return background_; }
 
   /// How many places of a sample make a cluster.
-  int cluster_size(int if_large) const { return is_large() ? if_large : 1; }
+  int cluster_size(int if_streamed) const { return is_streamed() ? if_streamed : 1; }
   /// Whether a value of the source can be missing.
   bool may_have_gaps() const { return !is_integer(source_.type()) || !std::isnan(map_.padding); }
 

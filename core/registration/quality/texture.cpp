@@ -1,7 +1,7 @@
 #include "core/registration/quality/texture.h"
 
 #include "core/compute/filters.h"
-#include "core/registration/large/reach.h"
+#include "core/geometry/reach.h"
 #include "core/registration/pose/feature_image.h"
 #include "core/registration/pose/orientation_stages.h"
 

@@ -10,7 +10,7 @@ Floats predict_error(const Floats& differences, const Floats& variance, const Fl
   Executor& store = differences.executor();
   const Int3 size = differences.size();
   Floats errors =
-      make_image<ErrorFromSimilarity>(store, size, 1, redouble(smooth(halve(differences), 2), size),
+      make_image<ErrorFromSimilarity>(store, size, 1, upsample(smooth(halve(differences), 2), size),
                                       float(spacing) * tuning.error_at_half_similarity, tuning.least_similarity);
   if (!variance) return errors;
   return make_image<ErrorFromVariance>(store, size, 1, variance, field, errors, tuning.bend_error, 2 * float(spacing));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/compute/image.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/tuning.h"
 
 namespace volmatch {
 

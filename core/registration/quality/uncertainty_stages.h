@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/registration/refine/neighbourhood.h"
+#include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
 

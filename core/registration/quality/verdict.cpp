@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/registration/large/reach.h"
+#include "core/geometry/reach.h"
 
 namespace volmatch {
 namespace {

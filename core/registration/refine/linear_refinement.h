@@ -1,12 +1,11 @@
 // Continuous refinement of a rigid or affine map, on the same terms as the field's.
 #pragma once
 
-#include "core/registration/settings.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/refine/problem.h"
 
 namespace volmatch {
 
-/// Improves the map with the images of `level`.
-Affine refine_linear(const ImagePair& pair, int level, Model model, const Affine& start);
+/// Improves the map with the images of `level`, in at most so many iterations.
+Affine refine_linear(const Problem& problem, int level, Model model, int iterations, const Affine& start);
 
 }  // namespace volmatch

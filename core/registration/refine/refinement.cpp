@@ -3,10 +3,9 @@
 #include <utility>
 
 #include "core/compute/filters.h"
-#include "core/registration/refine/data_terms.h"
-#include "core/registration/refine/midway_images.h"
 #include "core/registration/refine/solver.h"
 #include "core/registration/refine/solver_stages.h"
+#include "core/registration/terms/data_terms.h"
 
 namespace volmatch {
 namespace {
@@ -18,29 +17,29 @@ Floats gradient_size(const Floats& field) {
   return make_image<MeasureRoughness>(field.executor(), field.size(), 1, field);
 }
 
-void iterate(const ImagePair& pair, PairTile& tile, const Stiffness& stiffness, float smoothness,
-             const Progress& progress) {
+void iterate(const Problem& problem, PairTile& tile, const Stiffness& stiffness, const Progress& progress) {
+  const ImagePair& pair = problem.images;
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   Floats& field = tile.nodes;
   const Int3 size = field.size();
   const int iterations = tile.level() > 0 ? tuning.coarse_iterations : tuning.iterations;
-  if (tile.level() > 0) smoothness *= tuning.coarse_stiffness;
-  MidwayImages images(pair, tile, stiffness);
+  const float smoothness = problem.smoothness * (tile.level() > 0 ? tuning.coarse_stiffness : 1);
+  const TileEnergy energy(problem.terms, tile, stiffness);
   Floats move = Floats::zeros(executor, size, 3), average, roughness;
   double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    Floats equations = images.linearise();
+    Floats equations = energy.linearise();
     // They change slowly.
     const bool renews_averages = iteration % 2 == 0;
     if (renews_averages) average = wide_average(field);
     const Floats rough = high_frequencies(field, average, tuning);
     if (renews_averages) roughness = smooth(gradient_size(rough), 1);
-    const Floats bonds = make_image<NodeStiffness>(
+    const Floats edge_weights = make_image<NodeStiffness>(
         executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
         tuning.small_strain, tuning.crushed_determinant, tuning.hardening, roughness,
         tuning.yield_strain * noise_roughening(pair), stiffness.where_rough, stiffness.most);
-    const Floats update = solve_update(std::move(equations), rough, bonds, tuning);
+    const Floats update = solve_update(std::move(equations), rough, edge_weights, tuning);
     const Floats earlier_move = std::exchange(move, Floats(executor, size, 3)), powers(executor, size);
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
                                   tuning.longest_update, tuning.momentum, move, powers);
@@ -75,15 +74,16 @@ PassShape refinement_shape(const Tuning& tuning) {
           .is_midway = true};
 }
 
-void refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
-                  Deformation& deformation, const Progress& progress) {
+void refine_field(const Problem& problem, int level, const Stiffness& stiffness, Deformation& deformation,
+                  const Progress& progress) {
+  const ImagePair& pair = problem.images;
   Executor& store = pair.tiler().store();
-  TilePass pass(pair, level, refinement_shape(pair.tuning), deformation.linear);
+  TilePass pass(pair, level, refinement_shape(pair.tuning), deformation);
   const std::size_t tiles = pass.tiles().size();
   Floats refined = tiles > 1 ? Floats::zeros(store, pair.fixed.size(level + 1), 3) : Floats();
   std::size_t done = 0;
   pass.run(deformation, [&](PairTile& tile) {
-    iterate(pair, tile, stiffness, smoothness, progress.step(done++, tiles));
+    iterate(problem, tile, stiffness, progress.step(done++, tiles));
     if (tiles > 1) return blend_into(refined, tile.nodes, tile.coarser(1), pair.tuning.tile_margin / 2);
     refined = Tiler::move_to(store, tile.nodes);
   });
@@ -98,7 +98,7 @@ Floats roughness_of(const ImagePair& pair, const Floats& field) {
 
 Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
   Floats survey;
-  TilePass(pair, 1, kLinearisingShape, deformation.linear).run(deformation, [&](PairTile& tile) {
+  TilePass(pair, 1, kLinearisingShape, deformation).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Floats equations = smooth(linearise(pair, tile).equations, 1);
     pair.tiler().keep_core(survey, pair.fixed.size(2),
@@ -109,13 +109,14 @@ Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
 
 double contrast_agreement(const ImagePair& pair, const Deformation& deformation) {
   Floats squares;
-  TilePass(pair, 0, {4, 4, 16, 1}, deformation.linear).run(deformation, [&](PairTile& tile) {
-    const Floats windows = halve(cell_moments(tile.fixed(), tile.warp()));
-    pair.tiler().keep_core(squares, pair.fixed.size(2),
-                           make_image<SquareCorrelation>(pair.device(), windows.size(), 2, windows,
-                                                         pair.fixed.contrast(0), pair.moving.contrast(0)),
-                           tile.coarser(2));
-  });
+  TilePass(pair, 0, {.halo = 4, .granule = 4, .bytes_per_voxel = 16, .slack = 1}, deformation)
+      .run(deformation, [&](PairTile& tile) {
+        const Floats windows = halve(cell_moments(tile.fixed(), tile.warp()));
+        pair.tiler().keep_core(squares, pair.fixed.size(2),
+                               make_image<SquareCorrelation>(pair.device(), windows.size(), 2, windows,
+                                                             pair.fixed.contrast(0), pair.moving.contrast(0)),
+                               tile.coarser(2));
+      });
   const std::vector<double> sums = sum_channels(squares);
   return sums[0] > 0 ? std::abs(sums[1]) / sums[0] : 0;
 }
@@ -132,9 +133,9 @@ Stiffness choose_stiffness(const ImagePair& pair, const Deformation& deformation
   // From 1 to `least`, evenly in the inverse.
   const auto falling = [](double share, double least) { return float(1 / (1 + (1 / least - 1) * share)); };
   const double agreement = contrast_agreement(pair, deformation);
-  const double likeness = progress(agreement, tuning.other_contrast, tuning.same_contrast);
+  const double same_modality = progress(agreement, tuning.other_contrast, tuning.same_contrast);
   return {falling(progress(roughness, tuning.smooth_roughness, tuning.rough_roughness), tuning.least_stiffness),
-          falling(likeness, tuning.least_yielding_stiffness), float(likeness)};
+          falling(same_modality, tuning.least_yielding_stiffness), float(same_modality)};
 }
 
 }  // namespace volmatch

@@ -1,8 +1,7 @@
 // Continuous refinement of the field: Gauss-Newton iterations on descriptors and local correlation.
 #pragma once
 
-#include "core/registration/decisions.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/refine/problem.h"
 
 namespace volmatch {
 
@@ -13,8 +12,8 @@ PassShape refinement_shape(const Tuning& tuning);
 void blend_into(const Floats& whole, const Floats& values, const Tile& tile, int margin);
 
 /// Improves a field in the midway frame with the images of `level`, and leaves it on the level above.
-void refine_field(const ImagePair& pair, int level, const Stiffness& stiffness, float smoothness,
-                  Deformation& deformation, const Progress& progress);
+void refine_field(const Problem& problem, int level, const Stiffness& stiffness, Deformation& deformation,
+                  const Progress& progress);
 
 /// The size of the gradient of a field's high frequencies. It counts less for images that are mostly noise, since that
 /// roughens a field too.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/compute/image.h"
-#include "core/registration/tuning.h"
+#include "core/registration/tuning/tuning.h"
 
 namespace volmatch {
 
@@ -11,8 +11,9 @@ Floats wide_average(const Floats& field);
 /// The field without most of its wide average. Only this is regularised, so that an even strain costs little.
 Floats high_frequencies(const Floats& field, const Floats& average, const Tuning& tuning);
 
-/// The update δ that minimises `equations` + Σ bond · |difference of (`regularised` + δ)|² / 2 over neighbours, where a
-/// bond is the mean of two nodes' `stiffness`. Each node's equations are first mixed with its neighbours'.
+/// The update δ that minimises `equations` + Σ edge_weight · |difference of (`regularised` + δ)|² / 2 over neighbours,
+/// where a edge_weight is the mean of two nodes' `stiffness`. Each node's equations are first mixed with its
+/// neighbours'.
 Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning);
 
 }  // namespace volmatch

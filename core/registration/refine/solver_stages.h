@@ -3,9 +3,9 @@
 
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
-#include "core/registration/refine/local_statistics.h"
-#include "core/registration/refine/neighbourhood.h"
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/local_statistics.h"
+#include "core/registration/terms/normal_equations.h"
+#include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
 
@@ -78,12 +78,13 @@ struct NodeStiffness {
 };
 
 template <class Voxel>
-VM_INLINE float bond(FloatsIn stiffness, Voxel at, int face) {
+VM_INLINE float edge_weight(FloatsIn stiffness, Voxel at, int face) {
   return 0.5F * (stiffness(at) + stiffness.near(at, at + face_step(face)));
 }
 
-/// Sets up the equations for the update δ that minimises equations + Σ bond · |difference of (field + δ)|² / 2. Stores,
-/// as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's update.
+/// Sets up the equations for the update δ that minimises equations + Σ edge_weight · |difference of (field + δ)|² / 2.
+/// Stores, as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's
+/// update.
 struct AssembleSystem {
   FloatsIn equations, field, stiffness;
   float damping;
@@ -98,13 +99,13 @@ struct AssembleSystem {
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
     NormalEquations own = NormalEquations::load(equations, at);
-    float bonds = damping;
+    float edge_weights = damping;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) {
-      bonds += bond(stiffness, at, face);
-      own.force += around.steps[face] * bond(stiffness, at, face);
+      edge_weights += edge_weight(stiffness, at, face);
+      own.force += around.steps[face] * edge_weight(stiffness, at, face);
     }
-    own.curvature = own.curvature.inverse_with(bonds);
+    own.curvature = own.curvature.inverse_with(edge_weights);
     own.store(system, at);
     update.set_vector(at, own.curvature * own.force);
   }
@@ -126,7 +127,7 @@ struct JacobiSweep {
     NormalEquations own = NormalEquations::load(system, at);
     VM_UNROLL
     for (int face = 0; face < 6; ++face)
-      own.force += update.vector_near(at, at + face_step(face)) * bond(stiffness, at, face);
+      own.force += update.vector_near(at, at + face_step(face)) * edge_weight(stiffness, at, face);
     out.set_vector(at, earlier_update.vector(at) * earlier_share + own.curvature * own.force * own_share);
   }
 };

@@ -6,7 +6,7 @@
 namespace volmatch {
 namespace {
 
-constexpr PassShape kSurveyShape{8, SumDirections::kSide, 28, 1};
+constexpr PassShape kSurveyShape{.halo = 8, .granule = SumDirections::kSide, .bytes_per_voxel = 28, .slack = 1};
 /// Blocks along a side of a slice. They bound the download and the host's work.
 constexpr int kBlocks = 32;
 constexpr int kCentreSteps = 10, kSearchSteps = 9;
@@ -121,7 +121,7 @@ Centre search_centre(const std::vector<Block>& blocks, Double3 size, double leas
 Floats survey_directions(const ImagePair& pair, int level, const Deformation& deformation) {
   constexpr int kLevels = SumDirections::kLevels;
   Floats cells;
-  TilePass(pair, level, kSurveyShape, deformation.linear).run(deformation, [&](PairTile& tile) {
+  TilePass(pair, level, kSurveyShape, deformation).run(deformation, [&](PairTile& tile) {
     const Floats residual = smooth(combine(tile.fixed(), 1, tile.warp(), -1), 1);
     const Tile coarse = tile.coarser(kLevels);
     pair.tiler().keep_core(

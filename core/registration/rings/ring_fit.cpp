@@ -50,18 +50,19 @@ Judgement judge_profile(const SpokeSamples& samples, const Image<Float3>& direct
 bool are_in(const Pyramid& image, const Rings& rings, const Tuning& tuning) {
   const Tiler& tiler = image.tiler();
   Floats falls;
-  for (const Tile& tile : tiler.tiles(image.size(rings.level), {4, 4, [](Int3 size) { return 32 * count(size); }})) {
+  for (const Tile& tile : tiler.tiles(image.size(rings.level()),
+                                      {.halo = 4, .granule = 4, .bytes = [](Int3 size) { return 32 * count(size); }})) {
     const Floats cells =
-        make_image<CompareGradients>(tiler.device(), halved(tile.box.size), 2, image.read(rings.level, tile.box),
+        make_image<CompareGradients>(tiler.device(), halved(tile.box.size), 2, image.read(rings.level(), tile.box),
                                      rings.read_without(image, tile.box));
-    tiler.keep_core(falls, image.size(rings.level + 1), cells, tile.coarser(1));
+    tiler.keep_core(falls, image.size(rings.level() + 1), cells, tile.coarser(1));
   }
   const std::vector<double> sums = sum_channels(falls);
   return sums[0] > tuning.least_gradient_fall * sums[1];
 }
 
 struct RingFit {
-  Rings rings;
+  std::unique_ptr<Rings> rings{};
   double fall = 0;
 };
 
@@ -86,18 +87,24 @@ RingFit fit_rings(const ImagePair& pair, int level, const Deformation& deformati
     const Floats coefficients = spline_coefficients(values);
     const auto [fall, axis_move] = judge_profile(samples, directions, coefficients);
     const bool goes_on = fall > pair.tuning.least_ring_fall && leverage * length(axis_move) > kConvergedAxis;
-    if (moves == kMostAxisMoves || !goes_on)
-      return {{level, ring_from_physical, Tiler::move_to(pair.device(), coefficients), samples.first_radius,
-               &pair.fixed, 1 / sampler.gain()},
-              fall};
+    if (moves == kMostAxisMoves || !goes_on) {
+      auto rings = std::make_unique<Rings>();
+      rings->image_level = level;
+      rings->from_physical = ring_from_physical;
+      rings->coefficients = Tiler::move_to(pair.device(), coefficients);
+      rings->first_radius = samples.first_radius;
+      rings->measured_in = &pair.fixed;
+      rings->scale_in_other = 1 / sampler.gain();
+      return {std::move(rings), fall};
+    }
     ring_from_physical.offset -= axis_move;
   }
 }
 
 }  // namespace
 
-std::optional<Rings> refit_without_rings(const ImagePair& pair, int level, Deformation& deformation, const Refit& refit,
-                                         const std::optional<Affine>& known_axis) {
+std::unique_ptr<Rings> refit_without_rings(const ImagePair& pair, int level, Deformation& deformation,
+                                           const Refit& refit, const std::optional<Affine>& known_axis) {
   std::optional<RingAxis> axis = known_axis ? RingAxis{*known_axis, false} : find_ring_axis(pair, level, deformation);
   if (!axis) return {};
   const Tuning& tuning = pair.tuning;
@@ -105,7 +112,7 @@ std::optional<Rings> refit_without_rings(const ImagePair& pair, int level, Defor
   Deformation trial{deformation.linear, {{}, deformation.field.level}, deformation.frame};
   if (const Floats& nodes = deformation.field.nodes) trial.field.nodes = combine(nodes, 1, nodes, 0);
   const Grid grid = pair.fixed.grid(level);
-  std::optional<Rings> rings;
+  std::unique_ptr<Rings> rings;
   double last_fall = 0;
   for (int turn = 0; turn < tuning.ring_turns; ++turn) {
     const Affine& frame = axis->ring_from_physical;
@@ -115,7 +122,7 @@ std::optional<Rings> refit_without_rings(const ImagePair& pair, int level, Defor
     if (!(fit.fall > greater<double>(last_fall, tuning.least_ring_fall))) break;
     rings = std::move(fit.rings);
     axis->ring_from_physical = rings->from_physical;
-    refit(pair.without(rings), trial);
+    refit(pair.without(rings.get()), trial);
     if (fit.fall < tuning.ring_fall_growth * last_fall) break;
     last_fall = fit.fall;
   }

@@ -13,7 +13,7 @@ using Refit = std::function<void(const ImagePair&, Deformation&)>;
 /// sample has cancelled there, however round it is. The deformation is in the midway frame, or has no field. If there
 /// are rings, it is refitted without them; they then show better, so the two take turns. A `known_axis`, as a map
 /// to the rings' frame, may lie outside the images.
-std::optional<Rings> refit_without_rings(const ImagePair& pair, int level, Deformation& deformation, const Refit& refit,
-                                         const std::optional<Affine>& known_axis = {});
+std::unique_ptr<Rings> refit_without_rings(const ImagePair& pair, int level, Deformation& deformation,
+                                           const Refit& refit, const std::optional<Affine>& known_axis = {});
 
 }  // namespace volmatch

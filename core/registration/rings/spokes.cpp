@@ -1,19 +1,19 @@
 #include "core/registration/rings/spokes.h"
 
 #include "core/compute/filters.h"
-#include "core/registration/precision/precision.h"
-#include "core/registration/refine/data_term_stages.h"
 #include "core/registration/rings/ring_stages.h"
+#include "core/registration/terms/data_term_stages.h"
 
 namespace volmatch {
 namespace {
 
-constexpr PassShape kSpokeShape = kPrecisionShape.by_boxes();
+constexpr PassShape kSpokeShape{
+    .halo = 16, .granule = 4, .bytes_per_voxel = 44, .slack = kSplineFilterRadius + 2, .reads_boxes = true};
 
 /// fixed ≈ gain · moving + offset, over the whole overlap.
 LocalGain overall_gain(const ImagePair& pair, int level, const Deformation& deformation) {
   Floats moments;
-  TilePass(pair, level, kSpokeShape, deformation.linear).run(deformation, [&](PairTile& tile) {
+  TilePass(pair, level, kSpokeShape, deformation).run(deformation, [&](PairTile& tile) {
     const Floats cells = make_image<CellMoments>(pair.device(), halved(tile.box.size), CellMoments::kChannels,
                                                  tile.fixed(), tile.warp_cubic());
     pair.tiler().keep_core(moments, pair.fixed.size(level + 2), halve(cells), tile.coarser(2));
@@ -56,7 +56,7 @@ void SpokeSampler::sample_side(const Side& side, const Affine& ring_from_physica
   const Affine ring_from_voxel = ring_from_physical * grid.physical_from_index,
                ring_from_moved = ring_from_physical * side.deformation.linear * grid.physical_from_index;
   const Image<Float3> spokes = directions(device);
-  TilePass(side.pair, level_, kSpokeShape, side.deformation.linear).run(side.deformation, [&](PairTile& tile) {
+  TilePass(side.pair, level_, kSpokeShape, side.deformation).run(side.deformation, [&](PairTile& tile) {
     Box box = layout_.reached_by(tile.core, ring_from_voxel);
     box.first.y = side.first_spoke;
     if (least(box.size) <= 0) return;

@@ -34,7 +34,7 @@ Field Field::on_level(int target, const Pyramid& fixed) const {
   if (!nodes) return {Floats::zeros(fixed.tiler().store(), fixed.size(target), 3), target};
   Field moved{nodes.shared(), level};
   for (; moved.level < target; ++moved.level) moved.nodes = halve(moved.nodes, 0.5F);
-  for (; moved.level > target; --moved.level) moved.nodes = redouble(moved.nodes, fixed.size(moved.level - 1), 2);
+  for (; moved.level > target; --moved.level) moved.nodes = upsample(moved.nodes, fixed.size(moved.level - 1), 2);
   return moved;
 }
 
@@ -44,7 +44,7 @@ Floats Field::fetch(int target, const Box& box, const Pyramid& fixed) const {
   const Box coarse = box.coarser(1).grown(Int3::all(1), fixed.size(target + 1));
   const Int3 first = coarse.first * 2;
   const Floats fine =
-      redouble(fetch(target + 1, coarse, fixed), lesser(coarse.size * 2, fixed.size(target) - first), 2);
+      upsample(fetch(target + 1, coarse, fixed), lesser(coarse.size * 2, fixed.size(target) - first), 2);
   return fixed.tiler().fetch(fine, {box.first - first, box.size});
 }
 

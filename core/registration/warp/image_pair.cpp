@@ -14,11 +14,6 @@ float moving_share(Frame frame) { return frame == Frame::kMidway ? 0.5F : 1; }
 
 bool is_dense(const Field& field, int level) { return field.nodes && field.level == 0 && level == 0; }
 
-PassShape with_room_for(const Field& field, int level, PassShape shape) {
-  if (is_dense(field, level)) shape.bytes_per_voxel += sizeof(Float3);
-  return shape;
-}
-
 }  // namespace
 
 Floats warp_within(const Floats& image, const Floats& field, float share) {
@@ -29,26 +24,29 @@ Floats warp_within(const Floats& image, const Floats& field, float share) {
 
 Floats ImagePair::warp(const Deformation& deformation, int level) const {
   Floats warped;
-  TilePass(*this, level, {2, 2, 8, 1}, deformation).run(deformation, [&](PairTile& tile) {
-    tiler().keep_core(warped, fixed.size(level), tile.warp(), tile);
-  });
+  TilePass(*this, level, {.halo = 2, .granule = 2, .bytes_per_voxel = 8, .slack = 1}, deformation)
+      .run(deformation, [&](PairTile& tile) { tiler().keep_core(warped, fixed.size(level), tile.warp(), tile); });
   return warped;
 }
 
 Descriptors ImagePair::describe_moving(const Deformation& deformation, int level, int pooling) const {
   const int cell = 1 << pooling;
   Descriptors pooled;
-  TilePass(*this, level, {greater(kDescriptorHalo, cell), cell, kDescribingBytes, 1, kDescribingSlabs}, deformation)
-      .run(deformation, [&](PairTile& tile) {
-        tiler().keep_core(pooled, fixed.size(level + pooling), moving.describe(tile.warp(), level, pooling),
-                          tile.coarser(pooling));
-      });
+  const PassShape shape{.halo = greater(kDescriptorHalo, cell),
+                        .granule = cell,
+                        .bytes_per_voxel = kDescribingBytes,
+                        .slack = 1,
+                        .slabs = kDescribingSlabs};
+  TilePass(*this, level, shape, deformation).run(deformation, [&](PairTile& tile) {
+    tiler().keep_core(pooled, fixed.size(level + pooling), moving.describe(tile.warp(), level, pooling),
+                      tile.coarser(pooling));
+  });
   return pooled;
 }
 
 Floats TileSide::read() const {
-  return rings_ != nullptr && rings_->level == level_ ? rings_->read_without(pyramid_, box_)
-                                                      : pyramid_.read(level_, box_);
+  return pattern_ != nullptr && pattern_->level() == level_ ? pattern_->read_without(pyramid_, box_)
+                                                            : pyramid_.read(level_, box_);
 }
 
 const Floats& TileSide::values() {
@@ -72,7 +70,7 @@ PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box
     : Tile(tile),
       pair_(pair),
       level_(level),
-      fixed_(pair.fixed, level, fixed_box, pair.rings),
+      fixed_(pair.fixed, level, fixed_box, pair.pattern),
       moving_(std::move(moving)) {}
 
 template <bool Cubic>
@@ -121,16 +119,16 @@ TileShape PassShape::for_pose(const Mat3<double>& moving_from_fixed, Int3 moving
           }};
 }
 
-TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, const Affine& pose)
+TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation)
     : pair_(pair), level_(level), slack_(shape.slack) {
   const Grid fixed = pair.fixed.grid(level), moving = pair.moving.grid(level);
-  tiles_ = pair.tiler().tiles(fixed.size, shape.for_pose(moving_from(fixed, pose, moving).linear, moving.size));
+  PassShape roomy = shape;
+  if (is_dense(deformation.field, level)) roomy.bytes_per_voxel += sizeof(Float3);
+  tiles_ = pair.tiler().tiles(fixed.size,
+                              roomy.for_pose(moving_from(fixed, deformation.linear, moving).linear, moving.size));
   reads_whole_ =
-      pair.tiler().stores_on_device() && (tiles_.size() == 1 || (pair.rings == nullptr && !shape.reads_boxes));
+      pair.tiler().stores_on_device() && (tiles_.size() == 1 || (pair.pattern == nullptr && !shape.reads_boxes));
 }
-
-TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation)
-    : TilePass(pair, level, with_room_for(deformation.field, level, shape), deformation.linear) {}
 
 void TilePass::run(const Deformation& deformation, const Visit& visit) {
   const Field& own = deformation.field;
@@ -147,7 +145,7 @@ void TilePass::run(const Deformation& deformation, const Visit& visit) {
         return reads_whole_ ? Box{{}, side.size(level_)} : box_in(side, node_grid, map, nodes, own_share);
       };
       TileSide moving = loaded_ ? loaded_->take_moving()
-                                : TileSide(pair_.moving, level_, box_of(pair_.moving, linear, share), pair_.rings);
+                                : TileSide(pair_.moving, level_, box_of(pair_.moving, linear, share), pair_.pattern);
       loaded_.emplace(pair_, level_, tile, share == 1 ? tile.box : box_of(pair_.fixed, {}, -share), std::move(moving));
     }
     loaded_->frame = deformation.frame;

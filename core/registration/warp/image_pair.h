@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "core/progress.h"
-#include "core/registration/rings/rings.h"
 #include "core/registration/warp/deformation.h"
 #include "core/registration/warp/moving_image.h"
+#include "core/registration/warp/static_pattern.h"
 
 namespace volmatch {
 
@@ -16,15 +16,13 @@ Floats warp_within(const Floats& image, const Floats& field, float share);
 struct ImagePair {
   const Pyramid &fixed, &moving;
   const Tuning& tuning;
-  /// If set, tiles of their level show the images without them.
-  const Rings* rings = nullptr;
+  /// If set, tiles of its level show the images without it.
+  const StaticPattern* pattern = nullptr;
 
   const Tiler& tiler() const { return fixed.tiler(); }
   Executor& device() const { return tiler().device(); }
-  ImagePair exchanged() const { return {moving, fixed, tuning, rings}; }
-  ImagePair without(const std::optional<Rings>& found) const {
-    return {fixed, moving, tuning, found ? &*found : nullptr};
-  }
+  ImagePair exchanged() const { return {moving, fixed, tuning, pattern}; }
+  ImagePair without(const StaticPattern* found) const { return {fixed, moving, tuning, found}; }
 
   /// The warped moving image of `level`, in the store.
   Floats warp(const Deformation& deformation, int level) const;
@@ -35,8 +33,8 @@ struct ImagePair {
 /// The part of one image that a tile's voxels go to, on the device. It is read when first needed.
 class TileSide {
  public:
-  TileSide(const Pyramid& pyramid, int level, const Box& box, const Rings* rings)
-      : pyramid_(pyramid), level_(level), box_(box), rings_(rings) {}
+  TileSide(const Pyramid& pyramid, int level, const Box& box, const StaticPattern* pattern)
+      : pyramid_(pyramid), level_(level), box_(box), pattern_(pattern) {}
 
   const Floats& values();
   /// As a function of the voxels of `grid`, which `linear` takes there.
@@ -50,7 +48,7 @@ class TileSide {
   const Pyramid& pyramid_;
   int level_;
   Box box_;
-  const Rings* rings_;
+  const StaticPattern* pattern_;
   Floats values_, coefficients_;
 };
 
@@ -59,7 +57,7 @@ class PairTile : public Tile {
  public:
   PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, TileSide moving);
   PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box)
-      : PairTile(pair, level, tile, tile.box, {pair.moving, level, moving_box, pair.rings}) {}
+      : PairTile(pair, level, tile, tile.box, {pair.moving, level, moving_box, pair.pattern}) {}
 
   /// Set for each pass. The nodes are on the next coarser level or at every voxel, and empty if there is no field.
   Affine linear;
@@ -68,7 +66,10 @@ class PairTile : public Tile {
   /// A pass may leave those of the unmoved fixed image here for the next.
   std::vector<DescriptorSlab> fixed_descriptors;
 
+  const ImagePair& pair() const { return pair_; }
   int level() const { return level_; }
+  /// Where the tile's nodes lie in space.
+  Grid node_grid() const { return pair_.fixed.grid(level_ + 1).cropped(box.coarser(1)); }
   Floats fixed();
   Floats fixed_cubic();
   /// The moving image on the tile's box.
@@ -106,7 +107,6 @@ struct PassShape {
   /// In the midway frame, the fixed image is read as far as the moving one.
   bool is_midway = false;
 
-  constexpr PassShape by_boxes() const { return {halo, granule, bytes_per_voxel, slack, slabs, true, is_midway}; }
   /// Without the moving image.
   std::int64_t bytes(Int3 size) const;
   /// For a pose under which a fixed voxel's sides are the columns of `moving_from_fixed`.
@@ -117,8 +117,7 @@ struct PassShape {
 /// device are sampled where they lie, and all tiles and runs then share the moving one's spline.
 class TilePass {
  public:
-  TilePass(const ImagePair& pair, int level, const PassShape& shape, const Affine& pose);
-  /// With room for a field that has a node at every voxel, if this one has.
+  /// The tiles have room for the deformation's turn, and for its field if that has a node at every voxel.
   TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation);
 
   int level() const { return level_; }

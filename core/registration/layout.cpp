@@ -1,4 +1,4 @@
-#include "core/registration/large/layout.h"
+#include "core/registration/layout.h"
 
 #include <algorithm>
 

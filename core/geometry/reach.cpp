@@ -1,4 +1,4 @@
-#include "core/registration/large/reach.h"
+#include "core/geometry/reach.h"
 
 #include "core/geometry/interpolate.h"
 

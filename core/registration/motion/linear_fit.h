@@ -6,6 +6,8 @@
 
 namespace volmatch {
 
+bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning);
+
 /// Sums the equations of each 2×2×2 nodes, `rounds` times. Displacements still count the finer nodes.
 Floats pool_equations(const Floats& equations, int rounds = 1);
 

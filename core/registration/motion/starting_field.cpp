@@ -1,11 +1,11 @@
-#include "core/registration/warp/starting_field.h"
+#include "core/registration/motion/starting_field.h"
 
 #include "core/fields/field_map.h"
 #include "core/geometry/interpolate.h"
 #include "core/geometry/scatter.h"
 #include "core/geometry/tiling.h"
-#include "core/registration/blocks/even_strain.h"
-#include "core/registration/pose/rigid_maps.h"
+#include "core/registration/motion/linear_fit.h"
+#include "core/registration/motion/rigid_maps.h"
 
 namespace volmatch {
 namespace {
@@ -21,7 +21,9 @@ Double3 displacement_near(const Volume& field, Double3 point) {
   return displacement_at(field, nearest_inside(field.grid.index_from_physical()(point), field.grid.size));
 }
 
-Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tuning& tuning) {
+Deformation starting_deformation(const Pyramid& fixed, const RegistrationSettings& settings) {
+  if (!settings.initial_field) return {settings.start()};
+  const Volume& field = *settings.initial_field;
   const Grid nodes = fixed.grid(1);
   const Affine index_from_node = nodes.index_in(field.grid);
   const auto match_near = [&](Int3 node) {
@@ -32,9 +34,16 @@ Deformation deformation_from(const Volume& field, const Pyramid& fixed, const Tu
   std::vector<PointMatch> matches(1000);
   for (int index = 0; index < std::ssize(matches); ++index)
     matches[index] = match_near(scattered_voxel(index, nodes.size));
-  // Left in the nodes, a large even strain would cost stiffness and mislead the blocks.
+  if (settings.model == Model::kTranslation) {
+    Double3 sum;
+    for (const PointMatch& match : matches) sum += match.to - match.from;
+    return {{{}, sum / double(matches.size())}};
+  }
+  if (settings.model == Model::kRigid) return {least_squares_rigid(matches)};
   const Affine affine = FieldMap(field).rough_inverse.inverse() * field.grid.index_from_physical();
-  const Affine linear = is_large_strain(affine.linear, tuning) ? affine : least_squares_rigid(matches);
+  if (settings.model == Model::kAffine) return {affine};
+  // Left in the nodes, a large even strain would cost stiffness and mislead the blocks.
+  const Affine linear = is_large_strain(affine.linear, settings.tuning) ? affine : least_squares_rigid(matches);
   const Affine back = linear.inverse();
 
   std::vector<float> values(3 * nodes.voxels());

@@ -1,8 +1,8 @@
 // Every constant of the method. tests/sweep overrides them by name, and docs/method.md explains the terms.
 #pragma once
 
-#include "core/registration/pose/pose_tuning.h"
-#include "core/registration/precision/precision_tuning.h"
+#include "core/registration/tuning/pose_tuning.h"
+#include "core/registration/tuning/precision_tuning.h"
 
 namespace volmatch {
 
@@ -17,10 +17,9 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float cube_tolerance = 0.03F;
   /// The moving image is interpolated at each warp anyway, so its voxels may differ more.
   float moving_tolerance = 0.2F;
-  /// Where cutting thick slices into cubes would multiply the voxels by more than the first, the cubes grow by up to
-  /// the second. That bounds time and memory.
+  /// Cutting thick slices into cubes multiplies the voxels by at most this. Beyond it the cubes grow, which bounds time
+  /// and memory.
   float most_upsampling = 8;
-  float most_coarsening = 2;
 
   // Descriptors. Noise floors are multiples of the median squared difference between neighbours.
 
@@ -100,9 +99,9 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Above this, in descriptor levels, the cost grows like the residual and not like its square.
   float small_residual = 12.7F;
   float intensity_weight = 4.43F;
-  /// From this likeness of the contrasts on, descriptors count only in the first so many iterations at full resolution.
-  /// They cost half of the time there.
-  float intensity_likeness = 0.5F;
+  /// From this same_modality of the contrasts on, descriptors count only in the first so many iterations at full
+  /// resolution. They cost half of the time there.
+  float least_modality_for_lone_intensity = 0.5F;
   int described_iterations = 2;
   /// The intensity term then takes on their weight, which is higher the better a pair matches. So it grows by the first
   /// factor at no stiffness, and by the second at the full one.
@@ -176,7 +175,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// patient's lung stays well below that, and two people's brains above.
   float detail_roughness = 0.85F;
   /// Below this mean the step gains nothing, and is left out.
-  float least_suppleness = 0.3F;
+  float least_detail_weight = 0.3F;
   int detail_steps = 5;
   /// Each step goes this share of the way that its force asks, and at most so many voxels.
   float detail_rate = 1.8F;

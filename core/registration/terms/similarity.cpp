@@ -1,7 +1,7 @@
-#include "core/registration/quality/similarity.h"
+#include "core/registration/terms/similarity.h"
 
 #include "core/compute/filters.h"
-#include "core/registration/quality/similarity_stages.h"
+#include "core/registration/terms/similarity_stages.h"
 
 namespace volmatch {
 
@@ -19,7 +19,11 @@ Floats compare_images(const ImagePair& pair, const Deformation& deformation, int
   const Tiler& tiler = pair.tiler();
   const Descriptors fixed = pair.fixed.descriptors(level, 1);
   Floats differences;
-  const PassShape shape{kDescriptorHalo + 2 * kOffset, 2, kDescribingBytes, 1, kDescribingSlabs};
+  const PassShape shape{.halo = kDescriptorHalo + 2 * kOffset,
+                        .granule = 2,
+                        .bytes_per_voxel = kDescribingBytes,
+                        .slack = 1,
+                        .slabs = kDescribingSlabs};
   TilePass(pair, level, shape, deformation).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Descriptors moving = pair.moving.describe(tile.warp(), level, 1);

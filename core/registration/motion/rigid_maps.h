@@ -17,7 +17,8 @@ struct RobustFit {
   double support = 0;
 };
 
-Affine least_squares_rigid(const std::vector<PointMatch>& matches);
+/// Without `weights`, all matches count alike.
+Affine least_squares_rigid(const std::vector<PointMatch>& matches, std::vector<double> weights = {});
 
 /// The rigid map that most matches agree with to within `tolerance` (RANSAC, then reweighted least squares). Without
 /// `turns` it only shifts.
@@ -30,5 +31,8 @@ std::vector<Mat3<double>> even_rotations(int wanted);
 
 /// By `angle` radians about `axis` through `centre`.
 Affine rotation_about(Double3 centre, Double3 axis, double angle);
+
+/// Goes `share` of the way from the identity to `map`, as seen from `centre`. Part of a rigid map is rigid.
+Affine part_of_map(const Affine& map, Double3 centre, double share);
 
 }  // namespace volmatch

@@ -5,9 +5,9 @@
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/registration/prepare/descriptor.h"
-#include "core/registration/refine/cell_residuals.h"
-#include "core/registration/refine/local_statistics.h"
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/cell_residuals.h"
+#include "core/registration/terms/local_statistics.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 
@@ -143,6 +143,40 @@ struct IntensityTerm {
   }
 };
 
+/// The share of each cell's voxels that are not air.
+struct MarkSolid {
+  FloatsIn image;
+  float air;
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel cell) const {
+    float sum = 0;
+    VM_UNROLL
+    for (int member = 0; member < 8; ++member) sum += image.near(cell, cell_member(cell, member)) <= air ? 0 : 0.125F;
+    out(cell) = sum;
+  }
+};
+
+/// Weighs each node's equations, in place, by the solid share around it and by the local correlation.
+struct WeighSubject {
+  FloatsIn solid, moments;
+  float least;
+  FloatsOut equations;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const LocalStatistics local(moments, at);
+    const float explained =
+        lesser(squared(local.covariance) / (local.fixed_variance * local.warped_variance + 1e-12F), 1.0F);
+    (NormalEquations::load({equations.data, equations.size}, at) *
+     ((least + squared(squared(solid(at)))) * squared(explained)))
+        .store(equations, at);
+  }
+};
+
+VM_STAGE(MarkSolid);
+VM_STAGE(WeighSubject);
 VM_STAGE(DescriptorTerm);
 VM_STAGE(CellMoments);
 VM_STAGE(FitGains);

@@ -2,7 +2,7 @@
 // images', and a central difference is a gradient per node.
 #pragma once
 
-#include "core/registration/refine/normal_equations.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 

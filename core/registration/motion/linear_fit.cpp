@@ -1,12 +1,17 @@
-#include "core/registration/refine/linear_fit.h"
+#include "core/registration/motion/linear_fit.h"
 
 #include <Eigen/Cholesky>
 
 #include "core/compute/filters.h"
-#include "core/registration/pose/rigid_maps.h"
-#include "core/registration/refine/linear_stages.h"
+#include "core/registration/motion/linear_stages.h"
+#include "core/registration/motion/rigid_maps.h"
 
 namespace volmatch {
+
+bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning) {
+  const Mat3<double> strain = (linear.transposed() * linear - Mat3<double>{}) * 0.5;
+  return length(Double3{length(strain.x), length(strain.y), length(strain.z)}) >= tuning.large_strain;
+}
 
 Floats pool_equations(const Floats& equations, int rounds) {
   if (rounds <= 0) return equations.shared();

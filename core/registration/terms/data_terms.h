@@ -1,14 +1,15 @@
 // What the images say about each node's next update: descriptors and local correlation, linearised.
 #pragma once
 
-#include "core/registration/refine/local_statistics.h"
+#include "core/registration/terms/local_statistics.h"
 #include "core/registration/warp/image_pair.h"
 
 namespace volmatch {
 
 /// The tiles for `linearise`. The halo also covers one smoothing of its result.
 /// One image's descriptors may be kept whole. The slabs are the other's, and their distances.
-constexpr PassShape kLinearisingShape{16, 8, 34, 1, {22, 4}};
+constexpr PassShape kLinearisingShape{
+    .halo = 16, .granule = 8, .bytes_per_voxel = 34, .slack = 1, .slabs = {.whole_bytes = 22, .wanted_bytes = 4}};
 
 /// For the LocalStatistics of each cell of 2×2×2 voxels.
 Floats cell_moments(const Floats& fixed, const Floats& warped);

@@ -51,7 +51,7 @@ struct LocalGain {
 /// offset of a wide window therefore take over where the small one's means disagree with them by more than shading
 /// would, and join in where it finds no correlation.
 struct WideModel {
-  float likeness = 0;  ///< Of the contrasts, from 0 to 1.
+  float same_modality = 0;  ///< Of the contrasts, from 0 to 1.
   float shading = 0;
 
   VM_INLINE LocalGain fit(const LocalStatistics& local, const LocalStatistics& wide,
@@ -59,9 +59,9 @@ struct WideModel {
     LocalGain own(local, model);
     const LocalGain around(wide, model);
     const float misfit = squared(local.fixed_mean - around.gain * local.warped_mean - around.offset);
-    const float taken = likeness * misfit / (misfit + squared(shading) + 1e-12F);
+    const float taken = same_modality * misfit / (misfit + squared(shading) + 1e-12F);
     const float explained = float(own.gain * around.gain > 0) * squared(own.correlation);
-    const float added = around.weight * (taken + likeness * squared(1 - explained));
+    const float added = around.weight * (taken + same_modality * squared(1 - explained));
     own.weight = own.weight * (1 - taken) + added;
     const float share = added / (own.weight + 1e-12F);
     own.gain += (around.gain - own.gain) * share;

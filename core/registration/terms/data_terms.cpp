@@ -1,9 +1,9 @@
-#include "core/registration/refine/data_terms.h"
+#include "core/registration/terms/data_terms.h"
 
 #include <utility>
 
 #include "core/compute/filters.h"
-#include "core/registration/refine/data_term_stages.h"
+#include "core/registration/terms/data_term_stages.h"
 
 namespace volmatch {
 
@@ -16,7 +16,7 @@ Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 c
   const IntensityModel model{floor * pair.fixed.contrast(level), floor * pair.moving.contrast(level),
                              pair.tuning.least_mismatch};
   // Unlike contrasts have no use for wide windows.
-  const Floats wider = wide.likeness > 0 ? redouble(smooth(halve(windows), 1), windows.size()) : windows.shared();
+  const Floats wider = wide.same_modality > 0 ? upsample(smooth(halve(windows), 1), windows.size()) : windows.shared();
   Floats gains(windows.executor(), cells, 3);
   windows.executor().run(pairs_of(cells), FitGains{windows, wider, model, wide, gains});
   return gains;

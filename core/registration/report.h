@@ -1,20 +1,16 @@
-// What a registration chose from the data.
+// What a registration hands out. Nothing here is ever an input of the method.
 #pragma once
 
-#include "core/geometry/vector.h"
+#include "core/registration/output/field_statistics.h"
+#include "core/registration/quality/verdict.h"
+#include "core/registration/terms/stiffness.h"
 
 namespace volmatch {
 
 /// What is written. A field or a pose that the images do not support would only do harm.
 enum class Outcome { kStart, kPose, kFit };
 
-/// The regulariser's weight, as shares of the full one.
-struct Stiffness {
-  float most = 1;
-  float where_rough = 1;  ///< Where the field around a node is strained unevenly.
-  float likeness = 0;     ///< Of the two contrasts, from 0 to 1, which allows that.
-};
-
+/// What was chosen from the data.
 struct Decisions {
   /// The side of a working voxel and the length of the finest detail, in the fixed volume's unit. 0 if nothing was
   /// computed.
@@ -24,6 +20,8 @@ struct Decisions {
   /// Whether a constant background was taken as the absence of data.
   bool fixed_background_missing = false, moving_background_missing = false;
   bool wide_pose_search = false;
+  /// Whether the pose went as far as the largest shift allows.
+  bool max_shift_reached = false;
   /// Whether the field starts from an affine map, because the strain is large and even.
   bool affine_start = false;
   int block_levels = 0;
@@ -33,11 +31,30 @@ struct Decisions {
   /// Whether the images differ by noise alone, and so were fitted again on their intensities.
   bool precision_fit = false;
   /// From 0 to 1: how much of the structure was followed down to the voxel, because the shapes differ there.
-  float suppleness = 0;
+  float detail_weight = 0;
   Outcome outcome = Outcome::kStart;
   /// The tiles of the refinement at full resolution, and their cores in working voxels. These follow the memory.
   std::int64_t tiles = 1;
   Int3 tile{};
+};
+
+struct Report {
+  /// The pose of a deformable registration, and else the whole result.
+  Affine linear{};
+  Verdict verdict{};
+  FieldStatistics statistics{};
+  Decisions decisions{};
+  /// The uncertainty's mean over the structure, and the shortest wavelength that keeps 90% of its amplitude, in the
+  /// field's unit. They are empty if the volumes did not match, and the second if there is only a linear map.
+  std::optional<double> typical_uncertainty{}, resolution{};
+};
+
+/// Any may be null. Their grids come from `region_grid`.
+struct Sinks {
+  VolumeSink* field = nullptr;        ///< Three floats at every `step`th fixed voxel.
+  VolumeSink* dense_field = nullptr;  ///< At every voxel, if `step` is above 1.
+  VolumeSink* confidence = nullptr;   ///< One float, on the grid of `field`.
+  VolumeSink* uncertainty = nullptr;  ///< Likewise: the predicted root-mean-square length of the error, in its unit.
 };
 
 }  // namespace volmatch

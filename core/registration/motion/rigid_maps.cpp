@@ -1,4 +1,4 @@
-#include "core/registration/pose/rigid_maps.h"
+#include "core/registration/motion/rigid_maps.h"
 
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
@@ -74,8 +74,9 @@ Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, d
 
 }  // namespace
 
-Affine least_squares_rigid(const std::vector<PointMatch>& matches) {
-  return weighted_fit(matches, std::vector<double>(matches.size(), 1), 1e-12);
+Affine least_squares_rigid(const std::vector<PointMatch>& matches, std::vector<double> weights) {
+  weights.resize(matches.size(), 1);
+  return weighted_fit(matches, weights, 1e-12);
 }
 
 RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bool turns) {
@@ -129,6 +130,19 @@ Affine rotation_about(Double3 centre, Double3 axis, double angle) {
   if (angle == 0) return {};
   const Mat3<double> turn = to_matrix(Eigen::AngleAxisd(angle, to_eigen(axis).normalized()).toRotationMatrix());
   return {turn, centre - turn * centre};
+}
+
+Affine part_of_map(const Affine& map, Double3 centre, double share) {
+  std::vector<PointMatch> axes{{}};
+  for (int axis = 0; axis < 3; ++axis)
+    axes.insert(axes.end(), {{Double3::unit(axis), map.linear[axis]}, {-Double3::unit(axis), -map.linear[axis]}});
+  const Mat3<double> turn = least_squares_rigid(axes).linear, stretch = turn.transposed() * map.linear;
+  Eigen::Matrix3d matrix;
+  matrix << to_eigen(turn.x), to_eigen(turn.y), to_eigen(turn.z);
+  const Eigen::AngleAxisd rotation(matrix);
+  const Mat3<double> linear = rotation_about({}, to_vector(rotation.axis()), share * rotation.angle()).linear *
+                              (Mat3<double>{} * (1 - share) + stretch * share);
+  return {linear, centre + (map(centre) - centre) * share - linear * centre};
 }
 
 }  // namespace volmatch

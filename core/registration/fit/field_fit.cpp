@@ -1,0 +1,115 @@
+#include "core/registration/fit/field_fit.h"
+
+#include "core/registration/blocks/even_strain.h"
+#include "core/registration/detail/detail.h"
+#include "core/registration/refine/refinement.h"
+#include "core/registration/rings/ring_axis.h"
+#include "core/registration/rings/ring_fit.h"
+
+namespace volmatch {
+
+void FieldFit::match_blocks() {
+  structure_ = {};
+  levels_matched_ = 0;
+  for (const BlockLevel& level : plan().block_levels) {
+    if (level.level == 1 && levels_matched_ > 0 && plan().may_skip_last_level && has_settled()) break;
+    // With no field yet, the first search starts from a linear map already.
+    const std::optional<Affine> restart = working_.field.nodes ? plan().restarts.at(level.level) : std::nullopt;
+    volmatch::match_blocks(problem_.images, level, restart, working_);
+    ++levels_matched_;
+  }
+}
+
+bool FieldFit::has_settled() {
+  const double roughness = mean_roughness(problem_.images, working_, structure());
+  if (!(roughness < tuning_.settled_roughness)) return false;
+  const Stiffness stiffness = volmatch::choose_stiffness(problem_.images, working_, roughness);
+  if (stiffness.same_modality == 1) fit_.plan.stiffness = stiffness;
+  return stiffness.same_modality == 1;
+}
+
+bool FieldFit::restart_under_large_strain() {
+  const std::optional<Affine> affine = plan().may_restart_affine ? large_even_strain(problem_, working_) : std::nullopt;
+  if (!affine) return false;
+  working_ = {*affine};
+  fit_.plan.is_affine_start = true;
+  fit_.plan.restarts = {.middle_levels = affine, .last_level = affine};
+  fit_.plan.stiffness.reset();
+  return true;
+}
+
+const Floats& FieldFit::structure() {
+  if (!structure_) structure_ = survey_pair(problem_.images, working_);
+  return structure_;
+}
+
+void FieldFit::choose_stiffness() {
+  const ImagePair& images = problem_.images;
+  working_.field = working_.field.on_level(2, images.fixed);
+  if (!plan().stiffness)
+    fit_.plan.stiffness = volmatch::choose_stiffness(images, working_, mean_roughness(images, working_, structure()));
+  working_ = working_.midway();
+}
+
+void FieldFit::refine(int level, const Progress& progress) {
+  refine_field(problem_, level, *plan().stiffness, working_, progress);
+}
+
+float FieldFit::most_misalignment() const {
+  return plan().precision == PrecisionUse::kAlways ? std::numeric_limits<float>::max() : tuning_.most_misalignment;
+}
+
+bool FieldFit::is_ready_for_precision() const {
+  const Stiffness& stiffness = *plan().stiffness;
+  return plan().last_step >= Step::kPrecision && plan().precision != PrecisionUse::kNever && !plan().ring_axis &&
+         stiffness.most == 1 && stiffness.same_modality == 1 &&
+         is_close_everywhere(problem_.images, 0, working_, most_misalignment()) &&
+         !find_ring_axis(problem_.images, 0, working_);
+}
+
+void FieldFit::remove_rings() {
+  if (!may_share_rings(*plan().stiffness, tuning_)) return;
+  const auto refit = [&](const ImagePair& clean, Deformation& trial) {
+    refine_field(problem_.on(clean), 0, *plan().stiffness, trial, {});
+  };
+  fit_.rings = refit_without_rings(problem_.images, 0, working_, refit, plan().ring_axis);
+}
+
+Deformation FieldFit::as_given() const {
+  const ImagePair& images = problem_.images;
+  Deformation fine{working_.linear, working_.field.on_level(lesser(working_.field.level, 1), images.fixed),
+                   working_.frame};
+  if (fine.frame == Frame::kFixed) return fine;
+  return plan().is_exchanged ? fine.backward(images.fixed, images.moving) : fine.forward();
+}
+
+bool FieldFit::refine_precisely() {
+  if (plan().precision == PrecisionUse::kNever) return false;
+  fit_.deformation = as_given();
+  const PrecisionTrial trial{most_misalignment(), plan().stiffness->most, plan().is_affine_start};
+  fit_.precision = volmatch::refine_precisely(plan().is_exchanged ? clean_images().exchanged() : clean_images(),
+                                              problem_.smoothness, trial, fit_.deformation);
+  if (!fit_.precision && working_.frame == Frame::kFixed) fit_.deformation = {};
+  return fit_.precision.has_value();
+}
+
+void FieldFit::add_detail() {
+  working_.field = working_.field.on_level(1, problem_.images.fixed);
+  fit_.detail_weight = volmatch::add_detail(clean_images(), structure(), plan().stiffness->same_modality,
+                                            problem_.smoothness, plan().detail_level, working_);
+  if (fit_.detail_weight > 0) fit_.deformation = {};
+}
+
+Fit FieldFit::result() {
+  if (!fit_.deformation.field.nodes) fit_.deformation = as_given();
+  std::vector<BlockLevel>& levels = fit_.plan.block_levels;
+  levels.erase(levels.begin() + std::ptrdiff_t(levels_matched_), levels.end());
+  return std::move(fit_);
+}
+
+Fit FieldFit::midway_result() {
+  fit_.deformation = std::move(working_);
+  return result();
+}
+
+}  // namespace volmatch
