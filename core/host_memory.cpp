@@ -39,12 +39,21 @@ HostMemory::HostMemory(std::size_t bytes) : size_(bytes), capacity_(bytes) {
   if (alignment == kHugePage) madvise(data(), rounded, MADV_HUGEPAGE);
 }
 
+HostMemory HostMemory::borrowing(const void* data, std::size_t bytes) {
+  HostMemory memory;
+  memory.data_ = {static_cast<std::byte*>(const_cast<void*>(data)), Free{.is_borrowed = true}};
+  memory.size_ = bytes;
+  return memory;
+}
+
 void HostMemory::resize(std::size_t bytes) {
   if (!data_ || bytes > capacity_) *this = {}, *this = HostMemory(bytes);
   size_ = bytes;
 }
 
-void HostMemory::Free::operator()(std::byte* data) const { std::free(data); }
+void HostMemory::Free::operator()(std::byte* data) const {
+  if (!is_borrowed) std::free(data);
+}
 
 void HostMemory::touch(std::atomic<std::size_t>& next) const {
   for (std::size_t first = next.fetch_add(kHugePage); first < size(); first = next.fetch_add(kHugePage)) {

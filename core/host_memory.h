@@ -15,6 +15,8 @@ class HostMemory {
   HostMemory() = default;
   /// Throws DeviceError if the system refuses.
   explicit HostMemory(std::size_t bytes);
+  /// Bytes that belong to someone else, and must outlive it.
+  static HostMemory borrowing(const void* data, std::size_t bytes);
 
   std::byte* data() const { return data_.get(); }
   std::size_t size() const { return data_ ? size_ : 0; }
@@ -26,6 +28,7 @@ class HostMemory {
 
  private:
   struct Free {
+    bool is_borrowed;
     void operator()(std::byte* data) const;
   };
   std::unique_ptr<std::byte, Free> data_;

@@ -19,6 +19,8 @@ struct Volume {
   PixelType type = PixelType::kFloat32;
   int components = 1;
   HostMemory memory;
+  /// Whether `memory` is borrowed from a GPU. Only the functions of core/fields that say so take such a volume.
+  bool is_on_device = false;
 
   Volume() = default;
   /// The voxels are not initialised. They take the pages of `spare`, if those are enough.
@@ -28,6 +30,16 @@ struct Volume {
   }
 
   static Volume field(const Grid& grid) { return {grid, PixelType::kFloat32, 3}; }
+  /// Packed voxels that belong to someone else, and must outlive it.
+  static Volume borrowing(const void* voxels, const Grid& grid, PixelType type, int components = 1,
+                          bool is_on_device = false) {
+    Volume volume;
+    volume.grid = grid, volume.type = type, volume.components = components, volume.is_on_device = is_on_device;
+    volume.memory = HostMemory::borrowing(voxels, grid.voxels() * components * size_of(type));
+    return volume;
+  }
+  /// The same voxels, not a copy. This volume must outlive the result.
+  Volume view() const { return borrowing(memory.data(), grid, type, components, is_on_device); }
 
   /// T is the voxel type, or Float3 for a field.
   template <class T>

@@ -59,7 +59,9 @@ void turn_vectors(std::span<Float3> vectors, const Mat3<float>& turn) {
 class CheckedFile {
  public:
   CheckedFile(const fs::path& path, const ReadOptions& options)
-      : path_(path), stored_(open_any(path, options.series)), pick_(narrow_to_content(stored_, options)) {
+      : CheckedFile(path, open_any(path, options.series), options) {}
+  CheckedFile(fs::path name, StoredVolume stored, const ReadOptions& options)
+      : path_(std::move(name)), stored_(std::move(stored)), pick_(narrow_to_content(stored_, options)) {
     if (const std::string fault = geometry_fault(header().grid); !fault.empty())
       refuse("{}. Correct the header.", fault);
     settle_spacing(stored_, options);
@@ -95,7 +97,7 @@ class CheckedFile {
  private:
   Destinations destinations_in(std::span<Volume> volumes) const {
     return [this, volumes](int frame, int channel) {
-      if (pick_.frame.value_or(frame) != frame || pick_.channel.value_or(channel) != channel) return Destination{};
+      if (!pick_.takes(frame, channel)) return Destination{};
       const int index = header().series.index_of(pick_.frame ? 0 : frame, pick_.channel ? 0 : channel);
       return Destination{&volumes[index / volumes[0].components], index % volumes[0].components};
     };
@@ -172,6 +174,33 @@ Series read_series(const fs::path& path, ReadOptions options) try {
   return {file.header().series, file.decode(1)};
 } catch (...) {
   rethrow_naming(path);
+}
+
+VolumeHeader read_header(const fs::path& name, const LentVolume& lent, const ReadOptions& options) try {
+  return CheckedFile(name, open_lent(lent), options).header();
+} catch (...) {
+  rethrow_naming(name);
+}
+
+Volume read_volume(const fs::path& name, const LentVolume& lent, const ReadOptions& options) {
+  const CheckedFile file(name, open_lent(lent), options);
+  return std::move(file.decode(file.header().series.volumes())[0]);
+}
+
+Series read_series(const fs::path& name, const LentVolume& lent, ReadOptions options) {
+  options.content = Content::kSeries;
+  const CheckedFile file(name, open_lent(lent), options);
+  return {file.header().series, file.decode(1)};
+}
+
+std::vector<std::shared_ptr<const VolumeSource>> picked_volumes(const LentVolume& lent, const ReadOptions& options) {
+  StoredVolume stored = open_lent(lent);
+  const Pick pick = narrow_to_content(stored, options);
+  std::vector<std::shared_ptr<const VolumeSource>> picked;
+  for (int index = 0; index < lent.shape.volumes(); ++index) {
+    if (pick.takes(index / lent.shape.channels, index % lent.shape.channels)) picked.push_back(lent.volumes[index]);
+  }
+  return picked;
 }
 
 std::vector<fs::path> files_of(const fs::path& path) try { return files_behind(path); } catch (...) {

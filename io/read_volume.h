@@ -11,6 +11,7 @@
 #include "core/volume_source.h"
 #include "io/dicom_identity.h"
 #include "io/file_stamp.h"
+#include "io/lent_volume.h"
 #include "io/series.h"
 
 namespace volmatch::io {
@@ -66,6 +67,13 @@ std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path, Rea
 
 /// Reads as Content::kSeries, in one pass. A plain volume is a series of one.
 Series read_series(const std::filesystem::path& path, ReadOptions options = {});
+
+/// The same for voxels in host memory. `name` is what messages call them.
+VolumeHeader read_header(const std::filesystem::path& name, const LentVolume& lent, const ReadOptions& options);
+Volume read_volume(const std::filesystem::path& name, const LentVolume& lent, const ReadOptions& options);
+Series read_series(const std::filesystem::path& name, const LentVolume& lent, ReadOptions options);
+/// The frames and channels that those would copy, in order. `read_header` has accepted the options.
+std::vector<std::shared_ptr<const VolumeSource>> picked_volumes(const LentVolume& lent, const ReadOptions& options);
 
 /// Throws if a file has changed since `read_header` gave this. What was read in between may then mix two scans.
 void require_unchanged(const std::filesystem::path& path, const VolumeHeader& header);

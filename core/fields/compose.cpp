@@ -20,22 +20,31 @@ Volume compose_by_points(const Transform& transform, const Grid& grid) {
   return field;
 }
 
+/// transform(x) - subtracted(voxel) at each voxel of `out`.
+void follow_chain(const Workspace& workspace, const Transform& transform, const Affine& subtracted, const Volume& out) {
+  Executor& executor = workspace.executor;
+  for_each_tile(workspace, out.grid.size, [&](const Box& tile, TileBudget& budget) {
+    StagedChain staged(executor, transform, out.grid, tile);
+    if (!budget.take(out, tile) || !staged.load(budget)) return false;
+    const StagedBox box(executor, out, tile);
+    executor.run(tile.size, ComposeChain{staged.chain(), subtracted, tile.first, box.window<Float3>()},
+                 1.0 + double(transform.links().size()));
+    box.download();
+    return true;
+  });
+}
+
 }  // namespace
 
 Volume compose(const Workspace& workspace, const Transform& transform, const Grid& grid) {
   if (transform.has_formula()) return compose_by_points(transform, grid);
-  Executor& executor = workspace.executor;
   Volume field = Volume::field(grid);
-  for_each_tile(workspace, grid.size, [&](const Box& tile, TileBudget& budget) {
-    StagedChain staged(executor, transform, grid, tile);
-    if (!budget.take(field, tile) || !staged.load(budget)) return false;
-    const StagedBox out(executor, field, tile);
-    executor.run(tile.size, ComposeChain{staged.chain(), grid.physical_from_index, tile.first, out.window<Float3>()},
-                 1.0 + double(transform.links().size()));
-    out.download();
-    return true;
-  });
+  follow_chain(workspace, transform, grid.physical_from_index, field);
   return field;
+}
+
+void tabulate_places(const Workspace& workspace, const Transform& transform, const Volume& places) {
+  follow_chain(workspace, transform, {Mat3<double>::diagonal({})}, places);
 }
 
 std::shared_ptr<const Volume> as_one_field(const Workspace& workspace, const Transform& transform, const Grid& grid) {

@@ -18,7 +18,7 @@ VM_INLINE bool is_before(Double3 index, Double3 end) {
 /// Whether `index` lies in one of the voxels, which reach half a voxel past their centres. This is ITK's rule.
 VM_INLINE bool is_inside(Double3 index, Int3 size) { return is_before(index, size.as<double>() - 0.5); }
 
-/// All of a volume in host memory.
+/// All of a volume, where it lies.
 template <class T>
 Window<const T> whole(const Volume& volume) {
   return {reinterpret_cast<const T*>(volume.memory.data()), {{}, volume.grid.size}, volume.grid.size};

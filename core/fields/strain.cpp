@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/fields/on_device.h"
 #include "core/fields/sampling.h"
 #include "core/fields/strain_jumps.h"
 #include "core/fields/strain_stages.h"
@@ -61,13 +62,12 @@ Volume without_ramps(const Regions* regions, const Grid& grid, std::span<const R
 }
 
 /// `regions` are numbers, and may be null.
-Volume strain_within(const Workspace& workspace, const Volume& field, const Volume* regions,
-                     const StrainOptions& options) {
+void fill_with_strain(const Workspace& workspace, const Volume& field, const Volume* regions,
+                      const StrainOptions& options, const Volume& strain) {
   Executor& executor = workspace.executor;
   const Int3 size = field.grid.size;
   // Tiles of eight windows a side waste little on their halos, and fresh memory costs more than that.
   const std::int64_t most_averaged = count(Int3::all(greater(128, 8 * options.window)));
-  Volume strain(field.grid, PixelType::kFloat32, components_of(options.measure));
   for_each_tile(workspace, size, [&](const Box& tile, TileBudget& budget) {
     const Box averaged = tile.grown(Int3::all(options.window / 2), size), nodes = averaged.grown(Int3::all(1), size);
     if (!budget.take(strain, tile) || !budget.take(field, nodes)) return false;
@@ -91,17 +91,31 @@ Volume strain_within(const Workspace& workspace, const Volume& field, const Volu
     out.download();
     return true;
   });
-  return strain;
 }
 
 }  // namespace
 
 Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options) {
+  return measure_strain(workspace, field, {field.grid, PixelType::kFloat32, components_of(options.measure)}, options);
+}
+
+Strain measure_strain(const Workspace& workspace, const Volume& field, Volume room, const StrainOptions& options) {
+  Executor& executor = workspace.executor;
   const Regions* regions = options.regions;
-  const std::vector<RampVoxel> ramps = options.across_jumps ? std::vector<RampVoxel>() : find_jumps(field, regions);
+  if (field.is_on_device && !options.across_jumps && has_jumps(executor, field, regions)) {
+    const Volume on_host = copy_to_host(executor, field);
+    if (!room.is_on_device) return measure_strain(workspace, on_host, std::move(room), options);
+    const Strain found = measure_strain(workspace, on_host, options);
+    executor.upload(room.memory.data(), found.volume.memory.data(), room.memory.size());
+    return {std::move(room), {}, {}, found.ramp_voxels};
+  }
+  const std::vector<RampVoxel> ramps =
+      options.across_jumps || field.is_on_device ? std::vector<RampVoxel>() : find_jumps(field, regions);
   const Volume parted = ramps.empty() ? Volume() : without_ramps(regions, field.grid, ramps);
   const Volume* numbers = !ramps.empty() ? &parted : regions != nullptr ? &regions->numbers : nullptr;
-  Strain strain{strain_within(workspace, field, numbers, options), {}, {}, std::ssize(ramps)};
+  fill_with_strain(workspace, field, numbers, options, room);
+  Strain strain{std::move(room), {}, {}, std::ssize(ramps)};
+  if (strain.volume.is_on_device) return strain;
   float* values = strain.volume.as<float>().data();
   const int components = strain.volume.components;
   for (const auto& [voxel, beside] : ramps)

@@ -30,4 +30,8 @@ struct Strain {
 
 Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options = {});
 
+/// Likewise into `room`, which becomes the result's volume. The field may be on the device. If so, `room` may be too,
+/// and then gets no statistics. A field that has jumps is copied to the host, where their ramps are traced.
+Strain measure_strain(const Workspace& workspace, const Volume& field, Volume room, const StrainOptions& options);
+
 }  // namespace volmatch

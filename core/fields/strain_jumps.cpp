@@ -1,10 +1,13 @@
 #include "core/fields/strain_jumps.h"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <utility>
 
-#include "core/fields/strain_crests.h"
+#include "core/fields/sampling.h"
+#include "core/fields/strain_stages.h"
+#include "core/fields/workspace.h"
 #include "core/geometry/tiling.h"
 
 namespace volmatch {
@@ -46,8 +49,8 @@ std::vector<Crest> find_crests(const CrestFinder& finder, Int3 size) {
   std::vector<std::vector<Crest>> rows(std::int64_t{size.y} * size.z);
   for_each_row(size, [&](Int3 at) {
     std::vector<Crest>& row = rows[offset_of(at, size) / size.x];
-    for (; at.x < size.x; ++at.x) {
-      if (const std::optional<Crest> crest = finder.crest_at(at)) row.push_back(*crest);
+    for (Crest crest{}; at.x < size.x; ++at.x) {
+      if (finder.find_crest(at, crest)) row.push_back(crest);
     }
   });
   std::vector<Crest> crests;
@@ -131,9 +134,33 @@ class Ramps {
 }  // namespace
 
 std::vector<RampVoxel> find_jumps(const Volume& field, const Regions* regions) {
-  const CrestFinder finder(field, regions);
+  const RegionVoxels numbers{regions != nullptr ? whole<std::uint16_t>(regions->numbers)
+                                                : Window<const std::uint16_t>()};
+  const CrestFinder finder(whole<Float3>(field), numbers, field.grid);
   const std::vector<Crest> crests = find_crests(finder, field.grid.size);
   return Ramps(finder, field.grid.size, crests).peel();
+}
+
+bool has_jumps(Executor& executor, const Volume& field, const Regions* regions) {
+  const Int3 size = field.grid.size, word_size{MarkCrests::kWordBits, 1, 1};
+  std::optional<StagedBox> numbers;
+  if (regions != nullptr) numbers = StagedBox::uploaded(executor, regions->numbers, {{}, size});
+  const CrestFinder finder(whole<Float3>(field),
+                           {numbers ? numbers->window<const std::uint16_t>() : Window<const std::uint16_t>()},
+                           field.grid);
+  const Image<std::uint32_t> marks(executor, divide_up(size, word_size));
+  executor.run(marks.size(), MarkCrests{finder, marks}, 4 * MarkCrests::kWordBits);
+
+  const std::vector<std::uint32_t> words = marks.download();
+  std::vector<Int3> crests;
+  VoxelSet places(size);
+  for (std::int64_t word = 0; word < std::ssize(words); ++word) {
+    for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
+      crests.push_back(voxel_at(word, marks.size()) * word_size + Int3{std::countr_zero(bits), 0, 0});
+      places.set(crests.back(), true);
+    }
+  }
+  return std::ranges::any_of(crests, [&](Int3 at) { return std::ssize(take_connected(places, at)) >= kLeastSurface; });
 }
 
 }  // namespace volmatch

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/compute/executor.h"
 #include "core/fields/regions.h"
 
 namespace volmatch {
@@ -17,5 +18,8 @@ struct RampVoxel {
 /// A jump is told from a shear band by its width, since either may be the steeper. No ramp leaves its region, and
 /// without `regions` all is one. The result is the same with any number of threads.
 std::vector<RampVoxel> find_jumps(const Volume& field, const Regions* regions);
+
+/// Whether `find_jumps` would find any, for a field on the executor's device. A bit for each voxel crosses the bus.
+bool has_jumps(Executor& executor, const Volume& field, const Regions* regions);
 
 }  // namespace volmatch

@@ -6,18 +6,20 @@
 namespace volmatch {
 
 enum class StrainMeasure {
-  kGreen,       ///< E = (FᵀF - I) / 2.
-  kSmall,       ///< (∇u + ∇uᵀ) / 2.
-  kJacobian,    ///< det F.
-  kEquivalent,  ///< Von Mises: the root of 2/3 E':E', where E' is the deviator of E.
-  kHencky,      ///< ln(FᵀF) / 2.
-  kPrincipal,   ///< The eigenvalues of E, largest first.
+  kGreen,        ///< E = (FᵀF - I) / 2.
+  kSmall,        ///< (∇u + ∇uᵀ) / 2.
+  kJacobian,     ///< det F.
+  kEquivalent,   ///< Von Mises: the root of 2/3 E':E', where E' is the deviator of E.
+  kHencky,       ///< ln(FᵀF) / 2.
+  kPrincipal,    ///< The eigenvalues of E, largest first.
+  kLogJacobian,  ///< ln det F.
 };
 
 /// A tensor has xx, xy, xz, yy, yz, zz.
 VM_INLINE constexpr int components_of(StrainMeasure measure) {
   if (measure == StrainMeasure::kPrincipal) return 3;
-  return measure == StrainMeasure::kJacobian || measure == StrainMeasure::kEquivalent ? 1 : 6;
+  return measure == StrainMeasure::kGreen || measure == StrainMeasure::kSmall || measure == StrainMeasure::kHencky ? 6
+                                                                                                                   : 1;
 }
 
 struct StrainValues {
@@ -26,6 +28,9 @@ struct StrainValues {
 
 VM_INLINE StrainValues strain_from(const Mat3<double>& gradient, StrainMeasure measure) {
   if (measure == StrainMeasure::kJacobian) return {(Mat3<double>{} + gradient).determinant()};
+  // Where a field folds, the determinant is zero or negative.
+  if (measure == StrainMeasure::kLogJacobian)
+    return {logarithm(greater(1e-12, (Mat3<double>{} + gradient).determinant()))};
   Mat3<double> strain = (gradient + gradient.transposed()) * 0.5;
   if (measure != StrainMeasure::kSmall) strain = strain + gradient.transposed() * gradient * 0.5;
   if (measure == StrainMeasure::kEquivalent) {

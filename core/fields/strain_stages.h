@@ -2,45 +2,12 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/fields/gradient.h"
 #include "core/fields/lanes.h"
+#include "core/fields/strain_crests.h"
 #include "core/fields/strain_measure.h"
 #include "core/fields/window.h"
 
 namespace volmatch {
-
-/// Without data, all is one region.
-struct RegionVoxels {
-  Window<const std::uint16_t> numbers;
-
-  VM_INLINE int operator()(Int3 at) const { return numbers.data == nullptr ? 1 : numbers(at); }
-};
-
-struct FieldGradient {
-  Window<const Float3> field;
-  RegionVoxels region_at;
-  Mat3<float> index_from_physical;
-
-  VM_INLINE Mat3<float> operator()(Int3 at) const { return by_index(at) * index_from_physical; }
-  VM_INLINE Mat3<float> by_index(Int3 at) const {
-    const auto belongs = [&](Int3 other) { return region_at(other) == region_at(at); };
-    bool is_inner = field.holds(at - 1, at + 1);
-    if (region_at.numbers.data != nullptr) {
-      VM_UNROLL
-      for (int face = 0; face < 6; ++face) is_inner = is_inner && belongs(at + face_step(face));
-    }
-    return is_inner ? differences(at, 1) * 0.5F : displacement_gradient(field, at, field.size, {}, belongs);
-  }
-  /// Between the nodes that lie `reach` to each side, along each axis. The window must hold them.
-  VM_INLINE Mat3<float> differences(Int3 at, int reach) const {
-    const Float3* centre = &field(at);
-    const auto along = [&](int axis) {
-      const std::int64_t step = offset_of(Int3::unit(axis) * reach, field.box.size);
-      return centre[step] - centre[-step];
-    };
-    return {along(0), along(1), along(2)};
-  }
-};
 
 struct TabulateGradient {
   FieldGradient gradient;
@@ -106,7 +73,7 @@ struct MeasureStrain {
       }
     };
     VM_UNROLL
-    for (int each = 0; each <= int(StrainMeasure::kPrincipal); ++each) measure_if(StrainMeasure(each));
+    for (int each = 0; each <= int(StrainMeasure::kLogJacobian); ++each) measure_if(StrainMeasure(each));
     const int components = components_of(measure);
     float* values = out.data + offset_of(at - out.box.first, out.box.size) * components;
     VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) {
@@ -119,6 +86,23 @@ struct MeasureStrain {
   }
 };
 
+/// A bit for each voxel that is a crest, in words along x.
+struct MarkCrests {
+  static constexpr int kWordBits = 32;
+  CrestFinder finder;
+  View<std::uint32_t> out;
+
+  VM_INLINE void operator()(Int3 word) const {
+    std::uint32_t bits = 0;
+    for (int bit = 0; bit < kWordBits; ++bit) {
+      Crest crest{};
+      if (finder.find_crest({word.x * kWordBits + bit, word.y, word.z}, crest)) bits |= 1U << bit;
+    }
+    out(word) = bits;
+  }
+};
+
+VM_STAGE(MarkCrests);
 VM_STAGE(TabulateGradient);
 VM_STAGE(AverageGradient);
 VM_STAGE(MeasureStrain);

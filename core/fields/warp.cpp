@@ -42,14 +42,21 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
             const WarpOptions& options) {
   if (transform.has_formula())
     return warp(workspace, image, Transform(compose(workspace, transform, grid)), grid, options);
+  Volume warped(grid, image.type);
+  warp_into(workspace, image, transform, warped, options);
+  return warped;
+}
+
+void warp_into(const Workspace& workspace, const Volume& image, const Transform& transform, const Volume& warped,
+               const WarpOptions& options) {
   Executor& executor = workspace.executor;
+  const Grid& grid = warped.grid;
   const bool is_cubic = options.interpolation == Interpolation::kCubic;
   const HostArray voxels = image;
   const auto bytes_for = [&](const Box& source) {
     if (is_cubic && count(source.size) > kMostTileVoxels) return std::numeric_limits<std::int64_t>::max() / 2;
     return StagedBox::bytes(executor, voxels, source) + (is_cubic ? kSplineBytes * count(source.size) : 0);
   };
-  Volume warped(grid, image.type);
   Workspace room = workspace;
   // On the CPU the spline shares the host with the result, whose pages are not taken yet.
   if (is_cubic && executor.shares_host_memory())
@@ -70,18 +77,19 @@ Volume warp(const Workspace& workspace, const Volume& image, const Transform& tr
     const WarpJob job{staged.chain(image.grid.index_from_physical()),
                       {in.window<const std::byte>(), image.type},
                       options.background,
+                      options.repeats_faces,
                       tile.first,
                       out.window<std::byte>()};
     run_warp(executor, job, tile, source, options.interpolation);
     out.download();
     return true;
   });
-  return warped;
 }
 
-double likely_background(const Volume& image) {
+double likely_background(const Volume& image) { return likely_background(sorted_sample(image)); }
+
+double likely_background(const std::vector<double>& sample) {
   constexpr double kAir = -1000, kFat = -50, kNoisyAir = -1200;
-  const std::vector<double> sample = sorted_sample(image);
   if (sample.empty() || sample.front() > kFat) return 0;
   // Scanners pad their field of view with one value of any depth.
   const auto rest = std::ranges::upper_bound(sample, sample.front());

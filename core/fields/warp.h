@@ -16,6 +16,8 @@ struct WarpOptions {
   Interpolation interpolation = Interpolation::kLinear;
   /// The value outside the image.
   double background = 0;
+  /// Whether the outermost voxels repeat without end, so that no place is outside the image.
+  bool repeats_faces = false;
 };
 
 /// image(transform(x)) at the voxels x of `grid`, in the image's voxel type. The image is interpolated once, however
@@ -23,7 +25,14 @@ struct WarpOptions {
 Volume warp(const Workspace& workspace, const Volume& image, const Transform& transform, const Grid& grid,
             const WarpOptions& options = {});
 
+/// Likewise on the grid of `warped`, which has the image's type. The transform has no formula. The image, the fields
+/// and `warped` may each be on the device.
+void warp_into(const Workspace& workspace, const Volume& image, const Transform& transform, const Volume& warped,
+               const WarpOptions& options = {});
+
 /// What most likely surrounds the image: air for a CT, since 0 is water there, and otherwise 0.
 double likely_background(const Volume& image);
+/// Likewise from the image's `sorted_sample`.
+double likely_background(const std::vector<double>& sample);
 
 }  // namespace volmatch

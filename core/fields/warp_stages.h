@@ -25,8 +25,22 @@ struct WarpJob {
   Chain index_from_voxel;
   ImageVoxels image;
   double background;
+  bool repeats_faces;
   Int3 first;
   Window<std::byte> out;
+
+  /// Where the tile's voxels from `at` on along x lie in the image.
+  template <int Lanes>
+  VM_INLINE Points<Lanes> indices_of(Int3 at) const {
+    Points<Lanes> indices = index_from_voxel.follow<Lanes>(first + at);
+    if (repeats_faces) {
+      const Int3 size = image.voxels.size;
+      indices.set([&](int lane) {
+        return is_inside(indices[lane], size) ? indices[lane] : nearest_inside(indices[lane], size);
+      });
+    }
+    return indices;
+  }
 
   template <int Lanes>
   VM_INLINE void interpolate(const Points<Lanes>& indices, double (&values)[Lanes]) const {
@@ -55,7 +69,7 @@ struct WarpLinear {
   VM_INLINE void operator()(Int3 at) const { run<1>(at); }
   template <int Lanes>
   VM_INLINE void run(Int3 at) const {
-    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    const Points<Lanes> indices = job.indices_of<Lanes>(at);
     double values[Lanes];
     job.interpolate(indices, values);
     job.store(at, indices, values);
@@ -70,7 +84,7 @@ struct WarpCubic {
   VM_INLINE void operator()(Int3 at) const { run<1>(at); }
   template <int Lanes>
   VM_INLINE void run(Int3 at) const {
-    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    const Points<Lanes> indices = job.indices_of<Lanes>(at);
     double values[Lanes];
     sum_splines(indices, values);
     for (int lane = 0; lane < Lanes; ++lane) {
@@ -134,7 +148,7 @@ struct WarpLabels {
   VM_INLINE void operator()(Int3 at) const { run<1>(at); }
   template <int Lanes>
   VM_INLINE void run(Int3 at) const {
-    const Points<Lanes> indices = job.index_from_voxel.follow<Lanes>(job.first + at);
+    const Points<Lanes> indices = job.indices_of<Lanes>(at);
     const CellsAround<Lanes> cells(indices, job.image.voxels);
     if (voxel_bytes == 1) return copy_heaviest<std::uint8_t>(at, indices, cells);
     if (voxel_bytes == 2) return copy_heaviest<std::uint16_t>(at, indices, cells);

@@ -6,11 +6,11 @@
 namespace volmatch {
 
 std::int64_t StagedBox::bytes(const Executor& executor, const HostArray& array, const Box& box) {
-  return executor.shares_host_memory() ? 0 : count(box.size) * array.voxel_bytes;
+  return executor.shares_host_memory() || array.is_on_device ? 0 : count(box.size) * array.voxel_bytes;
 }
 
 StagedBox::StagedBox(Executor& executor, const HostArray& array, const Box& box) : array_(array), box_(array.all()) {
-  if (executor.shares_host_memory()) return;
+  if (executor.shares_host_memory() || array.is_on_device) return;
   box_ = box;
   copy_ = Image<std::byte>(executor, box.size, array.voxel_bytes);
 }

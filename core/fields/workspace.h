@@ -17,16 +17,19 @@ struct Workspace {
       : executor(executor), memory_limit(limit.value_or(executor.usable_memory())) {}
 };
 
-/// Borrowed voxels in host memory. x runs fastest.
+/// Borrowed voxels, in host memory unless they are on the device already. x runs fastest.
 struct HostArray {
   std::byte* data;
   Int3 size;
   int voxel_bytes;
+  bool is_on_device = false;
 
   HostArray(void* data, Int3 size, int voxel_bytes)
       : data(static_cast<std::byte*>(data)), size(size), voxel_bytes(voxel_bytes) {}
   HostArray(const Volume& volume)
-      : HostArray(volume.memory.data(), volume.grid.size, volume.components * size_of(volume.type)) {}
+      : HostArray(volume.memory.data(), volume.grid.size, volume.components * size_of(volume.type)) {
+    is_on_device = volume.is_on_device;
+  }
 
   Box all() const { return {{}, size}; }
 };

@@ -11,7 +11,7 @@ VM_INLINE Double3 scattered_place(std::int64_t index) {
   return turns - turns.as<int>().as<double>();
 }
 
-inline Int3 scattered_voxel(std::int64_t index, Int3 size) {
+VM_INLINE Int3 scattered_voxel(std::int64_t index, Int3 size) {
   return (scattered_place(index) * size.as<double>()).as<int>();
 }
 

@@ -9,6 +9,10 @@ namespace volmatch::io {
 struct Pick {
   std::optional<int> frame{};
   std::optional<int> channel{};
+
+  bool takes(int any_frame, int any_channel) const {
+    return frame.value_or(any_frame) == any_frame && channel.value_or(any_channel) == any_channel;
+  }
 };
 
 /// Leaves only the picked frames and channels in the header, and refuses them if they are not `options.content`.

@@ -10,6 +10,11 @@ StoredVolume open_any(const std::filesystem::path& path, const std::string& want
 /// Every file that `open_any` may read.
 std::vector<std::filesystem::path> files_behind(const std::filesystem::path& path);
 
+/// `lent` must outlive the result.
+StoredVolume open_lent(const LentVolume& lent);
+/// Sets the pose, the unit, the time step and the meaning that the bytes of a NIfTI-1 header state.
+void apply_nifti_header(std::string_view bytes, StoredVolume& stored);
+
 StoredVolume open_nrrd(const std::filesystem::path& path);
 StoredVolume open_nifti(const std::filesystem::path& path);
 StoredVolume open_metaimage(const std::filesystem::path& path);

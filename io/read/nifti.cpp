@@ -170,7 +170,23 @@ void read_unit(const Header& header, StoredVolume& stored) {
   }
 }
 
+void read_meaning(const Header& header, StoredVolume& stored) {
+  read_pose(header, stored);
+  read_intent(header, stored);
+  read_unit(header, stored);
+  stored.header.series.frame_seconds = frame_seconds_of(header);
+}
+
 }  // namespace
+
+void apply_nifti_header(std::string_view bytes, StoredVolume& stored) {
+  Header header{};
+  if (bytes.size() == sizeof(nifti_1_header))
+    std::memcpy(static_cast<nifti_1_header*>(&header), bytes.data(), bytes.size());
+  if (header.sizeof_hdr != sizeof(nifti_1_header)) refuse("its header is not NIfTI-1 in this machine's byte order.");
+  stored.header.grid = {stored.header.grid.size};
+  read_meaning(header, stored);
+}
 
 StoredVolume open_nifti(const fs::path& path) {
   const bool is_pair = !has_extension(path, {".nii", ".nii.gz"});
@@ -183,10 +199,7 @@ StoredVolume open_nifti(const fs::path& path) {
   StoredVolume stored{.header = {.grid = {}, .format = "NIfTI-1"}, .data_files = {header_file}};
   VoxelBlock block{.deflated = is_pair ? has_extension(path, {".gz"}) : is_gzip(path), .swap_bytes = header.swapped};
   read_layout(header, stored, block);
-  read_pose(header, stored);
-  read_intent(header, stored);
-  read_unit(header, stored);
-  stored.header.series.frame_seconds = frame_seconds_of(header);
+  read_meaning(header, stored);
 
   if (!(header.vox_offset >= 0 && header.vox_offset < 1e15)) refuse_damaged("its header gives an invalid data offset");
   const std::int64_t offset = std::max(std::int64_t(header.vox_offset), is_pair ? 0 : kFirstDataOffset);
