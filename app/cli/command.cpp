@@ -4,8 +4,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/search/match.h"
-
 namespace volmatch::app {
 
 void Arguments::examples(const std::string& text) { parser_.footer("Examples:\n" + text); }
@@ -22,36 +20,27 @@ void Arguments::flag(const std::string& name, bool& target, const std::string& h
   parser_.add_flag(name, target, help)->group(section_);
 }
 
-void Arguments::path(const std::string& name, const std::string& kind, Path& target, const std::string& help) {
-  const auto read = [&target, name](const std::string& text) {
+void Arguments::read_path(const std::string& name, const std::string& kind, const std::string& help,
+                          const std::function<void(const Path&)>& read) {
+  const auto checked = [read, name](const std::string& text) {
     if (text.empty()) throw UsageError(name + ": the file name is empty");
-    target = text;
+    read(text);
   };
-  value(name, kind, help, read, name.starts_with("-o"));
+  value(name, kind, help, checked, name.starts_with("-o"));
 }
 
-void Arguments::paths(const std::string& name, std::vector<Path>& target, const std::string& help) {
-  const auto read = [&target](const std::vector<std::string>& names) { target.assign(names.begin(), names.end()); };
-  parser_.add_option_function<std::vector<std::string>>(name, read, help)->option_text("...");
+void Arguments::read_paths(const std::string& name, const std::string& help,
+                           const std::function<void(const Path&)>& read) {
+  const auto read_each = [read](const std::vector<std::string>& names) {
+    for (const std::string& file : names) read(file);
+  };
+  parser_.add_option_function<std::vector<std::string>>(name, read_each, help)->option_text("...");
 }
 
-void Arguments::output(const std::string& kind, Path& target, const std::string& help) {
-  path("-o,--output", kind, target, help);
-}
-
-void Arguments::number(const std::string& name, const std::string& kind, std::optional<double>& target,
-                       Limits<double> limits, const std::string& help) {
-  value(name, kind, help, [=, &target](const std::string& text) { target = limits.parse(text, name); });
-}
-
-void Arguments::number(const std::string& name, int& target, Limits<int> limits, const std::string& help) {
-  value(name, "N", help, [=, &target](const std::string& text) { target = limits.parse(text, name); });
-}
-
-void Arguments::window(const std::string& name, std::optional<Int3>& target, const std::string& help) {
+void Arguments::window(const std::string& name, std::optional<std::array<int, 3>>& target, const std::string& help) {
   value(name, "X,Y,Z", help, [name, &target](const std::string& text) {
-    target = Limits<int>{1, kMaxWindowSide}.parse_triple(text, name);
-    check_window(*target, name);
+    const auto [x, y, z] = parse_window(text, name);
+    target = {x, y, z};
   });
 }
 
@@ -62,40 +51,35 @@ void Arguments::choice(const std::string& name, const std::vector<std::string>& 
 }
 
 void Arguments::device_options() {
-  CommonOptions& common = common_;
   section("Device");
-  value("--device", "WORD", "auto (default), cpu, cuda or cuda:N",
-        [&common](const std::string& text) { common.device = parse_device(text); });
-  value(
-      "--max-launch-ms", "MS", "Longest GPU launch, for a card that drives a display (100)",
-      [&common](const std::string& text) { common.max_launch_ms = kLaunchLimits.parse(text, Setting::kLaunchLimit); });
-  value("--memory", "SIZE", "Most working memory on the device, such as 6G",
-        [&common](const std::string& text) { common.memory = parse_memory(text); });
-  flag("--dry-run", common.dry_run, "Print the memory and the output size, and stop");
+  text("--device", "WORD", common_.device, "auto (default), cpu, cuda or cuda:N");
+  number("--max-launch-ms", "MS", common_.max_launch_ms, kLaunchLimits,
+         "Longest GPU launch, for a card that drives a display (100)");
+  text("--memory", "SIZE", common_.memory, "Most working memory on the device, such as 6G");
+  flag("--dry-run", common_.dry_run, "Print the memory and the output size, and stop");
 }
 
 void Arguments::input_options() {
-  CommonOptions& common = common_;
   section("Files");
   value("--spacing", "X,Y,Z", "Voxel size in mm, for files that give none",
-        [&common](const std::string& text) { common.spacing = kSpacingLimits.parse_triple(text, Setting::kSpacing); });
-  value("--series", "ID", "Which series of a DICOM folder",
-        [&common](const std::string& text) { common.series = text; });
-  value("--frame", "N", "Which frame or phase, from 0, of inputs that have several",
-        [&common](const std::string& text) { common.frame = kIndexLimits.parse(text, Setting::kFrame); });
-  value("--channel", "N", "Which channel or echo, likewise",
-        [&common](const std::string& text) { common.channel = kIndexLimits.parse(text, Setting::kChannel); });
+        [&common = common_](const std::string& text) {
+          const auto [x, y, z] = kSpacingLimits.parse_triple(text, Setting::kSpacing);
+          common.spacing = {x, y, z};
+        });
+  text("--series", "ID", common_.series, "Which series of a DICOM folder");
+  number("--frame", "N", common_.frame, kIndexLimits, "Which frame or phase, from 0, of inputs that have several");
+  number("--channel", "N", common_.channel, kIndexLimits, "Which channel or echo, likewise");
 }
 
 void Arguments::output_options() {
   section("Files");
   flag("--compress", common_.compress, "Compress the volumes that are written");
-  choice("--zarr-version", common_.zarr_version, {"0.4", "0.5"}, "Of OME-Zarr outputs; the first is the default");
+  choice("--zarr-version", common_.zarr_version, kZarrVersionNames, "Of OME-Zarr outputs; the first is the default");
 }
 
 void Arguments::general_options() {
   section("General");
-  number("--threads", common_.threads, kThreadLimits, "CPU threads (all cores, or a container's quota)");
+  number("--threads", "N", common_.threads, kThreadLimits, "CPU threads (all cores, or a container's quota)");
   path("--json", "FILE", common_.json, "Write a summary as JSON; - is standard output");
   flag("-q,--quiet", common_.quiet, "Print only warnings and errors");
   flag("-v,--verbose", common_.verbose, "Print details");

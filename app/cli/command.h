@@ -28,15 +28,33 @@ class Arguments {
   void value(const std::string& name, const std::string& kind, const std::string& help,
              const std::function<void(const std::string&)>& read, bool required = false);
   void flag(const std::string& name, bool& target, const std::string& help);
-  void path(const std::string& name, const std::string& kind, Path& target, const std::string& help);
-  void paths(const std::string& name, std::vector<Path>& target, const std::string& help);
+  /// `target` is anything that a path can be assigned to.
+  template <class Target>
+  void path(const std::string& name, const std::string& kind, Target& target, const std::string& help) {
+    read_path(name, kind, help, [&target](const Path& file) { target = file; });
+  }
+  template <class Element>
+  void paths(const std::string& name, std::vector<Element>& target, const std::string& help) {
+    read_paths(name, help, [&target](const Path& file) { target.emplace_back(file); });
+  }
   /// The required `-o`.
-  void output(const std::string& kind, Path& target, const std::string& help);
-  void number(const std::string& name, const std::string& kind, std::optional<double>& target, Limits<double> limits,
-              const std::string& help);
-  void number(const std::string& name, int& target, Limits<int> limits, const std::string& help);
+  template <class Target>
+  void output(const std::string& kind, Target& target, const std::string& help) {
+    path("-o,--output", kind, target, help);
+  }
+  /// `target` is a T, or an optional one.
+  template <class T, class Target>
+  void number(const std::string& name, const std::string& kind, Target& target, Limits<T> limits,
+              const std::string& help) {
+    value(name, kind, help, [=, &target](const std::string& text) { target = limits.parse(text, name); });
+  }
+  /// Text that the library parses.
+  template <class Target>
+  void text(const std::string& name, const std::string& kind, Target& target, const std::string& help) {
+    value(name, kind, help, [&target](const std::string& given) { target = given; });
+  }
   /// X,Y,Z, or one number for a cube.
-  void window(const std::string& name, std::optional<Int3>& target, const std::string& help);
+  void window(const std::string& name, std::optional<std::array<int, 3>>& target, const std::string& help);
   /// `target` is an enumeration whose values are in the order of `words`.
   template <class Enum>
   void choice(const std::string& name, Enum& target, const std::vector<std::string>& words, const std::string& help) {
@@ -53,6 +71,9 @@ class Arguments {
   void general_options();
 
  private:
+  void read_path(const std::string& name, const std::string& kind, const std::string& help,
+                 const std::function<void(const Path&)>& read);
+  void read_paths(const std::string& name, const std::string& help, const std::function<void(const Path&)>& read);
   void choice(const std::string& name, const std::vector<std::string>& words, const std::string& help,
               const std::function<void(int)>& chosen);
 
@@ -65,7 +86,7 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Arguments& arguments) = 0;
-  /// Throws Error.
+  /// Throws the library's errors, or UsageError.
   virtual ExitStatus run(const CommonOptions& common) = 0;
 };
 

@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <span>
 
-#include "app/cli/build_info.h"
 #include "app/cli/commands.h"
+#include "volmatch/tools.h"
 
 namespace volmatch::app {
 namespace {
@@ -15,6 +15,14 @@ std::string list_of_commands() {
   std::string text = "Other commands, each with its own --help:\n";
   for (const CommandEntry& entry : std::span(kCommands).subspan(1))
     text += fmt::format("  {:<10}{}\n", entry.name, entry.summary);
+  return text;
+}
+
+/// Without the last line break, which the parser adds.
+std::string version_text() {
+  std::string text;
+  api::describe({}, {.print = [&](const std::string& lines) { text += lines; }, .wording = api::Wording::kCommandLine});
+  text.pop_back();
   return text;
 }
 
@@ -34,7 +42,7 @@ std::unique_ptr<Command> parse_command_line(int argc, char** argv, CommonOptions
   Arguments arguments(parser, common);
   command->declare(arguments);
   arguments.general_options();
-  parser.set_version_flag("--version", describe_build, "Print the versions and the devices")->group("General");
+  parser.set_version_flag("--version", version_text, "Print the versions and the devices")->group("General");
   if (!named) parser.footer(list_of_commands() + "\n" + parser.get_footer());
 
   try {

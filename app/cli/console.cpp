@@ -6,8 +6,9 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
+#include <utility>
 
-#include "app/cli/wording.h"
 #include "app/library/jobs/stopwatch.h"
 #include "io/printable.h"
 
@@ -32,15 +33,15 @@ Screen& screen() {
   return instance;
 }
 
-void print(spdlog::level::level_enum level, const Message& unworded) {
-  const std::string message = io::printable_lines(worded(unworded));
+void print(spdlog::level::level_enum level, const std::string& text) {
+  const std::string message = io::printable_lines(text);
   const std::lock_guard lock(screen().mutex);
   screen().clear_bar();
   screen().log.log(level, message);
 }
 
-void show_progress(const std::string& activity, double share, double elapsed) {
-  const auto left = std::lround(elapsed * (1 - share) / share);
+void show_progress(const std::string& activity, double share, double seconds_left) {
+  const auto left = std::lround(seconds_left);
   const std::string text = fmt::format("{:3.0f}%, {}:{:02} left", 100 * share, left / 60, left % 60);
   if (!screen().is_terminal) return note(activity + ": " + text);
   constexpr int kWidth = 30;
@@ -55,21 +56,27 @@ void set_up(bool quiet, bool verbose) {
   screen().log.set_level(quiet ? spdlog::level::warn : verbose ? spdlog::level::debug : spdlog::level::info);
 }
 
-void detail(const Message& message) { print(spdlog::level::debug, message); }
-void note(const Message& message) { print(spdlog::level::info, message); }
-void warn(const Message& message) { print(spdlog::level::warn, {"volmatch: warning: ", message}); }
-void fail(const Message& message) { print(spdlog::level::err, {"volmatch: ", message}); }
+void detail(const std::string& message) { print(spdlog::level::debug, message); }
+void note(const std::string& message) { print(spdlog::level::info, message); }
+void warn(const std::string& message) { print(spdlog::level::warn, "volmatch: warning: " + message); }
+void fail(const std::string& message) { print(spdlog::level::err, "volmatch: " + message); }
 
-Progress progress(const std::string& activity) {
+std::function<void(double)> progress(const std::string& activity) {
   if (!screen().log.should_log(spdlog::level::info)) return {};
-  // Copies of a Progress share the time of the last report.
-  return Progress([activity, clock = Stopwatch(), shown_at = std::make_shared<double>(0)](double share) {
-    const double elapsed = clock.seconds();
+  struct Times {
+    /// From the first report on, so that reading the files does not count as slow progress.
+    std::optional<Stopwatch> clock;
+    double first_share = 0, shown_at = 0;
+  };
+  return [activity, times = std::make_shared<Times>()](double share) {
+    if (!times->clock) *times = {Stopwatch(), share};
+    const double elapsed = times->clock->seconds();
     const double interval = screen().is_terminal ? 0.1 : std::max(2.0, elapsed / 5);
-    if (elapsed - *shown_at < interval || share <= 0) return;
-    *shown_at = elapsed;
-    show_progress(activity, std::min(share, 1.0), elapsed);
-  });
+    if (elapsed - times->shown_at < interval || share <= times->first_share) return;
+    times->shown_at = elapsed;
+    share = std::min(share, 1.0);
+    show_progress(activity, share, elapsed * (1 - share) / (share - times->first_share));
+  };
 }
 
 }  // namespace volmatch::app::console

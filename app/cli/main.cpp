@@ -6,11 +6,12 @@
 #include <iostream>
 #include <thread>
 
+#include "app/cli/client.h"
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
-#include "app/cli/wording.h"
-#include "app/library/jobs/thread_limit.h"
+#include "app/library/jobs/wording.h"
 #include "io/output_file.h"
+#include "volmatch/errors.h"
 
 namespace volmatch::app {
 namespace {
@@ -62,12 +63,22 @@ void die_if_nobody_reads_the_results() {
 
 ExitStatus run(int argc, char** argv) {
   CommonOptions common;
-  common.client = {option_of, console::detail, console::note, console::warn};
   const std::unique_ptr<Command> command = parse_command_line(argc, argv, common);
   if (!command) return ExitStatus::kDone;
-  console::set_up(common.quiet, common.verbose);
-  const ThreadLimit thread_limit(common.threads);
+  connect_to_console(common);
   finish(command->run(common));
+}
+
+ExitStatus status_of(const api::Error& error) {
+  if (dynamic_cast<const api::UsageError*>(&error) != nullptr) return ExitStatus::kUsage;
+  if (dynamic_cast<const api::InputError*>(&error) != nullptr) return ExitStatus::kInput;
+  return dynamic_cast<const api::OutputError*>(&error) != nullptr ? ExitStatus::kOutput : ExitStatus::kDevice;
+}
+
+[[noreturn]] void fail_with(const std::string& message, ExitStatus status) {
+  die_if_nobody_reads_the_results();
+  console::fail(message);
+  finish(status);
 }
 
 }  // namespace
@@ -78,10 +89,10 @@ int main(int argc, char** argv) {
   try {
     app::stop_cleanly_on_signals();
     app::finish(app::run(argc, argv));
+  } catch (const api::Error& error) {
+    app::fail_with(error.what(), app::status_of(error));
   } catch (...) {
-    app::die_if_nobody_reads_the_results();
     const Error error = current_error();
-    app::console::fail(error.message());
-    app::finish(status_of(error));
+    app::fail_with(worded(error.message(), Wording::kCommandLine), status_of(error));
   }
 }

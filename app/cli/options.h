@@ -1,11 +1,13 @@
 // The options that several commands have.
 #pragma once
 
-#include "app/library/jobs/job_options.h"
+#include "volmatch/options.h"
 
 namespace volmatch::app {
 
-struct CommonOptions : JobOptions {
+using Path = std::filesystem::path;
+
+struct CommonOptions : api::CommonOptions {
   bool dry_run = false;
   Path json;
   bool quiet = false;

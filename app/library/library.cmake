@@ -21,11 +21,13 @@ configure_file(report/report_assets.h.in generated/report_assets.h @ONLY)
 target_include_directories(volmatch_jobs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 volmatch_compile_by_folder(volmatch_jobs)
 
-# The public interface. The shared library and the Python module each hold all of it.
-file(GLOB sources CONFIGURE_DEPENDS library/api/*.cpp)
+# The public interface. The program, the shared library and the Python module each hold all of it.
+find_package(ITK REQUIRED COMPONENTS ITKCommon)  # Only for its version.
+file(GLOB sources CONFIGURE_DEPENDS library/api/*.cpp library/batch/*.cpp library/tools/*.cpp)
 add_library(volmatch_api OBJECT ${sources})
 target_include_directories(volmatch_api PUBLIC library/include)
 target_link_libraries(volmatch_api PUBLIC volmatch_jobs)
+target_compile_definitions(volmatch_api PRIVATE VOLMATCH_ITK_VERSION="${ITK_VERSION}")
 target_compile_options(volmatch_api PRIVATE ${VOLMATCH_LIGHT_OPTIMISATION})
 volmatch_compile_by_folder(volmatch_api)
 

@@ -4,13 +4,6 @@
 
 namespace volmatch {
 
-void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
-                   std::span<const WarpOptions> channels) {
-  const Transform evaluated = transform.has_formula() ? Transform(compose(workspace, transform, grid)) : transform;
-  for (std::size_t index = 0; index < images.size(); ++index)
-    images[index] = warp(workspace, images[index], evaluated, grid, channels[index % channels.size()]);
-}
-
 Box reached_voxels(const Transform& transform, const Grid& fixed, const Grid& moving, int margin) {
   const PointMap map(transform);
   return reached_box(

@@ -14,11 +14,6 @@
 
 namespace volmatch {
 
-/// Replaces each frame or channel by its warped copy, so that a series is held only once. `channels` has the
-/// options for each channel of a frame.
-void warp_in_place(const Workspace& workspace, std::span<Volume> images, const Transform& transform, const Grid& grid,
-                   std::span<const WarpOptions> channels);
-
 /// The voxels of `moving` that the transform takes those of `fixed` to, and `margin` more.
 Box reached_voxels(const Transform& transform, const Grid& fixed, const Grid& moving, int margin = 0);
 /// Enough for the spline's filter, and for what the map does between the places where it is tried.

@@ -20,14 +20,14 @@ std::string escaped(std::string_view text) {
   return html;
 }
 
+}  // namespace
+
 std::string as_list(const Facts& facts) {
   std::string html;
   for (const auto& [name, value] : facts)
     html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escaped(name), escaped(value));
   return html;
 }
-
-}  // namespace
 
 void check_report_output(const std::filesystem::path& path) {
   if (!io::has_extension(path, {".html", ".htm"})) {

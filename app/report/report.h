@@ -18,6 +18,9 @@ struct ReportText {
   Facts settings;
 };
 
+/// The names and values of a description list, with their markup escaped.
+std::string as_list(const Facts& facts);
+
 /// Throws what `write_report` would for this name and place.
 void check_report_output(const std::filesystem::path& path);
 

@@ -21,6 +21,7 @@ class Transform {
 
   Transform(const Affine& linear = {}) : start_(linear) {}
   explicit Transform(Volume&& field) : links_{{std::make_shared<const Volume>(std::move(field))}} {}
+  explicit Transform(std::shared_ptr<const Volume> field) : links_{{std::move(field)}} {}
   explicit Transform(const Formula& formula) : links_{{{}, {}, std::make_shared<const Formula>(formula)}} {}
   /// `field` must outlive the result and its copies.
   static Transform borrowing(const Volume& field);

@@ -80,7 +80,7 @@ TEST_F(Interface, PutsAnyBoxInItsPlaceInABuffer) {
   for (std::int64_t index = 0; index < std::ssize(values); ++index)
     expected[3 * offset_of(box.first + voxel_at(index / 3, box.size), Int3::all(kSide)) + index % 3] = values[index];
 
-  Call call(on_gpu_, {});
+  Call call(on_gpu_);
   keep_second_gpu_executor();
   const auto from_host = [&](void* to) { std::ranges::copy(values, static_cast<float*>(to)); };
   const auto from_device = [&](void* to) { Floats::uploaded(call, values).download_to(static_cast<float*>(to)); };
@@ -96,11 +96,11 @@ TEST_F(Interface, PutsAnyBoxInItsPlaceInABuffer) {
 TEST_F(Interface, LeavesTheFirstExecutorAloneWhenAnotherFillsABuffer) {
   std::vector<float> values(room_.size());
   std::iota(values.begin(), values.end(), 1.0F);
-  Call first(on_gpu_, {});
+  Call first(on_gpu_);
   keep_second_gpu_executor();
   auto twins_memory = std::make_unique<SeparateMemory>(*cpu_, "cuda:0");
   const SeparateMemory& twins_bus = *twins_memory;
-  Call twin(std::move(twins_memory), {});
+  Call twin(std::move(twins_memory), std::stop_token());
   SeparateMemory other_gpu(*cpu_, "cuda:1");
   const Box all{{}, Int3::all(kSide)};
   const auto sink = open_sink(api::Buffer{room_.data(), kSize, 3, 0}, Grid{all.size}, 3, "out", first);

@@ -2,25 +2,13 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "app/library/jobs/warped_options.h"
-#include "core/registration/settings.h"
+#include "volmatch/registration.h"
 
 namespace volmatch::app {
 
-class RegistrationOptions {
- public:
-  void declare(Arguments& arguments);
-  /// Checks --initial. Throws UsageError or InputError.
-  RegistrationSettings settings(const CommonOptions& common) const;
-  const Path& initial_file() const { return initial_; }
-
- private:
-  RegistrationSettings settings_;
-  std::optional<double> smoothness_;
-  Path initial_;
-};
+void declare_registration_options(Arguments& arguments, api::RegistrationOptions& options);
 
 /// --background and --interpolation.
-void declare_warped_options(Arguments& arguments, WarpedOptions& options);
+void declare_warped_options(Arguments& arguments, api::RegistrationOptions& options);
 
 }  // namespace volmatch::app

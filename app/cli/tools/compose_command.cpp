@@ -1,9 +1,6 @@
+#include "app/cli/client.h"
 #include "app/cli/commands.h"
-#include "app/cli/console.h"
-#include "app/cli/files.h"
-#include "app/cli/tools/tool_summary.h"
-#include "app/cli/tools/transform_output.h"
-#include "app/library/jobs/transform_input.h"
+#include "volmatch/tools.h"
 
 namespace volmatch::app {
 namespace {
@@ -12,8 +9,8 @@ class ComposeCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.paths("TRANSFORM", transforms_, "Of any kind. T1 T2 takes a point x to T2(T1(x))");
-    arguments.output("OUT", output_, "A field or, if all are linear, a .tfm file");
-    arguments.path("--like", "IMAGE", like_, "Write the field on this volume's grid (the first field's)");
+    arguments.output("OUT", options_.out, "A field or, if all are linear, a .tfm file");
+    arguments.path("--like", "IMAGE", options_.like, "Write the field on this volume's grid (the first field's)");
     arguments.input_options();
     arguments.output_options();
     arguments.examples(
@@ -22,22 +19,12 @@ class ComposeCommand final : public Command {
   }
 
   ExitStatus run(const CommonOptions& common) override {
-    ToolSummary summary;
-    TransformInput input(transforms_, like_, Reading(common, {like_}));
-    input.check_direction();
-    const TransformOutput output(output_, input, common);
-    check_files(with_transforms({like_}, transforms_), {output_}, common);
-    const Transform transform = input.read();
-    summary.reading_done();
-
-    output.write(transform, summary);
-    console::note("Wrote " + output_.string());
-    return summary.finish(common);
+    return finish_with(common, api::compose(transforms_, options_, common).summary, *options_.out);
   }
 
  private:
-  std::vector<Path> transforms_;
-  Path like_, output_;
+  api::Transforms transforms_;
+  api::DeriveOptions options_;
 };
 
 }  // namespace

@@ -14,11 +14,9 @@ void check_stop(const std::stop_token& stop) {
   if (stop.stop_requested()) throw api::Cancelled("the call was cancelled");
 }
 
-Call::Call(JobOptions options, std::stop_token stop)
-    : options_(std::move(options)), stop_(std::move(stop)), stays_warm_(true) {
-  check_stop(stop_);
-  if (options_.threads > 0) thread_limit_.emplace(tbb::global_control::max_allowed_parallelism, options_.threads);
-  device_ = WarmDevices::of_process().take(options_);
+Call::Call(JobOptions options, std::unique_ptr<Executor> started)
+    : options_(std::move(options)), stop_(options_.stop), device_(std::move(started)), stays_warm_(true) {
+  if (!device_) device_ = WarmDevices::of_process().take(options_);
   // Those of earlier calls.
   device_->take_launch_record();
 }
@@ -49,6 +47,15 @@ void Call::download(void* to, const void* from, std::size_t bytes) {
     return Executor::download(to, from, bytes);
   diversion->receiver_(*this, from);
   diversion->was_taken_ = true;
+}
+
+StartingCall::StartingCall(JobOptions options) : options_(std::move(options)) {
+  if (!WarmDevices::of_process().has(options_)) starting_.emplace().start(options_);
+}
+
+Call& StartingCall::get() {
+  if (!call_) call_.emplace(options_, starting_ ? starting_->take() : nullptr);
+  return *call_;
 }
 
 DownloadDiversion::DownloadDiversion(const void* host, std::size_t bytes, Receiver receiver)

@@ -1,13 +1,11 @@
 // One call of the public interface, as the executor that it computes on.
 #pragma once
 
-#include <tbb/global_control.h>
-
 #include <exception>
 #include <stop_token>
 
-#include "app/library/jobs/job_options.h"
-#include "core/compute/executor.h"
+#include "app/library/api/fork_gate.h"
+#include "app/library/jobs/device.h"
 
 namespace volmatch {
 
@@ -17,8 +15,8 @@ void check_stop(const std::stop_token& stop);
 /// Passes all on to a warm device, and looks for a request to stop before each piece of work.
 class Call final : public Executor {
  public:
-  /// Throws DeviceError.
-  Call(JobOptions options, std::stop_token stop);
+  /// On `started`, or else on a warm or a new device. Throws DeviceError.
+  explicit Call(JobOptions options, std::unique_ptr<Executor> started = {});
   /// On an executor that ends with it.
   Call(std::unique_ptr<Executor> device, std::stop_token stop);
   /// The device stays warm unless an exception ends the call, which may have left it unusable.
@@ -53,6 +51,7 @@ class Call final : public Executor {
 
  private:
   Executor& unless_stopped() const {
+    wait_while_forking();
     check_stop(stop_);
     return *device_;
   }
@@ -61,10 +60,23 @@ class Call final : public Executor {
 
   JobOptions options_;
   std::stop_token stop_;
-  std::optional<tbb::global_control> thread_limit_;
   std::unique_ptr<Executor> device_;
   bool stays_warm_ = false;
   int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+/// A call whose device, unless it is warm, starts in the background while the inputs are read.
+class StartingCall {
+ public:
+  explicit StartingCall(JobOptions options);
+
+  /// Waits for the device. Throws DeviceError.
+  Call& get();
+
+ private:
+  JobOptions options_;
+  std::optional<Device> starting_;
+  std::optional<Call> call_;
 };
 
 /// While it lives, it takes the place of one download that a Call makes on this thread. So a result can stay on its

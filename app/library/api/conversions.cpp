@@ -10,12 +10,18 @@
 namespace volmatch {
 
 static_assert(int(api::PixelType::kFloat64) == int(PixelType::kFloat64));
+static_assert(int(api::Wording::kCommandLine) == int(Wording::kCommandLine));
 
 Grid from_public(const api::Header& header, const std::string& name) {
+  constexpr std::int64_t kMostLentVolumes = 1 << 20;
   const Vec3<std::int64_t> size = from_public(header.size);
   if (least(size) < 1 || greatest(size) > kMaxAxisVoxels) {
     throw InputError(fmt::format("{}: its size is {} x {} x {}, and an axis must have 1 to {} voxels", name, size.x,
                                  size.y, size.z, kMaxAxisVoxels));
+  }
+  if (header.frames < 1 || header.frames > kMaxAxisVoxels || header.channels < 1 || header.channels > kMaxAxisVoxels ||
+      std::int64_t{header.frames} * header.channels > kMostLentVolumes) {
+    throw InputError(fmt::format("{}: it cannot have {} frames of {} channels", name, header.frames, header.channels));
   }
   if (!header.geometry) return {size.as<int>(), {}, LengthUnit::voxel()};
   const auto& [axes, origin, unit] = *header.geometry;
@@ -41,20 +47,38 @@ Path from_public(const Path& file, const std::string& name) {
   return file;
 }
 
-Int3 from_public(const api::Window& window, Setting name) {
-  check_window(from_public(window), public_name(name));
+Path from_public(const std::optional<Path>& file, const std::string& name) {
+  return file ? from_public(*file, name) : Path();
+}
+
+Int3 from_public(const api::Window& window, const std::string& name) {
+  check_window(from_public(window), name);
   return from_public(window);
 }
 
-JobOptions from_public(const api::CommonOptions& common, std::optional<int> gpu) {
-  JobOptions options;
-  options.client.name_of = public_name;
-  if (common.notes) {
-    options.client.note = [notes = common.notes](const Message& message) { notes(message.worded(public_name)); };
-    options.client.warn = options.client.note;
-  }
-  options.device = parse_device(common.device);
-  if (gpu && (options.device == "auto" || options.device == "cuda")) options.device = gpu_name(*gpu);
+WarpedOptions from_public(std::optional<double> background, api::Interpolation interpolation) {
+  if (background) kBackgroundLimits.checked(*background, Setting::kBackground);
+  return {background, Interpolation(interpolation)};
+}
+
+JobOptions from_public(const api::CommonOptions& common) {
+  const auto wording = Wording(common.wording);
+  const auto telling = [wording](const api::Listener& listener) -> Client::Listener {
+    if (!listener) return Client::ignore;
+    return [listener, wording](const Message& message) { listener(worded(message, wording)); };
+  };
+  JobOptions options{.client = {.wording = wording,
+                                .detail = telling(common.details),
+                                .note = telling(common.notes),
+                                .warn = telling(common.warnings ? common.warnings : common.notes),
+                                .fail = telling(common.failures ? common.failures : common.notes),
+                                .print = telling(common.print)},
+                     .stop = common.stop,
+                     .device = parse_device(common.device),
+                     .compress = common.compress,
+                     .zarr_version = io::ZarrVersion(common.zarr_version),
+                     .other_inputs = common.other_inputs,
+                     .other_outputs = common.other_outputs};
   if (common.threads) options.threads = kThreadLimits.checked(*common.threads, Setting::kThreads);
   if (common.max_launch_ms) options.max_launch_ms = kLaunchLimits.checked(*common.max_launch_ms, Setting::kLaunchLimit);
   if (common.memory) options.memory = parse_memory(*common.memory);
@@ -68,11 +92,31 @@ JobOptions from_public(const api::CommonOptions& common, std::optional<int> gpu)
   return options;
 }
 
-api::Header to_public(const Grid& grid, PixelType type) {
+JobOptions computing_on(std::optional<int> gpu, JobOptions options) {
+  if (gpu && (options.device == "auto" || options.device == "cuda")) options.device = gpu_name(*gpu);
+  return options;
+}
+
+JobOptions for_later_calls(JobOptions options) {
+  options.stop = {};
+  options.other_inputs = options.other_outputs = {};
+  return options;
+}
+
+api::Header to_public(const Grid& grid, PixelType type, const io::SeriesShape& shape) {
+  api::Header header = to_public(grid, type, shape.channels);
+  header.frames = shape.frames;
+  header.is_planar = true;
+  header.frame_seconds = shape.frame_seconds;
+  return header;
+}
+
+api::Header to_public(const Grid& grid, PixelType type, int components) {
   const auto& [axes, origin] = grid.physical_from_index;
   return {to_public(grid.size), api::PixelType(type),
           api::Geometry{
-              {to_public(axes.x), to_public(axes.y), to_public(axes.z)}, to_public(origin), grid.unit.millimetres}};
+              {to_public(axes.x), to_public(axes.y), to_public(axes.z)}, to_public(origin), grid.unit.millimetres},
+          1, components};
 }
 
 api::Matrix to_public(const Affine& map) {
@@ -83,34 +127,8 @@ api::Matrix to_public(const Affine& map) {
 }
 
 api::Image to_public(const std::shared_ptr<const Volume>& volume) {
-  return {{volume, volume->memory.data()}, to_public(volume->grid, volume->type), volume->components};
-}
-
-std::string public_name(Setting setting) {
-  // clang-format off
-  switch (setting) {
-    case Setting::kSpacing: return "`spacing`";
-    case Setting::kSeries: return "`series`";
-    case Setting::kFrame: return "`frame`";
-    case Setting::kChannel: return "`channel`";
-    case Setting::kCompression: return "`compress`";
-    case Setting::kMemoryLimit: return "`memory`";
-    case Setting::kDevice: return "`device`";
-    case Setting::kCpuDevice: return "`device=\"cpu\"`";
-    case Setting::kLaunchLimit: return "`max_launch_ms`";
-    case Setting::kInitialTransform: return "`initial`";
-    case Setting::kStep: return "`step`";
-    case Setting::kRegion: return "`region`";
-    case Setting::kTemplate: return "`template`";
-    case Setting::kSearch: return "`search`";
-    case Setting::kSmoothness: return "`smoothness`";
-    case Setting::kMaxShift: return "`max_shift`";
-    case Setting::kBackground: return "`background`";
-    case Setting::kThreads: return "`threads`";
-    case Setting::kForce: return "`force`";
-  }
-  // clang-format on
-  return "an option";
+  return {
+      {volume, volume->memory.data()}, to_public(volume->grid, volume->type, volume->components), volume->components};
 }
 
 }  // namespace volmatch

@@ -9,31 +9,64 @@
 namespace volmatch {
 namespace {
 
-api::Matches run_match(const api::Volume& fixed, const api::Volume& moving, const api::MatchOptions& given,
-                       const api::CommonOptions& common) {
-  const JobOptions options = from_public(common, gpu_of(fixed) ? gpu_of(fixed) : gpu_of(moving));
+MatchSettings match_settings_from(const api::MatchOptions& given, const Client& client) {
   MatchSettings settings{.step = kStepLimits.checked(given.step, Setting::kStep),
                          .subvoxel = given.subvoxel,
-                         .with_cost = given.cost,
+                         .with_cost = given.cost || given.cost_out,
                          .kernel = SearchKernel(given.kernel)};
-  if (given.template_) settings.windows.patch = from_public(*given.template_, Setting::kTemplate);
-  if (given.search) settings.windows.search = from_public(*given.search, Setting::kSearch);
-  MatchJob job{to_input(fixed, "fixed", options, common.stop), to_input(moving, "moving", options, common.stop),
-               settings, options};
-  Call call(options, common.stop);
-  job.read();
-  job.compute(call, call.progress(common.progress));
-  std::string summary = as_text(job.summary());
-  MatchResult found = job.take_result();
-  return {to_public(shared(std::move(found.field))),
-          found.cost ? std::optional(to_public(shared(std::move(*found.cost)))) : std::nullopt, std::move(summary)};
+  if (given.template_) settings.windows.patch = from_public(*given.template_, client.option("template"));
+  if (given.search) settings.windows.search = from_public(*given.search, client.option("search"));
+  return settings;
 }
+
+/// A search whose headers and outputs are checked.
+class MatchCall {
+ public:
+  MatchCall(const api::Volume& fixed, const api::Volume& moving, const api::MatchOptions& given,
+            const JobOptions& asked)
+      : options_(computing_on(gpu_of(fixed) ? gpu_of(fixed) : gpu_of(moving), asked)),
+        fixed_(to_input(fixed, "fixed", options_)),
+        moving_(to_input(moving, "moving", options_)),
+        field_file_(from_public(given.out, "`out`")),
+        cost_file_(from_public(given.cost_out, "`cost_out`")),
+        device_(options_),
+        job_(fixed_, moving_, match_settings_from(given, options_.client), options_) {
+    check_distinct_files({fixed_.file(), moving_.file()}, {field_file_, cost_file_}, options_);
+    job_.check_outputs(field_file_, cost_file_);
+  }
+
+  std::string dry_run() { return report_needs(job_.needs(device_.get()), device_.get(), options_.client); }
+
+  api::Matches run(const api::ProgressListener& progress) {
+    job_.read();
+    Call& call = device_.get();
+    job_.compute(call, call.progress(progress));
+    job_.write(field_file_, cost_file_);
+    std::string summary = as_text(job_.summary());
+    MatchResult found = job_.take_result();
+    return {to_public(shared(std::move(found.field))),
+            found.cost ? std::optional(to_public(shared(std::move(*found.cost)))) : std::nullopt, std::move(summary)};
+  }
+
+ private:
+  JobOptions options_;
+  Input fixed_, moving_;
+  Path field_file_, cost_file_;
+  StartingCall device_;
+  MatchJob job_;
+};
 
 }  // namespace
 
 api::Matches api::match(const Volume& fixed, const Volume& moving, const MatchOptions& options,
                         const CommonOptions& common) {
-  return entered([&] { return run_match(fixed, moving, options, common); });
+  return entered(common,
+                 [&](const JobOptions& job) { return MatchCall(fixed, moving, options, job).run(common.progress); });
+}
+
+std::string api::dry_run(const Volume& fixed, const Volume& moving, const MatchOptions& options,
+                         const CommonOptions& common) {
+  return entered(common, [&](const JobOptions& job) { return MatchCall(fixed, moving, options, job).dry_run(); });
 }
 
 }  // namespace volmatch

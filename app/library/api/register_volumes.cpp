@@ -1,14 +1,13 @@
 #include "app/library/address_of.h"
 #include "app/library/api/conversions.h"
 #include "app/library/api/entry.h"
+#include "app/library/api/pair_request.h"
 #include "app/library/api/result_data.h"
 #include "app/library/api/sinks.h"
 #include "app/library/api/sources.h"
 #include "app/library/jobs/device.h"
 #include "app/library/jobs/option_values.h"
-#include "app/library/pair/initial_transform.h"
 #include "app/library/pair/pair_job.h"
-#include "app/library/pair/pair_settings.h"
 #include "core/compute/array_holder.h"
 
 namespace volmatch {
@@ -35,122 +34,146 @@ std::optional<int> gpu_among(const api::Volume& fixed, const api::Volume& moving
   return gpu_of(fixed) ? gpu_of(fixed) : gpu_of(moving);
 }
 
-Box region_from(const std::variant<api::Box, std::string>& given) {
+Box region_from(const std::variant<api::Box, std::string>& given, Int3 fixed_size) {
   if (const auto* text = std::get_if<std::string>(&given)) return parse_region(*text);
-  const auto checked = [](const api::Index& triple) {
-    Int3 numbers;
-    for (int axis = 0; axis < 3; ++axis)
-      numbers[axis] = kRegionLimits.parse(std::to_string(triple[axis]), Setting::kRegion);
-    return numbers;
+  const auto checked = [](std::int64_t number) {
+    return kRegionLimits.parse(std::to_string(number), Setting::kRegion);
   };
-  return {checked(std::get<api::Box>(given).first), checked(std::get<api::Box>(given).size)};
-}
-
-/// Sets `initial` if that is a file.
-RegistrationSettings settings_from(const api::RegistrationOptions& given, Path& initial, const JobOptions& options) {
-  RegistrationSettings settings{.model = Model(given.model),
-                                .force = given.force,
-                                .smoothness = float(kSmoothnessLimits.checked(given.smoothness, Setting::kSmoothness)),
-                                .step = kStepLimits.checked(given.step, Setting::kStep)};
-  if (given.max_shift) settings.max_shift = kMaxShiftLimits.checked(*given.max_shift, Setting::kMaxShift);
-  if (given.template_) settings.patch = from_public(*given.template_, Setting::kTemplate);
-  if (given.search) settings.search = from_public(*given.search, Setting::kSearch);
-  if (given.region) settings.region = region_from(*given.region);
-  if (const auto* matrix = std::get_if<api::Matrix>(address_of(given.initial))) {
-    settings.initial = from_public(*matrix, Setting::kInitialTransform);
-    check_orientation(*settings.initial, Setting::kInitialTransform);
-  } else if (given.initial) {
-    initial = from_public(std::get<Path>(*given.initial), public_name(Setting::kInitialTransform));
+  const auto& [first, size] = std::get<api::Box>(given);
+  Box region;
+  for (int axis = 0; axis < 3; ++axis) {
+    region.first[axis] = checked(first[axis]);
+    region.size[axis] = size[axis] == api::kToTheEnd ? fixed_size[axis] - region.first[axis] : checked(size[axis]);
   }
-  return complete_settings(settings, initial, options);
+  return region;
 }
 
-/// Whether it is on the GPU that computes, and nothing needs it on the host.
-bool stays_on_gpu(const api::Volume* volume, const api::RegistrationOptions& given, const JobOptions& options) {
-  const std::optional<int> gpu = volume != nullptr ? gpu_of(*volume) : std::nullopt;
-  return gpu && gpu_name(*gpu) == options.device && !given.report;
-}
-
-std::unique_ptr<PairJob> make_job(const api::Volume& fixed, const api::Volume& moving,
-                                  const api::RegistrationOptions& given, const JobOptions& options,
-                                  const std::stop_token& stop, ArrayHolder& holder) {
-  PairFiles files;
-  const RegistrationSettings settings = settings_from(given, files.initial, options);
-  std::vector<Path> input_files{files.initial};
-  // A mask is read where its volume is.
-  const auto lend = [&](const api::Volume* volume, const api::Volume& masked, const char* role, Path& name) {
-    const bool stays = stays_on_gpu(volume, given, options) && stays_on_gpu(&masked, given, options);
-    const Input input = volume != nullptr ? to_input(*volume, role, options, stop, stays ? &holder : nullptr) : Input();
-    name = input.path;
-    if (!input.lent) input_files.push_back(name);
-    return input.lent;
+/// Throws UsageError if a buffer shares bytes with another one, or with anything that the call reads.
+void check_distinct_memory(const api::Volume& fixed, const api::Volume& moving, const api::RegistrationOptions& given,
+                           const HeldTransform* initial) {
+  std::vector<std::pair<std::string, std::span<const std::byte>>> taken;
+  const auto add_input = [&](const char* name, const api::Volume* volume) {
+    if (const auto* array = std::get_if<api::Array>(volume)) taken.emplace_back(name, bytes_spanned_by(*array));
   };
-  const LentVolumes lent{lend(&fixed, fixed, "fixed", files.fixed), lend(&moving, moving, "moving", files.moving),
-                         lend(address_of(given.fixed_mask), fixed, "fixed_mask", files.fixed_mask),
-                         lend(address_of(given.moving_mask), moving, "moving_mask", files.moving_mask)};
+  add_input("`fixed`", &fixed);
+  add_input("`moving`", &moving);
+  add_input("`fixed_mask`", address_of(given.fixed_mask));
+  add_input("`moving_mask`", address_of(given.moving_mask));
+  if (const HeldField* start = initial != nullptr ? initial->first_field() : nullptr; start != nullptr && start->lent)
+    taken.emplace_back("`initial`", start->lent->as<std::byte>());
   for (const PublicOutput& each : kPublicOutputs) {
-    if (const auto* file = std::get_if<Path>(&(given.*each.destination)))
-      files.*each.file = from_public(*file, each.name);
+    const auto* buffer = std::get_if<api::Buffer>(&(given.*each.destination));
+    if (buffer == nullptr) continue;
+    const auto [x, y, z] = buffer->size;
+    const std::span<const std::byte> own = std::as_bytes(std::span(buffer->data, x * y * z * buffer->components));
+    for (const auto& [name, bytes] : taken) {
+      if (std::less()(own.data(), bytes.data() + bytes.size()) && std::less()(bytes.data(), own.data() + own.size()))
+        throw UsageError(each.name, " shares its memory with ", name, ", and would overwrite it. Give it its own.");
+    }
+    taken.emplace_back(each.name, own);
   }
-  if (given.report) files.report = from_public(*given.report, "`report`");
-
-  auto job = std::make_unique<PairJob>(files, open_pair(files, options, lent), settings, WarpedOptions{}, options);
-  job->stand_alone();
-  job->check_outputs();
-  check_distinct_files(input_files, files.outputs());
-  return job;
 }
 
-api::Result conclude_job(PairJob& job, const api::RegistrationOptions& given, JobOptions options) {
-  const PairHeaders& headers = job.source().headers();
-  options.spacing = headers.reading.options_for(headers.moving.path(), io::Content::kImage).spacing;
-  const auto data = std::make_shared<api::ResultData>();
-  data->options = std::move(options);
-  data->summary = as_text(job.summary());
-  data->fixed_grid = job.output_grid();
-  data->field_grid = job.field_grid();
-  data->moving = headers.moving.place();
-  data->out = given.out;
-  // The caller may change its folder.
-  if (auto* file = std::get_if<Path>(&data->out)) *file = std::filesystem::absolute(*file);
-  data->has_region = given.region.has_value();
-  Registration found = job.take_result();
-  data->matched = found.verdict.matched();
-  data->is_deformable = found.model == Model::kDeformable;
-  data->linear = found.linear;
-  if (found.field.memory.size() > 0) data->field = shared(std::move(found.field));
-  if (found.confidence) data->confidence = shared(std::move(*found.confidence));
-  if (found.uncertainty) data->uncertainty = shared(std::move(*found.uncertainty));
-  return api::Result(data);
-}
+/// A registration whose headers and outputs are checked. The arguments must outlive it.
+class PairCall {
+ public:
+  PairCall(const api::Volume& fixed, const api::Volume& moving, const api::RegistrationOptions& given,
+           const JobOptions& asked)
+      : given_(given), options_(computing_on(gpu_among(fixed, moving, given), asked)), device_(options_) {
+    options_.compress |= given.compress;
+    PairRequest request = PairRequest::of(given, options_);
+    request.set(&PairFiles::fixed, &LentVolumes::fixed, lend(&fixed, fixed, "fixed"));
+    request.set(&PairFiles::moving, &LentVolumes::moving, lend(&moving, moving, "moving"));
+    request.set(&PairFiles::fixed_mask, &LentVolumes::fixed_mask,
+                lend(address_of(given.fixed_mask), fixed, "fixed_mask"));
+    request.set(&PairFiles::moving_mask, &LentVolumes::moving_mask,
+                lend(address_of(given.moving_mask), moving, "moving_mask"));
+    name_outputs(request.files);
+    std::unique_ptr<PairSource> source = open_pair(request.files, options_, request.lent);
+    if (given.region) request.settings.region = region_from(*given.region, source->headers().fixed.grid().size);
 
-api::Result run_registration(const api::Volume& fixed, const api::Volume& moving, const api::RegistrationOptions& given,
-                             const api::CommonOptions& common) {
-  JobOptions options = from_public(common, gpu_among(fixed, moving, given));
-  options.compress = given.compress;
-  ArrayHolder holder;
-  const std::unique_ptr<PairJob> job = make_job(fixed, moving, given, options, common.stop, holder);
-  Call call(options, common.stop);
-  holder.set_executor(call);
-  if (stays_on_gpu(&fixed, given, options) || stays_on_gpu(&moving, given, options)) call.wait_for_others();
-  std::vector<std::unique_ptr<VolumeSink>> sinks;
-  for (const PublicOutput& each : kPublicOutputs) {
-    const api::Destination& destination = given.*each.destination;
-    if (std::holds_alternative<api::InMemory>(destination)) job->keep(each.output);
-    sinks.push_back(open_sink(destination, job->field_grid(), components_of(each.output), each.name, call));
-    if (sinks.back()) job->send(each.output, *sinks.back());
+    PairJob& job = job_.emplace(request.files, std::move(source), request.settings, request.warped, options_);
+    job.stand_alone();
+    job.check_outputs();
+    check_distinct_files(request.input_files(), request.files.outputs(), options_);
+    check_distinct_memory(fixed, moving, given, request.lent.initial.get());
+    for (const PublicOutput& each : kPublicOutputs) {
+      if (std::holds_alternative<api::InMemory>(given.*each.destination)) job.keep(each.output);
+    }
   }
-  job->read();
-  job->compute(call, call.progress(common.progress));
-  job->write();
-  return conclude_job(*job, given, options);
-}
+
+  std::string dry_run() { return report_needs(job_->needs(device_.get()), device_.get(), options_.client); }
+
+  api::Result run(const api::ProgressListener& progress) {
+    PairJob& job = *job_;
+    if (reads_on_gpu_) {
+      holder_.set_executor(device_.get());
+      device_.get().wait_for_others();
+    }
+    for (const PublicOutput& each : kPublicOutputs) {
+      const api::Destination& destination = given_.*each.destination;
+      if (!is_callers_own(destination)) continue;
+      sinks_.push_back(open_sink(destination, job.field_grid(), components_of(each.output), each.name, device_.get()));
+      job.send(each.output, *sinks_.back());
+    }
+    job.read();
+    Call& call = device_.get();
+    job.compute(call, call.progress(progress));
+    job.write();
+    return take_result_of(job, field_left_in(given_.out, job.field_grid(), options_), options_);
+  }
+
+ private:
+  static bool is_callers_own(const api::Destination& destination) {
+    return std::holds_alternative<api::Buffer>(destination) ||
+           std::holds_alternative<std::shared_ptr<api::Sink>>(destination);
+  }
+
+  /// Whether it is on the GPU that computes, and nothing needs it on the host.
+  bool stays_on_gpu(const api::Volume& volume) const {
+    const std::optional<int> gpu = gpu_of(volume);
+    return gpu && gpu_name(*gpu) == options_.device && !given_.report && !given_.warped;
+  }
+
+  /// A mask is read where its volume is.
+  Input lend(const api::Volume* volume, const api::Volume& masked, const char* role) {
+    if (volume == nullptr) return {};
+    const bool stays = stays_on_gpu(*volume) && stays_on_gpu(masked);
+    reads_on_gpu_ |= stays;
+    return to_input(*volume, role, options_, stays ? &holder_ : nullptr);
+  }
+
+  void name_outputs(PairFiles& files) const {
+    for (const PublicOutput& each : kPublicOutputs) {
+      if (const auto* file = std::get_if<Path>(&(given_.*each.destination)))
+        files.*each.file = from_public(*file, each.name);
+    }
+    files.report = from_public(given_.report, "`report`");
+    files.warped = from_public(given_.warped, "`warped`");
+    files.inverse = from_public(given_.inverse, "`inverse`");
+    files.transform = from_public(given_.transform, "`transform`");
+  }
+
+  const api::RegistrationOptions& given_;
+  JobOptions options_;
+  StartingCall device_;
+  ArrayHolder holder_;
+  bool reads_on_gpu_ = false;
+  std::vector<std::unique_ptr<VolumeSink>> sinks_;
+  std::optional<PairJob> job_;
+};
 
 }  // namespace
 
 api::Result api::register_volumes(const Volume& fixed, const Volume& moving, const RegistrationOptions& options,
                                   const CommonOptions& common) {
-  return entered([&] { return run_registration(fixed, moving, options, common); });
+  return entered(common,
+                 [&](const JobOptions& job) { return PairCall(fixed, moving, options, job).run(common.progress); });
+}
+
+std::string api::dry_run(const Volume& fixed, const Volume& moving, const RegistrationOptions& options,
+                         const CommonOptions& common) {
+  return entered(common, [&](const JobOptions& job) { return PairCall(fixed, moving, options, job).dry_run(); });
 }
 
 }  // namespace volmatch

@@ -1,113 +1,83 @@
 #include "app/library/api/conversions.h"
 #include "app/library/api/entry.h"
 #include "app/library/api/result_data.h"
-#include "app/library/api/sinks.h"
-#include "app/library/api/sources.h"
-#include "app/library/jobs/inverse_message.h"
-#include "app/library/jobs/option_values.h"
-#include "app/library/jobs/transform_input.h"
-#include "app/library/jobs/warped_options.h"
-#include "app/library/transforms.h"
-#include "core/available_memory.h"
-#include "io/write_volume.h"
+#include "app/library/pair/pair_description.h"
+#include "app/library/pair/pair_job.h"
+#include "app/report/card.h"
+#include "io/transform_file.h"
 
 namespace volmatch {
 namespace {
 
-std::shared_ptr<const Volume> field_of(const api::ResultData& result) {
-  if (result.field) return result.field;
-  return shared(fetch_field(result.out, result.field_grid, result.options));
+/// For the members that take no CommonOptions. They tell the listeners of the registration.
+api::CommonOptions options_of_result(const HeldTransform& map, std::stop_token stop = {}) {
+  const Client client = map.found_with ? map.found_with->client : Client();
+  return {
+      .notes = client.note, .stop = std::move(stop), .warnings = client.warn, .wording = api::Wording(client.wording)};
 }
 
-/// The caller can write to the field, so it is checked each time.
-std::shared_ptr<const Volume> usable_field_of(const api::ResultData& result) {
-  std::shared_ptr<const Volume> field = field_of(result);
+/// Nothing if the field is gone, or would take long to fetch.
+std::optional<Transform> map_to_show(const api::ResultData& result, bool is_linear) try {
+  constexpr std::int64_t kMostFetchedBytes = 1 << 30;
+  if (is_linear) return result.linear;
+  if (result.field.fetched_bytes > kMostFetchedBytes) return std::nullopt;
+  std::shared_ptr<const Volume> field = result.field.on_host();
   check_finite(*field, "the field");
-  return field;
-}
-
-/// The whole map, with the field that it borrows.
-struct FoundMap {
-  std::shared_ptr<const Volume> field;
-  Transform transform;
-
-  explicit FoundMap(const api::ResultData& result)
-      : field(result.is_deformable ? usable_field_of(result) : nullptr),
-        transform(field ? Transform::borrowing(*field) : result.linear) {}
-};
-
-/// As the moving volume was read. Its frame and its channel are not meant for an image that has only one.
-Reading reading_for(const Input& image, JobOptions options) {
-  if (!image.lent && (options.frame || options.channel) &&
-      io::read_header(image.path, {io::Content::kEither, options.spacing, options.series}).series.volumes() == 1) {
-    options.frame = options.channel = std::nullopt;
-  }
-  return {options, {image}};
-}
-
-Volume warp_image(const api::ResultData& result, const api::Volume& image, const api::WarpOptions& given) {
-  if (given.background) kBackgroundLimits.checked(*given.background, Setting::kBackground);
-  const WarpedOptions options{given.background, Interpolation(given.interpolation)};
-  const Input named = to_input(image, "image", result.options, given.stop);
-  const InputVolume input = InputVolume::beside(result.moving, named, reading_for(named, result.options));
-  const PixelType type = input.header().type;
-  options.check(type);
-  if (given.out) io::check_series_output(from_public(*given.out, "`out`"), result.fixed_grid, type);
-  const FoundMap found(result);
-  const Box box = result.has_region ? reached_voxels(found.transform, result.fixed_grid, input.grid(), kWarpMargin)
-                                    : Box{{}, input.grid().size};
-  require_host_memory((count(box.size) + result.fixed_grid.voxels()) * size_of(type), "warping");
-  Call call(result.options, given.stop);
-  const Volume voxels = result.has_region ? copy_box_of(*input.open(), box) : input.read();
-  Volume warped =
-      warp({call, result.options.memory}, voxels, found.transform, result.fixed_grid, options.for_image(voxels));
-  if (given.out) io::write_volume(*given.out, warped);
-  return warped;
-}
-
-Volume invert_field_of(const api::ResultData& result, std::stop_token stop) {
-  const std::shared_ptr<const Volume> field = usable_field_of(result);
-  const Transform transform = Transform::borrowing(*field);
-  const Grid& moving = result.moving.grid;
-  const Grid grid = result.has_region ? moving.cropped(reached_voxels(transform, result.fixed_grid, moving)) : moving;
-  require_host_memory(12 * grid.voxels(), "the inverse");
-  Call call(result.options, std::move(stop));
-  Inverse inverse = invert({call, result.options.memory}, transform, grid);
-  tell_inverse_quality(inverse, result.options.client);
-  return std::move(inverse.field);
-}
-
-std::vector<api::Point> map_all(const api::ResultData& result, std::span<const api::Point> points, bool inverse) {
-  const FoundMap found(result);
-  const PointMap map(found.transform);
-  std::vector<api::Point> mapped;
-  mapped.reserve(points.size());
-  for (const api::Point& given : points) {
-    const Double3 point = from_public(given);
-    if (!std::isfinite(float(length(point))))
-      throw InputError("point ", std::to_string(mapped.size()), " is NaN or infinite");
-    mapped.push_back(to_public((inverse ? map.backward(point) : map.forward(point)).place));
-  }
-  return mapped;
-}
-
-void save_result(const api::ResultData& result, const Path& file, bool compress) {
-  if (io::names_transform_output(file)) return io::write_transform(file, result.linear, result.fixed_grid.unit);
-  io::check_volume_output(file, result.field_grid);
-  io::write_volume(file, *field_of(result), {compress});
+  return Transform(std::move(field));
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace
+
+api::Result take_result_of(PairJob& job, HeldField elsewhere, JobOptions options, const Json& extra) {
+  const PairHeaders& headers = job.source().headers();
+  options.spacing = headers.reading.options_for(headers.moving.path(), io::Content::kImage).spacing;
+  Json summary = job.summary();
+  summary.update(extra);
+  Registration found = job.take_result();
+  api::ResultData data{
+      found.verdict.matched(), as_text(summary), found.linear,
+      found.field.memory.size() > 0 ? HeldField::of(shared(std::move(found.field))) : std::move(elsewhere)};
+  if (found.confidence) data.confidence = shared(std::move(*found.confidence));
+  if (found.uncertainty) data.uncertainty = shared(std::move(*found.uncertainty));
+  HeldTransform map{.name = "the result",
+                    .parts = {{found.linear, job.output_grid().unit}},
+                    .fixed = job.output_grid(),
+                    .sets_unit = true,
+                    .moving = headers.moving.place(),
+                    .is_of_region = job.settings().region.has_value(),
+                    .found_with = for_later_calls(std::move(options))};
+  if (found.model == Model::kDeformable) map.parts[0].map = data.field;
+  return {shared(std::move(map)), std::make_shared<const api::ResultData>(std::move(data))};
+}
 
 namespace api {
 
 bool Result::matched() const { return data_->matched; }
 const std::string& Result::summary() const { return data_->summary; }
 Matrix Result::linear() const { return to_public(data_->linear); }
-Header Result::header() const { return to_public(data_->field_grid, volmatch::PixelType::kFloat32); }
+Header Result::header() const { return to_public(data_->field.grid, volmatch::PixelType::kFloat32); }
+
+std::vector<std::pair<std::string, std::string>> Result::findings() const {
+  const Json parsed = Json::parse(summary());
+  report::Facts facts = findings_of(parsed);
+  facts.emplace_back("Verdict", verdict_in_words(parsed));
+  return facts;
+}
+
+std::string Result::html() const {
+  report::Facts facts = findings();
+  std::rotate(facts.begin(), facts.end() - 1, facts.end());
+  if (!matched()) facts.emplace(facts.begin() + 1, "Reason", Json::parse(summary()).at("reason"));
+  return entered({}, [&](const JobOptions&) {
+    const std::optional<volmatch::Transform> map = map_to_show(*data_, transform_data()->is_linear());
+    return report::card(facts, map ? &*map : nullptr, *transform_data()->fixed);
+  });
+}
 
 Image Result::field() const {
-  return entered([&] { return to_public(field_of(*data_)); });
+  return entered({}, [&](const JobOptions&) { return hand_out(data_->field); });
 }
 
 std::optional<Image> Result::confidence() const {
@@ -119,19 +89,31 @@ std::optional<Image> Result::uncertainty() const {
 }
 
 Image Result::warp(const Volume& image, const WarpOptions& options) const {
-  return entered([&] { return to_public(shared(warp_image(*data_, image, options))); });
+  return api::warp(image, {*this}, options, options_of_result(*transform_data(), options.stop)).image;
 }
 
 Image Result::inverse(std::stop_token stop) const {
-  return entered([&] { return to_public(shared(invert_field_of(*data_, std::move(stop)))); });
+  // As the command's --inverse, it inverts the field of a linear model too.
+  HeldTransform map = *transform_data();
+  map.parts[0].map = data_->field;
+  const CommonOptions common = options_of_result(map, std::move(stop));
+  return api::invert(Transform(shared(std::move(map))), {}, common).transform.field();
 }
 
 std::vector<Point> Result::map_points(std::span<const Point> points, bool inverse) const {
-  return entered([&] { return map_all(*data_, points, inverse); });
+  return api::map_points(points, {*this}, inverse);
 }
 
 void Result::save(const std::filesystem::path& file, bool compress) const {
-  enter([&] { save_result(*data_, from_public(file, "the output"), compress); });
+  save(file, CommonOptions{.compress = compress});
+}
+
+void Result::save(const std::filesystem::path& file, const CommonOptions& common) const {
+  enter(common, [&](const JobOptions& options) {
+    if (!io::names_transform_output(from_public(file, "the output"))) return write_field(data_->field, file, options);
+    check_distinct_files({}, {file}, options);
+    io::write_transform(file, data_->linear, data_->field.grid.unit);
+  });
 }
 
 }  // namespace api

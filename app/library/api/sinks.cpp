@@ -52,7 +52,7 @@ class GpuBufferSink final : public VolumeSink {
     fill(host.data());
     if (diversion.was_taken()) return;
     // The box was made on the host, or on another GPU.
-    if (!uploader_) uploader_.emplace(options_, std::stop_token());
+    if (!uploader_) uploader_.emplace(options_);
     const Floats values = Floats::uploaded(*uploader_, reinterpret_cast<const float*>(host.data()), floats.size);
     place(*uploader_, values.data(), floats);
   }
@@ -88,6 +88,43 @@ void check_buffer(const api::Buffer& buffer, const Grid& grid, int components, c
     throw UsageError(name, " is on ", gpu_name(*buffer.gpu), ", so ", Setting::kDevice, " must be that too");
 }
 
+/// A Zarr store's folder may get the inode of one that it replaces, so what lies in it counts too.
+std::vector<io::FileStamp> stamps_of_output(const Path& file) {
+  std::vector stamps{io::FileStamp(file)};
+  std::error_code no_folder;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(file, no_folder))
+    stamps.emplace_back(entry.path());
+  return stamps;
+}
+
+HeldField field_in_file(const Path& name, const Grid& grid) {
+  // The caller may change its folder.
+  const Path file = std::filesystem::absolute(name);
+  const auto fetch = [file, grid, stamps = stamps_of_output(file)] {
+    const auto require_same_file = [&] {
+      if (std::ranges::any_of(stamps, &io::FileStamp::has_changed))
+        throw InputError(file.string(), ": it has changed, and no longer holds this result's field");
+    };
+    require_same_file();
+    Volume field = io::read_volume(file, {io::Content::kField});
+    require_same_file();
+    // Some formats round it.
+    field.grid = grid;
+    return shared(std::move(field));
+  };
+  return {.grid = grid, .fetch = fetch, .fetched_bytes = 12 * grid.voxels(), .file = file};
+}
+
+HeldField field_in_sink(const std::shared_ptr<api::Sink>& sink, const Grid& grid) {
+  const auto fetch = [sink, grid] {
+    require_host_memory(12 * grid.voxels(), "the field");
+    Volume field = Volume::field(grid);
+    const bool is_read = sink->read(to_public(Box{{}, grid.size}), field.as<float>().data());
+    return is_read ? shared(std::move(field)) : nullptr;
+  };
+  return {.grid = grid, .fetch = fetch, .fetched_bytes = 12 * grid.voxels()};
+}
+
 }  // namespace
 
 std::optional<int> gpu_of(const api::Destination& destination) {
@@ -109,24 +146,12 @@ std::unique_ptr<VolumeSink> open_sink(const api::Destination& destination, const
   return std::make_unique<CallersSink>(**sink, components);
 }
 
-Volume fetch_field(const api::Destination& destination, const Grid& grid, const JobOptions& options) {
-  if (const auto* file = std::get_if<Path>(&destination)) {
-    Volume field = io::read_volume(*file, {io::Content::kField});
-    if (field.grid.size != grid.size) throw InputError(file->string(), ": it no longer holds this result's field");
-    // Some formats round it.
-    field.grid = grid;
-    return field;
-  }
-  require_host_memory(12 * grid.voxels(), "the field");
-  Volume field = Volume::field(grid);
-  if (const auto* buffer = std::get_if<api::Buffer>(&destination)) {
-    buffer->gpu ? fetch_from_gpu(field.memory.data(), buffer->data, field.memory.size(), *buffer->gpu, options)
-                : copy_in_parallel(field.memory.data(), buffer->data, field.memory.size());
-    return field;
-  }
-  const auto* sink = std::get_if<std::shared_ptr<api::Sink>>(&destination);
-  if (sink != nullptr && (*sink)->read(to_public(Box{{}, grid.size}), field.as<float>().data())) return field;
-  throw UsageError("this needs the field, which cannot be read back from `out`");
+HeldField field_left_in(const api::Destination& destination, const Grid& grid, const JobOptions& options) {
+  if (const auto* file = std::get_if<Path>(&destination)) return field_in_file(*file, grid);
+  if (const auto* buffer = std::get_if<api::Buffer>(&destination))
+    return lent_field(buffer->data, grid, buffer->gpu, options);
+  if (const auto* sink = std::get_if<std::shared_ptr<api::Sink>>(&destination)) return field_in_sink(*sink, grid);
+  return {grid};
 }
 
 }  // namespace volmatch

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/library/api/call.h"
-#include "core/volume_source.h"
+#include "app/library/jobs/held_transform.h"
 #include "volmatch/volumes.h"
 
 namespace volmatch {
@@ -14,7 +14,7 @@ std::optional<int> gpu_of(const api::Destination& destination);
 std::unique_ptr<VolumeSink> open_sink(const api::Destination& destination, const Grid& grid, int components,
                                       const std::string& name, Call& call);
 
-/// The field that went to `destination`, which is not InMemory.
-Volume fetch_field(const api::Destination& destination, const Grid& grid, const JobOptions& options);
+/// The field that has gone to `destination`, which is not InMemory.
+HeldField field_left_in(const api::Destination& destination, const Grid& grid, const JobOptions& options);
 
 }  // namespace volmatch

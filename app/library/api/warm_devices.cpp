@@ -3,11 +3,20 @@
 #include "app/library/jobs/device.h"
 
 namespace volmatch {
+namespace {
 
-WarmDevices& WarmDevices::of_process() {
-  // Never destroyed, since the CUDA runtime may have ended first.
-  static auto* const devices = new WarmDevices;
-  return *devices;
+/// Never destroyed, since the CUDA runtime may have ended first.
+WarmDevices* devices_of_process = new WarmDevices;
+
+}  // namespace
+
+WarmDevices& WarmDevices::of_process() { return *devices_of_process; }
+
+void WarmDevices::abandon() { devices_of_process = new WarmDevices; }
+
+bool WarmDevices::has(const JobOptions& options) {
+  const std::lock_guard lock(mutex_);
+  return idle_.contains({options.device, options.max_launch_ms});
 }
 
 std::unique_ptr<Executor> WarmDevices::take(const JobOptions& options) {

@@ -13,6 +13,10 @@ class WarmDevices {
  public:
   static WarmDevices& of_process();
 
+  /// For a forked child. It must neither use nor free what belongs to its parent's CUDA context.
+  static void abandon();
+
+  bool has(const JobOptions& options);
   /// One that was kept for such options, or else a new one. Throws DeviceError.
   std::unique_ptr<Executor> take(const JobOptions& options);
   void keep(const JobOptions& options, std::unique_ptr<Executor> executor);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <utility>
 
 #include "core/compute/cpu/cpu_executor.h"
@@ -9,6 +10,13 @@
 #include "cuda/device_choice.h"
 
 namespace volmatch {
+namespace {
+
+std::atomic<bool> has_started_cuda = false, parent_started_cuda = false;
+
+}  // namespace
+
+void forget_parents_gpus() { parent_started_cuda = has_started_cuda.load(); }
 
 void Device::start(const JobOptions& options) {
   note_ = options.client.note;
@@ -20,8 +28,13 @@ void Device::start(const JobOptions& options) {
   }
   starting_ = std::async(std::launch::async, [options, cpu = make_cpu_executor()]() mutable {
     try {
-      const int index = options.device.starts_with("cuda:") ? std::stoi(options.device.substr(5))
-                                                            : cuda::choose_device(cuda::count_devices());
+      if (parent_started_cuda) {
+        throw DeviceError("this process is a fork of one that has used CUDA, and so cannot use it; start it by spawn");
+      }
+      const int gpus = cuda::count_devices();
+      has_started_cuda = true;
+      const int index =
+          options.device.starts_with("cuda:") ? std::stoi(options.device.substr(5)) : cuda::choose_device(gpus);
       return Choice{cuda::make_executor(index, options.max_launch_ms), ""};
     } catch (const DeviceError& error) {
       if (options.device != "auto") throw DeviceError(Setting::kDevice, " ", options.device, ": ", error.message());

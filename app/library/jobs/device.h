@@ -11,6 +11,9 @@ namespace volmatch {
 
 inline std::string gpu_name(int index) { return "cuda:" + std::to_string(index); }
 
+/// Says that this process was just forked. If its parent has used a GPU, none can be used from now on.
+void forget_parents_gpus();
+
 /// Starts in the background, since a GPU needs about as long as reading the files does.
 class Device {
  public:

@@ -7,7 +7,6 @@
 #include "core/errors.h"
 #include "core/geometry/tiling.h"
 #include "io/output_file.h"
-#include "io/stated_grid.h"
 
 namespace volmatch {
 namespace {
@@ -27,12 +26,6 @@ class PlacedSource final : public VolumeSource {
   Grid grid_;
 };
 
-io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options) {
-  if (!input.lent) return io::read_header(input.path, options);
-  const Grid& grid = input.lent->grid();
-  return {options.spacing ? io::with_spacing(grid, *options.spacing) : grid, input.lent->type()};
-}
-
 std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOptions options) {
   options.content = io::Content::kEither;
   try {
@@ -43,6 +36,36 @@ std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOpt
 }
 
 }  // namespace
+
+io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options) {
+  if (!input.lent) return io::read_header(input.path, options);
+  io::VolumeHeader header = io::read_header(input.path, *input.lent, options);
+  // Whoever gives a bare array knows that it has no spacing.
+  if (input.is_bare()) header.notes.clear();
+  return header;
+}
+
+bool is_packed(const ArrayRef& voxels, std::int64_t voxel_bytes) {
+  for (int axis = 0; axis < 3; voxel_bytes *= voxels.size[axis++]) {
+    if (voxels.size[axis] > 1 && voxels.strides[axis] != voxel_bytes) return false;
+  }
+  return true;
+}
+
+void require_comparable(const Place& place, const Place& reference) {
+  const bool is_physical = reference.grid.unit.is_physical();
+  if (place.grid.unit.is_physical() == is_physical || place.grid.coincides_with(reference.grid)) return;
+  throw InputError(
+      fmt::format("{} gives no spacing and {} does, so their scales cannot be compared; give ",
+                  (is_physical ? place : reference).name.string(), (is_physical ? reference : place).name.string()),
+      Setting::kSpacing);
+}
+
+Volume copy_of(const Volume& volume) {
+  Volume copy(volume.grid, volume.type, volume.components);
+  copy_in_parallel(copy.memory.data(), volume.memory.data(), volume.memory.size());
+  return copy;
+}
 
 Volume copy_box_of(const VolumeSource& source, const Box& box) {
   // A source may hold each box several times over while it decodes it.
@@ -96,30 +119,22 @@ InputVolume::InputVolume(const Input& input, const Reading& reading, io::Content
 
 InputVolume::InputVolume(const Input& input, const Reading& reading, const Place& reference, io::Content content)
     : InputVolume(input, reading, content) {
-  const LengthUnit unit = reference.grid.unit;
-  if (grid().unit.is_physical() != unit.is_physical() && !grid().coincides_with(reference.grid)) {
-    const Path& bare = unit.is_physical() ? path() : reference.name;
-    const Path& other = unit.is_physical() ? reference.name : path();
-    throw InputError(fmt::format("{} gives no spacing and {} does, so their scales cannot be compared; give ",
-                                 bare.string(), other.string()),
-                     Setting::kSpacing);
-  }
-  header_.grid = grid().in_unit(unit);
+  require_comparable(place(), reference);
+  header_.grid = grid().in_unit(reference.grid.unit);
 }
 
-InputVolume InputVolume::beside(const Place& twin, const Input& input, const Reading& reading) {
-  if (!input.is_bare() || input.lent->grid().size != twin.grid.size) return {input, reading, twin};
-  InputVolume volume(input, reading);
+InputVolume InputVolume::beside(const Place& twin, const Input& input, const Reading& reading, io::Content content) {
+  if (!input.is_bare_like(twin.grid)) return {input, reading, twin, content};
+  InputVolume volume(input, reading, content);
   volume.header_.grid = twin.grid;
   return volume;
 }
 
 Volume InputVolume::read() const {
-  if (input_.lent) return copy_box_of(*open(), {{}, grid().size});
-  Volume volume = io::read_volume(path(), options_);
+  Volume volume = input_.lent ? io::read_volume(path(), *input_.lent, options_) : io::read_volume(path(), options_);
   require_unchanged();
   const double scale = Grid{{}, {}, volume.grid.unit}.in_unit(grid().unit).spacing().x;
-  volume.grid = volume.grid.in_unit(grid().unit);
+  volume.grid = grid();
   if (options_.content == io::Content::kField && scale != 1) {
     for (float& component : volume.as<float>()) component = float(component * scale);
   }
@@ -127,27 +142,64 @@ Volume InputVolume::read() const {
 }
 
 io::Series InputVolume::read_series() const {
-  io::Series series = io::read_series(path(), options_);
+  io::Series series = input_.lent ? io::read_series(path(), *input_.lent, options_) : io::read_series(path(), options_);
   require_unchanged();
-  for (Volume& volume : series.volumes) volume.grid = volume.grid.in_unit(grid().unit);
+  for (Volume& volume : series.volumes) volume.grid = grid();
   return series;
 }
 
-bool InputVolume::is_borrowed() const { return dynamic_cast<const ArraySource*>(input_.lent.get()) != nullptr; }
+std::optional<Volume> InputVolume::view_of(std::span<const std::shared_ptr<const VolumeSource>> components) const {
+  const Grid& own = components[0]->grid();
+  const bool converts_vectors = options_.content == io::Content::kField && own.unit.is_physical() &&
+                                own.unit.millimetres != grid().unit.millimetres;
+  if (components[0]->type() != header_.type || converts_vectors) return {};
+  if (components.size() > 1 && !input_.lent->nifti_header.empty()) return {};
+  HostMemory unused;
+  const ArrayRef first = components[0]->read({{}, own.size}, unused);
+  const std::int64_t bytes = size_of(first.type), voxel = bytes * std::ssize(components);
+  if (!is_packed(first, voxel)) return {};
+  for (std::int64_t index = 1; index < std::ssize(components); ++index) {
+    if (components[index]->read({{}, own.size}, unused).data != first.data + index * bytes) return {};
+  }
+  return Volume::borrowing(first.data, grid(), first.type, int(components.size()), first.holder != nullptr);
+}
+
+Volume InputVolume::borrow() const {
+  std::optional<Volume> view = is_borrowed() ? view_of(io::picked_volumes(*input_.lent, options_)) : std::nullopt;
+  return view ? std::move(*view) : read();
+}
+
+io::Series InputVolume::borrow_series() const {
+  if (!is_borrowed()) return read_series();
+  io::Series series{header_.series};
+  for (const std::shared_ptr<const VolumeSource>& source : io::picked_volumes(*input_.lent, options_)) {
+    std::optional<Volume> view = view_of({&source, 1});
+    if (!view) return read_series();
+    series.volumes.push_back(std::move(*view));
+  }
+  return series;
+}
+
+bool InputVolume::is_borrowed() const {
+  return input_.lent && dynamic_cast<const ArraySource*>(input_.lent->volumes[0].get()) != nullptr;
+}
 
 bool InputVolume::is_read_in_boxes() const { return input_.lent != nullptr || header_.is_read_in_boxes; }
 
 std::shared_ptr<const VolumeSource> InputVolume::open() const {
-  if (input_.lent) return std::make_shared<PlacedSource>(input_.lent, grid());
+  if (input_.lent) return std::make_shared<PlacedSource>(io::picked_volumes(*input_.lent, options_)[0], grid());
   std::shared_ptr<const VolumeSource> source = io::open_volume(path(), options_, grid().unit);
   require_unchanged();
   return source;
 }
 
-void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs) {
+void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs, const JobOptions& options) {
+  inputs.insert(inputs.end(), options.other_inputs.begin(), options.other_inputs.end());
+  outputs.insert(outputs.end(), options.other_outputs.begin(), options.other_outputs.end());
   std::erase(inputs, Path());
   std::erase(outputs, Path());
-  io::check_distinct(inputs, outputs);
+  if (!outputs.empty()) io::check_distinct(inputs, outputs);
+  for (const Path& file : options.other_outputs) io::check_writable(file);
 }
 
 }  // namespace volmatch

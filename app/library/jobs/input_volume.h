@@ -13,11 +13,16 @@ namespace volmatch {
 struct Input {
   /// For lent voxels, what messages call them.
   Path path;
-  std::shared_ptr<const VolumeSource> lent;
+  std::shared_ptr<const io::LentVolume> lent;
 
-  Input(Path path = {}, std::shared_ptr<const VolumeSource> lent = {}) : path(std::move(path)), lent(std::move(lent)) {}
+  Input(Path path = {}, std::shared_ptr<const io::LentVolume> lent = {})
+      : path(std::move(path)), lent(std::move(lent)) {}
   /// Whether it is an array with no geometry.
-  bool is_bare() const { return lent && !lent->grid().unit.is_physical(); }
+  bool is_bare() const { return lent && lent->nifti_header.empty() && !lent->volumes[0]->grid().unit.is_physical(); }
+  /// Whether it is such an array, and has that size.
+  bool is_bare_like(const Grid& grid) const { return is_bare() && lent->volumes[0]->grid().size == grid.size; }
+  /// Empty for lent voxels.
+  Path file() const { return lent ? Path() : path; }
 };
 
 /// How a job's volumes are read. If one of `images` gives no spacing, that of the options is meant for it, and does not
@@ -41,6 +46,9 @@ struct Place {
   Grid grid;
 };
 
+/// Throws InputError if only one of them has a spacing, unless their voxels coincide.
+void require_comparable(const Place& place, const Place& reference);
+
 class InputVolume {
  public:
   /// Reads the header, and tells the user what had to be assumed.
@@ -49,7 +57,8 @@ class InputVolume {
   InputVolume(const Input& input, const Reading& reading, const Place& reference,
               io::Content content = io::Content::kImage);
   /// Likewise for a mask or a label map that goes with `twin`. A bare array of its size lies where it does.
-  static InputVolume beside(const Place& twin, const Input& input, const Reading& reading);
+  static InputVolume beside(const Place& twin, const Input& input, const Reading& reading,
+                            io::Content content = io::Content::kImage);
 
   const Path& path() const { return input_.path; }
   const io::VolumeHeader& header() const { return header_; }
@@ -60,6 +69,10 @@ class InputVolume {
   Volume read() const;
   /// For Content::kSeries.
   io::Series read_series() const;
+  /// Like those two, but packed arrays are not copied. The result must then not be changed or outlive the call, and is
+  /// on the device if the array is.
+  Volume borrow() const;
+  io::Series borrow_series() const;
 
   /// Whether the client holds all of it in host memory, so that `open` is as good as a copy.
   bool is_borrowed() const;
@@ -71,14 +84,25 @@ class InputVolume {
   void require_unchanged() const { io::require_unchanged(path(), header_); }
 
  private:
+  /// Nothing unless these components of a lent array are packed, and need no conversion.
+  std::optional<Volume> view_of(std::span<const std::shared_ptr<const VolumeSource>> components) const;
+
   Input input_;
   io::ReadOptions options_;
   io::VolumeHeader header_;
 };
 
-Volume copy_box_of(const VolumeSource& source, const Box& box);
+/// Whether the voxels follow each other at this distance, with x running fastest.
+bool is_packed(const ArrayRef& voxels, std::int64_t voxel_bytes);
 
-/// Throws UsageError if an output is another one or an input. Skips empty paths.
-void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs);
+Volume copy_box_of(const VolumeSource& source, const Box& box);
+Volume copy_of(const Volume& volume);
+
+/// The header that reading the input as `options` says would give.
+io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options);
+
+/// Throws UsageError if an output is another one or an input, and OutputError if the client could not write its own.
+/// Skips empty paths.
+void check_distinct_files(std::vector<Path> inputs, std::vector<Path> outputs, const JobOptions& options);
 
 }  // namespace volmatch

@@ -3,9 +3,10 @@
 
 #include <filesystem>
 #include <optional>
+#include <stop_token>
 
+#include "app/library/jobs/wording.h"
 #include "core/geometry/vector.h"
-#include "core/message.h"
 #include "io/write_volume.h"
 
 namespace volmatch {
@@ -18,14 +19,19 @@ struct Client {
   using Listener = std::function<void(const Message&)>;
   static void ignore(const Message& /*message*/) {}
 
-  std::string (*name_of)(Setting) = nullptr;
-  Listener detail = ignore, note = ignore, warn = ignore;
+  Wording wording = Wording::kKeywords;
+  /// `fail` is for one pair of a batch, which goes on.
+  Listener detail = ignore, note = ignore, warn = ignore, fail = ignore;
+  /// For what was asked for, in whole lines.
+  Listener print = ignore;
 
-  std::string worded(const Message& message) const { return message.worded(name_of); }
+  std::string worded(const Message& message) const { return volmatch::worded(message, wording); }
+  std::string option(const std::string& keyword) const { return option_name(keyword, wording); }
 };
 
 struct JobOptions {
   Client client{};
+  std::stop_token stop{};
 
   /// As `parse_device` returns it.
   std::string device = "auto";
@@ -39,6 +45,8 @@ struct JobOptions {
   std::optional<int> channel{};
   bool compress = false;
   io::ZarrVersion zarr_version = io::ZarrVersion::k04;
+  /// What the client reads and writes itself.
+  std::vector<Path> other_inputs{}, other_outputs{};
 
   io::WriteOptions writing(io::Quantity quantity = {}, io::DicomPair dicom = {}) const {
     return {compress, std::move(quantity), zarr_version, std::move(dicom)};

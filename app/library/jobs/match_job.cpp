@@ -19,8 +19,9 @@ MatchJob::MatchJob(const Input& fixed, const Input& moving, const MatchSettings&
 
 void MatchJob::check_outputs(const Path& field, const Path& cost) const {
   const Grid grid = fixed_input_.grid().every(settings_.step);
-  io::check_volume_output(field, grid);
-  if (settings_.with_cost) io::check_volume_output(cost, grid);
+  for (const Path& file : {field, cost}) {
+    if (!file.empty()) io::check_volume_output(file, grid);
+  }
 }
 
 Needs MatchJob::host_needs() const {
@@ -35,7 +36,7 @@ Needs MatchJob::needs(const Executor& executor) const {
 
 void MatchJob::read() {
   require_host_memory(host_needs().inputs + host_needs().outputs, "this search");
-  tbb::parallel_invoke([&] { fixed_ = fixed_input_.read(); }, [&] { moving_ = moving_input_.read(); });
+  tbb::parallel_invoke([&] { fixed_ = fixed_input_.borrow(); }, [&] { moving_ = moving_input_.borrow(); });
   seconds_.read = total_.seconds();
 }
 
@@ -52,8 +53,8 @@ void MatchJob::compute(Executor& executor, const Progress& progress) {
 
 void MatchJob::write(const Path& field, const Path& cost) {
   const Stopwatch clock;
-  io::write_volume(field, result_.field, writing_);
-  if (result_.cost) io::write_volume(cost, *result_.cost, writing_);
+  if (!field.empty()) io::write_volume(field, result_.field, writing_);
+  if (result_.cost && !cost.empty()) io::write_volume(cost, *result_.cost, writing_);
   seconds_.write = clock.seconds();
   seconds_.total = total_.seconds();
 }

@@ -14,7 +14,7 @@ class MatchJob {
   /// Reads the headers.
   MatchJob(const Input& fixed, const Input& moving, const MatchSettings& settings, const JobOptions& options);
 
-  /// Throws what `write` would for these names and places. `cost` is empty unless the settings ask for it.
+  /// Throws what `write` would for these names and places. Either may be empty.
   void check_outputs(const Path& field, const Path& cost) const;
   Needs needs(const Executor& executor) const;
 

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/errors.h"
+#include "core/search/match.h"
 #include "io/file_names.h"
 
 namespace volmatch {
@@ -82,6 +83,12 @@ std::int64_t parse_memory(const std::string& text) {
     scale *= 1024;
   }
   throw UsageError(Setting::kMemoryLimit, fmt::format(": '{}' is not a size such as 512M or 6G", text));
+}
+
+Int3 parse_window(const std::string& text, const std::string& name) {
+  const Int3 window = Limits<int>{1, kMaxWindowSide}.parse_triple(text, name);
+  check_window(window, name);
+  return window;
 }
 
 Box parse_region(const std::string& text) {

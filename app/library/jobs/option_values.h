@@ -20,9 +20,9 @@ struct Limits {
 };
 
 constexpr Limits<double> kSmoothnessLimits{0.1, 1000}, kMaxShiftLimits{0, 1e12}, kSpacingLimits{1e-9, 1e9},
-    kBackgroundLimits{-1e30, 1e30}, kLaunchLimits{0.1, 1e9};
+    kBackgroundLimits{-1e30, 1e30}, kLaunchLimits{0.1, 1e9}, kToleranceLimits{0, 1e30};
 constexpr Limits<int> kStepLimits{1, kMaxAxisVoxels}, kRegionLimits{0, kMaxAxisVoxels}, kThreadLimits{1, 4096},
-    kIndexLimits{0, INT_MAX};
+    kIndexLimits{0, INT_MAX}, kGaugeLimits{1, 255}, kWorkerLimits{1, 64};
 
 /// The place of `text` among `words`, in any letter case.
 int parse_choice(const std::string& text, const std::vector<std::string>& words, const Message& name);
@@ -33,11 +33,16 @@ std::string parse_device(const std::string& text);
 /// Bytes, from text such as 512M or 6G.
 std::int64_t parse_memory(const std::string& text);
 
+/// A template or a search window.
+Int3 parse_window(const std::string& text, const std::string& name);
+
 /// X0:X1,Y0:Y1,Z0:Z1, where the ends are excluded.
 Box parse_region(const std::string& text);
 
 /// In the order of their enumerations.
 inline const std::vector<std::string> kModelNames{"translation", "rigid", "affine", "deformable"},
-    kKernelNames{"auto", "block", "sliding"}, kInterpolationNames{"linear", "cubic"};
+    kKernelNames{"auto", "block", "sliding"}, kInterpolationNames{"linear", "cubic"},
+    kStrainMeasureNames{"green", "small", "jacobian", "equivalent", "hencky", "principal", "log-jacobian"},
+    kStatisticNames{"max", "mean"}, kZarrVersionNames{"0.4", "0.5"};
 
 }  // namespace volmatch

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/errors.h"
+#include "core/fields/on_device.h"
 
 namespace volmatch {
 
@@ -17,9 +18,10 @@ void WarpedOptions::check(PixelType type) const {
     throw UsageError(Setting::kBackground, fmt::format(": {} voxels cannot hold {}", name_of(type), *background));
 }
 
-WarpOptions WarpedOptions::for_image(const Volume& image) const {
+WarpOptions WarpedOptions::for_image(const Volume& image, Executor* holder) const {
   if (background || interpolation == Interpolation::kLabels) return {interpolation, background.value_or(0)};
-  return {interpolation, likely_background(image)};
+  return {interpolation,
+          image.is_on_device ? likely_background(sorted_sample(*holder, image)) : likely_background(image)};
 }
 
 }  // namespace volmatch

@@ -1,6 +1,5 @@
 #include "app/library/pair/initial_transform.h"
 
-#include "app/library/jobs/transform_input.h"
 #include "app/library/transforms.h"
 #include "core/errors.h"
 
@@ -11,16 +10,17 @@ void check_orientation(const Affine& linear, const Message& name) {
   throw InputError(name, ": the transform mirrors or flattens space, so every field from it would fold");
 }
 
-std::optional<Affine> check_initial(const Path& file, const Reading& reading) {
-  TransformInput input({file}, Path(), reading);
+std::optional<Affine> check_initial(const TransformArgument& initial, const Reading& reading) {
+  const TransformInput input({initial}, std::nullopt, reading);
   if (!input.is_linear()) return std::nullopt;
   const Affine linear = input.read().start();
-  check_orientation(linear, file.string());
+  check_orientation(linear, input.first().name.string());
   return linear;
 }
 
-void read_initial(const Path& file, const InputVolume& fixed, const Reading& reading, RegistrationSettings& settings) {
-  TransformInput input({file}, fixed, reading);
+void read_initial(const TransformArgument& initial, const InputVolume& fixed, const Reading& reading,
+                  RegistrationSettings& settings) {
+  const TransformInput input({initial}, fixed, reading);
   input.check_direction();
   const Transform transform = input.read();
   if (transform.is_linear()) {
@@ -32,7 +32,8 @@ void read_initial(const Path& file, const InputVolume& fixed, const Reading& rea
   const int step = int(std::ceil(std::cbrt(double(fixed.grid().voxels()) / kMostNodes)));
   settings.initial_field = as_one_field(*make_cpu_executor(), transform, fixed.grid().every(step));
   const FieldMap map(*settings.initial_field);
-  check_orientation({Mat3<double>{} + map.slope * map.physical_from_index.linear.inverse()}, file.string());
+  check_orientation({Mat3<double>{} + map.slope * map.physical_from_index.linear.inverse()},
+                    input.first().name.string());
 }
 
 }  // namespace volmatch

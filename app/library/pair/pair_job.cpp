@@ -84,7 +84,9 @@ void PairJob::keep(GridOutput output) { settings_.*kGridOutputs[int(output)].is_
 
 void PairJob::send(GridOutput output, VolumeSink& sink) {
   if (is_needed_whole(output))
-    throw UsageError("a report needs the field and the confidence in host memory, so they cannot go elsewhere");
+    throw UsageError(
+        "a report, or a file that is made from the field, needs the results in host memory, so they cannot go "
+        "elsewhere");
   sinks_.*kGridOutputs[int(output)].sink = &sink;
   settings_.*kGridOutputs[int(output)].is_held = false;
 }
@@ -151,8 +153,8 @@ void PairJob::read(ReadOrder order) {
   for (const GridOutputKind& kind : kGridOutputs) held += settings_.*kind.is_held ? bytes_of(kind.output) : 0;
   require_host_memory(held, options_.client.worded({"this registration (", Setting::kStep, " and ", Setting::kRegion,
                                                     " make it smaller)"}));
-  if (!files_.initial.empty())
-    read_initial(files_.initial, source_->headers().fixed, source_->headers().reading, settings_);
+  if (const PairHeaders& headers = source_->headers(); headers.initial)
+    read_initial(*headers.initial, headers.fixed, headers.reading, settings_);
   source_->read(order);
   seconds_.read = clock.seconds();
 }
@@ -300,9 +302,14 @@ Json PairJob::summary() const {
     if (!file.empty()) summary[key] = file.string();
   }
   if (!inverse_.is_null()) summary["inverse"] = inverse_;
-  summary.update(run_);
-  summary["seconds"] = to_json(seconds_);
+  summary.update(costs());
   return summary;
+}
+
+Json PairJob::costs() const {
+  Json costs = run_;
+  costs["seconds"] = to_json(seconds_);
+  return costs;
 }
 
 }  // namespace volmatch

@@ -22,6 +22,7 @@ class PairJob {
           const WarpedOptions& warped, const JobOptions& options);
 
   const PairSource& source() const { return *source_; }
+  const RegistrationSettings& settings() const { return settings_; }
   /// The fixed voxels that the outputs cover.
   const Grid& output_grid() const { return output_grid_; }
   Grid field_grid() const { return output_grid().every(settings_.step); }
@@ -50,7 +51,9 @@ class PairJob {
   }
   const Registration& result() const { return result_; }
   Json summary() const;
-  /// Comes last.
+  /// The part of the summary that tells of the device and the time.
+  Json costs() const;
+  /// Comes last, but for `costs`.
   Registration take_result() { return std::move(result_); }
 
  private:

@@ -7,14 +7,15 @@
 
 namespace volmatch {
 
-RegistrationSettings complete_settings(RegistrationSettings settings, const Path& initial, const JobOptions& options) {
+RegistrationSettings complete_settings(RegistrationSettings settings, const std::optional<TransformArgument>& initial,
+                                       const JobOptions& options) {
   settings.memory_limit = options.memory;
   if (settings.search && count(*settings.search) > kMostBlockCandidates) {
     throw UsageError(Setting::kSearch,
                      fmt::format(": at most {} candidates, such as 16,16,16; the coarse levels already reach far",
                                  kMostBlockCandidates));
   }
-  if (!initial.empty()) settings.initial = check_initial(initial, Reading(options, {}));
+  if (initial) settings.initial = check_initial(*initial, Reading(options, {}));
   return settings;
 }
 

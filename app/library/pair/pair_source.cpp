@@ -77,18 +77,28 @@ class TwoVolumes final : public PairSource {
 
 }  // namespace
 
+std::optional<TransformArgument> initial_among(const PairFiles& files, const LentVolumes& lent) {
+  if (lent.initial) return lent.initial;
+  if (files.initial.empty()) return std::nullopt;
+  return files.initial;
+}
+
 PairHeaders PairHeaders::of_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
   const Input fixed{files.fixed, lent.fixed}, moving{files.moving, lent.moving};
   const Input fixed_mask{files.fixed_mask, lent.fixed_mask}, moving_mask{files.moving_mask, lent.moving_mask};
   const Reading reading(options, {fixed, moving, fixed_mask, moving_mask});
   const InputVolume reference(fixed, reading);
-  return with_masks({reading, reference, InputVolume(moving, reading, reference.place())}, fixed_mask, moving_mask);
+  return with_masks(
+      {reading, reference, InputVolume(moving, reading, reference.place()), {}, {}, initial_among(files, lent)},
+      fixed_mask, moving_mask);
 }
 
-PairHeaders PairHeaders::of_series(const PairFiles& files, const JobOptions& options) {
-  const Reading reading(options, {files.fixed, files.fixed_mask, files.moving_mask});
-  const InputVolume series(files.fixed, reading, io::Content::kSeries);
-  return with_masks({reading, series, series}, files.fixed_mask, files.moving_mask);
+PairHeaders PairHeaders::of_series(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
+  const Input frames{files.fixed, lent.fixed};
+  const Input fixed_mask{files.fixed_mask, lent.fixed_mask}, moving_mask{files.moving_mask, lent.moving_mask};
+  const Reading reading(options, {frames, fixed_mask, moving_mask});
+  const InputVolume series(frames, reading, io::Content::kSeries);
+  return with_masks({reading, series, series, {}, {}, initial_among(files, lent)}, fixed_mask, moving_mask);
 }
 
 std::int64_t PairHeaders::mask_bytes() const {

@@ -1,7 +1,7 @@
 // Where the volumes of one registration come from.
 #pragma once
 
-#include "app/library/jobs/input_volume.h"
+#include "app/library/jobs/transform_input.h"
 #include "app/library/pair/pair_files.h"
 #include "app/library/registration.h"
 
@@ -9,18 +9,23 @@ namespace volmatch {
 
 /// The inputs that are no files. For each of these, `PairFiles` holds only what messages call it.
 struct LentVolumes {
-  std::shared_ptr<const VolumeSource> fixed{}, moving{}, fixed_mask{}, moving_mask{};
+  std::shared_ptr<const io::LentVolume> fixed{}, moving{}, fixed_mask{}, moving_mask{};
+  /// `PairFiles` has no name for this one.
+  std::shared_ptr<const HeldTransform> initial{};
 };
+
+std::optional<TransformArgument> initial_among(const PairFiles& files, const LentVolumes& lent);
 
 /// The headers, all in the fixed volume's unit.
 struct PairHeaders {
   Reading reading;
   InputVolume fixed, moving;
   std::optional<InputVolume> fixed_mask{}, moving_mask{};
+  std::optional<TransformArgument> initial{};
 
   static PairHeaders of_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent = {});
   /// `files.fixed` holds all frames, and stands for both volumes.
-  static PairHeaders of_series(const PairFiles& files, const JobOptions& options);
+  static PairHeaders of_series(const PairFiles& files, const JobOptions& options, const LentVolumes& lent);
 
   std::int64_t mask_bytes() const;
   void read_masks(RegistrationInputs& inputs) const;

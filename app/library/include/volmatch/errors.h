@@ -17,6 +17,11 @@ struct VOLMATCH_EXPORT InputError : Error {
   using Error::Error;
 };
 
+/// The fault lies in an option, and not in the data.
+struct VOLMATCH_EXPORT UsageError : InputError {
+  using InputError::InputError;
+};
+
 /// A file cannot be written. One that was there is left as it was.
 struct VOLMATCH_EXPORT OutputError : Error {
   using Error::Error;

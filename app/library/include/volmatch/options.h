@@ -1,29 +1,33 @@
-// What a caller can choose. A member that is named as an option of the command line has its meaning and its limits.
+// What every call can be told. A member that is named as an option of the command line has its meaning and its limits.
 #pragma once
 
 #include <functional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "volmatch/volumes.h"
 
 namespace volmatch::api {
 
-/// A linear map of fixed points to moving points, as four rows that act on (x, y, z, 1).
-using Matrix = std::array<std::array<double, 4>, 4>;
-using Window = std::array<int, 3>;
-
-enum class Model { kTranslation, kRigid, kAffine, kDeformable };
-enum class Kernel { kAuto, kBlock, kSliding };
 enum class Interpolation {
   kLinear,
   kCubic,
   kLabels,  ///< Keeps exactly the values of a label map or a mask.
 };
 
-/// For both `register_volumes` and `match`.
+/// Of OME-Zarr outputs: 0.4 or 0.5.
+enum class ZarrVersion { k04, k05 };
+
+/// How messages name an option: as `max_shift`, or as --max-shift.
+enum class Wording { kKeywords, kCommandLine };
+
+using Listener = std::function<void(const std::string&)>;
+using ProgressListener = std::function<void(double)>;
+
 struct CommonOptions {
-  /// "auto", "cpu", "cuda" or "cuda:N". If an array is on a GPU, "auto" and "cuda" mean that one.
+  /// "auto", "cpu", "cuda" or "cuda:N". If an array is on a GPU, "auto" and "cuda" mean that one. Otherwise, for the
+  /// functions of tools.h, "auto" is the device that a Result was found on, and else the CPU.
   std::string device = "auto";
   /// The limit holds for the whole process while the call lasts.
   std::optional<int> threads{};
@@ -36,52 +40,31 @@ struct CommonOptions {
   std::optional<int> frame{}, channel{};
 
   /// Gets the share of the work that is done, from 0 to 1, on one thread at a time.
-  std::function<void(double)> progress{};
-  /// Gets what had to be assumed about the inputs, and which device was started. A Result keeps a copy.
-  std::function<void(const std::string&)> notes{};
+  ProgressListener progress{};
+  /// Gets what had to be assumed about the inputs, and which device was started. A Result keeps a copy. In a batch or a
+  /// series, several threads may call the listeners at once.
+  Listener notes{};
   std::stop_token stop{};
-};
 
-struct RegistrationOptions {
-  Model model = Model::kDeformable;
-  /// A linear transform or a field in a file, or a matrix in the fixed volume's unit.
-  std::optional<std::variant<std::filesystem::path, Matrix>> initial{};
-  std::optional<double> max_shift{};
-  double smoothness = 1;
-  int step = 1;
-  std::optional<Window> template_{}, search{};
-  /// Fixed voxels, or the text of --region.
-  std::optional<std::variant<Box, std::string>> region{};
-  /// An array with no geometry lies where its volume does, if it has that size.
-  std::optional<Volume> fixed_mask{}, moving_mask{};
+  /// These two go to `notes` unless they are given. A failure is that of one pair of a batch, which goes on.
+  Listener warnings{}, failures{};
+  /// Gets what --verbose adds.
+  Listener details{};
+  /// Gets the lines that the command prints on standard output.
+  Listener print{};
+  Wording wording = Wording::kKeywords;
 
-  /// Where the field goes.
-  Destination out = InMemory{};
-  Destination confidence{}, uncertainty{};
-  std::optional<std::filesystem::path> report{};
-  /// For the files among these.
+  /// For the volumes that are written.
   bool compress = false;
-  /// Whether the map is the whole fit even if the volumes did not match.
-  bool force = false;
-};
+  ZarrVersion zarr_version = ZarrVersion::k04;
+  /// Files that the caller reads itself, such as those behind its arrays. No output may replace one.
+  std::vector<std::filesystem::path> other_inputs{};
+  /// Files that the caller will write itself. They are checked with the call's own outputs, before any work is done.
+  std::vector<std::filesystem::path> other_outputs{};
 
-struct MatchOptions {
-  /// 9 x 9 x 9 unless given.
-  std::optional<Window> template_{}, search{};
-  int step = 1;
-  bool subvoxel = false;
-  /// Whether to return the least cost too.
-  bool cost = false;
-  Kernel kernel = Kernel::kAuto;
-};
-
-struct WarpOptions {
-  Interpolation interpolation = Interpolation::kLinear;
-  /// Unless given, air for a CT and otherwise 0.
-  std::optional<double> background{};
-  /// A file to write the result to as well.
-  std::optional<std::filesystem::path> out{};
-  std::stop_token stop{};
+  /// Makes room for packed voxels on that CUDA device. With it, `warp` of an image on a GPU, and `strain` and
+  /// `sampling_grid` of what is on a GPU, leave their result there.
+  std::function<std::shared_ptr<void>(const Header&, int gpu)> allocate_on_gpu{};
 };
 
 }  // namespace volmatch::api

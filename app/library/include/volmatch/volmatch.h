@@ -3,6 +3,7 @@
 
 #include "volmatch/errors.h"
 #include "volmatch/registration.h"
+#include "volmatch/series.h"
 
 namespace volmatch {
 

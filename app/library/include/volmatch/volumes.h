@@ -1,5 +1,5 @@
-// How voxels get into the library and out of it. Triples are x, y, z. In packed voxels, x runs fastest and a voxel's
-// components lie together.
+// How voxels get into the library and out of it. Triples are x, y, z. In packed voxels, x runs fastest, then y, z and
+// the frame.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <variant>
 
 #include "volmatch/export.h"
@@ -38,6 +39,17 @@ struct Header {
   PixelType type = PixelType::kFloat32;
   /// With none, it is like a file that gives no spacing.
   std::optional<Geometry> geometry{};
+  int frames = 1;
+  /// The three components of a field count as channels.
+  int channels = 1;
+  /// Whether each channel of a frame is packed as a volume of its own. If not, a voxel's channels lie together, and
+  /// three channels of floats are taken for a field.
+  bool is_planar = false;
+  /// From one frame to the next, or 0 if that is not known.
+  double frame_seconds = 0;
+  /// The 348 bytes of a NIfTI-1 header, in this machine's byte order. If given, it replaces `geometry` and
+  /// `frame_seconds`, and means what it would in a file.
+  std::string nifti{};
 };
 
 /// Voxels that the caller lends until the call returns.
@@ -48,9 +60,11 @@ struct Array {
   std::optional<Index> strides{};
   /// The CUDA device that `data` is on, if it is not in host memory.
   std::optional<int> gpu{};
+  /// In bytes. They count only with `strides`.
+  std::int64_t frame_stride = 0, channel_stride = 0;
 };
 
-/// Voxels that are fetched as they are needed.
+/// One channel of one frame, whose voxels are fetched as they are needed.
 class VOLMATCH_EXPORT Source {
  public:
   virtual ~Source() = default;
@@ -62,11 +76,16 @@ class VOLMATCH_EXPORT Source {
 
 using Volume = std::variant<std::filesystem::path, Array, std::shared_ptr<const Source>>;
 
-/// Packed voxels in host memory. Copies share them.
+/// Packed voxels. Copies share them.
 struct Image {
   std::shared_ptr<void> data;
   Header header;
+  /// The values that lie together in each voxel.
   int components = 1;
+  /// The CUDA device that `data` is on. It is in host memory unless `CommonOptions::allocate_on_gpu` was given.
+  std::optional<int> gpu{};
+
+  Array as_array() const { return {.data = data.get(), .header = header, .gpu = gpu}; }
 };
 
 /// Takes a result as its parts are finished.

@@ -1,0 +1,15 @@
+// How each kind of client spells the options that a message names.
+#pragma once
+
+#include "core/message.h"
+
+namespace volmatch {
+
+enum class Wording { kKeywords, kCommandLine };
+
+/// "max_shift" becomes `max_shift` or --max-shift.
+std::string option_name(std::string keyword, Wording wording);
+
+std::string worded(const Message& message, Wording wording);
+
+}  // namespace volmatch
