@@ -1,6 +1,11 @@
 #include "app/python/arrays.h"
 
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 namespace volmatch::python {
@@ -44,7 +49,7 @@ void copy_from(const nb::object& packed, void* to, std::size_t bytes) {
 
 class SlicedSource final : public Source {
  public:
-  SlicedSource(nb::callable read, const Header& header) : read_(std::move(read)), header_(header) {}
+  SlicedSource(nb::callable read, Header header) : read_(std::move(read)), header_(std::move(header)) {}
 
   Header header() const override { return header_; }
   void read(const Box& box, void* voxels) const override {
@@ -72,7 +77,7 @@ class SlicedSink final : public Sink {
     const auto copy = std::make_shared_for_overwrite<float[]>(floats);
     std::copy_n(values, floats, copy.get());
     const nb::gil_scoped_acquire gil;
-    sink_.attr("write")(slices_of(box), to_numpy({copy, {box.size, PixelType::kFloat32}, components_}));
+    sink_.attr("write")(slices_of(box), to_numpy({copy, {.size = box.size, .channels = components_}, components_}));
   }
   bool read(const Box& box, float* values) const override {
     const nb::gil_scoped_acquire gil;
@@ -86,19 +91,61 @@ class SlicedSink final : public Sink {
   int components_ = 0;
 };
 
+/// Without the size and the type.
+Header placement_of(nb::handle voxels) {
+  Header header{.frame_seconds = nb::cast<double>(voxels.attr("frame_seconds"))};
+  if (const nb::object geometry = voxels.attr("geometry"); !geometry.is_none()) {
+    header.geometry = {nb::cast<std::array<Point, 3>>(geometry[0]), nb::cast<Point>(geometry[1]),
+                       nb::cast<double>(geometry[2])};
+  }
+  const auto nifti = nb::cast<nb::bytes>(voxels.attr("nifti"));
+  header.nifti.assign(nifti.c_str(), nifti.size());
+  return header;
+}
+
+struct PackedShape {
+  std::string axes;
+  std::vector<std::size_t> sides;
+};
+
+PackedShape packed_shape_of(const Header& header) {
+  PackedShape shape;
+  const auto add = [&](char axis, std::int64_t side, bool is_wanted) {
+    if (is_wanted) shape.axes += axis, shape.sides.push_back(side);
+  };
+  add('t', header.frames, header.frames > 1);
+  add('c', header.channels, header.channels > 1 && header.is_planar);
+  for (const int axis : {2, 1, 0}) add("xyz"[axis], header.size[axis], true);
+  add('c', header.channels, header.channels > 1 && !header.is_planar);
+  return shape;
+}
+
 }  // namespace
 
-Lent<Volume> lend_array(const nb::ndarray<nb::ro>& voxels, const std::optional<Geometry>& geometry) {
-  if (voxels.ndim() != 3) throw InputError("a volume must have three axes");
-  Index strides = reversed(voxels.stride_ptr());
-  for (std::int64_t& stride : strides) stride *= std::int64_t(voxels.itemsize());
-  return {Array{voxels.data(), {reversed(voxels.shape_ptr()), type_of(voxels), geometry}, strides, gpu_of(voxels)},
-          voxels};
+Lent<Volume> lend_array(const nb::ndarray<nb::ro>& array, nb::handle voxels) {
+  const auto axes = nb::cast<std::string>(voxels.attr("axes"));
+  if (axes.size() != array.ndim()) throw InputError("an array must have the axes that its shape states");
+  const auto side = [&](char axis) { return axes.find(axis) == axes.npos ? 1 : array.shape_ptr()[axes.find(axis)]; };
+  const auto stride = [&](char axis) {
+    return axes.find(axis) == axes.npos ? 0 : array.stride(axes.find(axis)) * std::int64_t(array.itemsize());
+  };
+  Header header = placement_of(voxels);
+  header.size = {side('x'), side('y'), side('z')};
+  header.type = type_of(array);
+  header.frames = int(std::min<std::int64_t>(side('t'), INT_MAX));
+  header.channels = int(std::min<std::int64_t>(side('c'), INT_MAX));
+  header.is_planar = header.channels > 1 && axes.back() != 'c';
+  return {Array{array.data(), header, Index{stride('x'), stride('y'), stride('z')}, gpu_of(array), stride('t'),
+                stride('c')},
+          array};
 }
 
 Lent<Volume> lend_source(nb::callable read, const Index& shape, const nb::ndarray<nb::ro>& specimen,
-                         const std::optional<Geometry>& geometry) {
-  return {std::make_shared<SlicedSource>(std::move(read), Header{reversed(shape.data()), type_of(specimen), geometry})};
+                         nb::handle voxels) {
+  Header header = placement_of(voxels);
+  header.size = reversed(shape.data());
+  header.type = type_of(specimen);
+  return {std::make_shared<SlicedSource>(std::move(read), std::move(header))};
 }
 
 Lent<Destination> lend_buffer(const nb::ndarray<>& room) {
@@ -119,11 +166,28 @@ Lent<Destination> lend_sink(nb::object sink) { return {std::make_shared<SlicedSi
 nb::object to_numpy(const Image& image) {
   using Owner = std::shared_ptr<void>;
   const nb::capsule owner(new Owner(image.data), [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
-  const auto [x, y, z] = image.header.size;
-  const std::array shape{std::size_t(z), std::size_t(y), std::size_t(x), std::size_t(image.components)};
-  return nb::ndarray<nb::numpy>(image.data.get(), image.components > 1 ? 4 : 3, shape.data(), owner, nullptr,
+  const std::vector<std::size_t> sides = packed_shape_of(image.header).sides;
+  return nb::ndarray<nb::numpy>(image.data.get(), sides.size(), sides.data(), owner, nullptr,
                                 kTypes.at(int(image.header.type)))
       .cast();
+}
+
+nb::tuple to_voxels(const Image& image) {
+  return nb::make_tuple(image.gpu ? nb::none() : to_numpy(image), packed_shape_of(image.header).axes,
+                        to_python(*image.header.geometry), image.header.frame_seconds);
+}
+
+nb::object to_python(const Geometry& geometry) { return nb::make_tuple(geometry.axes, geometry.origin, geometry.unit); }
+
+decltype(CommonOptions::allocate_on_gpu) allocator_of(nb::handle make) {
+  return [make](const Header& header, int /*gpu*/) {
+    constexpr std::array kNames{"uint8", "int8",   "uint16", "int16",   "uint32",
+                                "int32", "uint64", "int64",  "float32", "float64"};
+    const nb::gil_scoped_acquire gil;
+    const auto room =
+        nb::cast<nb::ndarray<>>(make(packed_shape_of(header).sides, kNames.at(int(header.type))), /*convert=*/false);
+    return std::shared_ptr<void>(std::shared_ptr<void>(), room.data());
+  };
 }
 
 }  // namespace volmatch::python

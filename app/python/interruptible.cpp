@@ -40,6 +40,8 @@ void run_interruptibly(const std::function<void(std::stop_token)>& job) {
   running.get();
 }
 
+void forget_calls_of_other_threads() { running_calls = 0; }
+
 void end_calls_of_other_threads() {
   ending_thread = std::this_thread::get_id();
   while (running_calls > 0) {

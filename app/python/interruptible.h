@@ -17,6 +17,9 @@ auto interruptible(const Job& job) {
   return *std::move(result);
 }
 
+/// For a forked child, which has none of the threads that were in a call.
+void forget_calls_of_other_threads();
+
 /// For `atexit`. A daemon thread that came back from a call after that would abort the process.
 void end_calls_of_other_threads();
 

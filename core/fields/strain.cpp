@@ -84,10 +84,14 @@ void fill_with_strain(const Workspace& workspace, const Volume& field, const Vol
                                  field.grid.index_from_physical().linear.as<float>()};
     const Gradients means =
         options.window > 1 ? average_gradient(executor, gradient, averaged, options.window) : Gradients();
-    executor.run(
-        tile.size,
-        MeasureStrain{gradient, {means.data(), averaged, size}, options.measure, tile.first, out.window<float>()},
-        options.measure >= StrainMeasure::kHencky ? 10 : 1);
+    executor.run(tile.size,
+                 MeasureStrain{gradient,
+                               {means.data(), averaged, size},
+                               options.measure,
+                               strain.components,
+                               tile.first,
+                               out.window<float>()},
+                 options.measure >= StrainMeasure::kHencky ? 10 : 1);
     out.download();
     return true;
   });
@@ -105,7 +109,9 @@ Strain measure_strain(const Workspace& workspace, const Volume& field, Volume ro
   if (field.is_on_device && !options.across_jumps && has_jumps(executor, field, regions)) {
     const Volume on_host = copy_to_host(executor, field);
     if (!room.is_on_device) return measure_strain(workspace, on_host, std::move(room), options);
-    const Strain found = measure_strain(workspace, on_host, options);
+    StrainOptions only_values = options;
+    only_values.with_statistics = false;
+    const Strain found = measure_strain(workspace, on_host, {room.grid, room.type, room.components}, only_values);
     executor.upload(room.memory.data(), found.volume.memory.data(), room.memory.size());
     return {std::move(room), {}, {}, found.ramp_voxels};
   }
@@ -120,7 +126,7 @@ Strain measure_strain(const Workspace& workspace, const Volume& field, Volume ro
   const int components = strain.volume.components;
   for (const auto& [voxel, beside] : ramps)
     std::copy_n(values + beside * components, components, values + voxel * components);
-  add_statistics(strain, regions);
+  if (options.with_statistics) add_statistics(strain, regions);
   return strain;
 }
 

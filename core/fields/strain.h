@@ -17,6 +17,7 @@ struct StrainOptions {
   /// Whether a jump counts as strain. Otherwise it parts the field as a region's border does, and the voxels on its
   /// ramp get the strain of the nearer side.
   bool across_jumps = false;
+  bool with_statistics = true;
 };
 
 struct Strain {
@@ -30,8 +31,9 @@ struct Strain {
 
 Strain measure_strain(const Workspace& workspace, const Volume& field, const StrainOptions& options = {});
 
-/// Likewise into `room`, which becomes the result's volume. The field may be on the device. If so, `room` may be too,
-/// and then gets no statistics. A field that has jumps is copied to the host, where their ramps are traced.
+/// Likewise into `room`, which becomes the result's volume. Without statistics, it may have room for all nine entries
+/// of a tensor. The field may be on the device. If so, `room` may be too, and then gets no statistics. A field that has
+/// jumps is copied to the host, where their ramps are traced.
 Strain measure_strain(const Workspace& workspace, const Volume& field, Volume room, const StrainOptions& options);
 
 }  // namespace volmatch

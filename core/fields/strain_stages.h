@@ -47,6 +47,8 @@ struct MeasureStrain {
   /// Replaces `gradient`, if it has data.
   Window<const Mat3<float>> averaged;
   StrainMeasure measure;
+  /// Those of the measure, or nine for all entries of a tensor.
+  int components;
   Int3 first;
   Window<float> out;
 
@@ -74,10 +76,17 @@ struct MeasureStrain {
     };
     VM_UNROLL
     for (int each = 0; each <= int(StrainMeasure::kLogJacobian); ++each) measure_if(StrainMeasure(each));
-    const int components = components_of(measure);
     float* values = out.data + offset_of(at - out.box.first, out.box.size) * components;
     VM_KEEP_LOOP for (int lane = 0; lane < Lanes; ++lane) {
       const bool counts = gradient.region_at(at + Int3{lane, 0, 0}) != 0;
+      if (components > kSymmetricComponents) {
+        VM_UNROLL
+        for (int entry = 0; entry < 9; ++entry) {
+          const int low = lesser(entry / 3, entry % 3), high = greater(entry / 3, entry % 3);
+          *values++ = counts ? strains[low * (5 - low) / 2 + high][lane] : kMissing;
+        }
+        continue;
+      }
       VM_UNROLL
       for (int index = 0; index < kSymmetricComponents; ++index) {
         if (index < components) *values++ = counts ? strains[index][lane] : kMissing;

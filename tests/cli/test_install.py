@@ -75,7 +75,7 @@ def test_the_man_page_has_every_option_of_every_command(prefix):
         ("a b --unc", ["--uncertainty"]),
         ("batch a --unc", ["--uncertainty"]),
         ("warp a b --l", ["--labels", "--like"]),
-        ("strain a --measure ", ["green", "small", "jacobian", "equivalent", "hencky", "principal"]),
+        ("strain a --measure ", ["green", "small", "jacobian", "equivalent", "hencky", "principal", "log-jacobian"]),
         ("batch a --device c", ["cpu", "cuda"]),
         ("warp st", []),
     ],

@@ -1,24 +1,36 @@
-"""The parts of core/registration depend on each other in one direction, so each can be read by itself."""
+"""The command line only parses and prints, so that C++ and Python can do all that it does."""
 
 import re
 
 from conftest import ROOT
 
-METHOD = ROOT / "core/registration"
+COMPUTING = "core/compute/", "core/fields/", "core/registration/", "core/search/", "cuda/"
+# Beside its own and the public headers: how values are spelled, how messages are worded, and how --json is written.
+SHARED = {
+    "app/library/jobs/exit_status.h",
+    "app/library/jobs/option_values.h",
+    "app/library/jobs/stopwatch.h",
+    "app/library/jobs/wording.h",
+    "io/output_file.h",
+    "io/printable.h",
+}
+SOURCES = [path for path in (ROOT / "app/cli").rglob("*") if path.suffix in (".h", ".cpp")]
 
 
-def layers():
-    """From the table in the manual, which starts with the lowest."""
-    text = (ROOT / "docs/architecture.md").read_text().split("## The method's parts")[1].split("\n## ")[0]
-    return [name for cell in re.findall(r"^\| (`.*?) \|", text, re.M) for name in re.findall(r"`(\w+)`", cell)]
+def includes(file):
+    return set(re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE))
 
 
-def test_each_part_includes_only_those_below_it():
-    rank = {name: index for index, name in enumerate(layers())}
-    uses = {
-        (path.relative_to(METHOD).parts[0].split(".")[0], used)
-        for path in METHOD.rglob("*.*")
-        for used in re.findall(r'#include "core/registration/(\w+)', path.read_text())
-    }
-    assert {user for user, _ in uses} == set(rank)
-    assert not [(user, used) for user, used in uses if rank[used] > rank[user]]
+def test_the_command_line_includes_only_the_public_interface():
+    named = set().union(*map(includes, SOURCES))
+    assert "volmatch/series.h" in named
+    assert {name for name in named if not name.startswith(("app/cli/", "volmatch/"))} <= SHARED
+
+
+def test_what_it_shares_with_the_library_computes_nothing():
+    reached, waiting = set(), set(SHARED)
+    while waiting:
+        reached |= waiting
+        waiting = set().union(*(includes(ROOT / name) for name in waiting)) - reached
+    assert "core/errors.h" in reached
+    assert not [name for name in reached if name.startswith(COMPUTING)]

@@ -25,6 +25,7 @@ def test_a_known_stretch_gives_its_strain_however_it_is_turned(volmatch):
     assert np.allclose(strain(volmatch, TURN @ STRETCH, "green"), green.ravel(), atol=2e-5)
     assert volmatch.summary["strain"]["yz"]["mean"] == pytest.approx(green[1, 2], abs=1e-6)
     assert np.allclose(strain(volmatch, TURN @ STRETCH, "jacobian"), np.linalg.det(STRETCH), atol=2e-5)
+    assert np.allclose(strain(volmatch, TURN @ STRETCH, "log-jacobian"), np.log(np.linalg.det(STRETCH)), atol=2e-5)
     principal = np.linalg.eigvalsh(green)
     von_mises = np.sqrt(2) / 3 * np.linalg.norm(principal - np.roll(principal, 1))
     assert np.allclose(strain(volmatch, TURN @ STRETCH, "equivalent"), von_mises, atol=2e-5)

@@ -1,6 +1,8 @@
 // What Python cannot reach of the public interface: stop tokens, host buffers, and arrays on a GPU, for which the CPU
 // stands in.
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <numeric>
 #include <thread>
@@ -160,6 +162,88 @@ TEST_F(Interface, TakesAMaskFromEitherSideOfTheBus) {
   EXPECT_EQ(field_with(0, 0), expected);
   EXPECT_EQ(field_with(0, {}), expected);
   EXPECT_EQ(field_with({}, 0), expected);
+}
+
+/// The tools, with a field and an image for which the CPU stands in for a GPU.
+class ToolsOnGpu : public Interface {
+ protected:
+  ToolsOnGpu() {
+    for (std::int64_t voxel = 0; voxel < std::ssize(room_) / 3; ++voxel) {
+      const Int3 at = voxel_at(voxel, Int3::all(kSide));
+      for (int axis = 0; axis < 3; ++axis) room_[3 * voxel + axis] = std::sin(float(at[(axis + 1) % 3]) / 9);
+    }
+  }
+
+  api::Transform transform(std::optional<int> gpu) const {
+    return api::Transform::of_field({.data = room_.data(), .header = {.size = kSize, .channels = 3}, .gpu = gpu});
+  }
+  static api::CommonOptions allocating() {
+    return {.allocate_on_gpu = [](const api::Header& header, int /*gpu*/) {
+      return std::make_shared<float[]>(std::size_t{kSide} * kSide * kSide * header.channels);
+    }};
+  }
+  /// `tool` takes the GPU that its inputs are on, if any. Returns the bytes that came down from there.
+  std::int64_t expect_same_on_gpu(const std::function<api::Image(std::optional<int>)>& tool) {
+    const std::int64_t before = gpu_->downloaded_bytes();
+    const api::Image found = tool(0), expected = tool(std::nullopt);
+    EXPECT_EQ(found.gpu, 0);
+    EXPECT_EQ(expected.gpu, std::nullopt);
+    EXPECT_EQ(floats_of(found), floats_of(expected));
+    return gpu_->downloaded_bytes() - before;
+  }
+
+  static constexpr std::int64_t kImageBytes = std::int64_t{4} * kSide * kSide * kSide;
+};
+
+TEST_F(ToolsOnGpu, WarpWhereTheArraysLie) {
+  std::vector<float> ct(std::size_t{kSide} * kSide * kSide);
+  for (std::size_t at = 0; at < ct.size(); ++at) ct[at] = float(at * 37 % 1500) - 1000;
+  const auto image = [&](std::optional<int> gpu) {
+    return api::Array{.data = ct.data(), .header = {kSize}, .gpu = gpu};
+  };
+  // Its default background, which is air, takes a sample of 8192 doubles.
+  EXPECT_LT(expect_same_on_gpu([&](std::optional<int> gpu) {
+              return api::warp(image(gpu), {transform(gpu)}, {}, allocating()).image;
+            }),
+            8192 * 8 + kImageBytes / 10);
+  const api::WarpOptions cubic{.interpolation = api::Interpolation::kCubic, .background = 0};
+  EXPECT_LT(expect_same_on_gpu([&](std::optional<int> gpu) {
+              return api::warp(image(gpu), {transform(gpu)}, cubic, allocating()).image;
+            }),
+            kImageBytes / 10);
+  EXPECT_LT(expect_same_on_gpu([&](std::optional<int> gpu) {
+              return api::sampling_grid(image(gpu), {transform(gpu)}, {}, allocating());
+            }),
+            kImageBytes / 10);
+}
+
+TEST_F(ToolsOnGpu, FetchAFieldForItsStrainOnlyIfItJumps) {
+  const auto strain = [&](std::optional<int> gpu) { return api::strain(transform(gpu), {}, allocating()).image; };
+  EXPECT_LT(expect_same_on_gpu(strain), kImageBytes / 10);
+  for (std::size_t at = room_.size() / 2; at < room_.size(); at += 3) room_[at] += 3;
+  EXPECT_GE(expect_same_on_gpu(strain), 3 * kImageBytes);
+}
+
+TEST_F(ToolsOnGpu, RefuseAFieldThatIsNotFinite) {
+  keep_second_gpu_executor();
+  const api::Transform lent = transform(0);
+  room_[1000] = std::numeric_limits<float>::infinity();
+  EXPECT_THROW(api::strain(lent, {}, allocating()), api::InputError);
+}
+
+TEST_F(Interface, LeavesTheParentsGpuAloneInAForkedChild) {
+  WarmDevices::of_process().keep({.device = "auto"}, std::make_unique<SeparateMemory>(*cpu_, "parents"));
+  api::before_fork();
+  const pid_t child = fork();
+  if (child == 0) {
+    api::after_fork_in_child();
+    _exit(int(WarmDevices::of_process().has({.device = "auto"}) || !run({.model = api::Model::kRigid}).matched()));
+  }
+  api::after_fork_in_parent();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_NE(run({.model = api::Model::kRigid}, {}).summary().find("parents"), std::string::npos);
 }
 
 TEST_F(Interface, StopsWhenAskedAndWorksAfterwards) {

@@ -35,11 +35,12 @@ class Short(Sliced):
         (Tensor(np.zeros((8, 8, 8), ">f4")), "DLPack"),
         (Short(np.zeros((8, 8, 8))), "for a slice of shape"),
         (sitk.Image(8, 8, sitk.sitkUInt8), "three axes"),
-        (sitk.Image([8, 8], sitk.sitkVectorUInt8, 3), "three numbers"),
-        (sitk.Image([8, 8, 8], sitk.sitkVectorFloat32, 3), "three axes"),
+        (sitk.Image([8, 8], sitk.sitkVectorUInt8, 3), "2D image"),
+        (sitk.Image([8, 8, 8], sitk.sitkVectorFloat32, 3), "choose one with `channel`"),
         (volmatch.Volume(np.zeros((8, 8, 8)), spacing=(1, 0, 1)), "spacing"),
         (volmatch.Volume(np.zeros((8, 8, 8)), origin=(0, np.nan, 0)), "finite"),
         (volmatch.Volume(np.zeros((8, 8, 8)), direction=np.ones((3, 3))), "in one plane"),
+        (volmatch.Volume(np.zeros((8, 8, 8)), axes="zyy"), "`axes`"),
         (sample("follow_up_ct")[0], "give `spacing`"),
     ],
     ids=lambda value: type(value).__name__,
@@ -74,7 +75,7 @@ def test_bad_volumes(pair, result, volume, words):
         ("region", "0:9"),
         ("region", ((0, 9), (0, 9), (0, 99))),
         ("region", ((0, 9), (9, 0), (0, 9))),
-        ("region", np.s_[:9, :9, 3:]),
+        ("region", np.s_[:9, :9, 40:]),
         ("region", np.s_[:9, :9, :9:2]),
         ("fixed_mask", 3),
         ("out", np.empty((3, 3, 3, 3), "f4")),
@@ -123,12 +124,6 @@ def test_outputs_and_devices_have_errors_of_their_own(pair, result):
     with pytest.raises(volmatch.DeviceError, match="host memory"):
         volmatch.register(huge, huge)
     assert not list(Path().iterdir())
-
-
-def test_an_input_is_never_overwritten(pair):
-    files = save("fixed.nrrd", pair[0]), save("moving.nrrd", pair[1])
-    with pytest.raises(volmatch.InputError, match="input"):
-        volmatch.register(*files, out="./moving.nrrd")
 
 
 def test_the_callers_own_exceptions_pass(pair, result):

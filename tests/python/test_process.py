@@ -1,6 +1,7 @@
 """The package as a guest in a long-lived process: threads, Ctrl-C and memory."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -59,6 +60,48 @@ def test_the_interpreter_ends_in_peace_while_a_daemon_thread_computes():
     """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_registers_after_its_parent_has(pair, result, method):
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        for found in pool.starmap_async(volmatch.register, [pair, pair]).get(120):
+            assert_same_bytes(found.field, result.field)
+    assert_same_bytes(volmatch.register(*pair).field, result.field)
+
+
+def threads_after_a_call(pair):
+    volmatch.register(*pair, device="cpu", threads=2)
+    return len(os.listdir("/proc/self/task"))
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
+def test_a_forked_child_computes_on_threads_of_its_own(pair):
+    threads_after_a_call(pair)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(threads_after_a_call, [pair]).get(120) > 1
+
+
+def test_children_that_are_forked_during_calls_work_and_exit(pair):
+    np.save("pair.npy", pair)
+    script = """if True:
+        import os, signal, sys, threading, numpy, volmatch
+        pair, done, fields = numpy.load("pair.npy"), threading.Event(), []
+        register = lambda: volmatch.register(*pair, model="rigid", device="cpu").field
+        expected = register()
+        def keep_registering():
+            while not done.is_set():
+                fields.append(register())
+        threading.Thread(target=keep_registering, daemon=True).start()
+        for _ in range(5):
+            if not (child := os.fork()):
+                signal.alarm(60)
+                sys.exit(not numpy.array_equal(register(), expected))
+            assert os.waitpid(child, 0)[1] == 0
+        done.set()
+        assert fields and all(numpy.array_equal(field, expected) for field in fields)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_device_is_started_once_until_it_is_released(pair, caplog):

@@ -77,6 +77,12 @@ def test_a_region(pair, region):
         assert_same_bytes(found, load(name))
 
 
+@pytest.mark.parametrize("region", [np.s_[4:20, :, 6:], ((6, None), (0, 32), (4, 20))])
+def test_open_ends_of_a_region_take_the_rest(pair, region):
+    expected = volmatch.register(*pair, model="rigid", region="6:36,0:32,4:20")
+    assert_same_bytes(volmatch.register(*pair, model="rigid", region=region).field, expected.field)
+
+
 def test_a_plain_mask_lies_where_its_volume_does(pair):
     mask = np.ones(pair[0].shape, bool)
     mask[:, :, :9] = False

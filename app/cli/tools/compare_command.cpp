@@ -5,31 +5,6 @@
 namespace volmatch::app {
 namespace {
 
-class Statistic {
-  kMax, kMean
-};
-
-io::Content content_of(const Path& path, const Reading& reading) {
-  const int components = io::read_header(path, reading.options_for(path, io::Content::kEither)).components;
-  return components == 3 ? io::Content::kField : io::Content::kEither;
-}
-
-std::string kind_of(const InputVolume& file) {
-  const int components = file.header().components;
-  return components == 1   ? "an image"
-         : components == 3 ? "a field"
-                           : fmt::format("a volume of {} components", components);
-}
-
-/// Older strain files hold only a tensor's upper triangle.
-bool is_triangle_of(const InputVolume& file, const InputVolume& other) {
-  return file.header().components == kSymmetricComponents && other.header().components == std::ssize(kSymmetricEntries);
-}
-
-Volume read_like(const InputVolume& file, const InputVolume& other) {
-  return is_triangle_of(file, other) ? full_tensor(file.read()) : file.read();
-}
-
 class CompareCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {

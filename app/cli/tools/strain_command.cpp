@@ -29,7 +29,7 @@ class StrainCommand final : public Command {
 
  private:
   Path field_;
-  api::StrainOptions options_;
+  api::StrainOptions options_{.returns_image = false};
 };
 
 }  // namespace

@@ -22,7 +22,8 @@ BatchJob::BatchJob(BatchRequest request, const JobOptions& options, const std::v
     return made;
   };
   const auto scan = [this](std::size_t index) {
-    return series_ ? series_->scan_of(int(index)) : Scan::read(PairHeaders::of_pair(tasks_[index].files, options_));
+    return series_ ? series_->scan_of(int(index))
+                   : MaskedScan::read(PairHeaders::of_pair(tasks_[index].files, options_));
   };
   pairs_.emplace(tasks_, request_.settings, BatchRun::Makers{source, job, scan}, options_.client);
 }

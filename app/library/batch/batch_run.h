@@ -19,7 +19,7 @@ class BatchRun {
     std::function<std::unique_ptr<PairSource>(std::size_t)> source;
     std::function<std::unique_ptr<PairJob>(std::size_t, std::unique_ptr<PairSource>)> job;
     /// Its moving volume, for the increment that follows it.
-    std::function<Scan(std::size_t)> scan;
+    std::function<MaskedScan(std::size_t)> scan;
   };
   /// Makes the jobs of this shard's pairs. `tasks` must outlive this.
   BatchRun(const std::vector<PairTask>& tasks, const RegistrationSettings& settings, Makers makers, Client client);

@@ -25,8 +25,8 @@ Volume as_continued_field(const Transform& transform) {
 
 }  // namespace
 
-Scan Scan::read(const PairHeaders& pair) {
-  Scan scan{pair.moving.read()};
+MaskedScan MaskedScan::read(const PairHeaders& pair) {
+  MaskedScan scan{pair.moving.read()};
   if (pair.moving_mask) scan.mask = pair.moving_mask->read();
   return scan;
 }
@@ -54,13 +54,13 @@ std::int64_t Increment::bytes() const {
          (step_settings_.with_field ? 12 * vectors : 0);
 }
 
-void Increment::follow(Scan earlier, Transform to_earlier) {
+void Increment::follow(MaskedScan earlier, Transform to_earlier) {
   earlier_ = std::move(earlier);
   to_earlier_ = std::move(to_earlier);
 }
 
 Transform Increment::take_step(Executor& executor, const Progress& progress) {
-  const Scan earlier = *std::exchange(earlier_, std::nullopt);
+  const MaskedScan earlier = *std::exchange(earlier_, std::nullopt);
   const ArraySource from(earlier.image), to(inputs().moving);
   const std::optional<ArraySource> from_mask(earlier.mask), to_mask(inputs().moving_mask);
   Registration step = Reference(executor, from, from_mask ? &*from_mask : nullptr, step_settings_.tuning)

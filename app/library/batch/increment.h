@@ -6,11 +6,11 @@
 namespace volmatch {
 
 /// The moving volume of a pair.
-struct Scan {
+struct MaskedScan {
   Volume image;
   std::optional<Volume> mask{};
 
-  static Scan read(const PairHeaders& pair);
+  static MaskedScan read(const PairHeaders& pair);
 };
 
 /// Registers the earlier scan to this pair's moving volume, and starts the pair itself from both results, composed.
@@ -20,7 +20,7 @@ class Increment final : public PairSource {
   Increment(std::unique_ptr<PairSource> pair, const RegistrationSettings& settings);
 
   /// `to_earlier` leads from the reference to that scan. Without this call, the pair is registered directly.
-  void follow(Scan earlier, Transform to_earlier);
+  void follow(MaskedScan earlier, Transform to_earlier);
   /// Needs `follow` and `match`.
   const Verdict& verdict() const { return verdict_; }
 
@@ -38,7 +38,7 @@ class Increment final : public PairSource {
 
   std::unique_ptr<PairSource> pair_;
   RegistrationSettings step_settings_;
-  std::optional<Scan> earlier_;
+  std::optional<MaskedScan> earlier_;
   Transform to_earlier_;
   Verdict verdict_;
 };

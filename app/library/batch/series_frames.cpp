@@ -49,7 +49,7 @@ class SeriesFrames::Frame final : public PairSource {
   std::string checksum() const override { return series_.checksum_; }
   void read(ReadOrder /*order*/) override {
     if (!series_.is_incremental_) return;
-    Scan scan = series_.copy_of_frame(frame_);
+    MaskedScan scan = series_.copy_of_frame(frame_);
     inputs_ = {{}, std::move(scan.image), {}, std::move(scan.mask)};
   }
 
@@ -136,14 +136,14 @@ void SeriesFrames::take_mean_as_reference(Executor& executor, const Registration
 
 std::unique_ptr<PairSource> SeriesFrames::source_of(int frame) { return std::make_unique<Frame>(*this, frame); }
 
-Scan SeriesFrames::scan_of(int frame) {
+MaskedScan SeriesFrames::scan_of(int frame) {
   for (int older = lesser(frame, reference_frame_) + 1; older < greater(frame, reference_frame_); ++older)
     uncorrected_[older].reset();
   return copy_of_frame(frame);
 }
 
-Scan SeriesFrames::copy_of_frame(int frame) {
-  Scan scan{copy_of(uncorrected_[frame] ? *uncorrected_[frame] : channels_of(frame)[channel_])};
+MaskedScan SeriesFrames::copy_of_frame(int frame) {
+  MaskedScan scan{copy_of(uncorrected_[frame] ? *uncorrected_[frame] : channels_of(frame)[channel_])};
   if (shared_.moving_mask) scan.mask = copy_of(*shared_.moving_mask);
   return scan;
 }

@@ -33,7 +33,7 @@ class SeriesFrames {
   /// Its `read` needs this one's. It must not outlive this.
   std::unique_ptr<PairSource> source_of(int frame);
   /// The frame as it was read, for the increment after it. The frames between it and the reference are done by then.
-  Scan scan_of(int frame);
+  MaskedScan scan_of(int frame);
   /// Needs every frame to have been registered.
   void write_corrected() const;
   /// Gives up the frames as they were read, in one block. Comes last.
@@ -42,7 +42,7 @@ class SeriesFrames {
  private:
   class Frame;
   std::span<Volume> channels_of(int frame);
-  Scan copy_of_frame(int frame);
+  MaskedScan copy_of_frame(int frame);
   Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress);
   void correct(const Workspace& workspace, int frame, const Transform& transform);

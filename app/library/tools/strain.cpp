@@ -67,7 +67,8 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
   const JobOptions& options = call.options();
   StrainOptions measuring{.measure = StrainMeasure(given.measure),
                           .window = kGaugeLimits.checked(given.window, call.client().option("window")),
-                          .across_jumps = given.across_jumps};
+                          .across_jumps = given.across_jumps,
+                          .with_statistics = given.with_statistics};
   const int components = components_of(measuring.measure);
   const Path out = from_public(given.out, call.client().option("out"));
   const Input named_mask = to_input(given.mask, "mask", options), like = to_input(given.like, "like", options);
@@ -86,7 +87,8 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
   if (!out.empty()) io::check_series_output(out, grid, PixelType::kFloat32);
   Executor* holder = given.like ? nullptr : call.holder_of_fields();
   if (holder == nullptr) {
-    require_host_memory(input.bytes() + grid.voxels() * ((given.like ? 14 : 2) + 4 * components) +
+    require_host_memory(input.bytes() +
+                            grid.voxels() * ((given.like ? 14 : 2) + (given.returns_image ? 6 : 4) * components) +
                             (mask ? mask->bytes() + 2 * grid.voxels() : 0),
                         "the strain");
   }
@@ -103,15 +105,21 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
   call.summary().reading_done();
 
   const std::optional<int> gpu = field->is_on_device && out.empty() ? input.first().first_field()->gpu : std::nullopt;
-  const ResultRoom room(to_public(field->grid, PixelType::kFloat32, components), field->grid, common, gpu,
+  // The writers and the statistics take only a tensor's upper triangle.
+  const bool is_tensor = components == kSymmetricComponents;
+  const bool is_expanded_later =
+      is_tensor && (!out.empty() || (given.with_statistics && !(gpu && common.allocate_on_gpu)));
+  const int computed = is_tensor && !is_expanded_later ? int(std::size(kSymmetricEntries)) : components;
+  const ResultRoom room(to_public(field->grid, PixelType::kFloat32, computed), field->grid, common, gpu,
                         workspace.executor);
   const Strain strain = measure_strain(workspace, *field, room.volume(), measuring);
   api::Image image = room.finish();
+  if (is_expanded_later && given.returns_image) image = to_public(shared(full_tensor(strain.volume)));
   call.summary().computing_done();
 
   if (!out.empty()) io::write_volume(out, strain.volume, options.writing(quantity_of(measuring.measure)));
   describe_strain(strain, regions, measuring, call);
-  return {std::move(image), call.summary().finish()};
+  return {given.returns_image ? std::move(image) : api::Image(), call.summary().finish()};
 }
 
 }  // namespace

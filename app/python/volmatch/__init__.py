@@ -3,8 +3,11 @@
 from ._calls import match, register, release_memory
 from ._core import version as __version__
 from ._errors import DeviceError, Error, InputError, OutputError
-from ._inputs import Volume
+from ._images import Volume
 from ._result import Result
+from ._series import Series, register_series
+from ._tools import compare, compose, info, invert, load_transform
+from ._transform import Transform
 
 __all__ = [
     "DeviceError",
@@ -12,9 +15,17 @@ __all__ = [
     "InputError",
     "OutputError",
     "Result",
+    "Series",
+    "Transform",
     "Volume",
     "__version__",
+    "compare",
+    "compose",
+    "info",
+    "invert",
+    "load_transform",
     "match",
     "register",
+    "register_series",
     "release_memory",
 ]

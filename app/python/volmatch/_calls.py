@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from numpy.typing import ArrayLike
-
 from . import _core
-from ._inputs import FileName, VolumeLike, to_input
-from ._outputs import Destination, to_output
+from ._images import take_apart
+from ._inputs import FileName, Inputs, VolumeLike, channels_last, is_path
+from ._keywords import for_library
+from ._outputs import Destination, refuse_overwriting, to_output
 from ._result import Result
+from ._transform import Transform, XyzEnds
 
 
 def register(
@@ -17,14 +18,14 @@ def register(
     *,
     spacing: float | Sequence[float] | None = None,
     model: Literal["translation", "rigid", "affine", "deformable"] = "deformable",
-    initial: FileName | ArrayLike | None = None,
+    initial: Any = None,
     max_shift: float | None = None,
     force: bool = False,
     smoothness: float = 1.0,
     step: int = 1,
     template: int | Sequence[int] | None = None,
     search: int | Sequence[int] | None = None,
-    region: str | Sequence[Sequence[int]] | Sequence[slice] | None = None,
+    region: str | Sequence[Sequence[int]] | Sequence[slice] | slice | None = None,
     fixed_mask: VolumeLike | None = None,
     moving_mask: VolumeLike | None = None,
     out: Destination = None,
@@ -32,6 +33,7 @@ def register(
     uncertainty: Destination = False,
     report: FileName | None = None,
     compress: bool = False,
+    zarr_version: Literal["0.4", "0.5"] = "0.4",
     series: str | int | None = None,
     frame: int | None = None,
     channel: int | None = None,
@@ -43,10 +45,10 @@ def register(
 ) -> Result:
     """Finds the field u with moving(x + u(x)) = fixed(x).
 
-    A volume is a path, a SimpleITK or nibabel image, a `Volume`, or an array indexed [z, y, x]: NumPy's, one that
-    speaks DLPack, or anything with `shape`, `dtype` and slicing. Triples such as `spacing` are x, y, z. `initial` is a
-    file or a 4 x 4 matrix. `region` is ((x0, x1), (y0, y1), (z0, z1)), the text of --region, or the slices that would
-    index the array, as in `numpy.s_[z0:z1, y0:y1, x0:x1]`.
+    A volume is a path, an image of SimpleITK, nibabel, itk or ANTsPy, a `Volume`, or an array indexed [z, y, x]:
+    NumPy's, one that speaks DLPack, or anything with `shape`, `dtype` and slicing. Triples such as `spacing` are x, y,
+    z. `initial` is a result, a transform, a file, a field or a 4 x 4 matrix. `region` is ((x0, x1), (y0, y1), (z0,
+    z1)), the text of --region, or the slices that would index the array, as in `numpy.s_[z0:z1, :, x0:]`.
 
     `out` takes the field in place of a new array. It is a path, an array that takes slices, or a tensor, which may be
     on a GPU. `confidence` and `uncertainty` are True, or one of those. `progress` gets the share that is done, on
@@ -54,16 +56,11 @@ def register(
 
     Volumes that do not match raise nothing: see `Result.matched`. `force` keeps their fit.
     """
-    keywords = _as_library_takes(locals())
-    for name in "fixed_mask", "moving_mask":
-        keywords[name] = None if keywords[name] is None else to_input(keywords[name], name)
-    if isinstance(region, tuple | list) and all(isinstance(axis, slice) and axis.step in (None, 1) for axis in region):
-        keywords["region"] = [(axis.start or 0, axis.stop) for axis in reversed(keywords["region"])]
-    keywords["out"] = True if out is None else out
-    for name in "out", "confidence", "uncertainty":
-        keywords[name] = to_output(keywords[name], name)
-    found = _core.register(to_input(fixed, "fixed"), to_input(moving, "moving"), keywords)
-    return Result(found, out, confidence, uncertainty)
+    keywords, inputs = dict(locals()), Inputs()
+    pair = inputs.add(fixed, "fixed"), inputs.add(moving, "moving")
+    xyz = XyzEnds(inputs.is_xyz("fixed"), inputs.is_xyz("moving"))
+    found = _core.register(*pair, registration_keywords(keywords, inputs, xyz))
+    return Result(found, xyz, out, confidence, uncertainty)
 
 
 def match(
@@ -90,8 +87,10 @@ def match(
 
     Both windows are 9 x 9 x 9 unless given. With `cost`, it returns the field and the least cost.
     """
-    keywords = _as_library_takes(locals())
-    field, least_cost = _core.match(to_input(fixed, "fixed"), to_input(moving, "moving"), keywords)
+    keywords, inputs = dict(locals()), Inputs()
+    field, least_cost = _core.match(
+        inputs.add(fixed, "fixed"), inputs.add(moving, "moving"), for_library(keywords, inputs)
+    )
     return (field, least_cost) if cost else field
 
 
@@ -100,8 +99,36 @@ def release_memory() -> None:
     _core.release_memory()
 
 
-def _as_library_takes(keywords: dict[str, Any]) -> dict[str, Any]:
-    # str() also turns PyTorch's devices into their names.
-    return keywords | {
-        name: str(keywords[name]) for name in ("device", "memory", "series") if keywords[name] is not None
+def registration_keywords(given: dict[str, Any], inputs: Inputs, xyz: XyzEnds) -> dict[str, Any]:
+    """The keywords of `register`, with each volume and array converted. What they borrow is added to `inputs`."""
+    keywords = given | {
+        "fixed_mask": inputs.add_if_given(given.get("fixed_mask"), "fixed_mask", xyz.fixed),
+        "moving_mask": inputs.add_if_given(given.get("moving_mask"), "moving_mask", xyz.moving),
+        "region": _ranges_of(given.get("region")),
     }
+    start = _start_of(given.get("initial"), inputs)
+    keywords["initial"] = start._held if isinstance(start, Transform) else start
+    outputs = {name: given.get(name) for name in ("out", "confidence", "uncertainty")}
+    if outputs["out"] is None:
+        outputs["out"] = True
+    refuse_overwriting(outputs, inputs, {"initial": start._field_array} if isinstance(start, Transform) else {})
+    return for_library(keywords | {name: to_output(each, name) for name, each in outputs.items()}, inputs)
+
+
+def _start_of(initial: Any, inputs: Inputs) -> Any:
+    if initial is None or is_path(initial) or isinstance(initial, Transform | list | tuple):
+        return initial
+    if hasattr(initial, "shape") and len(initial.shape) < 3:
+        return initial
+    inputs.voxels["initial"] = take_apart(initial, "initial", channels_last)
+    return Transform(initial)
+
+
+def _ranges_of(region: Any) -> Any:
+    slices = [region] if isinstance(region, slice) else region
+    if not isinstance(slices, tuple | list) or not all(
+        isinstance(axis, slice) and axis.step in (None, 1) for axis in slices
+    ):
+        return region
+    whole = [slice(None)] * (3 - len(slices))
+    return [(axis.start, axis.stop) for axis in reversed([*slices, *whole])]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import InputError
-from ._inputs import read_box
+from ._inputs import Inputs, file_behind, is_path, read_box
 
 # True or False, a path, a tensor, or an array that takes slices. These share no base class.
 Destination = Any
@@ -35,7 +35,37 @@ class SlicedSink:
 
 
 def is_array(destination: Destination) -> bool:
-    return not (destination is None or isinstance(destination, bool | str | bytes | os.PathLike))
+    return not (destination is None or isinstance(destination, bool) or is_path(destination))
+
+
+def refuse_overwriting(outputs: dict[str, Destination], inputs: Inputs, others: dict[str, Any]) -> None:
+    """The library sees only the addresses of plain arrays, and not what lazy or mapped ones stand for."""
+    taken = {name: voxels.array for name, voxels in inputs.voxels.items()} | others
+    for name, array in outputs.items():
+        if not is_array(array):
+            continue
+        for other, held in taken.items():
+            if _is_same_storage(array, held):
+                raise InputError(f"`{name}` shares its memory with `{other}`, and would overwrite it. Give it its own")
+        file = file_behind(array) if isinstance(array, np.ndarray) else None
+        if file and any(
+            os.path.exists(path) and os.path.samefile(file, path) for path in inputs.paths + inputs.files()
+        ):
+            raise InputError(f"`{name}` is mapped from {file}, which is an input. Give it a file of its own")
+        taken[name] = array
+
+
+def _is_same_storage(array: Any, other: Any) -> bool:
+    if isinstance(array, np.ndarray) and isinstance(other, np.ndarray):
+        return bool(np.shares_memory(array, other))
+    if array is other:
+        return True
+    package = type(array).__module__.partition(".")[0]
+    if type(array) is not type(other) or package not in ("h5py", "zarr"):
+        return False
+    # Each lookup gives a new handle for the same data set.
+    is_one_file = file_behind(array) is not None and file_behind(array) == file_behind(other)
+    return bool(array.name == other.name and (is_one_file or package == "zarr" and array.store is other.store))
 
 
 def to_output(destination: Destination, name: str) -> object:

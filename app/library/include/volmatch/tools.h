@@ -85,9 +85,13 @@ struct StrainOptions {
   std::optional<Volume> like{};
   /// A file to write the result to as well.
   std::optional<std::filesystem::path> out{};
+  /// Whether the summary has the strain's mean and range. It never has for a result that stays on a GPU.
+  bool with_statistics = true;
+  /// If not, the result goes only to `out`.
+  bool returns_image = true;
 };
 
-/// A tensor has six channels: xx, xy, xz, yy, yz, zz. The summary of a result that stays on a GPU has no statistics.
+/// As in a file, a tensor has nine channels.
 VOLMATCH_EXPORT ImageAndSummary strain(const AnyTransform& transform, const StrainOptions& options = {},
                                        const CommonOptions& common = {});
 
