@@ -1,6 +1,7 @@
 #include "app/library/jobs/input_volume.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 
@@ -59,6 +60,12 @@ void require_comparable(const Place& place, const Place& reference) {
       fmt::format("{} gives no spacing and {} does, so their scales cannot be compared; give ",
                   (is_physical ? place : reference).name.string(), (is_physical ? reference : place).name.string()),
       Setting::kSpacing);
+}
+
+void read_both(const std::function<void()>& first, const std::function<void()>& second, bool in_turn) {
+  if (!in_turn) return tbb::parallel_invoke(first, second);
+  first();
+  second();
 }
 
 Volume copy_of(const Volume& volume) {

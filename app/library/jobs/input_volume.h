@@ -76,6 +76,8 @@ class InputVolume {
 
   /// Whether the client holds all of it in host memory, so that `open` is as good as a copy.
   bool is_borrowed() const;
+  /// Whether reading it runs the client's code.
+  bool is_lazy() const { return input_.lent && !is_borrowed(); }
   /// Whether `open` reads nothing before it is asked for a box.
   bool is_read_in_boxes() const;
   /// Call `require_unchanged` after the last box.
@@ -94,6 +96,10 @@ class InputVolume {
 
 /// Whether the voxels follow each other at this distance, with x running fastest.
 bool is_packed(const ArrayRef& voxels, std::int64_t voxel_bytes);
+
+/// Side by side, since each compressed file keeps one core busy. A lazy array needs `in_turn`: h5py may hold the lock
+/// of the HDF5 library while the reader of an HDF5 file forks, and that child would wait for ever.
+void read_both(const std::function<void()>& first, const std::function<void()>& second, bool in_turn);
 
 Volume copy_box_of(const VolumeSource& source, const Box& box);
 Volume copy_of(const Volume& volume);

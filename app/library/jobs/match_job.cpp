@@ -1,7 +1,5 @@
 #include "app/library/jobs/match_job.h"
 
-#include <tbb/parallel_invoke.h>
-
 #include "app/library/jobs/option_values.h"
 #include "core/available_memory.h"
 #include "io/write_volume.h"
@@ -36,7 +34,8 @@ Needs MatchJob::needs(const Executor& executor) const {
 
 void MatchJob::read() {
   require_host_memory(host_needs().inputs + host_needs().outputs, "this search");
-  tbb::parallel_invoke([&] { fixed_ = fixed_input_.borrow(); }, [&] { moving_ = moving_input_.borrow(); });
+  read_both([&] { fixed_ = fixed_input_.borrow(); }, [&] { moving_ = moving_input_.borrow(); },
+            fixed_input_.is_lazy() || moving_input_.is_lazy());
   seconds_.read = total_.seconds();
 }
 

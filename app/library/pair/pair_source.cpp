@@ -1,7 +1,5 @@
 #include "app/library/pair/pair_source.h"
 
-#include <tbb/parallel_invoke.h>
-
 #include "app/library/address_of.h"
 #include "io/checksum.h"
 #include "io/transform_file.h"
@@ -34,11 +32,8 @@ class TwoVolumes final : public PairSource {
   void read(ReadOrder order) override {
     const auto read_fixed = [&] { fixed_ = source_for(headers_.fixed, inputs_.fixed); };
     const auto read_moving = [&] { moving_ = source_for(headers_.moving, inputs_.moving); };
-    if (order == ReadOrder::kSideBySide) {
-      tbb::parallel_invoke(read_fixed, read_moving);
-    } else {
-      read_fixed(), read_moving();
-    }
+    read_both(read_fixed, read_moving,
+              order == ReadOrder::kInTurn || headers_.fixed.is_lazy() || headers_.moving.is_lazy());
     if (headers_.fixed_mask) fixed_mask_ = source_for(*headers_.fixed_mask, inputs_.fixed_mask.emplace());
     if (headers_.moving_mask) moving_mask_ = source_for(*headers_.moving_mask, inputs_.moving_mask.emplace());
   }

@@ -1,5 +1,3 @@
-#include <tbb/parallel_invoke.h>
-
 #include "app/library/api/conversions.h"
 #include "app/library/api/entry.h"
 #include "app/library/api/sources.h"
@@ -103,8 +101,7 @@ class WarpCall {
     if (!image_gpu_) require_host_memory(input_->bytes() + held * voxel_bytes, "warping");
     const auto read_transform = [&] { transform_ = input_->read(call_.holder_of_fields()); };
     const auto read_image = [&] { series_ = image_->borrow_series(); };
-    // Each compressed file keeps one core busy.
-    tbb::parallel_invoke(read_transform, read_image);
+    read_both(read_transform, read_image, image_->is_lazy());
   }
 
   /// Each result replaces its frame or channel, so that a series is held only once.
