@@ -60,6 +60,24 @@ def test_epi_to_t1_to_template(volmatch):
     assert np.corrcoef(result[template > 500, 0], template[template > 500] ** 2)[0, 1] > 0.98
 
 
+def test_motion_distortion_and_template_in_one_interpolation(volmatch):
+    head = MovingHead((48, 48, 36), 3)
+    head.poses[1:] = np.random.default_rng(0).uniform(-4, 4, (2, 6))
+    anatomy = head.grid.with_data(head.frame(0).astype("f4"))
+    to_t1 = with_waves(linear_map(np.diag([1.05, 0.97, 1]), anatomy.centre(), (2, 0, -3)), 3, 150)
+    template = anatomy.sample(to_t1(anatomy.points()), 3).astype("f4")
+    distorted = anatomy.points() + [0, 4, 0] * np.sin(anatomy.points()[..., :1] / 40)
+    frames = [head.grid.with_data(head.frame(index).astype("f4")).sample(distorted, 3) for index in range(3)]
+    save_nifti(volmatch.folder / "t1.nii.gz", anatomy, anatomy.data)
+    save_nifti(volmatch.folder / "template.nii.gz", anatomy, template)
+    save_nifti(volmatch.folder / "bold.nii.gz", anatomy, np.stack(frames, -1).astype("f4"))
+    follow(volmatch, "Motion, distortion and template in one interpolation")
+    result, inside = nibabel.load(volmatch.folder / "bold_on_template.nii.gz").get_fdata(), template > 500
+    for index, frame in enumerate(frames):
+        before, after = (np.corrcoef(each[inside], template[inside])[0, 1] for each in (frame, result[..., index]))
+        assert before < 0.8 and after > 0.95
+
+
 def ball(points, centre, radius):
     return (np.linalg.norm(points - centre, axis=-1) < radius).astype("u1")
 

@@ -92,7 +92,7 @@ def test_invert(pair, found):
     command("warp", "fixed.nrrd", "back.nrrd", "-o", "warped.nrrd")
     assert_same_bytes(volmatch.invert(found).warp(pair[0]), load("warped.nrrd"))
     command("invert", "shift.tfm", "-o", "back.tfm")
-    np.testing.assert_allclose(volmatch.invert(SHIFT, out="own.tfm").linear, np.linalg.inv(SHIFT), atol=1e-12)
+    np.testing.assert_allclose(volmatch.invert("shift.tfm", out="own.tfm").linear, np.linalg.inv(SHIFT), atol=1e-12)
     assert_same_file("own.tfm", "back.tfm")
 
 
@@ -158,7 +158,7 @@ def test_a_b_spline_is_applied_as_by_the_command_but_cannot_be_pickled():
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
 def test_a_copy_works_alike(pair, found, duplicate):
     rigid = volmatch.register(*pair, spacing=SPACING, model="rigid", region=np.s_[4:20], step=2)
-    for original in found, rigid, volmatch.compose(found, SHIFT):
+    for original in found, rigid, volmatch.compose(SHIFT, found, like="fixed.nrrd"):
         twin = duplicate(original)
         assert type(twin) is type(original) and twin.origin == original.origin
         assert_same_bytes(twin.field, original.field)

@@ -27,15 +27,6 @@ class PlacedSource final : public VolumeSource {
   Grid grid_;
 };
 
-std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOptions options) {
-  options.content = io::Content::kEither;
-  try {
-    return header_of(input, options);
-  } catch (const InputError&) {
-    return std::nullopt;  // A spacing may mend it. If not, reading it says why.
-  }
-}
-
 }  // namespace
 
 io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options) {
@@ -44,6 +35,15 @@ io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options) {
   // Whoever gives a bare array knows that it has no spacing.
   if (input.is_bare()) header.notes.clear();
   return header;
+}
+
+std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOptions options) {
+  options.content = io::Content::kEither;
+  try {
+    return header_of(input, options);
+  } catch (const InputError&) {
+    return std::nullopt;  // A spacing may mend it. If not, reading it says why.
+  }
 }
 
 bool is_packed(const ArrayRef& voxels, std::int64_t voxel_bytes) {

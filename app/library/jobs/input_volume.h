@@ -106,6 +106,8 @@ Volume copy_of(const Volume& volume);
 
 /// The header that reading the input as `options` says would give.
 io::VolumeHeader header_of(const Input& input, const io::ReadOptions& options);
+/// With all of its frames and channels. Nothing if it cannot be read so.
+std::optional<io::VolumeHeader> header_as_stored(const Input& input, io::ReadOptions options);
 
 /// Throws UsageError if an output is another one or an input, and OutputError if the client could not write its own.
 /// Skips empty paths.

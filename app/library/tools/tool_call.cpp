@@ -45,10 +45,16 @@ JobOptions ToolCall::options_for_moving(const Input& image, bool whole_series) c
   const HeldTransform* last = held(transforms_.size() - 1);
   if (last == nullptr || !last->found_with) return options;
   const JobOptions& earlier = *last->found_with;
-  if (!options.spacing) options.spacing = earlier.spacing;
   if (options.series.empty()) options.series = earlier.series;
-  if (whole_series || options.frame || options.channel || (!earlier.frame && !earlier.channel)) return options;
-  if (header_of(image, {io::Content::kEither, options.spacing, options.series}).series.volumes() > 1) {
+  const bool inherits_spacing = !options.spacing && earlier.spacing;
+  const bool inherits_pick = !whole_series && !options.frame && !options.channel && (earlier.frame || earlier.channel);
+  if (!inherits_spacing && !inherits_pick) return options;
+  const std::optional<io::VolumeHeader> stored = header_as_stored(image, {.series = options.series});
+  // An image of another size is no twin of the moving volume, so its own spacing holds.
+  const bool has_own_spacing =
+      stored && stored->grid.unit.is_physical() && (!last->moving || stored->grid.size != last->moving->grid.size);
+  if (inherits_spacing && !has_own_spacing) options.spacing = earlier.spacing;
+  if (inherits_pick && header_of(image, {io::Content::kEither, options.spacing, options.series}).series.volumes() > 1) {
     options.frame = earlier.frame;
     options.channel = earlier.channel;
   }

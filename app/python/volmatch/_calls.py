@@ -111,7 +111,8 @@ def registration_keywords(given: dict[str, Any], inputs: Inputs, xyz: XyzEnds) -
     outputs = {name: given.get(name) for name in ("out", "confidence", "uncertainty")}
     if outputs["out"] is None:
         outputs["out"] = True
-    refuse_overwriting(outputs, inputs, {"initial": start._field_array} if isinstance(start, Transform) else {})
+    lent_start = start._field_array if isinstance(start, Transform) else None
+    refuse_overwriting(outputs, inputs, {} if lent_start is None else {"initial": lent_start})
     return for_library(keywords | {name: to_output(each, name) for name, each in outputs.items()}, inputs)
 
 
