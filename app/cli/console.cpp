@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "app/library/jobs/stopwatch.h"
@@ -63,19 +62,20 @@ void fail(const std::string& message) { print(spdlog::level::err, "volmatch: " +
 
 std::function<void(double)> progress(const std::string& activity) {
   if (!screen().log.should_log(spdlog::level::info)) return {};
-  struct Times {
-    /// From the first report on, so that reading the files does not count as slow progress.
-    std::optional<Stopwatch> clock;
-    double first_share = 0, shown_at = 0;
+  struct Report {
+    double share = 0, seconds = 0;
   };
-  return [activity, times = std::make_shared<Times>()](double share) {
-    if (!times->clock) *times = {Stopwatch(), share};
-    const double elapsed = times->clock->seconds();
-    const double interval = screen().is_terminal ? 0.1 : std::max(2.0, elapsed / 5);
-    if (elapsed - times->shown_at < interval || share <= times->first_share) return;
-    times->shown_at = elapsed;
-    share = std::min(share, 1.0);
-    show_progress(activity, share, elapsed * (1 - share) / (share - times->first_share));
+  // Copies of the listener share these.
+  const auto first = std::make_shared<Report>(), shown = std::make_shared<Report>();
+  return [activity, clock = Stopwatch(), first, shown](double share) {
+    const Report now{std::min(share, 1.0), clock.seconds()};
+    // Once it can be, the pace is measured from the first report, which leaves out the time for reading the files.
+    const Report since = now.share > first->share ? *first : Report();
+    if (first->share == 0) *first = now;
+    const double interval = screen().is_terminal ? 0.1 : std::max(2.0, now.seconds / 5);
+    if (now.seconds - shown->seconds < interval || now.share <= 0) return;
+    *shown = now;
+    show_progress(activity, now.share, (now.seconds - since.seconds) * (1 - now.share) / (now.share - since.share));
   };
 }
 
