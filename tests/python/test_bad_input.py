@@ -63,6 +63,7 @@ def test_bad_volumes(pair, result, volume, words):
         ("initial", np.eye(3)),
         ("initial", np.diag([-1, 1, 1, 1])),
         ("initial", np.full((4, 4), np.nan)),
+        ("initial", np.zeros((14, 16, 18, 3))),
         ("max_shift", -1),
         ("smoothness", 0),
         ("smoothness", np.nan),
@@ -111,6 +112,20 @@ def test_bad_uses_of_a_result(pair):
     result.field[3, 2, 1] = np.nan
     with pytest.raises(volmatch.InputError, match="1, 2, 3 is NaN"):
         result.warp(pair[1])
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (np.diag([0, 1, 1, 1]), "flattens"),
+        ([1, 2], "4 x 4"),
+        ("field.nrrd", "load_transform"),
+        (np.zeros((8, 8, 8)), "not a displacement field"),
+    ],
+)
+def test_what_is_no_transform(given, words):
+    with pytest.raises(volmatch.InputError, match=words):
+        volmatch.Transform(given)
 
 
 def test_outputs_and_devices_have_errors_of_their_own(pair, result):

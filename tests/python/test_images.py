@@ -72,6 +72,8 @@ def test_a_warped_image_has_the_fixed_geometry_and_its_channels(pair):
     expected = result.warp("moving.nii")
     image = result.warp_image(nibabel.load("moving.nii"))
     assert np.array_equal(image.affine, nibabel.load(fixed).affine) and np.array_equal(image.dataobj, expected.T)
+    with pytest.raises(volmatch.InputError, match="Give an image"):
+        volmatch.register(*map(nibabel.load, (fixed, "moving.nii")), **QUICK).warp(pair[1].T.copy())
     colours = result.warp_image(sitk.Compose([sitk.ReadImage("moving.nii")] * 2))
     assert colours.GetOrigin() == sitk.ReadImage(fixed).GetOrigin()
     assert np.array_equal(sitk.GetArrayFromImage(colours), np.stack([expected] * 2, -1))

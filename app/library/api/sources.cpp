@@ -6,6 +6,7 @@
 #include "app/library/jobs/device.h"
 #include "app/library/jobs/option_values.h"
 #include "core/available_memory.h"
+#include "io/stated_grid.h"
 
 namespace volmatch {
 namespace {
@@ -129,8 +130,11 @@ Input to_input(const std::optional<api::Volume>& volume, const std::string& role
 
 TransformArgument to_argument(const api::AnyTransform& transform, const std::string& name) {
   if (const auto* file = std::get_if<Path>(&transform)) return from_public(*file, name);
-  if (const auto* matrix = std::get_if<api::Matrix>(&transform))
-    return std::make_shared<const HeldTransform>(HeldTransform{name, {{from_public(*matrix, name)}}});
+  if (const auto* matrix = std::get_if<api::Matrix>(&transform)) {
+    const Affine linear = from_public(*matrix, name);
+    if (!io::is_invertible(linear)) throw InputError(name, ": it flattens space, so nothing leads back");
+    return std::make_shared<const HeldTransform>(HeldTransform{name, {{linear}}});
+  }
   return std::get<api::Transform>(transform).transform_data();
 }
 

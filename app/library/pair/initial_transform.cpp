@@ -22,6 +22,9 @@ void read_initial(const TransformArgument& initial, const InputVolume& fixed, co
                   RegistrationSettings& settings) {
   const TransformInput input({initial}, fixed, reading);
   input.check_direction();
+  if (const HeldField* field = input.first().first_field();
+      field != nullptr && field->is_bare && field->grid.size != fixed.grid().size)
+    throw InputError(Setting::kInitialTransform, ": a field with no geometry must have the fixed volume's size");
   const Transform transform = input.read();
   if (transform.is_linear()) {
     settings.initial = transform.start();

@@ -58,7 +58,7 @@ def register(
     """
     keywords, inputs = dict(locals()), Inputs()
     pair = inputs.add(fixed, "fixed"), inputs.add(moving, "moving")
-    xyz = XyzEnds(inputs.is_xyz("fixed"), inputs.is_xyz("moving"))
+    xyz = XyzEnds(inputs.xyz_shape("fixed"), inputs.xyz_shape("moving"))
     found = _core.register(*pair, registration_keywords(keywords, inputs, xyz))
     return Result(found, xyz, out, confidence, uncertainty)
 

@@ -15,6 +15,8 @@ from ._voxels import Voxels
 FileName = str | os.PathLike[str]
 # A path, an image of another package, a Volume, or an array indexed [z, y, x]. These share no base class.
 VolumeLike = Any
+# The shape of an image that is indexed [x, y, z], as those of nibabel and ANTsPy are. None for any other.
+XyzShape = tuple[int, ...] | None
 
 
 def is_path(value: object) -> bool:
@@ -40,28 +42,29 @@ class Inputs:
         self.voxels: dict[str, Voxels] = {}
         self.paths: list[Any] = []
 
-    def add(self, volume: VolumeLike, name: str, axes_of: AxesOfShape = one_volume, beside_xyz: bool = False) -> object:
-        """The volume as the library takes it. `beside_xyz` says that it goes with an image indexed [x, y, z]."""
+    def add(
+        self, volume: VolumeLike, name: str, axes_of: AxesOfShape = one_volume, beside_xyz: XyzShape = None
+    ) -> object:
+        """The volume as the library takes it. `beside_xyz` is of the image that it goes with."""
         if is_path(volume):
             self.paths.append(volume)
             return volume
         voxels = volume if isinstance(volume, Voxels) else take_apart(volume, name, axes_of)
         self.voxels[name] = voxels
-        if beside_xyz:
-            self.check_order(name)
+        self.check_order(name, beside_xyz)
         return lend(voxels, name)
 
-    def check_order(self, name: str) -> None:
-        """For a volume that goes with an image indexed [x, y, z]."""
+    def check_order(self, name: str, beside_xyz: XyzShape) -> None:
         voxels = self.voxels.get(name)
-        if voxels is not None and voxels.geometry is None and not voxels.nifti:
-            _refuse_unknown_order(voxels, name)
+        if beside_xyz and voxels is not None and voxels.geometry is None and not voxels.nifti:
+            _refuse_unknown_order(voxels, name, beside_xyz)
 
-    def add_if_given(self, volume: VolumeLike | None, name: str, beside_xyz: bool = False) -> object:
+    def add_if_given(self, volume: VolumeLike | None, name: str, beside_xyz: XyzShape = None) -> object:
         return None if volume is None else self.add(volume, name, one_volume, beside_xyz)
 
-    def is_xyz(self, name: str) -> bool:
-        return name in self.voxels and self.voxels[name].axes.startswith("xyz")
+    def xyz_shape(self, name: str) -> XyzShape:
+        voxels = self.voxels.get(name)
+        return tuple(voxels.array.shape[:3]) if voxels is not None and voxels.axes.startswith("xyz") else None
 
     def files(self) -> list[str]:
         """Those behind the arrays. The library knows the paths itself."""
@@ -122,18 +125,18 @@ def _library_type(array: Any, name: str) -> np.dtype[Any]:
     return np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
 
 
-def _refuse_unknown_order(voxels: Voxels, name: str) -> None:
-    """An array that reads the same from either end may be the image's own, and so transposed."""
+def _refuse_unknown_order(voxels: Voxels, name: str, beside_xyz: tuple[int, ...]) -> None:
+    """An array with the image's own shape may be the image's own, and so transposed."""
     array = voxels.array
-    if array.shape[voxels.axes.index("x")] != array.shape[voxels.axes.index("z")]:
+    if tuple(array.shape[voxels.axes.index(axis)] for axis in "zyx") != beside_xyz:
         return
     # nibabel reads in Fortran's order, so this is the `.T` of one of its arrays.
     base = getattr(array, "base", None)
     if isinstance(base, np.ndarray) and base.flags.f_contiguous and base.strides == array.strides[::-1]:
         return
     raise InputError(
-        f"`{name}` is a plain array, and its shape does not tell whether it is [z, y, x] or, like the image that it "
-        "goes with, [x, y, z]. Give an image, such as nibabel.Nifti1Image(array, image.affine) or "
+        f"`{name}` is a plain array, which would be taken as [z, y, x], but has the shape of the image that it "
+        "goes with, which is [x, y, z]. Give an image, such as nibabel.Nifti1Image(array, image.affine) or "
         "image.new_image_like(array)"
     )
 

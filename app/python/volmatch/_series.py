@@ -72,7 +72,7 @@ def register_series(
     inspect.signature(register).bind(series, series, **options)
     inputs = Inputs()
     lent = inputs.add(series, "series", frames_first)
-    xyz = XyzEnds(inputs.is_xyz("series"), inputs.is_xyz("series"))
+    xyz = XyzEnds(inputs.xyz_shape("series"), inputs.xyz_shape("series"))
     own = {"reference": reference, "incremental": incremental, "chain": chain, "workers": workers}
     found, mean_or_frame, frames, summary = _core.register_series(
         lent, registration_keywords(options | own, inputs, xyz)

@@ -29,7 +29,9 @@ def compose(
     given, inputs = [_as_transform(each) for each in transforms], Inputs()
     keywords = common(options) | {"like": inputs.add_if_given(like, "like"), "out": out}
     made = _core.compose([_held(each) for each in given], for_library(keywords, inputs))
-    return wrap(made, XyzEnds(_xyz(given[0]).fixed if like is None else inputs.is_xyz("like"), _xyz(given[-1]).moving))
+    return wrap(
+        made, XyzEnds(_xyz(given[0]).fixed if like is None else inputs.xyz_shape("like"), _xyz(given[-1]).moving)
+    )
 
 
 def invert(
@@ -39,7 +41,7 @@ def invert(
     given, inputs = _as_transform(transform), Inputs()
     keywords = common(options) | {"like": inputs.add_if_given(like, "like"), "out": out}
     made = _core.invert(_held(given), for_library(keywords, inputs))
-    return wrap(made, XyzEnds(_xyz(given).moving if like is None else inputs.is_xyz("like"), _xyz(given).fixed))
+    return wrap(made, XyzEnds(_xyz(given).moving if like is None else inputs.xyz_shape("like"), _xyz(given).fixed))
 
 
 def compare(
@@ -59,8 +61,7 @@ def compare(
     both = {"first": _as_volume(first), "second": _as_volume(second)}
     lent = {name: inputs.add(volume, name, channels_last) for name, volume in both.items()}
     for name, other in ("first", "second"), ("second", "first"):
-        if inputs.is_xyz(other):
-            inputs.check_order(name)
+        inputs.check_order(name, inputs.xyz_shape(other))
     keywords = common(options) | {"labels": labels, "tolerance": tolerance, "by": by}
     summary: dict[str, Any] = json.loads(_core.compare(lent["first"], lent["second"], for_library(keywords, inputs)))
     return summary

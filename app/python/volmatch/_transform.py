@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core, _warping
 from ._errors import InputError
 from ._images import take_apart, to_simpleitk
-from ._inputs import FileName, Inputs, VolumeLike, channels_last, is_path, lend
+from ._inputs import FileName, Inputs, VolumeLike, XyzShape, channels_last, is_path, lend
 from ._keywords import common, for_library
 from ._tensors import RoomOnGpu, beside, is_on_gpu
 from ._voxels import Voxels, parts_of
@@ -21,10 +21,10 @@ Measure = Literal["green", "small", "jacobian", "log-jacobian", "equivalent", "h
 
 
 class XyzEnds(NamedTuple):
-    """Which of the two registered images were indexed [x, y, z], as those of nibabel and ANTsPy are."""
+    """The shapes of those of the two registered images that were indexed [x, y, z]."""
 
-    fixed: bool = False
-    moving: bool = False
+    fixed: XyzShape = None
+    moving: XyzShape = None
 
 
 class Transform:
@@ -47,6 +47,8 @@ class Transform:
     _field_array: Any = None
 
     def __init__(self, matrix_or_field: Any) -> None:
+        if is_path(matrix_or_field):
+            raise InputError(f"{matrix_or_field!r} is a file; read it with `load_transform`")
         if isinstance(matrix_or_field, list | tuple) or getattr(matrix_or_field, "shape", None) == (4, 4):
             self._hold(_core.Transform.of_matrix(_rows_of(matrix_or_field)))
             return

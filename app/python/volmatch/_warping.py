@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core
 from ._images import AxesOfShape, take_apart, to_volume
-from ._inputs import Inputs, VolumeLike, frames_first, is_path
+from ._inputs import Inputs, VolumeLike, XyzShape, frames_first, is_path
 from ._keywords import for_library
 from ._tensors import RoomOnGpu, beside, can_stay_on_gpu, packed
 from ._voxels import USUAL_ORDER, Voxels
@@ -46,7 +46,7 @@ def warp(
     transform: _core.Transform | None,
     keywords: dict[str, Any],
     inputs: Inputs,
-    beside_xyz: bool = False,
+    beside_xyz: XyzShape = None,
 ) -> Warped:
     axes_of = axes_around(transform.likely_moving_size() if transform else None)
     source = None if is_path(image) else image if isinstance(image, Voxels) else take_apart(image, "image", axes_of)
