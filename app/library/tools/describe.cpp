@@ -129,6 +129,8 @@ struct FileFacts {
 Json describe_volumes(const std::vector<api::Volume>& volumes, const JobOptions& options) {
   std::vector<Input> inputs;
   std::vector<Path> files;
+  inputs.reserve(volumes.size());
+  files.reserve(volumes.size());
   for (const api::Volume& volume : volumes)
     files.push_back(inputs.emplace_back(to_input(volume, "volume", options)).file());
   check_distinct_files(files, {}, options);
