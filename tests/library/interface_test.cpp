@@ -205,7 +205,7 @@ TEST_F(ToolsOnGpu, WarpWhereTheArraysLie) {
   EXPECT_LT(expect_same_on_gpu([&](std::optional<int> gpu) {
               return api::warp(image(gpu), {transform(gpu)}, {}, allocating()).image;
             }),
-            8192 * 8 + kImageBytes / 10);
+            std::int64_t{8192} * 8 + kImageBytes / 10);
   const api::WarpOptions cubic{.interpolation = api::Interpolation::kCubic, .background = 0};
   EXPECT_LT(expect_same_on_gpu([&](std::optional<int> gpu) {
               return api::warp(image(gpu), {transform(gpu)}, cubic, allocating()).image;
