@@ -30,6 +30,12 @@ enum class Setting {
   kBackground,
   kThreads,
   kForce,
+  kResolution,
+  kLandmarks,
+  kLabels,
+  kBodies,
+  kAlong,
+  kAlso,
 };
 
 class Message {

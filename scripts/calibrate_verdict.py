@@ -15,7 +15,14 @@ from scipy.optimize import minimize
 
 from synthetic import Array
 
-NAMES = ["significance_weight", "correlation_weight", "margin_weight", "turn_weight", "least_evidence"]
+NAMES = [
+    "significance_weight",
+    "correlation_weight",
+    "outline_weight",
+    "margin_weight",
+    "turn_weight",
+    "least_evidence",
+]
 # A wrong match goes unnoticed, and a refusal does not.
 WRONG_MATCH_COST = 4
 RIDGE = 0.03
@@ -39,6 +46,7 @@ def terms_of(row: dict[str, str]) -> tuple[float, ...]:
     return (
         np.log1p(max(float(row["significance"]), 0)),
         float(row["correlation"]),
+        -np.log1p(max(float(row["with_outlines"]), 0)),
         np.log(float(row["margin"])),
         -versine / (versine + 0.1),
         -1,

@@ -30,6 +30,9 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
     sinks.confidence = sink_for(result.confidence.emplace(grid.every(settings.step), PixelType::kFloat32));
   if (settings.with_uncertainty)
     sinks.uncertainty = sink_for(result.uncertainty.emplace(grid.every(settings.step), PixelType::kFloat32));
+  if (settings.with_uncertainty_axes)
+    sinks.uncertainty_axes =
+        sink_for(result.uncertainty_axes.emplace(grid.every(settings.step), PixelType::kFloat32, 3));
   PreparedImage prepared(moving, mask, settings.tuning);
   static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings, sinks, progress, extras.helpers);
   return result;
@@ -63,9 +66,9 @@ MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& 
                              const RegistrationSettings& settings) {
   MemoryPlan plan = plan_memory(executor, fixed, moving, settings);
   const Grid grid = region_grid(fixed, settings);
-  plan.host_bytes +=
-      ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0) + (settings.with_uncertainty ? 4 : 0)) *
-      grid.every(settings.step).voxels();
+  plan.host_bytes += ((needs_field(settings) ? 12 : 0) + (settings.with_confidence ? 4 : 0) +
+                      (settings.with_uncertainty ? 4 : 0) + (settings.with_uncertainty_axes ? 12 : 0)) *
+                     grid.every(settings.step).voxels();
   if (needs_dense_field(settings)) plan.host_bytes += 12 * grid.voxels();
   return plan;
 }

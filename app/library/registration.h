@@ -10,7 +10,7 @@ struct Registration : Report {
   Model model = Model::kDeformable;
   /// If the settings ask for them.
   Volume field;
-  std::optional<Volume> dense_field, confidence, uncertainty;
+  std::optional<Volume> dense_field, confidence, uncertainty, uncertainty_axes;
 
   /// At every voxel, if the settings ask for that or have no step.
   const Volume& finest_field() const { return dense_field ? *dense_field : field; }

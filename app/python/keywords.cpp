@@ -143,7 +143,9 @@ RegistrationOptions registration_options(const nb::dict& keywords) {
       .confidence = take_destination(keywords, "confidence"),
       .uncertainty = take_destination(keywords, "uncertainty"),
       .report = take<Path>(keywords, "report", "a path"),
-      .force = take_flag(keywords, "force")};
+      .force = take_flag(keywords, "force"),
+      .resolution = take_number<double>(keywords, "resolution"),
+      .uncertainty_axes = take_destination(keywords, "uncertainty_axes")};
   if (const nb::object initial = value_of(keywords, "initial"); nb::isinstance<Transform>(initial)) {
     options.initial = nb::cast<const Transform&>(initial);
   } else if (Path file; nb::try_cast(initial, file)) {

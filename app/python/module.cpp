@@ -129,6 +129,7 @@ void define_result(nb::module_& module) {
            })
       .def("confidence", [](const Result& result) { return to_numpy_if_any(result.confidence()); })
       .def("uncertainty", [](const Result& result) { return to_numpy_if_any(result.uncertainty()); })
+      .def("uncertainty_axes", [](const Result& result) { return to_numpy_if_any(result.uncertainty_axes()); })
       .def("inverse",
            [](const Result& result) { return to_numpy(interruptible(std::bind_front(&Result::inverse, &result))); })
       .def("save", save<Result>, nb::arg().none(), nb::arg());

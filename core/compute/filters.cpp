@@ -43,9 +43,11 @@ struct CubicKernel {
         first(int(std::floor(centre - 2 * width)) + 1),
         taps(int(std::ceil(4 * width))) {}
 
-  double weight(int tap) const {
+  double weight(int tap, double softening) const {
     const double d = lesser(std::abs(first + tap - centre) / width, 2.0);
-    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
+    const double sharp = d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
+    const double soft = d < 1 ? (4 + d * d * (3 * d - 6)) / 6 : (2 - d) * squared(2 - d) / 6;
+    return sharp + (soft - sharp) * softening;
   }
 };
 
@@ -176,8 +178,8 @@ void replace_slabs(const Floats& image, const std::vector<Slices>& slabs,
   put_back({});
 }
 
-Resampling::Resampling(Int3 size, Double3 stretch, const Box& box)
-    : size_(size), stretch_(stretch), box_(box), needed_(box) {
+Resampling::Resampling(Int3 size, Double3 stretch, const Box& box, double softening)
+    : size_(size), stretch_(stretch), box_(box), needed_(box), softening_(softening) {
   for (int axis = 0; axis < 3; ++axis) {
     if (stretch[axis] == 1) continue;
     const CubicKernel first(box.first[axis], stretch[axis]), last(box.end()[axis] - 1, stretch[axis]);
@@ -192,14 +194,15 @@ Floats Resampling::operator()(Floats image) const {
   std::ranges::stable_sort(axes, {}, [&](int axis) { return stretch_[axis] < 1; });
   for (const int axis : axes) {
     if (stretch_[axis] == 1) continue;
+    const double softening = softening_ * clamped((1 / stretch_[axis] - 1) / 2, 0.0, 1.0);
     Taps taps;
     for (int at = box_.first[axis]; at < box_.end()[axis]; ++at) {
       const CubicKernel kernel(at, stretch_[axis]);
       double sum = 0;
-      for (int tap = 0; tap < kernel.taps; ++tap) sum += kernel.weight(tap);
+      for (int tap = 0; tap < kernel.taps; ++tap) sum += kernel.weight(tap, softening);
       for (int tap = 0; tap < kernel.taps; ++tap)
-        taps.push_back(
-            {clamped(kernel.first + tap, 0, size_[axis] - 1) - needed_.first[axis], float(kernel.weight(tap) / sum)});
+        taps.push_back({clamped(kernel.first + tap, 0, size_[axis] - 1) - needed_.first[axis],
+                        float(kernel.weight(tap, softening) / sum)});
     }
     image = filter_axis(image, axis, box_.size[axis], taps);
   }

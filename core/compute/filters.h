@@ -51,10 +51,11 @@ void replace_slabs(const Floats& image, const std::vector<Slices>& slabs,
                    const std::function<Slab<float>(Slices)>& make);
 
 /// Makes a box of the image whose voxels are `stretch` times as long as those of one of `size`, from the same outer
-/// corner. The kernel is Catmull and Rom's cubic, widened where the voxels grow.
+/// corner. The kernel is Catmull and Rom's cubic, widened where the voxels grow. Where they shrink to a third or
+/// less, it goes `softening` of the way to a cubic B-spline, which blurs by 0.58 of the original's voxel.
 class Resampling {
  public:
-  Resampling(Int3 size, Double3 stretch, const Box& box);
+  Resampling(Int3 size, Double3 stretch, const Box& box, double softening = 0);
   /// The box of the original that it takes.
   const Box& needed() const { return needed_; }
   Floats operator()(Floats image) const;
@@ -63,6 +64,7 @@ class Resampling {
   Int3 size_;
   Double3 stretch_;
   Box box_, needed_;
+  double softening_;
 };
 
 /// How far a voxel changes the coefficients. What lies further weighs 1e-7, which is a float's rounding.

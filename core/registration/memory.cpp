@@ -12,7 +12,6 @@
 #include "core/registration/layout.h"
 #include "core/registration/output/thinned_output.h"
 #include "core/registration/pose/feature_image.h"
-#include "core/registration/precision/model_fit.h"
 #include "core/registration/precision/precision.h"
 #include "core/registration/refine/refinement.h"
 #include "core/registration/region.h"
@@ -46,7 +45,6 @@ MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_strea
   const PassShape refinement = refinement_shape(settings.tuning);
   for (const PassShape& shape : {kPrecisionShape, kDetailShape, refinement})
     tiles_of(shape, {diagonal, diagonal, diagonal});
-  if (settings.model == Model::kDeformable) check_room_for_models(tiler, halved(fixed));
   const std::vector<Tile> tiles = tiles_of(refinement, {});
   const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
   return {tiler.working_bytes(),
@@ -78,7 +76,8 @@ std::int64_t bytes_read_ahead(const Executor& executor, const Grid& fixed, Int3 
 /// What waits for later bricks: two ramps of nodes over a cross-section, and over the side of a row of bricks. A field
 /// with a step, or on thick slices, also keeps some layers of its voxels.
 std::int64_t seam_bytes(const Grid& fixed, const Grid& working, Int3 brick, const RegistrationSettings& settings) {
-  const int channels = 3 + int(settings.with_confidence) + int(settings.with_uncertainty);
+  const int channels =
+      3 + int(settings.with_confidence) + int(settings.with_uncertainty) + 3 * int(settings.with_uncertainty_axes);
   const int longest = greatest(working.size), layers = 12 * (ThinnedOutput::kLag + 1);
   const int voxel_bytes = 2 * settings.bricks.ramp * channels +
                           (settings.step > 1 ? layers / settings.step / settings.step : 0) +

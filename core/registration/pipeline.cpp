@@ -36,10 +36,12 @@ Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, c
 
 /// A field or a pose that the images do not support would only do harm.
 Outcome supported_outcome(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
-                          const Deformation& fitted, const Verdict& verdict) {
+                          const Fit& fit, const Verdict& verdict) {
   if (settings.force) return Outcome::kFit;
   if (!verdict.matched()) return Outcome::kStart;
-  return !fitted.field.nodes || is_field_proven(pair, pose, fitted) ? Outcome::kFit : Outcome::kPose;
+  // A precise fit has let in only what the images prove.
+  const bool is_proven = !fit.deformation.field.nodes || fit.precision || is_field_proven(pair, pose, fit.deformation);
+  return is_proven ? Outcome::kFit : Outcome::kPose;
 }
 
 Decisions describe_fit(const Scan& fixed, const Scan& moving, const ImagePair& led, const Fit& fit) {
@@ -75,7 +77,7 @@ void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit 
   auto [quality, maps] =
       assess(pair, fit, settings.smoothness, box_under(outputs.grid(), pair.fixed.grid(1)), outputs.sinks());
   quality.state_in(report);
-  if (maps.errors && !report.verdict.matched()) maps.errors = combine(maps.errors, kMissing, maps.errors, 0);
+  if (!report.verdict.matched()) maps.forget_errors();
   outputs.write_maps(pair.tiler(), maps, pair.fixed.grid(1));
 }
 
@@ -130,7 +132,7 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   Decisions& decisions = report.decisions;
   decisions.wide_pose_search = pose.searched_widely;
   decisions.max_shift_reached = pose.is_at_limit;
-  decisions.outcome = supported_outcome(pair, settings, pose, fit.deformation, report.verdict);
+  decisions.outcome = supported_outcome(pair, settings, pose, fit, report.verdict);
   if (decisions.outcome != Outcome::kFit) {
     fit.deformation =
         decisions.outcome == Outcome::kPose ? Deformation{pose.linear} : starting_deformation(pair.fixed, settings);

@@ -47,6 +47,10 @@ struct Report {
   /// The uncertainty's mean over the structure, and the shortest wavelength that keeps 90% of its amplitude, in the
   /// field's unit. They are empty if the volumes did not match, and the second if there is only a linear map.
   std::optional<double> typical_uncertainty{}, resolution{};
+  /// A unit vector along which the images say next to nothing about the motion, as along fibres.
+  std::optional<Double3> unmeasured_direction{};
+  /// SDlogJ: the standard deviation of the logarithm of the Jacobian determinant, over the structure.
+  double log_jacobian_deviation = 0;
 };
 
 /// Any may be null. Their grids come from `region_grid`.
@@ -55,6 +59,7 @@ struct Sinks {
   VolumeSink* dense_field = nullptr;  ///< At every voxel, if `step` is above 1.
   VolumeSink* confidence = nullptr;   ///< One float, on the grid of `field`.
   VolumeSink* uncertainty = nullptr;  ///< Likewise: the predicted root-mean-square length of the error, in its unit.
+  VolumeSink* uncertainty_axes = nullptr;  ///< Three floats: the predicted error along x, y and z.
 };
 
 }  // namespace volmatch

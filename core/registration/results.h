@@ -4,6 +4,7 @@
 #include "core/registration/fit/fit.h"
 #include "core/registration/output/thinned_output.h"
 #include "core/registration/report.h"
+#include "core/registration/terms/normal_equations.h"
 #include "core/registration/terms/similarity.h"
 
 namespace volmatch {
@@ -12,6 +13,9 @@ struct Quality {
   Agreement before{}, after{};
   /// Means over the structure.
   double unsupported = 1, typical_error = 0, resolution = 0;
+  double log_jacobian = 0, squared_log_jacobian = 0;
+  /// That of the error along x, y and z, in squared working voxels.
+  Symmetric<double> covariance{};
 
   /// That of another part of the volume.
   void add(const Quality& other);
@@ -21,7 +25,10 @@ struct Quality {
 
 /// On the nodes of level 1, in the store. Each is empty if no sink takes it.
 struct QualityMaps {
-  Floats confidence, errors;
+  Floats confidence{}, errors{}, axis_errors{};
+
+  /// For volumes that did not match.
+  void forget_errors();
 };
 
 struct Assessment {

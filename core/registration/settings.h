@@ -32,6 +32,9 @@ struct RegistrationSettings {
   /// Whether the whole fit is written whatever the verdict.
   bool force = false;
   float smoothness = 1;
+  /// The shortest wavelength that the field is to keep, in the fixed volume's unit. If it is empty, it follows from the
+  /// texture and the noise.
+  std::optional<double> resolution{};
   /// The block search's windows, in steps of each level.
   std::optional<Int3> patch{}, search{};
   /// Fixed voxels. Only they and their surroundings are read and computed, and the outputs cover only them: see
@@ -42,6 +45,7 @@ struct RegistrationSettings {
   bool with_field = true;
   bool with_confidence = false;
   bool with_uncertainty = false;
+  bool with_uncertainty_axes = false;
   /// Also gives the field at every voxel, where `step` is above 1.
   bool with_dense_field = false;
   std::optional<std::int64_t> memory_limit{};

@@ -77,3 +77,14 @@ def test_the_window_averages_the_gradient(volmatch):
     volmatch("strain", "field.nrrd", "-o", "out.nrrd", "--measure", "small", "--window", 5)
     expected = ndimage.uniform_filter(volmatch.load("local.nrrd").data, (5, 5, 5, 1))
     assert np.allclose(volmatch.load("out.nrrd").data[2:-2, 2:-2, 2:-2], expected[2:-2, 2:-2, 2:-2], atol=1e-6)
+
+
+@pytest.mark.parametrize("measure", ["green", "jacobian", "log-jacobian"])
+def test_each_label_has_its_change_of_volume(volmatch, measure):
+    grid = Volume(np.zeros((20, 12, 10), "u1"), np.eye(3) * 2)
+    grid.data[2:8, 2:6, 2:7], grid.data[12:18] = 3, 7
+    stretch = np.where(grid.data == 3, -0.05, 0.1)[..., None] * [0, 1, 0]
+    volmatch.save("field.nrrd", grid.with_data((grid.points() * stretch).astype("f4")))
+    words = "strain", "field.nrrd", "--mask", volmatch.save("labels.nrrd", grid), "--measure", measure, "-o", "s.nrrd"
+    assert "Label 3  volume from 960 to 912 mm^3, a change of -5.00%" in volmatch(*words).stderr
+    assert volmatch.json(*words)["volume_by_label"]["7"]["change"] == pytest.approx(0.1, abs=1e-5)

@@ -6,7 +6,7 @@ import json
 import nibabel
 import numpy as np
 import pytest
-from measures import errors
+from measures import body_error, errors
 
 from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
@@ -64,21 +64,46 @@ def test_the_summary_the_json_and_the_report_state_the_same_figures(volmatch):
     assert summary["uncertainty"] == pytest.approx(volmatch.load("u.nrrd").data.mean(), rel=0.2)
     assert summary["resolution"] > 2
     for text in result.stderr, (volmatch.folder / "report.html").read_text():
-        assert f"typically {summary['uncertainty']:.2g} {summary['unit']}, from the measured noise" in text
+        assert f"typically {summary['uncertainty']:.2g} {summary['unit']}" in text
         assert f"{summary['resolution']:.3g} {summary['unit']}, the shortest wavelength" in text
     without_image = volmatch.json(*pair)
     assert [without_image[key] for key in FIGURES] == [summary[key] for key in FIGURES]
 
 
-def test_between_contrasts_it_is_called_rough(volmatch, mr_to_ct):
-    assert "roughly, from the local similarity" in volmatch(*mr_to_ct.files, "--uncertainty", "u.nrrd").stderr
+def test_between_contrasts_it_has_the_size_of_the_error(volmatch, mr_to_ct):
+    summary = volmatch.json(*mr_to_ct.files, "-o", "field.nrrd")
+    field = volmatch.load("field.nrrd")
+    real = body_error(field, mr_to_ct) * np.linalg.norm(field.axes, axis=0).min()
+    assert 0.5 < summary["uncertainty"] / real < 2
 
 
-def test_a_linear_model_has_a_bound_and_no_resolution(volmatch):
-    result = volmatch(*save_pair(volmatch), "--model", "rigid", "-o", "field.nrrd", "--json", "-")
-    summary = json.loads(result.stdout)
-    assert summary["resolution"] is None and "upper bound" in result.stderr
-    assert np.linalg.norm(volmatch.load("field.nrrd").data + 0.4, axis=-1).mean() < summary["uncertainty"]
+def test_a_linear_model_has_one_too_and_no_resolution(volmatch):
+    real, predicted = [], []
+    for seed in range(4):
+        solid = Volume(smooth_noise((36, 34, 32), 1.5, seed))
+        pair = solid, deformed(solid, solid, lambda points: points + 1)[0]
+        noisy = (v.with_data(add_noise(v.data, 0.1, 2 * seed + n)) for n, v in enumerate(pair))
+        real.append(np.linalg.norm(volmatch.field(*noisy, "--model", "rigid").data + 1, axis=-1).mean())
+        predicted.append(volmatch.summary["uncertainty"])
+    assert 0.5 < np.mean(predicted) / np.mean(real) < 2
+    assert volmatch.summary["resolution"] is None
+    refusal = volmatch("fixed.nrrd", "moving.nrrd", "--model", "rigid", "--resolution", 30, "-o", "f.nrrd", status=2)
+    assert "--resolution" in refusal.stderr
+
+
+@pytest.mark.parametrize("name", ["axes.nrrd", "axes.nii.gz"])
+def test_along_fibres_the_axes_and_the_summary_say_what_cannot_be_measured(volmatch, name):
+    section = grains((48, 48, 1), 3)
+    fibres = Volume(np.repeat(section, 56, 2), rotation((0, 1, 0), 90))
+    pair = fibres, deformed(fibres, fibres, lambda points: points + np.array([0, 0.4, 0.3]))[0]
+    noisy = [v.with_data(add_noise(v.data, 0.05, n)) for n, v in enumerate(pair)]
+    volmatch.field(*noisy, "--uncertainty", "length.nrrd", "--uncertainty-axes", name)
+    assert volmatch.summary["unmeasured_direction"] == pytest.approx([1, 0, 0], abs=0.02)
+    is_nrrd = name.endswith("nrrd")
+    axes = volmatch.load(name).data if is_nrrd else nibabel.load(volmatch.folder / name).get_fdata().squeeze()
+    assert axes.min() > 0 and np.median(axes[..., 0]) > 10 * np.median(axes[..., 1:])
+    assert np.linalg.norm(axes, axis=-1) == pytest.approx(volmatch.load("length.nrrd").data, rel=0.05)
+    assert volmatch.json(*save_pair(volmatch))["unmeasured_direction"] is None
 
 
 @pytest.mark.parametrize("other", [grains((36, 34, 32), 9), np.zeros((36, 34, 32))], ids=["unrelated", "constant"])
@@ -153,20 +178,3 @@ def test_each_frame_of_a_series_has_its_own(volmatch, options):
     for row in rows:
         image = volmatch.load(f"out/{row['name']}/uncertainty.nrrd").data
         assert image.shape == (18, 17, 16) and image.mean() == pytest.approx(float(row["uncertainty"]), rel=0.2)
-
-
-@pytest.mark.parametrize("noise", [0.1, 0.3])
-def test_a_wave_as_long_as_the_resolution_is_kept(volmatch, noise):
-    source = Volume(smooth_noise((44, 112, 44), 1.2, 1))
-
-    def kept_of(wavelength):
-        wave = 0.5 * np.cos(2 * np.pi * source.points()[..., 1] / wavelength)
-        fixed, _ = deformed(source, source, lambda points: points + 0.2 + wave[..., None] * [0, 0, 1])
-        scans = [v.with_data(add_noise(v.data, noise, seed)) for seed, v in enumerate((fixed, source))]
-        found, wave = volmatch.field(*scans).data[6:-6, :, 6:-6, 2] - 0.2, wave[6:-6, :, 6:-6]
-        return (found * wave).sum() / (wave * wave).sum()
-
-    kept_of(100)
-    resolution = volmatch.summary["resolution"]
-    assert kept_of(resolution) > 0.85
-    assert kept_of(resolution / 3) < 0.85

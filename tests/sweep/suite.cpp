@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/fields/gradient.h"
 #include "core/geometry/interpolate.h"
 #include "io/points/point_file.h"
 #include "io/read_volume.h"
@@ -119,6 +120,20 @@ double Case::mean_dice(const Volume& field) const {
   return sum / present;
 }
 
+double Case::roughness(const Volume& field) const {
+  const Int3 size = field.grid.size;
+  const auto shift_at = [&](Int3 at) { return field.as<Float3>()[offset_of(at, size)]; };
+  const Mat3<float> index_from_physical = field.grid.index_from_physical().linear.as<float>();
+  double voxels = 0, sum = 0, squares = 0;
+  for (std::int64_t index = 0; index < count(size); ++index) {
+    if (fixed_labels_.as<std::uint16_t>()[index] == 0) continue;
+    const Mat3<float> gradient = displacement_gradient(shift_at, voxel_at(index, size), size, index_from_physical);
+    const double logarithm = std::log(greater((Mat3<float>{} + gradient).determinant(), 1e-3F));
+    ++voxels, sum += logarithm, squares += squared(logarithm);
+  }
+  return std::sqrt(squares / voxels - squared(sum / voxels));
+}
+
 Score Case::score(const Registration& result) const {
   const std::string measure = column("measure");
   const bool matched = result.verdict.matched();
@@ -126,7 +141,15 @@ Score Case::score(const Registration& result) const {
   const double target = std::stod(column("target"));
   if (measure == "dice") {
     const double dice = mean_dice(result.field);
-    return {dice, std::log((1 - dice) / (1 - target)), matched && dice >= target, dice < 0.7 * target, result.verdict};
+    const double rough = roughness(result.field);
+    const double excess =
+        column("most_rough").empty() ? 0 : greater(0.0, std::log(rough / std::stod(column("most_rough"))));
+    return {dice,
+            std::log((1 - dice) / (1 - target)) + excess / 4,
+            matched && dice >= target && excess == 0,
+            dice < 0.7 * target,
+            result.verdict,
+            rough};
   }
   const double error = landmark_error(result.field);
   return {error, std::log(error / target), (matched || measure == "harm") && error <= target,

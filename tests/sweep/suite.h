@@ -16,6 +16,8 @@ struct Score {
   bool met = false;
   bool is_far_off = false;  ///< Always so for unrelated volumes.
   Verdict verdict{};
+  /// The standard deviation of the log Jacobian inside the labels, if there are any.
+  double roughness = 0;
 
   bool is_wrong() const { return is_far_off && verdict.matched(); }
 };
@@ -34,6 +36,7 @@ class Case {
  private:
   void read_options(const std::filesystem::path& folder);
   double landmark_error(const Volume& field) const;
+  double roughness(const Volume& field) const;
   double mean_dice(const Volume& field) const;
 
   Row row_;

@@ -66,7 +66,10 @@ struct Line {
 };
 
 std::string marked(const Score& score) {
-  return fmt::format("{:.4f}{}", score.figure, score.is_wrong() ? " WRONG" : score.met ? "" : " missed");
+  return fmt::format("{:.4f}{}{}", score.figure, score.roughness > 0 ? fmt::format("/{:.2f}", score.roughness) : "",
+                     score.is_wrong() ? " WRONG"
+                     : score.met      ? ""
+                                      : " missed");
 }
 
 std::string failed_checks(const Verdict& verdict) {
@@ -114,7 +117,7 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
     if (!fields.empty())
       io::write_volume(fmt::format("{}/{}-{}.nrrd", fields, pair.column("case"), trial), result.field);
     if (!trials[trial].empty()) return;
-    fmt::print("{:<30}{:<15} target {:<7}{:>7.0f} ms  stiffness {:.2f}, detail_weight {:.2f} {:<10}{}\n",
+    fmt::print("{:<30}{:<19} target {:<7}{:>7.0f} ms  stiffness {:.2f}, detail_weight {:.2f} {:<10}{}\n",
                pair.column("case"), marked(line.scores[trial]), pair.column("target"), ms,
                result.decisions.stiffness.most, result.decisions.detail_weight,
                result.decisions.precision_fit ? "precise" : "",
@@ -189,15 +192,16 @@ void write_table(const std::string& path, const std::vector<std::string>& trials
 
 void write_signs(const Options& options, const std::vector<Line>& lines) {
   auto file = fmt::output_file(options.signs);
-  file.print("suite\tcase\trelated\tfound\tsignificance\tcorrelation\tmargin\tturn_degrees\n");
+  file.print("suite\tcase\trelated\tfound\tsignificance\tcorrelation\twith_outlines\tmargin\tturn_degrees\n");
   for (const Line& line : lines) {
     const Score& score = line.scores[0];
     const std::optional<Signs>& signs = score.verdict.signs;
     // A mirror image has a check of its own.
     if (!signs || !std::ranges::all_of(std::span(score.verdict.checks).subspan(1), &Check::passes)) continue;
-    file.print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", options.suites[line.suite], line.pair.column("case"),
-               int(line.pair.column("measure") != "refuse"), int(!score.is_far_off), signs->texture.significance,
-               signs->texture.correlation, signs->margin.value_or(1), signs->turn_degrees);
+    file.print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", options.suites[line.suite], line.pair.column("case"),
+               int(line.pair.column("measure") != "refuse"), int(!score.is_far_off),
+               signs->texture.away_from_outlines.significance, signs->texture.away_from_outlines.correlation,
+               signs->texture.with_outlines.significance, signs->margin.value_or(1), signs->turn_degrees);
   }
 }
 

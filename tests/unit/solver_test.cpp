@@ -45,14 +45,27 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
   const Eigen::VectorXd expected = matrix.llt().solve(force);
 
   Tuning tuning;
-  tuning.damping = kDamping, tuning.equation_smoothing = 0, tuning.sweeps = 100;
-  const HostImage found(solve_update(equations.shared(), field, stiffness, tuning));
+  tuning.equation_smoothing = 0, tuning.sweeps = 100;
+  const HostImage found(solve_update(equations.shared(), field, stiffness, 0, tuning));
   double squares = 0;
   for (const Int3 at : voxels_of(size)) {
     for (int axis = 0; axis < 3; ++axis) squares += squared(found(at, axis) - expected(3 * offset_of(at, size) + axis));
   }
   // Each block's inverse is damped by a thousandth of its trace, which the smooth part of the solution feels most.
   EXPECT_LT(std::sqrt(squares), 0.02 * expected.norm());
+}
+
+TEST_P(SolverTest, TheDilationWeightEvensOutAChangeOfVolumeAndLeavesAShear) {
+  const Int3 size{40, 6, 6};
+  const auto steps_at_crest = [&](int moving_axis) {
+    const Floats wave = tabulate(
+        executor(), size, 3, [&](Int3 at, int axis) { return axis == moving_axis ? std::cos((at.x - 20) / 3.0) : 0; });
+    return HostImage(solve_update(Floats::zeros(executor(), size, NormalEquations::kChannels), wave,
+                                  Floats::zeros(executor(), size), 1, {}))({20, 3, 3}, moving_axis);
+  };
+  // The second central difference of the wave, over a damping of half the weight.
+  EXPECT_NEAR(steps_at_crest(0), -2 * squared(std::sin(1 / 3.0)), 0.01);
+  EXPECT_EQ(steps_at_crest(1), 0);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(SolverTest);

@@ -12,7 +12,9 @@ namespace {
 bool matches(const Signs& signs) { return judge(signs, {}, {}).matched(); }
 
 TEST(Verdict, StrongSignsMakeUpForAWeakOne) {
-  const TextureAgreement faint{.correlation = 0.1, .significance = 2.5}, plain{.correlation = 0.5, .significance = 30};
+  const auto everywhere = [](TextureAgreement agreement) { return Testimony{agreement, agreement}; };
+  const Testimony faint = everywhere({.correlation = 0.1, .significance = 2.5}),
+                  plain = everywhere({.correlation = 0.5, .significance = 30});
   EXPECT_TRUE(matches({.texture = faint, .margin = 2}));
   EXPECT_FALSE(matches({.texture = faint, .margin = 1}));
   EXPECT_FALSE(matches({.texture = faint, .margin = 2, .turn_degrees = 120}));
@@ -28,7 +30,8 @@ TEST(Verdict, NoPoseMakesUpForTextureThatDoesNotAgree) {
 
 TEST(Verdict, AMirrorImageIsNamedWhateverTheScore) {
   for (const double significance : {0.0, 30.0}) {
-    const Verdict verdict = judge({.texture = {.significance = significance}}, {.score = 0.3, .mirrored = 0.8}, {});
+    const Verdict verdict =
+        judge({.texture = {.away_from_outlines = {.significance = significance}}}, {.score = 0.3, .mirrored = 0.8}, {});
     EXPECT_FALSE(verdict.matched());
     EXPECT_FALSE(verdict.checks.back().passes());
     EXPECT_STREQ(verdict.checks.back().name, "margin_over_mirror_image");
@@ -52,7 +55,8 @@ TEST_P(TextureSign, IsMeasuredInTheRegionAlone) {
   const Tiler tiler(executor(), 1 << 30, 0, 0);
   const Pyramid first(tiler, fixed_scan, {}, tuning), second(tiler, moving_scan, {}, tuning);
   const auto correlation_from = [&](int z) {
-    return weigh_texture({first, second, tuning}, {}, fixed.grid.cropped({{0, 0, z}, {kSide, kSide, 20}})).correlation;
+    return weigh_texture({first, second, tuning}, {}, fixed.grid.cropped({{0, 0, z}, {kSide, kSide, 20}}))
+        .away_from_outlines.correlation;
   };
   EXPECT_GT(correlation_from(0), 0.95);
   EXPECT_LT(std::abs(correlation_from(kSide - 20)), 0.1);

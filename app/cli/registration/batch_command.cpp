@@ -18,6 +18,7 @@ class BatchCommand final : public Command {
     arguments.flag("--report", options_.report, "Also write NAME/report.html");
     arguments.flag("--confidence", options_.confidence, "Also write NAME/confidence.nrrd");
     arguments.flag("--uncertainty", options_.uncertainty, "Also write NAME/uncertainty.nrrd");
+    arguments.flag("--uncertainty-axes", options_.uncertainty_axes, "Also write NAME/uncertainty_axes.nrrd");
     arguments.flag("--transform", options_.transform, "Also write NAME/transform.tfm");
     declare_warped_options(arguments, registration_);
     arguments.section("Batch");

@@ -24,6 +24,7 @@ class RegisterCommand final : public Command {
     arguments.path("--confidence", "IMAGE", options_.confidence, "How well each place matched, from 0 to 1");
     arguments.path("--uncertainty", "IMAGE", options_.uncertainty,
                    "The predicted error at each place, in the field's unit");
+    arguments.path("--uncertainty-axes", "IMAGE", options_.uncertainty_axes, "The predicted error along x, y and z");
     arguments.path("--transform", "FILE.tfm", options_.transform, "The rigid or affine part; .dcm for a DICOM object");
     declare_warped_options(arguments, options_);
     declare_registration_options(arguments, options_);
@@ -67,7 +68,7 @@ class RegisterCommand final : public Command {
     };
     for (const std::optional<Path>& file :
          {file_of(options_.out), options_.warped, options_.inverse, file_of(options_.confidence), options_.transform,
-          options_.report, file_of(options_.uncertainty)}) {
+          options_.report, file_of(options_.uncertainty), file_of(options_.uncertainty_axes)}) {
       if (file) return *file;
     }
     if (common.json.empty())

@@ -5,6 +5,8 @@ namespace volmatch::app {
 void declare_registration_options(Arguments& arguments, api::RegistrationOptions& options) {
   arguments.section("Registration");
   arguments.number("--smoothness", "X", options.smoothness, kSmoothnessLimits, "2 is twice as stiff as the default, 1");
+  arguments.number("--resolution", "L", options.resolution, kSpacingLimits,
+                   "The shortest wavelength to keep, in the fixed volume's unit");
   arguments.choice("--model", options.model, kModelNames, "Where to stop");
   arguments.path("--initial", "TRANSFORM", options.initial, "Start from this linear transform or field");
   arguments.number("--max-shift", "D", options.max_shift, kMaxShiftLimits,

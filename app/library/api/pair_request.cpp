@@ -16,6 +16,11 @@ PairRequest PairRequest::of(const api::RegistrationOptions& given, const JobOpti
   settings.smoothness = float(kSmoothnessLimits.checked(given.smoothness, Setting::kSmoothness));
   settings.step = kStepLimits.checked(given.step, Setting::kStep);
   if (given.max_shift) settings.max_shift = kMaxShiftLimits.checked(*given.max_shift, Setting::kMaxShift);
+  if (given.resolution) {
+    settings.resolution = kSpacingLimits.checked(*given.resolution, Setting::kResolution);
+    if (settings.model != Model::kDeformable)
+      throw UsageError(Setting::kResolution, " is that of a field, and a linear model has none");
+  }
   if (given.template_) settings.patch = from_public(*given.template_, client.option("template"));
   if (given.search) settings.search = from_public(*given.search, client.option("search"));
   if (given.initial) {

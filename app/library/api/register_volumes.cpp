@@ -23,7 +23,9 @@ struct PublicOutput {
 constexpr PublicOutput kPublicOutputs[] = {
     {GridOutput::kField, "`out`", &api::RegistrationOptions::out, &PairFiles::field},
     {GridOutput::kConfidence, "`confidence`", &api::RegistrationOptions::confidence, &PairFiles::confidence},
-    {GridOutput::kUncertainty, "`uncertainty`", &api::RegistrationOptions::uncertainty, &PairFiles::uncertainty}};
+    {GridOutput::kUncertainty, "`uncertainty`", &api::RegistrationOptions::uncertainty, &PairFiles::uncertainty},
+    {GridOutput::kUncertaintyAxes, "`uncertainty_axes`", &api::RegistrationOptions::uncertainty_axes,
+     &PairFiles::uncertainty_axes}};
 
 /// That of an output comes first, since only an input can be on another.
 std::optional<int> gpu_among(const api::Volume& fixed, const api::Volume& moving,

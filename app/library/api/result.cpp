@@ -41,6 +41,7 @@ api::Result take_result_of(PairJob& job, HeldField elsewhere, JobOptions options
       found.field.memory.size() > 0 ? HeldField::of(shared(std::move(found.field))) : std::move(elsewhere)};
   if (found.confidence) data.confidence = shared(std::move(*found.confidence));
   if (found.uncertainty) data.uncertainty = shared(std::move(*found.uncertainty));
+  if (found.uncertainty_axes) data.uncertainty_axes = shared(std::move(*found.uncertainty_axes));
   HeldTransform map{.name = "the result",
                     .parts = {{found.linear, job.output_grid().unit}},
                     .fixed = job.output_grid(),
@@ -86,6 +87,10 @@ std::optional<Image> Result::confidence() const {
 
 std::optional<Image> Result::uncertainty() const {
   return data_->uncertainty ? std::optional(to_public(data_->uncertainty)) : std::nullopt;
+}
+
+std::optional<Image> Result::uncertainty_axes() const {
+  return data_->uncertainty_axes ? std::optional(to_public(data_->uncertainty_axes)) : std::nullopt;
 }
 
 Image Result::warp(const Volume& image, const WarpOptions& options) const {

@@ -18,7 +18,7 @@ struct api::ResultData {
   /// A linear model has one too.
   HeldField field;
   /// Null unless they are in memory.
-  std::shared_ptr<const volmatch::Volume> confidence{}, uncertainty{};
+  std::shared_ptr<const volmatch::Volume> confidence{}, uncertainty{}, uncertainty_axes{};
 };
 
 inline std::shared_ptr<const api::TransformData> shared(HeldTransform&& transform) {

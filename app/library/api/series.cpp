@@ -21,20 +21,22 @@ struct BatchOutput {
   const char* name;
 };
 
-constexpr BatchOutput kBatchOutputs[] = {{&api::BatchOptions::warped, &PairFiles::warped, "warped.nrrd"},
-                                         {&api::BatchOptions::inverse, &PairFiles::inverse, "inverse.nrrd"},
-                                         {&api::BatchOptions::report, &PairFiles::report, "report.html"},
-                                         {&api::BatchOptions::confidence, &PairFiles::confidence, "confidence.nrrd"},
-                                         {&api::BatchOptions::uncertainty, &PairFiles::uncertainty, "uncertainty.nrrd"},
-                                         {&api::BatchOptions::transform, &PairFiles::transform, kLinearTransformName}};
+constexpr BatchOutput kBatchOutputs[] = {
+    {&api::BatchOptions::warped, &PairFiles::warped, "warped.nrrd"},
+    {&api::BatchOptions::inverse, &PairFiles::inverse, "inverse.nrrd"},
+    {&api::BatchOptions::report, &PairFiles::report, "report.html"},
+    {&api::BatchOptions::confidence, &PairFiles::confidence, "confidence.nrrd"},
+    {&api::BatchOptions::uncertainty, &PairFiles::uncertainty, "uncertainty.nrrd"},
+    {&api::BatchOptions::uncertainty_axes, &PairFiles::uncertainty_axes, "uncertainty_axes.nrrd"},
+    {&api::BatchOptions::transform, &PairFiles::transform, kLinearTransformName}};
 
 void refuse_options_of_one_pair(const api::RegistrationOptions& given) {
   const auto is_a_place = [](const api::Destination& destination) {
     return !std::holds_alternative<api::Nowhere>(destination) && !std::holds_alternative<api::InMemory>(destination);
   };
   if (given.region) throw UsageError(Setting::kRegion, " is for one pair, and not for a series or a batch");
-  if (is_a_place(given.out) || is_a_place(given.confidence) || is_a_place(given.uncertainty) || given.report ||
-      given.warped || given.inverse || given.transform) {
+  if (is_a_place(given.out) || is_a_place(given.confidence) || is_a_place(given.uncertainty) ||
+      is_a_place(given.uncertainty_axes) || given.report || given.warped || given.inverse || given.transform) {
     throw UsageError("a series or a batch has many results, so no output can be one file or one array");
   }
 }
@@ -71,6 +73,7 @@ api::SeriesResult register_frames(const api::Volume& series, const api::SeriesOp
   if (given.model == api::Model::kDeformable) kept.push_back(GridOutput::kField);
   if (std::holds_alternative<api::InMemory>(given.confidence)) kept.push_back(GridOutput::kConfidence);
   if (std::holds_alternative<api::InMemory>(given.uncertainty)) kept.push_back(GridOutput::kUncertainty);
+  if (std::holds_alternative<api::InMemory>(given.uncertainty_axes)) kept.push_back(GridOutput::kUncertaintyAxes);
 
   BatchJob job(std::move(request), options, kept);
   job.series()->read();

@@ -19,9 +19,9 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 /// The device and the threads are left out, since they change no byte.
 std::string describe_options(const BatchRequest& options, const JobOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, max_shift, is_near_start, terms, force, smoothness, patch, search, region,
-               step, with_field, with_confidence, with_uncertainty, with_dense_field, memory_limit, tuning, bricks] =
-      options.settings;
+  const auto& [model, initial, initial_field, max_shift, is_near_start, terms, force, smoothness, resolution, patch,
+               search, region, step, with_field, with_confidence, with_uncertainty, with_uncertainty_axes,
+               with_dense_field, memory_limit, tuning, bricks] = options.settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
@@ -31,6 +31,7 @@ std::string describe_options(const BatchRequest& options, const JobOptions& comm
   if (region)
     text += fmt::format(" in {} {}", text_of(std::optional(region->first)), text_of(std::optional(region->size)));
   if (max_shift) text += fmt::format(" within {}", *max_shift);
+  if (resolution) text += fmt::format(" resolving {}", *resolution);
   if (force) text += " forced";
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
@@ -38,11 +39,7 @@ std::string describe_options(const BatchRequest& options, const JobOptions& comm
   }
   if (!options.files.warped.empty())
     text += fmt::format(" {} {}", int(options.warped.interpolation), options.warped.background.value_or(NAN));
-  for (const auto output : PairFiles::kOutputs) {
-    const Path& file = options.files.*output;
-    // A line for an uncertainty that is not asked for would void the records that were written without that option.
-    if (output != &PairFiles::uncertainty || !file.empty()) text += "\n" + file.string();
-  }
+  for (const Path& file : options.files.outputs()) text += "\n" + file.string();
   return text;
 }
 

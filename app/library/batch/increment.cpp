@@ -38,6 +38,7 @@ Increment::Increment(std::unique_ptr<PairSource> pair, const RegistrationSetting
                      .max_shift = settings.max_shift,
                      .force = settings.force,
                      .smoothness = settings.smoothness,
+                     .resolution = settings.resolution,
                      .patch = settings.patch,
                      .search = settings.search,
                      .step = settings.step,

@@ -95,7 +95,8 @@ Volume mean_frame(Executor& executor, const std::vector<const Volume*>& frames, 
   require_host_memory(grid.voxels() * (is_deformable ? 48 : 20), "the mean of the frames");
   settings.step = 1;
   settings.with_field = is_deformable;
-  settings.with_confidence = settings.with_uncertainty = settings.with_dense_field = false;
+  settings.with_confidence = settings.with_uncertainty = settings.with_uncertainty_axes = settings.with_dense_field =
+      false;
   const Workspace workspace(executor, settings.memory_limit);
   // Linear interpolation, twice, would make the mean less sharp than the frames.
   const WarpOptions sharply{.interpolation = Interpolation::kCubic, .repeats_faces = true};

@@ -24,23 +24,22 @@ std::string score_in_words(const Json& summary) {
 }
 
 Json describe_signs(const Signs& signs) {
-  return {{"texture_correlation", signs.texture.correlation},
-          {"texture_significance", signs.texture.significance},
+  return {{"texture_correlation", signs.texture.away_from_outlines.correlation},
+          {"texture_significance", signs.texture.away_from_outlines.significance},
+          {"significance_with_outlines", signs.texture.with_outlines.significance},
           {"margin_over_other_poses", signs.margin ? Json(*signs.margin) : Json()},
           {"turn_degrees", signs.turn_degrees}};
 }
 
-/// It names its source, since only the measured noise gives a figure that is fit to quote.
 std::string uncertainty_in_words(const Json& summary) {
   if (summary.at("uncertainty").is_null()) return "unknown";
-  const Json& decisions = summary.at("decisions");
-  const double typical = summary.at("uncertainty");
-  const bool is_from_noise = decisions.at("precision_fit") == true && decisions.at("written") == "fit";
-  const char* source = typical == 0                          ? ""
-                       : summary.at("model") != "deformable" ? ", as an upper bound"
-                       : is_from_noise                       ? ", from the measured noise"
-                                                             : ", roughly, from the local similarity";
-  return fmt::format("typically {:.2g} {}{}", typical, text_of(summary.at("unit")), source);
+  std::string words =
+      fmt::format("typically {:.2g} {}", summary.at("uncertainty").get<double>(), text_of(summary.at("unit")));
+  if (const Json direction = summary.value("unmeasured_direction", Json()); !direction.is_null()) {
+    words += fmt::format(". The images do not show the motion along ({:.2f})",
+                         fmt::join(direction.get<std::vector<double>>(), ", "));
+  }
+  return words;
 }
 
 std::string resolution_in_words(const Json& summary) {
@@ -102,6 +101,10 @@ std::vector<Message> warnings_of(const Report& report, const RegistrationSetting
     warnings.emplace_back("the pose of ", files.moving.filename().string(), " stopped at ", Setting::kMaxShift,
                           ", and the best one may lie further");
   }
+  if (settings.resolution && report.resolution && *report.resolution > 1.01 * *settings.resolution) {
+    warnings.emplace_back(Setting::kResolution, fmt::format(" is finer than the voxels of {} allow, so it is {:.3g}",
+                                                            files.moving.filename().string(), *report.resolution));
+  }
   return warnings;
 }
 
@@ -131,8 +134,8 @@ report::Facts findings_of(const Json& summary) {
           {"Displacement", fmt::format("{:.3g} to {:.3g} {}, mean {:.3g}", figure(summary, "displacement", "min"),
                                        figure(summary, "displacement", "max"), text_of(summary.at("unit")),
                                        figure(summary, "displacement", "mean"))},
-          {"Jacobian",
-           fmt::format("{:.3f} to {:.3f}", figure(summary, "jacobian", "min"), figure(summary, "jacobian", "max"))}};
+          {"Jacobian", fmt::format("{:.3f} to {:.3f}, SDlogJ {:.3f}", figure(summary, "jacobian", "min"),
+                                   figure(summary, "jacobian", "max"), figure(summary, "jacobian", "sd_log"))}};
 }
 
 report::ReportText report_text(const Json& summary) {

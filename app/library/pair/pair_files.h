@@ -10,12 +10,12 @@ namespace volmatch {
 
 struct PairFiles {
   Path fixed, moving, fixed_mask, moving_mask, initial;
-  Path field, warped, inverse, confidence, transform, report, uncertainty;
+  Path field, warped, inverse, confidence, transform, report, uncertainty, uncertainty_axes;
 
   /// A batch's checksums follow this order, and its increments take the first for the field.
-  static constexpr std::array kOutputs{&PairFiles::field,      &PairFiles::warped,    &PairFiles::inverse,
-                                       &PairFiles::confidence, &PairFiles::transform, &PairFiles::report,
-                                       &PairFiles::uncertainty};
+  static constexpr std::array kOutputs{&PairFiles::field,       &PairFiles::warped,          &PairFiles::inverse,
+                                       &PairFiles::confidence,  &PairFiles::transform,       &PairFiles::report,
+                                       &PairFiles::uncertainty, &PairFiles::uncertainty_axes};
 
   std::vector<Path> inputs() const { return {fixed, moving, fixed_mask, moving_mask, initial}; }
   std::vector<Path> outputs() const {

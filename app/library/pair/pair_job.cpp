@@ -22,6 +22,11 @@ struct GridOutputKind {
   bool RegistrationSettings::*is_held;
   VolumeSink* Sinks::*sink;
   const Volume& (*volume)(const Registration&);
+
+  /// With names, three components are not taken for a displacement.
+  io::Quantity described() const {
+    return output == GridOutput::kUncertaintyAxes ? io::Quantity{quantity, {"x", "y", "z"}} : io::Quantity{quantity};
+  }
 };
 
 /// In the order of GridOutput.
@@ -31,7 +36,10 @@ constexpr GridOutputKind kGridOutputs[] = {
     {"confidence", GridOutput::kConfidence, &PairFiles::confidence, &RegistrationSettings::with_confidence,
      &Sinks::confidence, [](const Registration& result) -> const Volume& { return *result.confidence; }},
     {"uncertainty", GridOutput::kUncertainty, &PairFiles::uncertainty, &RegistrationSettings::with_uncertainty,
-     &Sinks::uncertainty, [](const Registration& result) -> const Volume& { return *result.uncertainty; }}};
+     &Sinks::uncertainty, [](const Registration& result) -> const Volume& { return *result.uncertainty; }},
+    {"uncertainty_axes", GridOutput::kUncertaintyAxes, &PairFiles::uncertainty_axes,
+     &RegistrationSettings::with_uncertainty_axes, &Sinks::uncertainty_axes,
+     [](const Registration& result) -> const Volume& { return *result.uncertainty_axes; }}};
 
 /// A file is written fastest in one pass. But a large pair is to take no more memory than a small one.
 std::int64_t most_held_output_bytes(const JobOptions& options, bool is_large) {
@@ -92,7 +100,7 @@ void PairJob::send(GridOutput output, VolumeSink& sink) {
 }
 
 bool PairJob::is_needed_whole(GridOutput output) const {
-  return (!files_.report.empty() && output != GridOutput::kUncertainty) ||
+  return (!files_.report.empty() && output <= GridOutput::kConfidence) ||
          (output == GridOutput::kField && settings_.with_dense_field && settings_.step == 1);
 }
 
@@ -113,7 +121,7 @@ void PairJob::check_outputs() const {
   if (!files_.field.empty()) io::check_volume_output(files_.field, grid, dicom_pair());
   if (!files_.warped.empty())
     io::check_series_output(files_.warped, output_grid_, source_->headers().moving.header().type);
-  for (const Path& file : {files_.confidence, files_.uncertainty}) {
+  for (const Path& file : {files_.confidence, files_.uncertainty, files_.uncertainty_axes}) {
     if (!file.empty()) io::check_series_output(file, grid, PixelType::kFloat32);
   }
   if (!files_.transform.empty()) io::check_transform_output(files_.transform, dicom_pair());
@@ -185,7 +193,7 @@ void PairJob::open_streamed_files() {
     const Path& file = files_.*kind.file;
     if (file.empty() || settings_.*kind.is_held) continue;
     streamed_files_.push_back(io::create_volume(file, field_grid(), components_of(kind.output),
-                                                options_.writing({kind.quantity}, dicom_pair())));
+                                                options_.writing(kind.described(), dicom_pair())));
     sinks_.*kind.sink = streamed_files_.back().get();
   }
 }
@@ -234,8 +242,8 @@ void PairJob::write() {
 
 void PairJob::write_volumes() {
   std::vector<io::OutputTask> tasks;
-  const auto add = [&](const Path& file, const Volume& volume, const char* quantity, bool is_inverse = false) {
-    const io::WriteOptions writing = options_.writing({quantity}, dicom_pair(is_inverse));
+  const auto add = [&](const Path& file, const Volume& volume, const io::Quantity& quantity, bool is_inverse = false) {
+    const io::WriteOptions writing = options_.writing(quantity, dicom_pair(is_inverse));
     tasks.push_back({file, [&, writing] { io::write_volume(file, volume, writing); }});
   };
   auto streamed = streamed_files_.begin();
@@ -243,13 +251,13 @@ void PairJob::write_volumes() {
     const Path& file = files_.*kind.file;
     if (file.empty()) continue;
     if (settings_.*kind.is_held) {
-      add(file, kind.volume(result_), kind.quantity);
+      add(file, kind.volume(result_), kind.described());
     } else {
       tasks.push_back({file, std::bind_front(&io::FileSink::commit, streamed++->get())});
     }
   }
-  if (!files_.warped.empty()) add(files_.warped, warped_, "");
-  if (!files_.inverse.empty()) add(files_.inverse, inverted_.field, "", /*is_inverse=*/true);
+  if (!files_.warped.empty()) add(files_.warped, warped_, {});
+  if (!files_.inverse.empty()) add(files_.inverse, inverted_.field, {}, /*is_inverse=*/true);
   io::write_side_by_side(tasks);
 }
 
@@ -264,8 +272,8 @@ std::vector<HostMemory> PairJob::take_memory() {
   std::vector<HostMemory> blocks;
   RegistrationInputs& inputs = source_->inputs();
   for (Volume* volume : {&inputs.fixed, &inputs.moving, &result_.field}) blocks.push_back(std::move(volume->memory));
-  for (std::optional<Volume>* volume :
-       {&inputs.fixed_mask, &inputs.moving_mask, &result_.confidence, &result_.uncertainty}) {
+  for (std::optional<Volume>* volume : {&inputs.fixed_mask, &inputs.moving_mask, &result_.confidence,
+                                        &result_.uncertainty, &result_.uncertainty_axes}) {
     if (*volume) blocks.push_back(std::move((*volume)->memory));
   }
   return blocks;
@@ -281,10 +289,12 @@ Json PairJob::summary() const {
       {"moving", files_.moving.string()},
       {"unit", fixed_grid_.unit.name()},
       {"uncertainty", to_json(result_.typical_uncertainty)},
+      {"unmeasured_direction", result_.unmeasured_direction ? to_json(*result_.unmeasured_direction) : Json()},
       {"resolution", to_json(result_.resolution)},
       {"displacement",
        {{"min", field.shortest}, {"mean", field.length_sum / double(measured.voxels())}, {"max", field.longest}}},
-      {"jacobian", {{"min", field.least_jacobian}, {"max", field.greatest_jacobian}}},
+      {"jacobian",
+       {{"min", field.least_jacobian}, {"max", field.greatest_jacobian}, {"sd_log", result_.log_jacobian_deviation}}},
       {"pose", {{"rotation_degrees", to_json(pose.rotation_degrees)}, {"translation", to_json(pose.translation)}}},
       {"model", kModelNames[int(settings_.model)]},
       {"smoothness", settings_.smoothness},

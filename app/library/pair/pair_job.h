@@ -12,9 +12,11 @@
 namespace volmatch {
 
 /// The results that lie on the field's grid.
-enum class GridOutput { kField, kConfidence, kUncertainty };
+enum class GridOutput { kField, kConfidence, kUncertainty, kUncertaintyAxes };
 
-inline int components_of(GridOutput output) { return output == GridOutput::kField ? 3 : 1; }
+inline int components_of(GridOutput output) {
+  return output == GridOutput::kField || output == GridOutput::kUncertaintyAxes ? 3 : 1;
+}
 
 class PairJob {
  public:

@@ -44,7 +44,9 @@ void describe_strain(const Strain& strain, const Regions& regions, const StrainO
   summary.set("measure", kStrainMeasureNames[int(options.measure)]);
   summary.set("window", std::int64_t{options.window});
   if (!strain.components.empty()) summary.set("voxels", strain.components[0].count);
+  const double jump_share = double(strain.ramp_voxels) / double(strain.volume.grid.voxels());
   summary.set("jump_voxels", strain.ramp_voxels);
+  summary.set("jump_share", jump_share);
   describe_components(strain.components, options.measure, "strain/", "", call);
   for (std::size_t region = 0; region < lesser(regions.labels.size(), strain.by_region.size()); ++region) {
     const std::vector<Tally>& tallies = strain.by_region[region];
@@ -56,8 +58,26 @@ void describe_strain(const Strain& strain, const Regions& regions, const StrainO
   }
   if (strain.ramp_voxels > 0) {
     call.client().note(
-        fmt::format("{} voxels lie on jumps, and have the strain of the nearer side; {} measures the jumps too",
-                    strain.ramp_voxels, call.client().option("across_jumps")));
+        fmt::format("{} voxels, or {:.2g}% of the volume, lie on jumps, and have the strain of the nearer side; {} "
+                    "measures the jumps too",
+                    strain.ramp_voxels, 100 * jump_share, call.client().option("across_jumps")));
+  }
+}
+
+/// A region's volume changes by the mean of its Jacobian determinant.
+void describe_volumes(const Strain& jacobians, const Regions& regions, ToolCall& call) {
+  const Grid& grid = jacobians.volume.grid;
+  const double voxel = std::abs(grid.physical_from_index.linear.determinant());
+  for (std::size_t region = 0; region < regions.labels.size(); ++region) {
+    const Tally& tally = jacobians.by_region[region][0];
+    if (tally.count == 0) continue;
+    const std::string label = fmt::format("{:.0f}", regions.labels[region]), key = "volume_by_label/" + label + "/";
+    const double before = voxel * double(tally.count), after = before * tally.mean();
+    call.summary().set(key + "fixed", before);
+    call.summary().set(key + "moving", after);
+    call.summary().set(key + "change", tally.mean() - 1);
+    call.client().note(fmt::format("Label {}  volume from {:.6g} to {:.6g} {}^3, a change of {:+.2f}%", label, before,
+                                   after, grid.unit.name(), 100 * (tally.mean() - 1)));
   }
 }
 
@@ -89,7 +109,7 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
   if (holder == nullptr) {
     require_host_memory(input.bytes() +
                             grid.voxels() * ((given.like ? 14 : 2) + (given.returns_image ? 6 : 4) * components) +
-                            (mask ? mask->bytes() + 2 * grid.voxels() : 0),
+                            (mask ? mask->bytes() + 6 * grid.voxels() : 0),
                         "the strain");
   }
   const Transform transform = input.read(holder);
@@ -115,10 +135,17 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
   const Strain strain = measure_strain(workspace, *field, room.volume(), measuring);
   api::Image image = room.finish();
   if (is_expanded_later && given.returns_image) image = to_public(shared(full_tensor(strain.volume)));
+  const bool has_volumes = mask && !strain.by_region.empty();
+  std::optional<Strain> jacobians;
+  if (has_volumes && measuring.measure != StrainMeasure::kJacobian)
+    jacobians =
+        measure_strain(workspace, *field,
+                       {.measure = StrainMeasure::kJacobian, .regions = &regions, .across_jumps = given.across_jumps});
   call.summary().computing_done();
 
   if (!out.empty()) io::write_volume(out, strain.volume, options.writing(quantity_of(measuring.measure)));
   describe_strain(strain, regions, measuring, call);
+  if (has_volumes) describe_volumes(jacobians ? *jacobians : strain, regions, call);
   return {given.returns_image ? std::move(image) : api::Image(), call.summary().finish()};
 }
 

@@ -22,6 +22,7 @@ def register(
     max_shift: float | None = None,
     force: bool = False,
     smoothness: float = 1.0,
+    resolution: float | None = None,
     step: int = 1,
     template: int | Sequence[int] | None = None,
     search: int | Sequence[int] | None = None,
@@ -31,6 +32,7 @@ def register(
     out: Destination = None,
     confidence: Destination = False,
     uncertainty: Destination = False,
+    uncertainty_axes: Destination = False,
     report: FileName | None = None,
     compress: bool = False,
     zarr_version: Literal["0.4", "0.5"] = "0.4",
@@ -51,8 +53,8 @@ def register(
     z1)), the text of --region, or the slices that would index the array, as in `numpy.s_[z0:z1, :, x0:]`.
 
     `out` takes the field in place of a new array. It is a path, an array that takes slices, or a tensor, which may be
-    on a GPU. `confidence` and `uncertainty` are True, or one of those. `progress` gets the share that is done, on
-    another thread.
+    on a GPU. `confidence`, `uncertainty` and `uncertainty_axes` are True, or one of those. `progress` gets the share
+    that is done, on another thread.
 
     Volumes that do not match raise nothing: see `Result.matched`. `force` keeps their fit.
     """
@@ -60,7 +62,7 @@ def register(
     pair = inputs.add(fixed, "fixed"), inputs.add(moving, "moving")
     xyz = XyzEnds(inputs.xyz_shape("fixed"), inputs.xyz_shape("moving"))
     found = _core.register(*pair, registration_keywords(keywords, inputs, xyz))
-    return Result(found, xyz, out, confidence, uncertainty)
+    return Result(found, xyz, out, confidence, uncertainty, uncertainty_axes)
 
 
 def match(
@@ -108,7 +110,7 @@ def registration_keywords(given: dict[str, Any], inputs: Inputs, xyz: XyzEnds) -
     }
     start = _start_of(given.get("initial"), inputs)
     keywords["initial"] = start._held if isinstance(start, Transform) else start
-    outputs = {name: given.get(name) for name in ("out", "confidence", "uncertainty")}
+    outputs = {name: given.get(name) for name in ("out", "confidence", "uncertainty", "uncertainty_axes")}
     if outputs["out"] is None:
         outputs["out"] = True
     lent_start = start._field_array if isinstance(start, Transform) else None

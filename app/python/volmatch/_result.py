@@ -27,6 +27,8 @@ class Result(Transform):
     """[z, y, x] on the field's grid, or the array that it was written to. None if it was left out or went to a file."""
     uncertainty: Any
     """Likewise."""
+    uncertainty_axes: Any
+    """Likewise, as [z, y, x, 3]: the predicted error along x, y and z."""
 
     def __init__(
         self,
@@ -35,6 +37,7 @@ class Result(Transform):
         out: Destination = None,
         confidence: Destination = None,
         uncertainty: Destination = None,
+        uncertainty_axes: Destination = None,
     ) -> None:
         self._hold(found, xyz)
         self._found = found
@@ -44,6 +47,7 @@ class Result(Transform):
         self.linear = np.array(found.linear())
         self.confidence = confidence if is_array(confidence) else found.confidence()
         self.uncertainty = uncertainty if is_array(uncertainty) else found.uncertainty()
+        self.uncertainty_axes = uncertainty_axes if is_array(uncertainty_axes) else found.uncertainty_axes()
 
     def __repr__(self) -> str:
         return f"<volmatch.Result: {self.summary['verdict']}, similarity {self.summary['similarity']['after']:.3f}>"
@@ -52,7 +56,8 @@ class Result(Transform):
         return self._found.html()
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"maps": [_in_memory(self.confidence), _in_memory(self.uncertainty)]}
+        maps = self.confidence, self.uncertainty, self.uncertainty_axes
+        return super().__getstate__() | {"maps": [_in_memory(each) for each in maps]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Result.__init__(self, _core.Result.restore(*snapshot_in(state)), XyzEnds(*state["xyz"]), None, *state["maps"])

@@ -1,6 +1,7 @@
 // Small steps at every voxel that raise the local correlation. Displacements count voxels, in the midway frame.
 #pragma once
 
+#include "core/compute/central_differences.h"
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
@@ -71,8 +72,8 @@ struct DetailForce {
 /// Follows the smoothed forces, and lets what has built up diffuse. Where that grows steep, it only diffuses, and so
 /// does not fold.
 struct StepDetail {
-  FloatsIn detail, forces;
-  float rate, damping, longest, diffusion, steepest;
+  FloatsIn detail, forces, dilation;
+  float pressure, rate, damping, longest, diffusion, steepest;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -87,7 +88,8 @@ struct StepDetail {
     for (int face = 0; face < 6; ++face) pull += around.steps[face];
     const float freedom = 1 / (1 + squared(around.squared_gradient() / squared(steepest)));
     const Float3 step = forces.vector(at) * (rate / (forces(at, 3) + damping));
-    out.set_vector(at, detail.vector(at) + pull * mix(1.0F / 7, diffusion / 6, freedom) +
+    out.set_vector(at, detail.vector(at) + central_differences(dilation, at) * (pressure / 2) +
+                           pull * mix(1.0F / 7, diffusion / 6, freedom) +
                            step * (freedom * longest / greater(length(step), longest)));
   }
 };

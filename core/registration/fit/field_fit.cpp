@@ -86,9 +86,9 @@ Deformation FieldFit::as_given() const {
 bool FieldFit::refine_precisely() {
   if (plan().precision == PrecisionUse::kNever) return false;
   fit_.deformation = as_given();
-  const PrecisionTrial trial{most_misalignment(), plan().stiffness->most, plan().is_affine_start};
-  fit_.precision = volmatch::refine_precisely(plan().is_exchanged ? clean_images().exchanged() : clean_images(),
-                                              problem_.smoothness, trial, fit_.deformation);
+  const PrecisionTrial trial{most_misalignment(), *plan().stiffness, plan().resolution};
+  fit_.precision = volmatch::refine_precisely(
+      problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial, fit_.deformation);
   if (!fit_.precision && working_.frame == Frame::kFixed) fit_.deformation = {};
   return fit_.precision.has_value();
 }

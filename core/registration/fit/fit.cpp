@@ -25,8 +25,8 @@ Fit fit_linear_model(const Problem& problem, Plan plan, Affine linear) {
     trial.linear = refine(clean, finest, trial.linear);
   });
   Affine& result = fit.deformation.linear;
-  if (refine_linear_precisely(images.without(fit.rings.get()), finest, motion.model(), iterations.precise, result))
-    fit.precision.emplace();
+  fit.precision =
+      refine_linear_precisely(problem.on(images.without(fit.rings.get())), finest, iterations.precise, result);
   result = motion.clamp(result);
   return fit;
 }

@@ -52,6 +52,7 @@ void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose
   const Tuning& tuning = settings.tuning;
   plan.block_levels = block_levels(fixed.size(0), settings);
   plan.may_skip_last_level = true;
+  if (settings.resolution) plan.resolution = *settings.resolution / plan.sampling.spacing;
   plan.detail_level = detail_level(fixed.size(0), tuning);
   plan.linear_iterations = linear_iterations_for(fixed.size(0), settings);
   if (start.field.nodes) {

@@ -35,8 +35,10 @@ class BrickWriter {
       return result;
     };
     const QualityMaps& maps = fitted.assessment.maps;
-    outputs_.write_maps(fitted.tiler, {joined(confidence_, maps.confidence), joined(errors_, maps.errors)}, window,
-                        part_of);
+    outputs_.write_maps(
+        fitted.tiler,
+        {joined(confidence_, maps.confidence), joined(errors_, maps.errors), joined(axis_errors_, maps.axis_errors)},
+        window, part_of);
     return statistics;
   }
 
@@ -44,7 +46,7 @@ class BrickWriter {
   const LargePair& pair_;
   const Outputs& outputs_;
   Grid nodes_;
-  Seams field_, confidence_, errors_;
+  Seams field_, confidence_, errors_, axis_errors_;
 };
 
 }  // namespace

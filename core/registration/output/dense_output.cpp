@@ -139,8 +139,8 @@ void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nod
                        VolumeSink& sink) {
   for (const Box& slab : slabs_of(tiler, part, grid, nodes)) {
     const NodesUnder under(tiler, values, nodes, slab, grid);
-    const Floats sampled =
-        make_image<SampleNodes>(tiler.device(), slab.size, 1, under.stored, slab.first, Float3::all(1));
+    const Floats sampled = make_image<SampleNodesPacked>(tiler.device(), slab.size * Int3{values.channels(), 1, 1}, 1,
+                                                         under.stored, slab.first, values.channels());
     sink.write(slab, [&](void* to) { sampled.download_to(static_cast<float*>(to)); });
   }
 }

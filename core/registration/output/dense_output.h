@@ -24,7 +24,7 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
 std::optional<FieldStatistics> write_field_if_sound(const Tiler& tiler, const NodeField& field, const Grid& grid,
                                                     const Tile& part, VolumeSink* sink);
 
-/// One value a node, on a box of `grid`.
+/// Up to three values a node, on a box of `grid`.
 void write_node_values(const Tiler& tiler, const Floats& values, const Grid& nodes, const Grid& grid, const Box& part,
                        VolumeSink& sink);
 

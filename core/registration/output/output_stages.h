@@ -31,6 +31,19 @@ struct SampleNodes {
   }
 };
 
+/// Likewise, but the channels of a voxel lie together along x, as in a file.
+struct SampleNodesPacked {
+  StoredNodes nodes;
+  Int3 first;
+  int channels;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Int3 voxel{at.x / channels, at.y, at.z};
+    out(at) = interpolate_linear(nodes.place(first + voxel), nodes.size, nodes.values.plane(at.x % channels));
+  }
+};
+
 /// Writes physical displacements, the linear part included, for a box that starts at `first`.
 struct WriteField {
   StoredNodes nodes;
@@ -105,6 +118,7 @@ struct JoinBands {
 };
 
 VM_STAGE(SampleNodes);
+VM_STAGE(SampleNodesPacked);
 VM_STAGE(WriteField);
 VM_STAGE(MeasureField);
 VM_STAGE(JoinBands);

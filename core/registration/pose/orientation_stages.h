@@ -121,7 +121,8 @@ struct MeasureFeatures {
 };
 
 /// The weighted products of two images' features: with each other, and each with itself. Then each cell's part in
-/// them and its square, which give the number of cells that count.
+/// them and its square, which give the number of cells that count. These five come twice: with `flat_weight` for
+/// outlines, and with outlines counted like any place.
 struct CorrelateFeatures {
   FloatsIn first, second;
   float flat_weight;
@@ -134,11 +135,16 @@ struct CorrelateFeatures {
     for (int channel = 0; channel < kOrientationChannels; ++channel)
       sums +=
           Float3{first(at, channel) * second(at, channel), squared(first(at, channel)), squared(second(at, channel))};
-    const float weight = lesser(place_weight(first, at, flat_weight), place_weight(second, at, flat_weight)) *
-                         first(at, kKnownChannel) * second(at, kKnownChannel);
-    out.set_vector(at, sums * weight);
-    out(at, 3) = std::sqrt(sums.y * sums.z) * weight;
-    out(at, 4) = squared(out(at, 3));
+    VM_UNROLL
+    for (int set = 0; set < 2; ++set) {
+      const float of_outlines = set == 0 ? flat_weight : 1;
+      const float weight = lesser(place_weight(first, at, of_outlines), place_weight(second, at, of_outlines)) *
+                           first(at, kKnownChannel) * second(at, kKnownChannel);
+      const float part = std::sqrt(sums.y * sums.z) * weight;
+      out.set_vector(at, sums * weight, 5 * set);
+      out(at, 5 * set + 3) = part;
+      out(at, 5 * set + 4) = squared(part);
+    }
   }
 };
 

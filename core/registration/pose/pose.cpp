@@ -98,7 +98,7 @@ class PoseSearch {
     if (settings_.initial || is_clear(first)) return first;
     // Coarse cells rank a thin part's poses poorly, so more of them climb before a pair is given up.
     const FoundPose second = choose(nearby, with_clamped(climb_best(coarse, tuning_.more_finalists)));
-    return second.merit > tuning_.second_margin * first.merit ? second : first;
+    return second.merit > first.merit ? second : first;
   }
 
  private:
@@ -243,13 +243,10 @@ class PoseSearch {
     const double away = distance(pose, start_);
     if (away == 0) return greater(pose.score, 0.0);
     if (pose.mirrors() || !motion_.allows(oriented(pose.map))) return -1;
-    // Two subjects' headers share no origin, but both views are mostly centred on the same part.
-    const ScoredPose centred{Affine{{}, wide_.whole_extent.middle - start_.map(body().middle)} * start_.map};
-    const double off_centre = lesser(away, distance(pose, centred));
     const double handicap = 1 + tuning_.clearly_better +
                             tuning_.far_better * away / (away + tuning_.other_pose_distance) + turn_handicap(pose) +
                             (pose.scales() && !start_.scales() ? tuning_.scaled_better : 0);
-    return (pose.score - tuning_.off_centre_cost * off_centre / (off_centre + 1)) / handicap;
+    return pose.score / handicap;
   }
 
   const ImagePair& pair_;

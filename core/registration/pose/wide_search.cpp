@@ -34,10 +34,9 @@ Box WideSearch::shifts(const Grid& cells) const {
 }
 
 double WideSearch::cell() const {
-  const double affordable = lesser<double>(
-      1e9 * tuning.most_search_gigasteps,
-      tuning.search_steps_per_voxel *
-          double(std::max({count(part.size(0)), count(whole.size(0)), std::int64_t{tuning.least_search_voxels}})));
+  const double affordable =
+      lesser<double>(1e9 * tuning.most_search_gigasteps,
+                     tuning.search_steps_per_voxel * double(greater(count(part.size(0)), count(whole.size(0)))));
   const double longest_side = greatest(whole.size(0).as<double>() * whole.grid(0).spacing());
   double cell =
       std::max({body_radius() / tuning.most_search_radius, part.spacing(), longest_side / ShiftSearch::kMostSide});
@@ -51,7 +50,7 @@ double WideSearch::cell() const {
 
 std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
   if (!turns) return {{}};
-  const double tolerance = lesser<double>(tuning.turn_tolerance * cell / body_radius(), tuning.most_turn_gap);
+  const double tolerance = lesser(tuning.turn_tolerance * cell / body_radius(), kPi / 4);
   // Subjects lie along the scanner's axes far more often than not.
   std::vector<Mat3<double>> maps = axis_rotations();
   const std::size_t along_axes = maps.size();
@@ -64,13 +63,12 @@ std::vector<Mat3<double>> WideSearch::linear_maps(double cell) const {
     for (const Mat3<double>& turn : even_rotations(turns_within(tolerance))) maps.push_back(turn);
   }
   const std::size_t unscaled = maps.size();
-  maps.reserve(2 * unscaled + 4 * along_axes + unscaled / 16);
-  const double step = tuning.size_step, least_trace = 1 + 2 * std::cos(tuning.scaled_turn_degrees * kPi / 180);
+  maps.reserve(2 * unscaled + 4 * along_axes);
+  const double step = tuning.size_step;
   for (std::size_t index = 0; index < unscaled; ++index) {
     const Mat3<double> turn = maps[index];
     maps.push_back(turn * -1.0);
-    const bool is_slight = turn.x.x + turn.y.y + turn.z.z > least_trace;
-    if (!scales || !(index < along_axes || is_slight)) continue;
+    if (!scales || index >= along_axes) continue;
     for (const double scale : {1 / squared(step), 1 / step, step, squared(step)}) maps.push_back(turn * scale);
   }
   return maps;
@@ -104,7 +102,6 @@ std::vector<std::vector<ScoredPose>> WideSearch::run(const std::vector<float>& f
   const auto tried = std::size_t(clamped(affordable, 1.0, double(maps.size())));
   const std::int64_t room = lesser(part.tiler().buffer_bytes(), part.tiler().working_bytes()) / 4;
   const auto at_once = std::size_t(greater<std::int64_t>(1, room / search.bytes_per_placement()));
-  const std::size_t along_axes = axis_rotations().size();
 
   std::vector<std::vector<ScoredPose>> found(points.size());
   for (std::size_t first = 0; first < tried; first += at_once) {
@@ -115,8 +112,7 @@ std::vector<std::vector<ScoredPose>> WideSearch::run(const std::vector<float>& f
       poses.reserve(tried);
       for (const Mat3<double>& map : batch) {
         const auto [cell, score] = *shift++;
-        poses.push_back({{map, cells.physical_from_index(cell.as<double>()) - map * middle},
-                         double(score) * (poses.size() < along_axes ? tuning.axis_turn_bonus : 1)});
+        poses.push_back({{map, cells.physical_from_index(cell.as<double>()) - map * middle}, double(score)});
       }
     }
   }

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/compute/filters.h"
-#include "core/registration/motion/linear_fit.h"
 #include "core/registration/precision/comparison_stages.h"
 #include "core/registration/precision/lattice_sample.h"
 #include "core/registration/terms/data_term_stages.h"
@@ -95,10 +94,11 @@ bool Comparison::is_close_everywhere(float most_misalignment) const {
                                              squared(tuning.close_shift)))[0] == 0;
 }
 
-Floats Comparison::linearise(const Deformation& deformation, int poolings) {
+Floats Comparison::linearise(const Deformation& deformation, std::span<const std::shared_ptr<const Term>> guides,
+                             const Look& look) {
   Executor& executor = pair_.device();
-  const float floor = pair_.tuning.outlier_variance * noise_variance_;
-  Floats equations, moments, blur_sums;
+  const float floor = noise_variance_;
+  Floats equations, guidance, moments, blur_sums, gradients;
   pass_.run(deformation, [&](PairTile& tile) {
     const Int3 nodes = halved(tile.box.size);
     const Floats warped = presmoothed(tile.warp_cubic(), blur_), fixed = presmoothed(tile.fixed(), -blur_);
@@ -111,13 +111,25 @@ Floats Comparison::linearise(const Deformation& deformation, int poolings) {
                             make_image<BlurTerm>(executor, halved(nodes), BlurTerm::kChannels, fixed, warped, squares,
                                                  gains_for(tile), floor),
                             tile.coarser(2));
+    pair_.tiler().keep_core(gradients, pair_.fixed.size(tile.level() + 2),
+                            make_image<GatherGradients>(executor, halved(nodes), GatherGradients::kChannels, fixed,
+                                                        warped, squares, gains_for(tile), floor),
+                            tile.coarser(2));
     const Floats outliers(executor, nodes);
-    executor.run(nodes, WeighByResidual{squares, floor, own, cells, outliers});
+    executor.run(
+        nodes, WeighByResidual{squares, floor, pair_.tuning.outlier_variance * noise_variance_, own, cells, outliers});
     keep_halved(outliers_, outliers, tile);
-    pair_.tiler().keep_core(equations, pair_.fixed.size(tile.level() + 1 + poolings), pool_equations(own, poolings),
-                            tile.coarser(1 + poolings));
+    keep_halved(equations, own, tile);
+    if (!guides.empty()) keep_halved(guidance, TileEnergy(guides, tile, {}).linearise(), tile);
     keep_halved(moments, cells, tile);
+    if (look) look(tile, own);
   });
+  Executor& store = equations.executor();
+  gradients = smooth(halve(gradients), 1);
+  const Floats filters =
+      make_image<FilterForGradients>(store, gradients.size(), 6, gradients, pair_.tuning.least_gradient_ratio);
+  store.run(equations.size(), FilterGradients{upsample(filters, equations.size()), equations});
+  if (guidance) add_equations(equations, std::move(guidance));
   learn(moments);
   blur_ = lesser(greater(blur_ + fit_blur(sum_channels(blur_sums)), Double3::all(-kMostExtraBlur)),
                  Double3::all(kMostExtraBlur));
@@ -139,7 +151,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
 
   Residuals residuals(windows_);
   noise_variance_ = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
-  is_explained_ = is_noise_ = false;
+  is_explained_ = is_even_ = false;
   if (residuals.values.empty()) return residuals;
   const float at_edges = quantile(residuals.values, 0.5);
   // Whether the median share is below a limit needs no median.
@@ -147,7 +159,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
   for (const auto [residual, variance] : residuals.values)
     balance += std::copysign(variance, tuning.most_unexplained * variance - residual);
   is_explained_ = balance > 0;
-  is_noise_ = is_explained_ && at_edges < tuning.most_edge_excess * residuals.in_quiet;
+  is_even_ = at_edges < tuning.most_edge_excess * residuals.in_quiet;
   noise_variance_ += at_edges;
   return residuals;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registration/precision/wide_gains.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/terms/term.h"
 
 namespace volmatch {
 
@@ -12,21 +12,26 @@ class Comparison {
   /// Takes a first look, with linear sampling.
   Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation);
 
-  /// Whether what a local gain and offset leave unexplained is noise: small beside the structure, and as large in
-  /// quiet places as at edges.
-  bool differs_by_noise_alone() const { return is_noise_; }
+  /// Whether what a local gain and offset leave unexplained is as large in quiet places as at edges, as noise is.
+  bool is_evenly_unexplained() const { return is_even_; }
+  /// Whether it is also small beside the structure.
+  bool differs_by_noise_alone() const { return is_explained_ && is_even_; }
   /// The shift, in voxels, that would leave as much unexplained at edges as the first look did, beyond the noise.
   float misalignment() const { return misalignment_; }
   /// Before any linearisation: whether the structure is explained, and no window is off by much of a voxel.
   bool is_close_everywhere(float most_misalignment) const;
-  /// Two levels above the images, in the store: the share of the voxels that last differed by far more than noise.
+  /// Two levels above the images, in the store: the share of their weight that the last residuals cost the voxels.
   const Floats& outliers() const { return outliers_; }
   /// The usual variance of the residuals, once both images are lightly smoothed.
   float noise_variance() const { return noise_variance_; }
   WideGains gains_for(const Tile& tile) const { return {gains_, tile.box.first / 2}; }
 
-  /// Normal equations for the change of each node, pooled `poolings` times, in the store.
-  Floats linearise(const Deformation& deformation, int poolings = 0);
+  /// Is shown the equations of the nodes of each tile, and may change them.
+  using Look = std::function<void(PairTile&, const Floats&)>;
+  /// The mean NormalEquations of the nodes around each voxel two levels above the images, in the store. They are
+  /// weighted by the inverse of the residuals' variance, and `guides` are added.
+  Floats linearise(const Deformation& deformation, std::span<const std::shared_ptr<const Term>> guides = {},
+                   const Look& look = {});
 
  private:
   struct Residuals;
@@ -40,7 +45,7 @@ class Comparison {
   float misalignment_ = 0;
   Double3 blur_;  ///< The variance of the fixed image's blur, less that of the warped one.
   float noise_variance_ = 0;
-  bool is_explained_ = false, is_noise_ = false;
+  bool is_explained_ = false, is_even_ = false;
 };
 
 }  // namespace volmatch

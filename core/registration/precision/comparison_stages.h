@@ -1,10 +1,12 @@
 // Compares the intensities of two images that differ by little more than noise.
 #pragma once
 
+#include "core/compute/central_differences.h"
 #include "core/compute/stage.h"
 #include "core/registration/precision/wide_gains.h"
 #include "core/registration/terms/cell_residuals.h"
 #include "core/registration/terms/local_statistics.h"
+#include "core/registration/terms/principal_axes.h"
 
 namespace volmatch {
 
@@ -99,16 +101,80 @@ struct BlurTerm {
 /// has no match, as in a crack, has no say.
 struct WeighByResidual {
   FloatsIn squares;
-  float floor;
+  float floor, outlier_floor;
   FloatsOut equations, moments, outliers;
 
   VM_INLINE void operator()(Int3 at) const {
     const float share = inlier_share(squares, at, floor);
     NormalEquations own = NormalEquations::load({equations.data, equations.size}, at) * (share / floor);
     own.store(equations, at);
-    outliers(at) = (1 - share) * moments(at, 0) / 8;
+    outliers(at) = (1 - inlier_share(squares, at, outlier_floor)) * moments(at, 0) / 8;
     VM_UNROLL
     for (int channel = 0; channel < 6; ++channel) moments(at, channel) *= share;
+  }
+};
+
+/// The outer products of the images' mean gradient, and of half their difference. Noise adds alike to both, and texture
+/// that the images share only to the first. From one voxel of each of eight cells.
+struct GatherGradients {
+  static constexpr int kChannels = 12;
+  FloatsIn fixed, warped, squares;
+  WideGains gains;
+  float floor;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 block) const {
+    Symmetric<float> mean{}, difference{};
+    const Float3 fit = gains(block * 2);
+    for (int member = 0; member < 8; ++member) {
+      const Int3 cell = lesser(cell_member(block, member), squares.size - 1), at = cell * 2;
+      const Float3 first = central_differences(fixed, at), second = central_differences(warped, at) * fit.x;
+      if (!is_known(dot(first, second))) continue;
+      const float weight = inlier_share(squares, cell, floor) / floor;
+      mean = mean + Symmetric<float>::outer(first + second) * weight;
+      difference = difference + Symmetric<float>::outer(first - second) * weight;
+    }
+    out.set_vector(block, mean.diagonal, 0), out.set_vector(block, mean.mixed, 3);
+    out.set_vector(block, difference.diagonal, 6), out.set_vector(block, difference.mixed, 9);
+  }
+};
+
+/// From smoothed GatherGradients: Wiener's filter for a gradient, which keeps of each direction the share that is
+/// texture.
+struct FilterForGradients {
+  FloatsIn gradients;
+  float least_ratio;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Symmetric<float> all{gradients.vector(at, 0), gradients.vector(at, 3)},
+        noise{gradients.vector(at, 6), gradients.vector(at, 9)};
+    const PrincipalAxes<float> principal(all);
+    Float3 shares;
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const float power = greater(principal.values[axis], 0.0F) + 1e-20F;
+      shares[axis] =
+          clamped(1 - least_ratio * dot(principal.axes[axis], noise * principal.axes[axis]) / power, 0.0F, 1.0F);
+    }
+    const Symmetric<float> filter = principal.with_values(shares);
+    out.set_vector(at, filter.diagonal, 0), out.set_vector(at, filter.mixed, 3);
+  }
+};
+
+/// Makes the equations, in place, those of filtered gradients. Noise then adds no curvature, which would hold the field
+/// where it is, and a direction without texture has no say.
+struct FilterGradients {
+  FloatsIn filters;
+  FloatsOut equations;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Symmetric<float> filter{filters.vector(at, 0), filters.vector(at, 3)};
+    const NormalEquations own = NormalEquations::load({equations.data, equations.size}, at);
+    const auto column = [&](int axis) { return filter * (own.curvature * (filter * Float3::unit(axis))); };
+    const Float3 x = column(0), y = column(1), z = column(2);
+    NormalEquations{{greater(Float3{x.x, y.y, z.z}, Float3{}), {y.z, z.x, x.y}}, filter * own.force}.store(equations,
+                                                                                                           at);
   }
 };
 
@@ -135,6 +201,27 @@ struct MarkStrays {
   }
 };
 
+/// 1 where the field has yielded, and yet the images still differ by far more than noise.
+struct MarkChangedShape {
+  FloatsIn held, outliers;
+  float least_outliers;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at) = clamped(2 - 4 * held(at), 0.0F, 1.0F) * clamped((outliers(at) - least_outliers) * 10, 0.0F, 1.0F);
+  }
+};
+
+/// Goes from `first` to `second` as `shares` go from 0 to 1.
+struct MixFields {
+  FloatsIn first, second, shares;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out.set_vector(at, mix(first.vector(at), second.vector(at), shares(at))); }
+};
+
 struct SampleLattice {
   FloatsIn image;
   FloatsOut out;
@@ -150,8 +237,13 @@ VM_STAGE(PreciseTerm);
 VM_STAGE(Blur);
 VM_STAGE(MeasureSlopes);
 VM_STAGE(BlurTerm);
+VM_STAGE(GatherGradients);
+VM_STAGE(FilterForGradients);
+VM_STAGE(FilterGradients);
 VM_STAGE(WeighByResidual);
 VM_STAGE(MarkStrays);
+VM_STAGE(MarkChangedShape);
+VM_STAGE(MixFields);
 VM_STAGE(SampleLattice);
 
 }  // namespace volmatch

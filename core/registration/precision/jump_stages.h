@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/registration/precision/gentler_slope.h"
 #include "core/registration/precision/wide_gains.h"
 #include "core/registration/terms/normal_equations.h"
 #include "core/registration/warp/moving_image.h"
@@ -47,23 +48,17 @@ struct ExtendSides {
         sides[side] = field.vector(from);
         VM_UNROLL
         for (int axis = 0; axis < 3; ++axis)
-          sides[side] += gentler_slope(from, Int3::unit(axis)) * float(at[axis] - from[axis]);
+          sides[side] += gentler_slope(field, from, Int3::unit(axis)) * float(at[axis] - from[axis]);
       }
     }
     const bool is_jump = length(sides[1] - sides[0]) > least_jump;
     out.set_vector(at, is_jump ? sides[0] : Float3{}, 0);
     out.set_vector(at, is_jump ? sides[1] : Float3{}, 3);
   }
-
-  VM_INLINE Float3 gentler_slope(Int3 at, Int3 step) const {
-    const Float3 ahead = field.vector_near(at, at + step) - field.vector(at),
-                 behind = field.vector(at) - field.vector_near(at, at - step);
-    return dot(ahead, ahead) < dot(behind, behind) ? ahead : behind;
-  }
 };
 
-/// Writes a vector toward the side that each cell's voxels prefer, as long as half the difference in cost, and what the
-/// field's own cost is above the mean of the sides'. Unlike labels, these can be smoothed.
+/// Writes a vector toward the side that each cell's voxels prefer, as long as half the difference in cost, then what
+/// the field's own cost is above the mean of the sides', and that cost. Unlike labels, these can be smoothed.
 struct VoteForSides {
   FloatsIn fixed;
   MovingImage<false> moving;
@@ -91,28 +86,52 @@ struct VoteForSides {
     }
     out.set_vector(cell, (high - low) * ((costs.x - costs.y) / (2 * length(high - low) + 1e-9F)));
     out(cell, 3) = costs.z - (costs.x + costs.y) / 2;
+    out(cell, 4) = costs.z;
   }
 };
 
-/// Takes the side with the votes, or else the nearer one, unless it costs `margin` more than the field.
-struct TakeSide {
+/// The side with the votes, or else the nearer one. Where the field lies well between the sides, also what taking
+/// that side gains, less `proof` times what the field leaves unexplained.
+struct ChooseSide {
   FloatsIn field, sides, votes, smoothed_votes;
-  float own_share, margin;
-  FloatsOut out;
+  float own_share, proof;
+  FloatsOut gains, out;
 
   static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
+    // Decides where the voxels have no preference, as in a pore.
+    constexpr float kInertia = 0.087F;
     const Float3 low = sides.vector(at, 0), high = sides.vector(at, 3), own = field.vector(at);
     const float jump = length(high - low) + 1e-9F;
     const float toward_high = dot(mix(smoothed_votes.vector(at), votes.vector(at), own_share), high - low) / jump;
-    const float nearer_high = dot(own - (low + high) * 0.5F, high - low) / squared(jump);
-    const bool is_high = toward_high + margin * nearer_high > 0;
-    const float gain = mix(smoothed_votes(at, 3), votes(at, 3), own_share) + (is_high ? toward_high : -toward_high);
-    const bool jumps = !(low == high) && gain > -margin;
-    out.set_vector(at, jumps ? (is_high ? high : low) : own);
+    const bool is_high = toward_high + kInertia * dot(own - (low + high) * 0.5F, high - low) / squared(jump) > 0;
+    const Float3 side = low == high ? own : is_high ? high : low;
+    const float gain = votes(at, 3) + dot(votes.vector(at), high - low) / (is_high ? jump : -jump);
+    gains(at) = length(side - own) > 0.2F * jump ? gain - proof * votes(at, 4) : 0;
+    out.set_vector(at, side);
   }
 };
 
+/// Marks the knots, in place, around which the smoothed gains of ChooseSide are positive.
+struct MarkJumps {
+  FloatsIn gains;
+  float least_gain;
+  FloatsOut jumps;
+
+  VM_INLINE void operator()(Int3 at) const { jumps(at) = gains(at) > least_gain ? 1 : jumps(at); }
+};
+
+struct TakeSide {
+  FloatsIn field, chosen, jumps;
+  FloatsOut out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    out.set_vector(at, jumps(at / 2) > 0 ? chosen.vector(at) : field.vector(at));
+  }
+};
+
+VM_STAGE(ChooseSide);
+VM_STAGE(MarkJumps);
 VM_STAGE(MeasureSteepness);
 VM_STAGE(ExtendSides);
 VM_STAGE(VoteForSides);

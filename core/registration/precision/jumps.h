@@ -5,9 +5,10 @@
 
 namespace volmatch {
 
-/// Where the field is steep, each node takes the motion of one side, if the images prefer that to the ramp. The sides
-/// are read `reach` nodes away, at most 6. Returns whether any ramp is as high as a jump.
+/// Where the field is steep, each node takes the motion of one side, if the images prove that a jump explains them
+/// better than the ramp. The sides are read `reach` nodes away, at most 6. `jumps` is on level 2, and gets a 1 around
+/// each such place. Returns whether it has any.
 bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, int reach,
-                   Deformation& deformation);
+                   Deformation& deformation, const Floats& jumps);
 
 }  // namespace volmatch

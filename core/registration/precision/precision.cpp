@@ -1,66 +1,124 @@
 #include "core/registration/precision/precision.h"
 
 #include "core/registration/motion/linear_fit.h"
-#include "core/registration/precision/choice_stages.h"
 #include "core/registration/precision/comparison.h"
+#include "core/registration/precision/comparison_stages.h"
 #include "core/registration/precision/jumps.h"
-#include "core/registration/precision/model_fit.h"
-#include "core/registration/precision/ripples.h"
+#include "core/registration/precision/smooth_field.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
 
-/// From the sums of WeighMove, whose lengths count nodes of two voxels.
-bool has_converged(const std::vector<double>& sums, int round, const Tuning& tuning) {
-  const double move = 2 * std::sqrt(std::sqrt(sums[2] / sums[0])), error = 2 * sums[3] / sums[0];
-  return move < tuning.converged_precision ||
-         (round > 0 && move < tuning.converged_to_noise * error && move < tuning.most_converged_move);
+/// Shapes that really differ do so at all scales, so even the coarsest part of their field explains much.
+bool has_coarse_gain(const ImagePair& pair, const Deformation& refined) {
+  const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 1).similarity(); };
+  const Deformation coarse{refined.linear, refined.field.on_level(4, pair.fixed)};
+  return similarity(coarse) - similarity({refined.linear}) > pair.tuning.least_coarse_gain;
+}
+
+/// Up to two of the reasons to think that the images show one sample, though they differ by more than noise.
+int signs_of_one_sample(const ImagePair& pair, const PrecisionTrial& trial, const Comparison& comparison,
+                        const Deformation& refined) {
+  if (trial.stiffness.same_modality < 0.5F && !comparison.is_evenly_unexplained()) return 0;
+  const int signs = int(trial.stiffness.most == 1) + int(comparison.is_evenly_unexplained());
+  return signs == 2 ? signs : signs + int(!has_coarse_gain(pair, refined));
+}
+
+/// Compares the images anew for each round, until the field no longer moves.
+SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial, TilePass& pass,
+                             Comparison& comparison, bool may_yield, const Floats& jumps, Deformation& deformation) {
+  const ImagePair& pair = problem.images;
+  const Tuning& tuning = pair.tuning;
+  Floats& nodes = deformation.field.nodes;
+  // Forces prove less between images that differ by more than noise even under the flexible field.
+  const float distrust = greater(1.0F, squared(squared(comparison.misalignment() / tuning.trusted_misalignment)));
+  bool has_jumps = may_yield && sharpen_jumps(pair, pass, comparison, tuning.first_jump_reach, deformation, jumps);
+  SmoothField field(nodes, jumps, tuning);
+  nodes = field.nodes(nodes);
+  for (int round = 0; round < tuning.precise_rounds; ++round) {
+    const double move =
+        field.follow(comparison.linearise(deformation, problem.guides()),
+                     may_yield ? std::optional(distrust) : std::nullopt, trial.resolution, problem.smoothness);
+    nodes = field.nodes(nodes);
+    // The last two rounds fit the sides as they then are.
+    const bool seeks_jumps = (has_jumps || field.needs_nodes()) && round + 2 < tuning.precise_rounds;
+    if (seeks_jumps)
+      has_jumps = sharpen_jumps(pair, pass, comparison, has_jumps ? tuning.jump_reach : tuning.first_jump_reach,
+                                deformation, jumps);
+    if (seeks_jumps && has_jumps) {
+      field.replace(nodes);
+      nodes = field.nodes(nodes);
+    } else if (move < tuning.converged_precision) {
+      break;
+    }
+  }
+  for (int round = 0; round < tuning.fine_rounds && field.needs_nodes(); ++round) {
+    Floats fine;
+    comparison.linearise(deformation, {}, [&](PairTile& tile, const Floats& equations) {
+      pair.tiler().keep_core(fine, nodes.size(), field.follow_nodes(equations, tile.nodes, tile, pair.tiler()),
+                             tile.coarser(1));
+    });
+    nodes = std::move(fine);
+  }
+  return field;
+}
+
+/// For a pair that may or may not show one sample. `loss` is the similarity that the smooth field has less than the
+/// flexible one, and `variance_left` the share of the flexible field's residual that the comparison has not explained.
+bool is_smooth_field_enough(double loss, double yielded, double variance_left, int signs, const Tuning& tuning) {
+  // A field that has yielded widely is no simpler than the flexible one, so it must be better.
+  if (yielded > tuning.most_yielded_share) return loss <= -tuning.chance_gain;
+  // What the flexible field explained beyond the smooth one may have been unequal blur, or content without a partner.
+  // Allowing for those then leaves far less unexplained.
+  return loss <= tuning.chance_gain || variance_left < tuning.most_variance_left * float(signs);
+}
+
+/// On level 2, from 0 to 1: where an organ has changed its shape by more than the smooth field follows. Empty if the
+/// flexible field does no better there.
+Floats mark_changed_shapes(const ImagePair& pair, const SmoothField& field, const Comparison& comparison,
+                           const Deformation& smooth_fit, const Deformation& flexible) {
+  const Floats& held = field.held();
+  Floats changed =
+      widen(widen(make_image<MarkChangedShape>(held.executor(), held.size(), 1, smooth(held, 1),
+                                               smooth(comparison.outliers(), 2), pair.tuning.changed_outliers)));
+  if (sum_channels(changed)[0] == 0) return {};
+  const Floats excess = combine(compare_images(pair, smooth_fit, 0), 1, compare_images(pair, flexible, 0), -1);
+  return weighted_mean(halve(excess), changed) > 0 ? std::move(changed) : Floats{};
 }
 
 }  // namespace
 
-std::optional<Precision> refine_precisely(const ImagePair& pair, float smoothness, const PrecisionTrial& trial,
+std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial,
                                           Deformation& deformation) {
-  const Tuning& tuning = pair.tuning;
+  const ImagePair& pair = problem.images;
   Executor& store = pair.tiler().store();
   TilePass pass(pair, 0, kPrecisionShape, deformation);
   Comparison comparison(pair, pass, deformation);
-  const bool is_close = comparison.misalignment() <= trial.most_misalignment;
-  const bool is_worth_trying = comparison.misalignment() <= tuning.most_tried_misalignment * trial.stiffness ||
-                               trial.is_affine_start || comparison.differs_by_noise_alone();
-  if (!is_close && !is_worth_trying) return {};
+  const bool is_sure = comparison.misalignment() <= trial.most_misalignment || trial.resolution;
+  const int signs = is_sure ? 0 : signs_of_one_sample(pair, trial, comparison, deformation);
+  if (!is_sure && signs == 0) return {};
 
   const float first_variance = comparison.noise_variance();
-  const Floats& refined = deformation.field.nodes;
-  Deformation precise{deformation.linear, {refined.shared()}};
-  FittedField fitted;
-  bool may_jump = true;
-  for (int round = 0; round < tuning.precise_rounds; ++round) {
-    if (may_jump)
-      may_jump =
-          sharpen_jumps(pair, pass, comparison, round == 0 ? tuning.first_jump_reach : tuning.jump_reach, precise);
-    // Their room is needed.
-    fitted = {};
-    const Floats equations = comparison.linearise(precise);
-    // Beside a large volume's spline, the fit would set the peak of memory.
-    if (pass.tiles().size() > 1) pass.release();
-    fitted = fit_models(pair.tiler(), equations, precise.field.nodes, round, smoothness, tuning);
-    const std::vector<double> sums = sum_channels(
-        make_image<WeighMove>(store, refined.size(), 4, equations, precise.field.nodes, fitted.nodes, fitted.variance));
-    precise.field.nodes = fitted.nodes.shared();
-    if (round == 0 && !is_close && !(2 * sums[1] < tuning.most_precision_move * sums[0])) return {};
-    if (has_converged(sums, round, tuning)) break;
-  }
-  // Anatomy that has changed its shape is explained no better by a precise fit.
-  if (!is_close && !trial.is_affine_start && !comparison.differs_by_noise_alone() &&
-      comparison.noise_variance() > tuning.most_variance_left * first_variance)
+  Deformation precise{deformation.linear, {deformation.field.nodes.shared()}};
+  const Floats jumps = Floats::zeros(store, pair.fixed.size(2));
+  const bool may_yield = is_sure || trial.stiffness.most == 1;
+  SmoothField field = fit_smooth_field(problem, trial, pass, comparison, may_yield, jumps, precise);
+  Evidence evidence = field.take_evidence();
+  const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
+  if (!is_sure && !is_smooth_field_enough(similarity(deformation) - similarity(precise),
+                                          1 - weighted_mean(field.held(), evidence.equations),
+                                          comparison.noise_variance() / first_variance, signs, pair.tuning))
     return {};
-  remove_ripples(fitted, smoothness, tuning);
-  const Floats mismatch = upsample(smooth(comparison.outliers(), 2), refined.size());
-  store.run(refined.size(),
-            KeepWhereMismatched{refined, mismatch, tuning.most_outliers, precise.field.nodes, fitted.variance});
+
+  if (const Floats changed = mark_changed_shapes(pair, field, comparison, precise, deformation)) {
+    if (weighted_mean(changed, evidence.equations) > pair.tuning.most_changed_share && !trial.resolution) return {};
+    Floats& nodes = precise.field.nodes;
+    nodes =
+        make_image<MixFields>(store, nodes.size(), 3, nodes, deformation.field.nodes, upsample(changed, nodes.size()));
+  }
   deformation = std::move(precise);
-  return Precision{std::move(fitted.variance), fitted.resolution};
+  return Precision{std::move(evidence), field.resolution()};
 }
 
 bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment) {
@@ -68,13 +126,17 @@ bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& de
   return Comparison(pair, pass, deformation).is_close_everywhere(most_misalignment);
 }
 
-bool refine_linear_precisely(const ImagePair& pair, int level, Model model, int iterations, Affine& linear) {
+std::optional<Precision> refine_linear_precisely(const Problem& problem, int level, int iterations, Affine& linear) {
+  const ImagePair& pair = problem.images;
   TilePass pass(pair, level, kPrecisionShape, {linear});
   Comparison comparison(pair, pass, {linear});
-  if (comparison.misalignment() > pair.tuning.most_misalignment && !comparison.differs_by_noise_alone()) return false;
-  for (int round = 0; round < iterations; ++round)
-    linear = linear * fit_linear(comparison.linearise({linear}, 1), pair.fixed.grid(level + 1), 1, model);
-  return true;
+  if (comparison.misalignment() > pair.tuning.most_misalignment && !comparison.differs_by_noise_alone()) return {};
+  Evidence evidence{.noise_factor = pair.tuning.precise_noise_factor};
+  for (int round = 0; round < iterations; ++round) {
+    evidence.equations = comparison.linearise({linear}, problem.guides());
+    linear = linear * fit_linear(evidence.equations, pair.fixed.grid(level + 1), 1, problem.motion.model());
+  }
+  return Precision{std::move(evidence)};
 }
 
 }  // namespace volmatch

@@ -79,11 +79,11 @@ Floats Pyramid::read(int level, const Box& box) const {
 
 Descriptors Pyramid::describe(const Floats& image, int level, int pooling) const {
   if (pooling == 0) return describe_slab(image, level, {0, image.size().z}).held().shared();
-  return pool(describe_cells(image, tuning_.search_noise_floor * contrast(level)), pooling - 1);
+  return pool(describe_cells(image, tuning_.descriptor_noise_floor * contrast(level)), pooling - 1);
 }
 
 DescriptorSlab Pyramid::describe_slab(const Floats& image, int level, Slices slices) const {
-  return describe_sharply(image, tuning_.refinement_noise_floor * contrast(level), slices);
+  return describe_sharply(image, tuning_.descriptor_noise_floor * contrast(level), slices);
 }
 
 Descriptors Pyramid::descriptors(int level, int pooling) const {

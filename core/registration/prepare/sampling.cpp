@@ -87,7 +87,7 @@ Floats load_shrunk(const Tiler& tiler, const Scan& scan, const Sampling& samplin
 
 Floats load_resampled(const Tiler& tiler, const Scan& scan, const Sampling& sampling, const Box& box,
                       HostMemory& buffer, const Progress& progress) {
-  const Resampling resampling(sampling.shrunk(scan.usable_grid()).size, sampling.stretch, box);
+  const Resampling resampling(sampling.shrunk(scan.usable_grid()).size, sampling.stretch, box, sampling.softening);
   return resampling(load_shrunk(tiler, scan, sampling, resampling.needed(), buffer, progress));
 }
 
@@ -109,7 +109,7 @@ Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling
 
 Sampling Sampling::coarser(int levels) const {
   if (levels == 0) return *this;
-  Sampling result{shrink, stretch * double(1 << levels), 0, lacks_background};
+  Sampling result{shrink, stretch * double(1 << levels), 0, softening, lacks_background};
   // Averaging is quick, but would let fine texture alias. So the last halving is left to the cubic.
   for (int axis = 0; axis < 3; ++axis) {
     for (; result.stretch[axis] >= 3; result.stretch[axis] /= 2) result.shrink[axis] *= 2;
@@ -142,6 +142,7 @@ PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double 
 PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning) {
   PairSampling sampling =
       choose(fixed.usable_grid(), moving.usable_grid(), lesser(fixed.detail(), moving.detail()), tuning);
+  sampling.fixed.softening = sampling.moving.softening = tuning.slice_softening;
   const auto blur_for = [&](const Scan& scan, const Sampling& own) {
     // Averaging has taken the noise out already.
     if (count(own.shrink) >= 4) return 0;

@@ -13,6 +13,7 @@ struct Sampling {
   Int3 shrink = Int3::all(1);
   Double3 stretch = Double3::all(1);
   int blur = 0;                   ///< Passes of smoothing, against heavy noise.
+  float softening = 0;            ///< For the Resampling of thick slices.
   bool lacks_background = false;  ///< Whether the scan's background counts as missing.
 
   Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }

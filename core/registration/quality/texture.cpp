@@ -7,11 +7,10 @@
 
 namespace volmatch {
 
-TextureWitness::TextureWitness(const ImagePair& pair, int level, const Grid& region, Outlines outlines)
+TextureWitness::TextureWitness(const ImagePair& pair, int level, const Grid& region)
     : pair_(pair),
       level_(level),
       cells_(box_under(region, pair.fixed.grid(level + 1))),
-      outlines_(outlines),
       fixed_(features_of(pair.fixed.whole(level), pair.fixed)) {}
 
 Floats TextureWitness::features_of(const Floats& stored, const Pyramid& pyramid) const {
@@ -23,7 +22,7 @@ Floats TextureWitness::features_of(const Floats& stored, const Pyramid& pyramid)
                         cells_);
 }
 
-TextureAgreement TextureWitness::measure(const Deformation& deformation, int coarser) const {
+Testimony TextureWitness::measure(const Deformation& deformation, int coarser) const {
   Deformation smoothed{deformation.linear};
   if (deformation.field.nodes) {
     smoothed.field = deformation.field.on_level(level_ + coarser, pair_.fixed);
@@ -32,11 +31,14 @@ TextureAgreement TextureWitness::measure(const Deformation& deformation, int coa
   // Fibres, layers and a single slice look like outlines throughout, and then all places count alike.
   constexpr float kLeastWeight = 1e-4F;
   const Floats moving = features_of(pair_.warp(smoothed, level_), pair_.moving);
-  const std::vector<double> sums = sum_channels(make_image<CorrelateFeatures>(
-      fixed_.executor(), fixed_.size(), 5, fixed_, moving, outlines_ == Outlines::kCount ? 1.0F : kLeastWeight));
-  if (!(sums[4] > 0)) return {};
-  const double correlation = clamped(sums[0] / std::sqrt(sums[1] * sums[2]), -0.999, 0.999);
-  return {correlation, std::atanh(correlation) * sums[3] / std::sqrt(sums[4])};
+  const std::vector<double> sums =
+      sum_channels(make_image<CorrelateFeatures>(fixed_.executor(), fixed_.size(), 10, fixed_, moving, kLeastWeight));
+  const auto agreement = [](const double* own) {
+    if (!(own[4] > 0)) return TextureAgreement{};
+    const double correlation = clamped(own[0] / std::sqrt(own[1] * own[2]), -0.999, 0.999);
+    return TextureAgreement{correlation, std::atanh(correlation) * own[3] / std::sqrt(own[4])};
+  };
+  return {agreement(sums.data()), agreement(sums.data() + 5)};
 }
 
 }  // namespace volmatch

@@ -11,16 +11,18 @@ struct TextureAgreement {
   double significance = 0;
 };
 
-enum class Outlines { kCount, kAreIgnored };
+struct Testimony {
+  TextureAgreement away_from_outlines{}, with_outlines{};
+};
 
 class TextureWitness {
  public:
   /// Looks at the images of `level`, where the voxels of `region` lie.
-  TextureWitness(const ImagePair& pair, int level, const Grid& region, Outlines outlines);
+  TextureWitness(const ImagePair& pair, int level, const Grid& region);
 
   /// Under the field as it is at a scale of 2^coarser voxels of the witness. A finer one can fit even unrelated
   /// texture.
-  TextureAgreement measure(const Deformation& deformation, int coarser) const;
+  Testimony measure(const Deformation& deformation, int coarser) const;
 
  private:
   Floats features_of(const Floats& stored, const Pyramid& pyramid) const;
@@ -28,7 +30,6 @@ class TextureWitness {
   const ImagePair& pair_;
   int level_;
   Box cells_;
-  Outlines outlines_;
   Floats fixed_;
 };
 

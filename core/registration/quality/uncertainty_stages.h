@@ -1,46 +1,95 @@
-// Predicts the error of each node.
+// The covariance of a fit's error, summed over bands of wavelengths.
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/registration/warp/neighbourhood.h"
+#include "core/registration/terms/principal_axes.h"
 
 namespace volmatch {
 
-/// From smoothed CompareDescriptors. Landmarks on real pairs are off by about what is unexplained over what is.
-struct ErrorFromSimilarity {
-  FloatsIn differences;
-  float scale, least_similarity;
+/// After the NormalEquations: the power of the noise in the forces, and the share of the penalty.
+constexpr int kNoiseChannel = NormalEquations::kChannels, kShareChannel = kNoiseChannel + 1,
+              kEvidenceChannels = kShareChannel + 1;
+
+/// A force that is the mean of `independent` others has kept that share of their power. Errors that are alike over a
+/// wide area show only on coarse grids, so the greatest power so far is carried on.
+struct MeasureNoise {
+  FloatsIn evidence;
+  bool is_first;    ///< Then `evidence` has only the equations.
+  FloatsIn shares;  ///< May be empty.
+  float independent;
   FloatsOut out;
 
-  static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const float similarity = greater(0.0F, differences(at, 1) - differences(at, 0)) / (differences(at, 1) + 1e-6F);
-    out(at) = scale * (1 - similarity) / (similarity + least_similarity);
+    const NormalEquations own = NormalEquations::load(evidence, at);
+    own.store(out, at);
+    out(at, kNoiseChannel) =
+        greater(independent * dot(own.force, own.force), is_first ? 0 : evidence(at, kNoiseChannel));
+    out(at, kShareChannel) = !is_first ? evidence(at, kShareChannel) : shares.data != nullptr ? shares(at) : 1;
   }
 };
 
-/// The noise that a fit has let through, and what it misses where the field bends or jumps.
-struct ErrorFromVariance {
-  FloatsIn variance, field, otherwise;
-  float bend_error, node_length;
-  FloatsOut out;
+/// Waves of about one length.
+struct WaveBand {
+  double density = 0;  ///< How many there are for each voxel of level 2.
+  double penalty = 1;  ///< What the regulariser asks for one.
+};
 
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    const Neighbourhood around(field, at);
-    float bends = 0;
-    VM_UNROLL
-    for (int face = 0; face < 6; face += 2) {
-      const Float3 bend = around.steps[face] + around.steps[face + 1];
-      bends += dot(bend, bend) * float(field.contains(at + face_step(face)) & field.contains(at + face_step(face + 1)));
+/// Adds the covariance of some bands, in place. Of each, the fit lets some noise through and misses some motion.
+struct AddBandErrors {
+  static constexpr int kMostBands = 6;
+  FloatsIn evidence;
+  FloatsIn totals;  ///< The sums of the finest evidence.
+  WaveBand bands[kMostBands];
+  double unseen_share;
+  /// For the map of the whole volume, which nothing regularises: the variance along a direction without texture.
+  double undetermined;
+  FloatsOut covariance;
+
+  VM_INLINE void operator()(Int3 at) const {
+    // Neighbouring windows never agree exactly on the direction of a fibre, which lends it this share of texture.
+    constexpr double kFalseTexture = 2e-4;
+    const Symmetric<double> curvature{evidence.vector(at, 0).as<double>(), evidence.vector(at, 3).as<double>()};
+    const double usual_noise =
+        totals({}, kNoiseChannel) / (double(totals({}, 0) + totals({}, 1) + totals({}, 2)) + 1e-30);
+    const double noise = evidence(at, kNoiseChannel) / (curvature.trace() + 1e-30);
+    const PrincipalAxes<double> principal(curvature);
+    const Double3 firm = greater(principal.values - kFalseTexture * curvature.trace(), Double3{});
+    Double3 variances;
+    for (const WaveBand& band : bands) {
+      const double penalty = band.penalty * evidence(at, kShareChannel);
+      variances +=
+          (firm * noise + unseen_share * usual_noise * penalty) * band.density / ((firm + penalty) * (firm + penalty));
     }
-    const float own = node_length * std::sqrt(variance(at) + squared(bend_error) * bends);
-    out(at) = is_known(own) ? own : otherwise(at);
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (undetermined > 0) variances[axis] = firm[axis] > 0 ? lesser(variances[axis], undetermined) : undetermined;
+    }
+    const Symmetric<double> own = principal.with_values(variances);
+    covariance.set_vector(at, covariance.vector(at, 0) + own.diagonal.as<float>(), 0);
+    covariance.set_vector(at, covariance.vector(at, 3) + own.mixed.as<float>(), 3);
   }
 };
 
-VM_STAGE(ErrorFromSimilarity);
-VM_STAGE(ErrorFromVariance);
+/// The covariance and the standard deviations along the axes of space, and the root of their squares' sum.
+struct ErrorsInSpace {
+  FloatsIn covariance;
+  Mat3<float> unit_along_axes;  ///< Each column has an axis' part in the three displacements.
+  FloatsOut in_space, axes, out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Symmetric<float> own{covariance.vector(at, 0), covariance.vector(at, 3)};
+    VM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      in_space(at, axis) = greater(dot(unit_along_axes[axis], own * unit_along_axes[axis]), 0.0F);
+      in_space(at, 3 + axis) = dot(unit_along_axes[(axis + 1) % 3], own * unit_along_axes[(axis + 2) % 3]);
+      axes(at, axis) = std::sqrt(in_space(at, axis));
+    }
+    out(at) = length(axes.vector(at));
+  }
+};
+
+VM_STAGE(MeasureNoise);
+VM_STAGE(AddBandErrors);
+VM_STAGE(ErrorsInSpace);
 
 }  // namespace volmatch

@@ -19,7 +19,7 @@ int finest_level_within(const ImagePair& pair, const Grid& region, double voxels
 std::string doubts_in_words(const Signs& signs) {
   std::string words =
       fmt::format("Away from outlines their texture correlates by {:.2f}, with a significance of {:.1f}",
-                  signs.texture.correlation, signs.texture.significance);
+                  signs.texture.away_from_outlines.correlation, signs.texture.away_from_outlines.significance);
   if (signs.margin)
     words += fmt::format(", and the pose fits {:.2f} times as well as the best other one", *signs.margin);
   if (turn_share(signs.turn_degrees) > 0.5)
@@ -30,8 +30,10 @@ std::string doubts_in_words(const Signs& signs) {
 }  // namespace
 
 double Signs::score(const Tuning& tuning) const {
-  return tuning.significance_weight * std::log1p(greater(texture.significance, 0.0)) +
-         tuning.correlation_weight * texture.correlation + tuning.margin_weight * std::log(margin.value_or(1)) -
+  return tuning.significance_weight * std::log1p(greater(texture.away_from_outlines.significance, 0.0)) +
+         tuning.correlation_weight * texture.away_from_outlines.correlation +
+         tuning.margin_weight * std::log(margin.value_or(1)) -
+         tuning.outline_weight * std::log1p(greater(texture.with_outlines.significance, 0.0)) -
          tuning.turn_weight * turn_share(turn_degrees) - tuning.least_evidence;
 }
 
@@ -40,10 +42,10 @@ std::optional<double> margin_of(const FoundPose& pose, const Tuning& tuning) {
   return pose.score >= tuning.clearly_right ? std::optional(kMostMargin) : std::nullopt;
 }
 
-TextureAgreement weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region) {
+Testimony weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region) {
   // On the finest level, two subjects share too little, and the fringe of one outline passes for texture.
   const int level = 1 + finest_level_within(pair, region, pair.tuning.most_texture_voxels);
-  return TextureWitness(pair, level, region, Outlines::kAreIgnored).measure(fitted, pair.tuning.verdict_field_level);
+  return TextureWitness(pair, level, region).measure(fitted, pair.tuning.verdict_field_level);
 }
 
 Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
@@ -74,10 +76,10 @@ bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deforma
   // Under a good pose, a field need only do no harm, which shows on a coarser level too.
   const bool is_weak = pose.score < tuning.weak_pose;
   const TextureWitness witness(pair, pair.fixed.first_level_within(tuning.most_texture_voxels) + int(!is_weak),
-                               pair.fixed.grid(0), Outlines::kCount);
+                               pair.fixed.grid(0));
   const double needed_gain = is_weak ? std::pow(*margin, tuning.proof_exponent) : tuning.harmless_share;
-  return witness.measure(fitted, tuning.proof_field_level - int(!is_weak)).correlation >=
-         needed_gain * witness.measure({pose.linear}, 0).correlation;
+  return witness.measure(fitted, tuning.proof_field_level - int(!is_weak)).with_outlines.correlation >=
+         needed_gain * witness.measure({pose.linear}, 0).with_outlines.correlation;
 }
 
 }  // namespace volmatch

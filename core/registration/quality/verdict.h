@@ -11,8 +11,8 @@ namespace volmatch {
 
 /// What the score of a match is made of.
 struct Signs {
-  /// Away from outlines, under a field that is too smooth to have been fitted to it.
-  TextureAgreement texture{};
+  /// Under a field that is too smooth to have been fitted to it.
+  Testimony texture{};
   /// How many times better the pose fits than the best other one. Empty if no pose was sought for what is judged.
   std::optional<double> margin{};
   /// Of the pose, from the start.
@@ -48,7 +48,7 @@ struct Verdict {
 std::optional<double> margin_of(const FoundPose& pose, const Tuning& tuning);
 
 /// The texture sign, where the voxels of `region` lie.
-TextureAgreement weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region);
+Testimony weigh_texture(const ImagePair& pair, const Deformation& fitted, const Grid& region);
 
 /// Sets the signs, the checks and the failure.
 Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning);

@@ -39,7 +39,9 @@ void iterate(const Problem& problem, PairTile& tile, const Stiffness& stiffness,
         executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
         tuning.small_strain, tuning.crushed_determinant, tuning.hardening, roughness,
         tuning.yield_strain * noise_roughening(pair), stiffness.where_rough, stiffness.most);
-    const Floats update = solve_update(std::move(equations), rough, edge_weights, tuning);
+    const float dilation_weight = problem.smoothness * mix(1.0F, tuning.stiff_dilation_share, stiffness.most) *
+                                  (tile.level() > 0 ? tuning.coarse_dilation_weight : tuning.dilation_weight);
+    const Floats update = solve_update(std::move(equations), rough, edge_weights, dilation_weight, tuning);
     const Floats earlier_move = std::exchange(move, Floats(executor, size, 3)), powers(executor, size);
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
                                   tuning.longest_update, tuning.momentum, move, powers);
@@ -112,10 +114,11 @@ double contrast_agreement(const ImagePair& pair, const Deformation& deformation)
   TilePass(pair, 0, {.halo = 4, .granule = 4, .bytes_per_voxel = 16, .slack = 1}, deformation)
       .run(deformation, [&](PairTile& tile) {
         const Floats windows = halve(cell_moments(tile.fixed(), tile.warp()));
-        pair.tiler().keep_core(squares, pair.fixed.size(2),
-                               make_image<SquareCorrelation>(pair.device(), windows.size(), 2, windows,
-                                                             pair.fixed.contrast(0), pair.moving.contrast(0)),
-                               tile.coarser(2));
+        pair.tiler().keep_core(
+            squares, pair.fixed.size(2),
+            make_image<SquareCorrelation>(pair.device(), windows.size(), 2, windows, pair.fixed.contrast(0),
+                                          pair.moving.contrast(0), pair.tuning.chance_correlation),
+            tile.coarser(2));
       });
   const std::vector<double> sums = sum_channels(squares);
   return sums[0] > 0 ? std::abs(sums[1]) / sums[0] : 0;

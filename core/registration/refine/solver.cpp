@@ -4,6 +4,7 @@
 
 #include "core/compute/filters.h"
 #include "core/registration/refine/solver_stages.h"
+#include "core/registration/warp/dilation_stages.h"
 
 namespace volmatch {
 
@@ -13,13 +14,18 @@ Floats high_frequencies(const Floats& field, const Floats& average, const Tuning
   return add_coarse(field, average, -tuning.free_low_frequencies);
 }
 
-Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning) {
+Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, float dilation_weight,
+                    const Tuning& tuning) {
+  // Keeps the block of a node without texture or stiffness invertible.
+  constexpr float kLeastDamping = 0.005F;
   Executor& executor = stiffness.executor();
   const Int3 nodes = stiffness.size();
   equations = smooth_partly(equations, tuning.equation_smoothing);
   Floats update(executor, nodes, 3);
-  const Floats system = make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, regularised,
-                                                   stiffness, tuning.damping, update);
+  const Floats system =
+      make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, regularised, stiffness,
+                                 make_image<MeasureDilation>(executor, nodes, 1, regularised), dilation_weight,
+                                 kLeastDamping + dilation_weight / 2, update);
   equations = {};
   Floats earlier = update.shared();
   float extrapolation = 2;

@@ -12,8 +12,9 @@ Floats wide_average(const Floats& field);
 Floats high_frequencies(const Floats& field, const Floats& average, const Tuning& tuning);
 
 /// The update δ that minimises `equations` + Σ edge_weight · |difference of (`regularised` + δ)|² / 2 over neighbours,
-/// where a edge_weight is the mean of two nodes' `stiffness`. Each node's equations are first mixed with its
-/// neighbours'.
-Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, const Tuning& tuning);
+/// where an edge's weight is the mean of its two nodes' `stiffness`. Each node's equations are first mixed with its
+/// neighbours', and `dilation_weight` adds a damped step against the squared divergence of `regularised`.
+Floats solve_update(Floats equations, const Floats& regularised, const Floats& stiffness, float dilation_weight,
+                    const Tuning& tuning);
 
 }  // namespace volmatch

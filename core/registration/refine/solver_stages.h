@@ -1,6 +1,7 @@
 // The regularised solve for a field's next update. Displacements count nodes.
 #pragma once
 
+#include "core/compute/central_differences.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/terms/local_statistics.h"
@@ -33,10 +34,12 @@ struct WeighStructure {
   }
 };
 
-/// The square of the local correlation, and that with its sign.
+/// The square of the local correlation beyond chance, and that with its sign.
 struct SquareCorrelation {
   FloatsIn moments;
   float fixed_noise, warped_noise;
+  /// Squares up to this count as 0, or the noise between sparse spots would outvote them.
+  float chance;
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
@@ -44,8 +47,9 @@ struct SquareCorrelation {
     const LocalStatistics local(moments, at);
     const float correlation =
         local.covariance / std::sqrt((local.fixed_variance + fixed_noise) * (local.warped_variance + warped_noise));
-    out(at, 0) = squared(correlation);
-    out(at, 1) = correlation * std::fabs(correlation);
+    const float square = greater(squared(correlation) - chance, 0.0F);
+    out(at, 0) = square;
+    out(at, 1) = correlation < 0 ? -square : square;
   }
 };
 
@@ -86,8 +90,8 @@ VM_INLINE float edge_weight(FloatsIn stiffness, Voxel at, int face) {
 /// Stores, as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's
 /// update.
 struct AssembleSystem {
-  FloatsIn equations, field, stiffness;
-  float damping;
+  FloatsIn equations, field, stiffness, dilation;
+  float dilation_weight, damping;
   FloatsOut update, system;
 
   static constexpr int reach() { return 1; }
@@ -99,6 +103,8 @@ struct AssembleSystem {
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
     NormalEquations own = NormalEquations::load(equations, at);
+    // The pressure of the present field pushes, and a damping that bounds its curvature keeps that stable.
+    own.force += central_differences(dilation, at) * (dilation_weight / 2);
     float edge_weights = damping;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) {

@@ -38,6 +38,11 @@ struct RegistrationOptions {
   /// For `warped`.
   Interpolation interpolation = Interpolation::kLinear;
   std::optional<double> background{};
+
+  /// The shortest wavelength to keep, in the fixed volume's unit.
+  std::optional<double> resolution{};
+  /// Three floats a voxel: the predicted error along x, y and z.
+  Destination uncertainty_axes{};
 };
 
 inline constexpr std::int64_t kToTheEnd = INT64_MAX;
@@ -69,6 +74,7 @@ class Result : public Transform {
   /// Empty unless they were asked for InMemory.
   VOLMATCH_EXPORT std::optional<Image> confidence() const;
   VOLMATCH_EXPORT std::optional<Image> uncertainty() const;
+  VOLMATCH_EXPORT std::optional<Image> uncertainty_axes() const;
 
   /// These three are short for the functions of tools.h.
   VOLMATCH_EXPORT Image warp(const Volume& image, const WarpOptions& options = {}) const;

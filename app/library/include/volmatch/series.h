@@ -27,13 +27,15 @@ struct SeriesResult {
 };
 
 /// `volmatch batch` for a 4D volume, with the results in memory. Of the outputs in `options`, the confidence and the
-/// uncertainty may be InMemory, and no other may be set. There is no region. The first frame that fails ends the call.
+/// uncertainties may be InMemory, and no other may be set. There is no region. The first frame that fails ends the
+/// call.
 VOLMATCH_EXPORT SeriesResult register_series(const Volume& series, const SeriesOptions& series_options = {},
                                              const RegistrationOptions& options = {}, const CommonOptions& common = {});
 
 struct BatchOptions : SeriesOptions {
   /// What each pair's folder gets beside the field.
   bool warped = false, inverse = false, report = false, confidence = false, uncertainty = false, transform = false;
+  bool uncertainty_axes = false;
   /// "I/N".
   std::optional<std::string> shard{};
   bool dry_run = false;

@@ -1,0 +1,132 @@
+#include "core/registration/precision/smooth_field.h"
+
+#include <numbers>
+
+#include "core/compute/filters.h"
+#include "core/registration/precision/bending_solver.h"
+#include "core/registration/precision/bending_stages.h"
+#include "core/registration/precision/knot_stages.h"
+#include "core/registration/precision/lattice_sample.h"
+
+namespace volmatch {
+namespace {
+
+/// In voxels.
+constexpr double kKnotSpacing = 4, kNodeSpacing = 2;
+/// What white noise gives as `UsualPlace::noise`.
+constexpr double kWhiteNoise = 0.07;
+/// Forces that are stronger than this multiple of that come from motion that the field has yet to follow.
+constexpr double kMostNoiseExcess = 2;
+
+/// What the equations say at the usual place with texture.
+struct UsualPlace {
+  double curvature;  ///< Along one direction.
+  /// The power of the forces over the curvature. It is higher for noise that is correlated over many voxels.
+  double noise;
+
+  /// From smoothed MeasureForces.
+  explicit UsualPlace(const Floats& forces) {
+    const std::vector<float> sample = sample_lattice(forces);
+    const std::size_t places = sample.size() / 2;
+    std::vector<WeightedValue> curvatures, ratios;
+    for (std::size_t place = 0; place < places; ++place) {
+      const float trace = sample[place], weight = std::sqrt(trace);
+      curvatures.push_back({trace / 3, weight});
+      ratios.push_back({sample[places + place] / (trace + 1e-20F), weight});
+    }
+    curvature = greater(quantile(std::move(curvatures), 0.5), 1e-6F);
+    noise = quantile(std::move(ratios), 0.25);
+  }
+};
+
+/// The bending weight, over the curvature, that leaves 90% of a wave of this length.
+double bending_for(double wavelength) {
+  const double phase = 2 * std::numbers::pi * kKnotSpacing / wavelength;
+  const double interpolated = std::pow(std::cos(phase / 4) * std::cos(phase / 8), 6);
+  return interpolated / 9 / std::pow(2 * std::sin(phase / 2), 4);
+}
+
+}  // namespace
+
+SmoothField::SmoothField(const Floats& nodes, const Floats& jumps, const Tuning& tuning)
+    : jumps_(jumps), tuning_(tuning) {
+  replace(nodes);
+}
+
+void SmoothField::replace(const Floats& nodes) {
+  knots_ = make_image<GatherKnots>(nodes.executor(), jumps_.size(), 3, nodes, jumps_, tuning_.least_jump / 4);
+}
+
+Floats SmoothField::nodes(const Floats& before) const {
+  return make_image<SpreadKnots>(before.executor(), before.size(), 3, knots_, jumps_, before, tuning_.least_jump / 4);
+}
+
+double SmoothField::follow(Floats equations, std::optional<float> distrust, std::optional<double> resolution,
+                           float smoothness) {
+  Executor& store = knots_.executor();
+  const Int3 size = knots_.size();
+  const Floats origin = knots_.shared();
+  const auto forces_left = [&](int passes) {
+    return smooth(make_image<MeasureForces>(store, size, 2, equations, origin, knots_), passes);
+  };
+  const Floats surroundings = upsample(smooth(halve(forces_left(0)), 1), size);
+  const UsualPlace usual(surroundings);
+  const double curvature = usual.curvature, noise = clamped(usual.noise / kWhiteNoise, 1.0, kMostNoiseExcess);
+  // A node has eight voxels, and its displacement counts two of them.
+  const double information = curvature / 32 / noise;
+  resolution_ =
+      greater(kFinestResolution, resolution.value_or(tuning_.clean_resolution * std::sqrt(std::sqrt(smoothness)) *
+                                                     std::cbrt(1 + tuning_.faint_information / information)));
+  const double stiffness = bending_for(resolution_);
+  evidence_.unit = kNodeSpacing;
+  evidence_.noise_factor = tuning_.precise_noise_factor;
+  evidence_.penalty = {.bending = float(curvature * stiffness),
+                       .stretching = float(curvature * squared(tuning_.stretch_length / kKnotSpacing))};
+  // The integral of the filter's squared second differences over white noise.
+  const double noise_bending = 0.031 * std::pow(stiffness, -1.75) * noise / curvature;
+
+  const Floats edges = make_image<MarkEdges>(store, size, 3, knots_, jumps_, tuning_.least_jump / 4);
+  // Beside jumps, a piece without texture would drift away.
+  damping_ = float(0.02 * curvature);
+  store.run(size, DampNearJumps{jumps_, damping_, equations});
+  const BendingProblem problem{equations, origin, edges, evidence_.shares, evidence_.penalty};
+  // At first the field is held everywhere, so that only the images make it yield, and not how it came here.
+  if (!held_) held_ = Floats::uploaded(store, std::vector<float>(count(size), 1).data(), size);
+  const auto solve = [&] {
+    evidence_.shares = make_image<FollowTexture>(store, size, 1, held_, surroundings, float(3 * curvature),
+                                                 float(lesser(1.0, tuning_.faint_information / information)), 3.0F);
+    knots_ = solve_bending(problem, knots_, tuning_.bending_iterations);
+  };
+  solve();
+  if (distrust) {
+    const Floats bending = smooth(make_image<MeasureBending>(store, size, 1, knots_, edges), 1);
+    held_ = make_image<YieldToForces>(
+        store, size, 1, held_, bending, forces_left(1), tuning_.yield_rate, float(0.1 * curvature),
+        float(tuning_.yield_significance * *distrust * noise * kWhiteNoise),
+        float(tuning_.least_yielded_bending * noise_bending), tuning_.least_bending_share);
+  }
+  solve();
+
+  const std::vector<double> sums =
+      sum_channels(make_image<WeighMove>(store, size, 3, equations, origin, knots_, held_, tuning_.fine_share / 2));
+  needs_nodes_ = sums[2] > 0;
+  store.run(size, ShiftEquations{origin, knots_, equations});
+  evidence_.equations = std::move(equations);
+  return sums[0] > 0 ? kNodeSpacing * std::sqrt(std::sqrt(sums[1] / sums[0])) : 0;
+}
+
+Floats SmoothField::follow_nodes(const Floats& equations, const Floats& nodes, const Tile& tile,
+                                 const Tiler& tiler) const {
+  Executor& device = nodes.executor();
+  const Int3 size = nodes.size();
+  const auto on_nodes = [&](const Floats& values) { return upsample(tiler.fetch(values, tile.box.coarser(2)), size); };
+  const Floats jumps = on_nodes(jumps_), shares = on_nodes(evidence_.shares);
+  const Floats edges = make_image<MarkEdges>(device, size, 3, nodes, jumps, tuning_.least_jump / 4);
+  // Half the spacing gives a quarter of the second differences.
+  const Penalty penalty{.bending = 16 * evidence_.penalty.bending, .stretching = 4 * evidence_.penalty.stretching};
+  device.run(size, DampNearJumps{jumps, damping_, equations});
+  const Floats fine = solve_bending({equations, nodes, edges, shares, penalty}, nodes, tuning_.bending_iterations);
+  return make_image<TakeWhereYielded>(device, size, 3, nodes, fine, on_nodes(held_), tuning_.fine_share);
+}
+
+}  // namespace volmatch
