@@ -39,8 +39,8 @@ Outcome supported_outcome(const ImagePair& pair, const RegistrationSettings& set
                           const Fit& fit, const Verdict& verdict) {
   if (settings.force) return Outcome::kFit;
   if (!verdict.matched()) return Outcome::kStart;
-  // A precise fit has let in only what the images prove.
-  const bool is_proven = !fit.deformation.field.nodes || fit.precision || is_field_proven(pair, pose, fit.deformation);
+  const bool is_proven =
+      !fit.deformation.field.nodes || is_field_proven(pair, pose, fit.deformation, fit.precision.has_value());
   return is_proven ? Outcome::kFit : Outcome::kPose;
 }
 
@@ -67,7 +67,7 @@ void write_fit(const ImagePair& pair, const RegistrationSettings& settings, Fit 
   // The field's pages are about to be filled. A small one is not worth the faults of taking the others again.
   if (outputs.sinks().field != nullptr && count(pair.fixed.size(0)) > 1 << 21) pair.device().trim();
   if (Field& own = fit.deformation.field; own.nodes) {
-    NodeField field{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes), own.level == 0};
+    NodeField field{fit.deformation.linear, pair.fixed.grid(own.level), std::move(own.nodes)};
     report.statistics = outputs.write_fields(pair.tiler(), field);
     // With its folds repaired.
     own.nodes = std::move(field.nodes);

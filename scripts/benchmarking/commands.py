@@ -20,6 +20,7 @@ OUTPUTS = [
     f"{PLAIN} --report report.html",
     f"{PLAIN} --confidence confidence.nrrd",
     f"{PLAIN} --uncertainty uncertainty.nrrd",
+    f"{PLAIN} --uncertainty-axes axes.nrrd",
     f"{PLAIN} --transform pose.tfm",
 ]
 ON_DEVICE = [

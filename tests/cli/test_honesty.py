@@ -38,9 +38,9 @@ def test_the_summary_describes_the_written_field(volmatch, mr_to_ct):
     field = volmatch.field(mr_to_ct.fixed, mr_to_ct.moving, "--smoothness", "0.1")
     determinants, lengths = jacobians(field), np.linalg.norm(field.data, axis=-1)
     assert determinants.min() > 0
-    assert volmatch.summary["jacobian"] == pytest.approx(
-        {"min": determinants.min(), "max": determinants.max()}, abs=1e-3
-    )
+    stated = volmatch.summary["jacobian"]
+    assert [stated["min"], stated["max"]] == pytest.approx([determinants.min(), determinants.max()], abs=1e-3)
+    assert stated["sd_log"] == pytest.approx(np.log(determinants).std(), rel=0.3)
     expected = {"min": lengths.min(), "mean": lengths.mean(dtype=float), "max": lengths.max()}
     assert volmatch.summary["displacement"] == pytest.approx(expected, rel=1e-5)
 

@@ -72,8 +72,8 @@ def test_the_man_page_has_every_option_of_every_command(prefix):
     [
         ("st", ["strain", "stack.tif"]),
         ("a b --smo", ["--smoothness"]),
-        ("a b --unc", ["--uncertainty"]),
-        ("batch a --unc", ["--uncertainty"]),
+        ("a b --unc", ["--uncertainty", "--uncertainty-axes"]),
+        ("batch a --unc", ["--uncertainty", "--uncertainty-axes"]),
         ("warp a b --l", ["--labels", "--like"]),
         ("strain a --measure ", ["green", "small", "jacobian", "equivalent", "hencky", "principal", "log-jacobian"]),
         ("batch a --device c", ["cpu", "cuda"]),

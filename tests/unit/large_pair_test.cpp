@@ -311,7 +311,7 @@ std::int64_t write_and_count_folds(const Grid& grid, const Grid& dense, int step
     const Box& box = joint.brick.box;
     const auto value = [&](Int3 at, int axis) { return field_in(brick, box.first + at)[axis]; };
     seams.join(joint, tabulate(*executor, box.size, 3, value), [&](Floats& complete) {
-      NodeField field{{}, nodes.cropped(joint.complete), std::move(complete), false, joint.held()};
+      NodeField field{{}, nodes.cropped(joint.complete), std::move(complete), joint.held()};
       outputs.write_fields(tiler, field, [&](const Grid& own) { return joint.voxels(own, nodes); });
       complete = std::move(field.nodes);
     });

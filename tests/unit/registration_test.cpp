@@ -85,11 +85,9 @@ TEST_P(RegistrationStages, AFieldThatFoldsOnEveryScaleBecomesSound) {
     const float mirrored = -2 * clamped(float(at.x - 24), -12.0F, 12.0F);
     nodes.set_vector(at, {mirrored + noise(random), noise(random), noise(random)});
   }
-  for (const bool is_dense : {false, true}) {
-    NodeField field{{}, grid, Floats::uploaded(executor(), values.data(), grid.size, 3), is_dense};
-    const Tile all{{{}, grid.size}, {{}, grid.size}};
-    EXPECT_GT(write_unfolded_field(Tiler(executor(), 1 << 30, 0, 0), field, grid, all, nullptr, {}).least_jacobian, 0);
-  }
+  NodeField field{{}, grid, Floats::uploaded(executor(), values.data(), grid.size, 3)};
+  const Tile all{{{}, grid.size}, {{}, grid.size}};
+  EXPECT_GT(write_unfolded_field(Tiler(executor(), 1 << 30, 0, 0), field, grid, all, nullptr, {}).least_jacobian, 0);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(RegistrationStages);

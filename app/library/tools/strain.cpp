@@ -65,7 +65,7 @@ void describe_strain(const Strain& strain, const Regions& regions, const StrainO
 }
 
 /// A region's volume changes by the mean of its Jacobian determinant.
-void describe_volumes(const Strain& jacobians, const Regions& regions, ToolCall& call) {
+void describe_label_volumes(const Strain& jacobians, const Regions& regions, ToolCall& call) {
   const Grid& grid = jacobians.volume.grid;
   const double voxel = std::abs(grid.physical_from_index.linear.determinant());
   for (std::size_t region = 0; region < regions.labels.size(); ++region) {
@@ -145,7 +145,7 @@ api::ImageAndSummary run_strain(const api::AnyTransform& given_transform, const 
 
   if (!out.empty()) io::write_volume(out, strain.volume, options.writing(quantity_of(measuring.measure)));
   describe_strain(strain, regions, measuring, call);
-  if (has_volumes) describe_volumes(jacobians ? *jacobians : strain, regions, call);
+  if (has_volumes) describe_label_volumes(jacobians ? *jacobians : strain, regions, call);
   return {given.returns_image ? std::move(image) : api::Image(), call.summary().finish()};
 }
 

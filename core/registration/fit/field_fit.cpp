@@ -52,6 +52,7 @@ void FieldFit::choose_stiffness() {
 }
 
 void FieldFit::refine(int level, const Progress& progress) {
+  fit_.deformation = {};
   refine_field(problem_, level, *plan().stiffness, working_, progress);
 }
 
@@ -89,7 +90,6 @@ bool FieldFit::refine_precisely() {
   const PrecisionTrial trial{most_misalignment(), *plan().stiffness, plan().resolution};
   fit_.precision = volmatch::refine_precisely(
       problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial, fit_.deformation);
-  if (!fit_.precision && working_.frame == Frame::kFixed) fit_.deformation = {};
   return fit_.precision.has_value();
 }
 

@@ -18,7 +18,7 @@ class FieldFit {
   /// Unless the plan has it. This also moves the field into the midway frame.
   void choose_stiffness();
   void refine(int level, const Progress& progress);
-  /// Whether the precision step is sure to run, and there are no rings, which only the full resolution shows.
+  /// Whether the precision step can start already, and there are no rings, which only the full resolution shows.
   bool is_ready_for_precision() const;
   void remove_rings();
   /// Returns whether the images agree well enough for it.

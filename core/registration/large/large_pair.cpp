@@ -25,7 +25,7 @@ class BrickWriter {
     const auto part_of = [&](const Grid& grid) { return joint.voxels(grid, nodes_); };
     FieldStatistics statistics;
     field_.join(joint, fitted.nodes, [&](Floats& complete) {
-      NodeField field{pair_.overview.linear, window, std::move(complete), false, joint.held()};
+      NodeField field{pair_.overview.linear, window, std::move(complete), joint.held()};
       statistics = outputs_.write_fields(fitted.tiler, field, part_of);
       complete = std::move(field.nodes);
     });

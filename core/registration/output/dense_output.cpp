@@ -116,11 +116,10 @@ Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<In
 
 FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
                                      VolumeSink* sink, const Tuning& tuning) {
-  // Smoothing a field at every voxel until each corner is sound would undo the match far around.
-  const Persistence persistence = field.is_dense ? Persistence::kGentle : Persistence::kUntilSound;
-  // Sound corners almost always make sound voxels. If not, a smoother field around that place does.
+  // Smoothing until every corner is sound would undo the match far around, as where an organ slides. So a knot is
+  // smoothed only if it folds a voxel.
   for (int attempt = 0; attempt < 32; ++attempt) {
-    unfold(tiler, field.nodes, tuning.least_corner_determinant, persistence, field.held);
+    unfold(tiler, field.nodes, tuning.least_corner_determinant, Persistence::kGentle, field.held);
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
     ease(field.nodes, mark_nodes(field, grid, written.folds), attempt, field.held);

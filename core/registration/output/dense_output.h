@@ -10,9 +10,8 @@ namespace volmatch {
 struct NodeField {
   Affine linear;
   Grid grid;
-  Floats nodes;           ///< In the store.
-  bool is_dense = false;  ///< Whether there is a node at every working voxel.
-  Int3 held{};  ///< So many first layers of nodes along each axis are written already, so no repair moves them.
+  Floats nodes;  ///< In the store.
+  Int3 held{};   ///< So many first layers of nodes along each axis are written already, so no repair moves them.
 };
 
 /// Gives `sink`, which may be null, the field on the core of `part`, which is a tile of `grid`. Where its Jacobian

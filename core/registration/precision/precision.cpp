@@ -14,7 +14,7 @@ namespace {
 bool has_coarse_gain(const ImagePair& pair, const Deformation& refined) {
   const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 1).similarity(); };
   const Deformation coarse{refined.linear, refined.field.on_level(4, pair.fixed)};
-  return similarity(coarse) - similarity({refined.linear}) > pair.tuning.least_coarse_gain;
+  return similarity(coarse) > pair.tuning.least_coarse_gain * similarity({refined.linear});
 }
 
 /// Up to two of the reasons to think that the images show one sample, though they differ by more than noise.

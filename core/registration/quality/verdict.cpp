@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/geometry/reach.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -69,12 +70,14 @@ Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
   return verdict;
 }
 
-bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted) {
+bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted, bool is_precise) {
   const Tuning& tuning = pair.tuning;
   const std::optional<double> margin = margin_of(pose, tuning);
   if (!margin) return true;
+  const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 1).similarity(); };
+  if (is_precise && similarity(fitted) < tuning.least_kept_similarity * similarity({pose.linear})) return false;
   // Under a good pose, a field need only do no harm, which shows on a coarser level too.
-  const bool is_weak = pose.score < tuning.weak_pose;
+  const bool is_weak = !is_precise && pose.score < tuning.weak_pose;
   const TextureWitness witness(pair, pair.fixed.first_level_within(tuning.most_texture_voxels) + int(!is_weak),
                                pair.fixed.grid(0));
   const double needed_gain = is_weak ? std::pow(*margin, tuning.proof_exponent) : tuning.harmless_share;

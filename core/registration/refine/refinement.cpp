@@ -39,7 +39,7 @@ void iterate(const Problem& problem, PairTile& tile, const Stiffness& stiffness,
         executor, size, 1, field, smoothness * tuning.diffusion_weight, smoothness * tuning.total_variation_weight,
         tuning.small_strain, tuning.crushed_determinant, tuning.hardening, roughness,
         tuning.yield_strain * noise_roughening(pair), stiffness.where_rough, stiffness.most);
-    const float dilation_weight = problem.smoothness * mix(1.0F, tuning.stiff_dilation_share, stiffness.most) *
+    const float dilation_weight = problem.smoothness * (1 - stiffness.most) *
                                   (tile.level() > 0 ? tuning.coarse_dilation_weight : tuning.dilation_weight);
     const Floats update = solve_update(std::move(equations), rough, edge_weights, dilation_weight, tuning);
     const Floats earlier_move = std::exchange(move, Floats(executor, size, 3)), powers(executor, size);

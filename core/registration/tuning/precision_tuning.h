@@ -14,8 +14,9 @@ struct PrecisionTuning {
   float most_unexplained = 0.15F;
   /// What is left counts as noise if it is at most this many times as large at edges as in quiet places.
   float most_edge_excess = 1.6F;
-  /// If the coarsest part of the refined field raises the similarity by this much, the shapes really differ.
-  float least_coarse_gain = 0.06F;
+  /// If the coarsest part of the refined field raises the pose's similarity by this factor, the shapes really differ.
+  /// Artefacts give up to 1.15, and a breath 1.4 and more.
+  float least_coarse_gain = 1.25F;
   /// In doubt, the smooth field is taken if it leaves at most this share of the residual's variance for each sign that
   /// the images show one sample.
   float most_variance_left = 0.55F;

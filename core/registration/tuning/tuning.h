@@ -132,12 +132,10 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// The weight of the gradient's size, which lets organs slide.
   float total_variation_weight = 2.05F;
   /// The weight of the squared change of volume between two subjects, whose fields would otherwise crush some places
-  /// and blow up others.
-  float dilation_weight = 1;
+  /// and blow up others. It falls to 0 at the full stiffness, since one subject's heart really changes its volume.
+  float dilation_weight = 0.6F;
   /// That weight at half resolution.
-  float coarse_dilation_weight = 0.3F;
-  /// The share of those weights that is left at the full stiffness. One subject's lung really changes its volume.
-  float stiff_dilation_share = 0.1F;
+  float coarse_dilation_weight = 0.45F;
   /// Below this strain the total variation is quadratic too.
   float small_strain = 0.08F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
@@ -160,7 +158,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Where the roughness around a node passes this strain, its stiffness falls.
   float yield_strain = 0.174F;
   /// It falls to no less than this share.
-  float least_yielding_stiffness = 0.016F;
+  float least_yielding_stiffness = 0.025F;
   /// `same_modality` is 0 if the signs of the local correlations agree this little. Unlike contrasts reach 0.73.
   float other_contrast = 0.85F;
   /// `same_modality` is 1 if they agree this well. Like contrasts reach 0.97 or more.
@@ -199,7 +197,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// patient's lung stays well below that, and two people's brains above.
   float detail_roughness = 0.85F;
   /// Below this mean weight of the detail the step gains nothing, and is left out.
-  float least_detail_weight = 0.3F;
+  float least_detail_weight = 0.25F;
   /// The steps of gradient descent.
   int detail_steps = 5;
   /// Each step goes this share of the way that its force asks.
@@ -213,7 +211,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// With each step, the detail goes this share of the way to its neighbours' mean.
   float detail_diffusion = 0.35F;
   /// With each step, this share of the detail's change of volume is evened out between neighbours.
-  float detail_pressure = 0.15F;
+  float detail_pressure = 0.25F;
   /// Steps slow to half where the detail's gradient has this size.
   float steepest_detail = 1.38F;
   /// They stop where the refined field's Jacobian determinant toward either image is this, and slow below twice that.
@@ -321,6 +319,8 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float proof_exponent = 0.2F;
   /// Under a better pose, the field must keep this share of the texture's correlation.
   float harmless_share = 0.7F;
+  /// The precision step fits grey values alone, so its field must also keep this share of the descriptors' similarity.
+  float least_kept_similarity = 0.97F;
   /// Below this confidence a place counts as unsupported.
   float unsupported_confidence = 0.05F;
 };
