@@ -40,7 +40,7 @@ def test_absurdly_thick_slices_take_bounded_work(volmatch):
     source = Volume(grains((40, 40, 12), 5), np.diag([1, 1, 1e5]))
     field = volmatch.field(source, source.with_data(np.roll(source.data, 2, 0)))
     assert np.abs(field.data[5:-5, ..., 0] - 2).mean() < 0.2
-    assert np.prod(volmatch.summary["decisions"]["working_size"]) <= 8 * source.data.size
+    assert np.prod(volmatch.summary["decisions"]["working_size"]) <= 4 * max(source.data.size, 2**16)
 
 
 def test_a_frame_of_missing_voxels_changes_nothing(volmatch, micro_ct):

@@ -286,6 +286,21 @@ struct ShiftEquations {
   }
 };
 
+/// Equations that ask for `field` as firmly as `equations` measure it, and for none of it along a direction without
+/// texture.
+struct AskForField {
+  FloatsIn equations, field;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const Symmetric<float> curvature = NormalEquations::load(equations, at).curvature;
+    NormalEquations{{curvature.diagonal + 0.003F * curvature.trace(), curvature.mixed}, curvature * field.vector(at)}
+        .store(out, at);
+  }
+};
+
+VM_STAGE(AskForField);
 VM_STAGE(WeighTerms);
 VM_STAGE(ApplyEnergy);
 VM_STAGE(SubtractFromForces);

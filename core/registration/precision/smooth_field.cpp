@@ -3,10 +3,12 @@
 #include <numbers>
 
 #include "core/compute/filters.h"
+#include "core/registration/motion/linear_fit.h"
 #include "core/registration/precision/bending_solver.h"
 #include "core/registration/precision/bending_stages.h"
 #include "core/registration/precision/knot_stages.h"
 #include "core/registration/precision/lattice_sample.h"
+#include "core/registration/warp/frame_stages.h"
 
 namespace volmatch {
 namespace {
@@ -44,6 +46,18 @@ double bending_for(double wavelength) {
   const double phase = 2 * std::numbers::pi * kKnotSpacing / wavelength;
   const double interpolated = std::pow(std::cos(phase / 4) * std::cos(phase / 8), 6);
   return interpolated / 9 / std::pow(2 * std::sin(phase / 2), 4);
+}
+
+/// The affine part of `knots`, as far as `equations` measure it.
+Floats even_part(const Floats& equations, const Floats& knots) {
+  Executor& executor = knots.executor();
+  const Int3 size = knots.size();
+  // A knot is two of the displacements' units long.
+  const Affine map = fit_linear(
+      make_image<AskForField>(executor, size, NormalEquations::kChannels, equations, combine(knots, 0.5F, knots, 0)),
+      Grid{size}, 0, Model::kAffine);
+  return make_image<LinearField>(executor, size, 3,
+                                 Affine{(map.linear - Mat3<double>{}) * 2.0, map.offset * 2}.as<float>());
 }
 
 }  // namespace
@@ -89,13 +103,15 @@ double SmoothField::follow(Floats equations, std::optional<float> distrust, std:
   // Beside jumps, a piece without texture would drift away.
   damping_ = float(0.02 * curvature);
   store.run(size, DampNearJumps{jumps_, damping_, equations});
-  const BendingProblem problem{equations, origin, edges, evidence_.shares, evidence_.penalty};
+  // The penalty on stretching would otherwise take something off an even strain.
+  const Floats even = even_part(equations, origin), uneven = combine(origin, 1, even, -1);
+  const BendingProblem problem{equations, uneven, edges, evidence_.shares, evidence_.penalty};
   // At first the field is held everywhere, so that only the images make it yield, and not how it came here.
   if (!held_) held_ = Floats::uploaded(store, std::vector<float>(count(size), 1).data(), size);
   const auto solve = [&] {
     evidence_.shares = make_image<FollowTexture>(store, size, 1, held_, surroundings, float(3 * curvature),
                                                  float(lesser(1.0, tuning_.faint_information / information)), 3.0F);
-    knots_ = solve_bending(problem, knots_, tuning_.bending_iterations);
+    knots_ = combine(solve_bending(problem, combine(knots_, 1, even, -1), tuning_.bending_iterations), 1, even, 1);
   };
   solve();
   if (distrust) {

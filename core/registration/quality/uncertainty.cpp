@@ -30,7 +30,10 @@ Floats sum_bands(const Evidence& evidence, bool has_field, const Tuning& tuning)
   const Int3 size = evidence.equations.size();
   std::vector<Floats> levels;
   for (const Floats* finer = &evidence.equations; levels.empty() || count(finer->size()) > 1; finer = &levels.back()) {
-    const auto independent = float(evidence.noise_factor * voxels_in_mean(2 + int(levels.size()), size));
+    // On a grid of a few voxels, those at the faces weigh far too much to tell the noise.
+    const bool tells_noise = levels.empty() || greatest(finer->size()) >= 8;
+    const auto independent =
+        tells_noise ? float(evidence.noise_factor * voxels_in_mean(2 + int(levels.size()), size)) : 0;
     levels.push_back(halve(make_image<MeasureNoise>(store, finer->size(), kEvidenceChannels, *finer, levels.empty(),
                                                     evidence.shares, independent)));
   }

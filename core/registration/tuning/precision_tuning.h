@@ -54,14 +54,14 @@ struct PrecisionTuning {
   /// Below this information the resolution grows, so that the field's noise stays under about a tenth of a voxel.
   float faint_information = 0.85F;
   /// In voxels: stretching costs as much as a misfit over this length would. That straightens only what has no texture.
-  float stretch_length = 0.3F;
+  float stretch_length = 0.6F;
   /// The conjugate-gradient iterations of one solve.
   int bending_iterations = 10;
 
   // Precision: where the field yields, and follows shorter waves than the filter keeps
 
   /// It yields where the forces that it leaves have this multiple of the power that noise gives them.
-  float yield_significance = 2.2F;
+  float yield_significance = 1.9F;
   /// Above this misalignment, that multiple grows with the misalignment's fourth power.
   float trusted_misalignment = 0.17F;
   /// How steeply the penalty then falls.

@@ -158,7 +158,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// Where the roughness around a node passes this strain, its stiffness falls.
   float yield_strain = 0.174F;
   /// It falls to no less than this share.
-  float least_yielding_stiffness = 0.025F;
+  float least_yielding_stiffness = 0.016F;
   /// `same_modality` is 0 if the signs of the local correlations agree this little. Unlike contrasts reach 0.73.
   float other_contrast = 0.85F;
   /// `same_modality` is 1 if they agree this well. Like contrasts reach 0.97 or more.
