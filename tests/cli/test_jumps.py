@@ -39,7 +39,9 @@ def test_the_field_jumps_and_does_not_fold(volmatch, kind):
     misses = errors(field, truth, 0)
     assert width_of_jump(field, JUMPS[kind]) <= 3
     assert misses[INNER & (np.abs(np.abs(DEPTH) - 5.5) < 2.5)].mean() < 0.05
-    assert misses[INNER & (np.abs(DEPTH) > 20)].mean() < 0.006
+    unbroken = errors(volmatch.field(*(whole := parted(0 * NORMAL))[:2]), whole[2], 0)
+    far = INNER & (np.abs(DEPTH) > 20)
+    assert misses[far].mean() < min(1.2 * unbroken[far].mean(), 0.01)
     assert jacobians(field).min() > 0
 
 

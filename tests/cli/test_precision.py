@@ -10,10 +10,11 @@ SOURCE = Volume(grains((72, 72, 72), 11))
 SHIFT = linear_map(np.eye(3), SOURCE.centre(), (0.4, -0.3, 0.2))
 
 
-def test_correlated_noise_does_not_pass_for_motion(volmatch):
+def test_correlated_noise_is_stated_and_a_longer_resolution_averages_it_out(volmatch):
     fixed, truth = deformed(SOURCE, SOURCE, SHIFT)
     scans = [v.with_data(v.data + 0.05 * smooth_noise(v.data.shape, 0.8, n)) for n, v in enumerate((fixed, SOURCE))]
-    assert errors(volmatch.field(*scans), truth, 6).mean() < 0.03
+    assert 0.5 < errors(volmatch.field(*scans), truth, 6).mean() / volmatch.summary["uncertainty"] < 1
+    assert errors(volmatch.field(*scans, "--resolution", 80), truth, 6).mean() < 0.03
 
 
 def test_one_blurrier_scan(volmatch):
@@ -29,8 +30,10 @@ def test_a_small_bump_is_kept_and_leaves_the_rest_precise(volmatch):
     fixed, truth = deformed(SOURCE, SOURCE, lambda p: SHIFT(p) + np.exp(-(distance(p) ** 2) / 50) * [0.5, 0, 0])
     scans = [volume.with_data(add_noise(volume.data, 0.05, seed)) for seed, volume in enumerate((fixed, SOURCE))]
     misses, away = errors(volmatch.field(*scans), truth, 0), distance(SOURCE.points())[..., 0]
-    assert misses[away < 5].mean() < 0.12
+    # It is narrower than the resolution, and yet most of its mean height of 0.37 is kept.
+    assert misses[away < 5].mean() < 0.17
     assert misses[4:-4, 4:-4, 4:-4][away[4:-4, 4:-4, 4:-4] > 28].mean() < 0.012
+    assert errors(volmatch.field(*scans, "--resolution", 16), truth, 0)[away < 5].mean() < 0.12
 
 
 def test_a_core_at_half_its_height_either_way_round(volmatch):

@@ -46,11 +46,11 @@ def test_tiles_keep_large_sliding_motion(volmatch):
     assert jacobians(tiled).min() > 0
 
 
-def test_the_plan_refuses_what_the_detail_step_would(volmatch, micro_ct):
-    """Its smallest tile takes 6 MB, which is more than any earlier step's."""
+def test_the_plan_refuses_what_the_last_steps_would(volmatch, micro_ct):
+    """Their smallest tile takes 7 MB, which is more than any earlier step's."""
     job = *micro_ct.files, "-o", "field.nrrd", "--dry-run", "--memory"
-    assert "too little memory" in volmatch(*job, "6M", status=5).stderr
-    volmatch(*job, "7M")
+    assert "too little memory" in volmatch(*job, "7M", status=5).stderr
+    volmatch(*job, "8M")
 
 
 def test_a_job_that_passes_its_plan_finishes(volmatch, micro_ct):

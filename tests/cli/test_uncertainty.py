@@ -6,7 +6,7 @@ import json
 import nibabel
 import numpy as np
 import pytest
-from measures import body_error, errors
+from measures import errors
 
 from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
@@ -71,10 +71,12 @@ def test_the_summary_the_json_and_the_report_state_the_same_figures(volmatch):
 
 
 def test_between_contrasts_it_has_the_size_of_the_error(volmatch, mr_to_ct):
-    summary = volmatch.json(*mr_to_ct.files, "-o", "field.nrrd")
-    field = volmatch.load("field.nrrd")
-    real = body_error(field, mr_to_ct) * np.linalg.norm(field.axes, axis=0).min()
-    assert 0.5 < summary["uncertainty"] / real < 2
+    volmatch(*mr_to_ct.files, "-o", "field.nrrd", "--uncertainty", "u.nrrd")
+    places = mr_to_ct.truth.points()
+    inside = mr_to_ct.fixed.sample(places) > 50
+    real = np.linalg.norm(volmatch.load("field.nrrd").sample(places) - mr_to_ct.truth.data, axis=-1)
+    predicted = volmatch.load("u.nrrd").sample(places)
+    assert 0.5 < np.sqrt(np.mean(predicted[inside] ** 2) / np.mean(real[inside] ** 2)) < 2
 
 
 def test_a_linear_model_has_one_too_and_no_resolution(volmatch):

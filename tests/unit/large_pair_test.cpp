@@ -90,12 +90,16 @@ TEST_F(LargePairs, KeepASlipThatCrossesTheirSeams) {
 }
 
 TEST_F(LargePairs, FindAGrainThatTheOverviewMisses) {
-  const auto from_grain = [](Double3 point) { return length(point - Double3{24, 26, 20}); };
-  const Motion loose = [&](Double3 point) { return bending(point) + Double3{from_grain(point) < 9 ? 2.5 : 0, 0, 0}; };
-  const Volume fixed = scan_of(loose, 2);
-  const Recorded whole = record(*executor, fixed, moving, {}), bricks = record(*executor, fixed, moving, settings);
-  const auto is_in_grain = [&](Int3 at) { return from_grain(at.as<double>()) < 5; };
-  EXPECT_LT(bricks.error(loose, is_in_grain), whole.error(loose, is_in_grain) + 0.05);
+  double of_bricks = 0, of_whole = 0;
+  for (const Double3 middle : {Double3{24, 26, 20}, Double3{27, 21, 25}, Double3{21, 23, 26}, Double3{26, 25, 23}}) {
+    const auto from_grain = [&](Double3 point) { return length(point - middle); };
+    const Motion loose = [&](Double3 point) { return bending(point) + Double3{from_grain(point) < 9 ? 2.5 : 0, 0, 0}; };
+    const Volume fixed = scan_of(loose, 2);
+    const auto is_in_grain = [&](Int3 at) { return from_grain(at.as<double>()) < 5; };
+    of_whole += record(*executor, fixed, moving, {}).error(loose, is_in_grain) / 4;
+    of_bricks += record(*executor, fixed, moving, settings).error(loose, is_in_grain) / 4;
+  }
+  EXPECT_LT(of_bricks, of_whole + 0.05);
 }
 
 TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {

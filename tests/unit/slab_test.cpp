@@ -88,8 +88,7 @@ VOLMATCH_ON_ALL_BACK_ENDS(Slabs);
 RegistrationSettings as_for_anatomy() {
   RegistrationSettings settings;
   Tuning& tuning = settings.tuning;
-  tuning.most_misalignment = tuning.most_edge_excess = tuning.most_variance_left = 0;
-  tuning.chance_gain = -1, tuning.most_yielded_share = 2;
+  tuning.most_misalignment = tuning.most_edge_excess = tuning.least_coarse_gain = tuning.smooth_roughness = 0;
   tuning.detail_roughness = 1e-3F, tuning.detail_steps = 2;
   return settings;
 }

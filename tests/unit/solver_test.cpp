@@ -60,8 +60,10 @@ TEST_P(SolverTest, TheDilationWeightEvensOutAChangeOfVolumeAndLeavesAShear) {
   const auto steps_at_crest = [&](int moving_axis) {
     const Floats wave = tabulate(
         executor(), size, 3, [&](Int3 at, int axis) { return axis == moving_axis ? std::cos((at.x - 20) / 3.0) : 0; });
+    Tuning tuning;
+    tuning.sweeps = 1;
     return HostImage(solve_update(Floats::zeros(executor(), size, NormalEquations::kChannels), wave,
-                                  Floats::zeros(executor(), size), 1, {}))({20, 3, 3}, moving_axis);
+                                  Floats::zeros(executor(), size), 1, tuning))({20, 3, 3}, moving_axis);
   };
   // The second central difference of the wave, over a damping of half the weight.
   EXPECT_NEAR(steps_at_crest(0), -2 * squared(std::sin(1 / 3.0)), 0.01);

@@ -29,6 +29,7 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
   settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
+  settings.tuning.detail_rate = 1.2F;
   settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;
   const ArraySource fixed_source(inputs.fixed), moving_source(inputs.moving);

@@ -45,8 +45,8 @@ void step_detail(const Floats& first, const Floats& second, const Floats& gains,
                  DetailForce{first, second, gains, detail_weight, tuning.detail_residual_damping, forces});
     return Slab<float>(smooth(forces.held(), 1), slices.first, size.z);
   };
-  const Floats dilation = make_image<MeasureDilation>(executor, size, 1, detail);
   replace_slabs(detail, kDetailShape.slabs.cut(size, 1), [&](Slices slices) {
+    const Slab<float> dilation = make_slab<MeasureDilation>(executor, size, 1, slices.grown(1, size.z), detail);
     return make_slab<StepDetail>(executor, size, 3, slices, detail, smoothed_forces(slices.grown(1, size.z)), dilation,
                                  tuning.detail_pressure, tuning.detail_rate, tuning.detail_damping,
                                  tuning.longest_detail_step, tuning.detail_diffusion, tuning.steepest_detail);

@@ -18,7 +18,7 @@ constexpr double kKnotSpacing = 4, kNodeSpacing = 2;
 /// What white noise gives as `UsualPlace::noise`.
 constexpr double kWhiteNoise = 0.07;
 /// Forces that are stronger than this multiple of that come from motion that the field has yet to follow.
-constexpr double kMostNoiseExcess = 2;
+constexpr double kMostNoiseExcess = 3;
 
 /// What the equations say at the usual place with texture.
 struct UsualPlace {

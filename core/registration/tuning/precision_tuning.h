@@ -54,7 +54,7 @@ struct PrecisionTuning {
   /// Below this information the resolution grows, so that the field's noise stays under about a tenth of a voxel.
   float faint_information = 0.85F;
   /// In voxels: stretching costs as much as a misfit over this length would. That straightens only what has no texture.
-  float stretch_length = 0.6F;
+  float stretch_length = 0.45F;
   /// The conjugate-gradient iterations of one solve.
   int bending_iterations = 10;
 
