@@ -24,7 +24,7 @@ NAMES = [
     "least_evidence",
 ]
 # A wrong match goes unnoticed, and a refusal does not.
-WRONG_MATCH_COST = 4
+WRONG_MATCH_COST = 10
 RIDGE = 0.03
 
 

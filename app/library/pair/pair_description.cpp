@@ -102,7 +102,7 @@ std::vector<Message> warnings_of(const Report& report, const RegistrationSetting
                           ", and the best one may lie further");
   }
   if (settings.resolution && report.resolution && *report.resolution > 1.01 * *settings.resolution) {
-    warnings.emplace_back(Setting::kResolution, fmt::format(" is finer than the voxels of {} allow, so it is {:.3g}",
+    warnings.emplace_back(Setting::kResolution, fmt::format(" is finer than the fit of {} could reach, which is {:.3g}",
                                                             files.moving.filename().string(), *report.resolution));
   }
   return warnings;

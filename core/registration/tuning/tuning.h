@@ -294,18 +294,18 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float outline_coherence = 0.4F;
   // scripts/calibrate_verdict.py fits the next six.
   /// The weight in the score of the logarithm of 1 + the texture's significance.
-  float significance_weight = 7;
+  float significance_weight = 4.7F;
   /// The weight of the texture's correlation, which speaks for small volumes.
-  float correlation_weight = 0.8F;
+  float correlation_weight = 3.8F;
   /// The weight of the logarithm of the pose's margin over other poses.
-  float margin_weight = 5;
+  float margin_weight = 7.6F;
   /// What the logarithm of 1 + the significance with outlines takes off. Two unrelated fillings of one outline have a
   /// high one, and its fringe passes for texture.
   float outline_weight = 0.8F;
   /// What a large turn from the start takes off the score.
-  float turn_weight = 4.7F;
+  float turn_weight = 4.8F;
   /// The sum of those five terms at which the score is 0.
-  float least_evidence = 8.5F;
+  float least_evidence = 7.3F;
   /// A volume is called mirrored only if its mirror image has at least this score.
   float least_mirror_score = 0.25F;
   /// The mirror image must also score better than the best pose by this factor.
