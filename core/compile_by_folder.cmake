@@ -11,9 +11,9 @@ function(volmatch_compile_by_folder target)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
-  # Never built. It gives clang-tidy and editors a command for each file.
+  # Never built. It gives editors a command for each file.
   add_library(${target}_files OBJECT EXCLUDE_FROM_ALL ${sources})
   foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_LIBRARIES)
     get_property(value TARGET ${target} PROPERTY ${property})

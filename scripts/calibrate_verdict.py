@@ -26,6 +26,7 @@ NAMES = [
 # A wrong match goes unnoticed, and a refusal does not.
 WRONG_MATCH_COST = 10
 RIDGE = 0.03
+MOST_SCORED_MARGIN = 2.4
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def terms_of(row: dict[str, str]) -> tuple[float, ...]:
         np.log1p(max(float(row["significance"]), 0)),
         float(row["correlation"]),
         -np.log1p(max(float(row["with_outlines"]), 0)),
-        np.log(float(row["margin"])),
+        np.log(min(float(row["margin"]), MOST_SCORED_MARGIN)),
         -versine / (versine + 0.1),
         -1,
     )

@@ -39,6 +39,7 @@ Outcome supported_outcome(const ImagePair& pair, const RegistrationSettings& set
                           const Fit& fit, const Verdict& verdict) {
   if (settings.force) return Outcome::kFit;
   if (!verdict.matched()) return Outcome::kStart;
+  if (fit.precision && fit.precision->does_harm) return Outcome::kPose;
   const bool is_proven =
       !fit.deformation.field.nodes || is_field_proven(pair, pose, fit.deformation, fit.precision.has_value());
   return is_proven ? Outcome::kFit : Outcome::kPose;

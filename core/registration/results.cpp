@@ -9,8 +9,9 @@ namespace {
 
 /// On level 3: the log Jacobian and its square, each times the structure that `differences` show.
 Floats measure_volume_changes(const ImagePair& pair, const Field& field, const Floats& differences) {
-  const Floats nodes = field.on_level(1, pair.fixed).nodes;
-  return halve(halve(make_image<WeighLogJacobian>(nodes.executor(), nodes.size(), 2, nodes, differences)));
+  const Floats nodes = field.on_level(lesser(field.level, 1), pair.fixed).nodes;
+  return halve(halve(make_image<WeighLogJacobian>(nodes.executor(), differences.size(), 2, nodes,
+                                                  field.level == 0 ? 2 : 1, differences)));
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ def test_the_summary_describes_the_written_field(volmatch, mr_to_ct):
     assert determinants.min() > 0
     stated = volmatch.summary["jacobian"]
     assert [stated["min"], stated["max"]] == pytest.approx([determinants.min(), determinants.max()], abs=1e-3)
-    assert stated["sd_log"] == pytest.approx(np.log(determinants).std(), rel=0.3)
+    in_body = mr_to_ct.fixed.data > 50
+    assert stated["sd_log"] == pytest.approx(np.log(determinants[in_body]).std(), rel=0.3)
     expected = {"min": lengths.min(), "mean": lengths.mean(dtype=float), "max": lengths.max()}
     assert volmatch.summary["displacement"] == pytest.approx(expected, rel=1e-5)
 

@@ -41,7 +41,7 @@ def test_the_resolution_can_be_set(volmatch, resolution):
 
 def test_a_resolution_that_the_voxels_do_not_allow_is_stated_as_it_is(volmatch, micro_ct):
     result = volmatch(*micro_ct.files, "--resolution", 1e-6, "-o", "field.nrrd")
-    assert "--resolution is finer than the voxels" in result.stderr
+    assert "--resolution is finer than the fit" in result.stderr
 
 
 def test_the_summary_states_the_spread_of_the_log_jacobian(volmatch):

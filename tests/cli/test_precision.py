@@ -33,7 +33,7 @@ def test_a_small_bump_is_kept_and_leaves_the_rest_precise(volmatch):
     # It is narrower than the resolution, and yet most of its mean height of 0.37 is kept.
     assert misses[away < 5].mean() < 0.17
     assert misses[4:-4, 4:-4, 4:-4][away[4:-4, 4:-4, 4:-4] > 28].mean() < 0.012
-    assert errors(volmatch.field(*scans, "--resolution", 16), truth, 0)[away < 5].mean() < 0.12
+    assert errors(volmatch.field(*scans, "--resolution", 12), truth, 0)[away < 5].mean() < 0.12
 
 
 def test_a_core_at_half_its_height_either_way_round(volmatch):

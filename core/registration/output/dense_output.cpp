@@ -117,9 +117,11 @@ Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<In
 FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
                                      VolumeSink* sink, const Tuning& tuning) {
   // Smoothing until every corner is sound would undo the match far around, as where an organ slides. So a knot is
-  // smoothed only if it folds a voxel.
+  // smoothed only if it folds a voxel. But a part's neighbours cannot move its last layers, and need them sound.
+  const bool is_whole = part.core.size == grid.size;
   for (int attempt = 0; attempt < 32; ++attempt) {
-    unfold(tiler, field.nodes, tuning.least_corner_determinant, Persistence::kGentle, field.held);
+    unfold(tiler, field.nodes, tuning.least_corner_determinant,
+           is_whole ? Persistence::kGentle : Persistence::kUntilSound, field.held);
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
     ease(field.nodes, mark_nodes(field, grid, written.folds), attempt, field.held);

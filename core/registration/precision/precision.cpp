@@ -106,9 +106,10 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
   SmoothField field = fit_smooth_field(problem, trial, pass, comparison, may_yield, jumps, precise);
   Evidence evidence = field.take_evidence();
   const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
-  if (!is_sure && !is_smooth_field_enough(similarity(deformation) - similarity(precise),
-                                          1 - weighted_mean(field.held(), evidence.equations),
-                                          comparison.noise_variance() / first_variance, signs, pair.tuning))
+  const double reached = is_sure ? 0 : similarity(precise);
+  if (!is_sure &&
+      !is_smooth_field_enough(similarity(deformation) - reached, 1 - weighted_mean(field.held(), evidence.equations),
+                              comparison.noise_variance() / first_variance, signs, pair.tuning))
     return {};
 
   if (const Floats changed = mark_changed_shapes(pair, field, comparison, precise, deformation)) {
@@ -117,8 +118,9 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
     nodes =
         make_image<MixFields>(store, nodes.size(), 3, nodes, deformation.field.nodes, upsample(changed, nodes.size()));
   }
+  const bool does_harm = !is_sure && reached < pair.tuning.least_kept_similarity * similarity({precise.linear});
   deformation = std::move(precise);
-  return Precision{std::move(evidence), field.resolution()};
+  return Precision{std::move(evidence), field.resolution(), does_harm};
 }
 
 bool is_close_everywhere(const ImagePair& pair, int level, const Deformation& deformation, float most_misalignment) {

@@ -13,6 +13,8 @@ struct Precision {
   Evidence evidence{};
   /// The shortest wave that keeps 90% of its height, in working voxels.
   double resolution = 0;
+  /// Whether the field, which follows grey values alone, makes the descriptors agree worse than the pose does.
+  bool does_harm = false;
 };
 
 /// What decides whether the precision step runs.

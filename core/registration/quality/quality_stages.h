@@ -9,13 +9,12 @@ namespace volmatch {
 /// The logarithm of a field's Jacobian determinant and its square, each times the structure at that node.
 struct WeighLogJacobian {
   FloatsIn field;
+  int stride;            ///< 2 for a field at every voxel, of which each node then takes one.
   FloatsIn differences;  ///< Smoothed CompareDescriptors.
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    const Neighbourhood around(field, at);
+  VM_INLINE void operator()(Int3 at) const {
+    const Neighbourhood around(field, at * stride);
     const auto side = [&](int axis) { return (around.edge(2 * axis) + around.edge(2 * axis + 1)) * 0.5F; };
     const float root = std::sqrt(std::sqrt(greater(dot(side(0), cross(side(1), side(2))), 0.01F)));
     // Two terms of the series of the inverse hyperbolic tangent, which are within 2% between 0.01 and 100.

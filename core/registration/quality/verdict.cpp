@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include "core/geometry/reach.h"
-#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
 
 /// The margin counts within these. scripts/calibrate_verdict.py has the same terms as `Signs::score`.
 constexpr double kLeastMargin = 0.5, kMostMargin = 4;
+/// In the score it counts only up to this, so that no pose makes up for texture that does not agree.
+constexpr double kMostScoredMargin = 2.4;
 
 int finest_level_within(const ImagePair& pair, const Grid& region, double voxels) {
   int level = 0;
@@ -33,7 +34,7 @@ std::string doubts_in_words(const Signs& signs) {
 double Signs::score(const Tuning& tuning) const {
   return tuning.significance_weight * std::log1p(greater(texture.away_from_outlines.significance, 0.0)) +
          tuning.correlation_weight * texture.away_from_outlines.correlation +
-         tuning.margin_weight * std::log(margin.value_or(1)) -
+         tuning.margin_weight * std::log(lesser(margin.value_or(1), kMostScoredMargin)) -
          tuning.outline_weight * std::log1p(greater(texture.with_outlines.significance, 0.0)) -
          tuning.turn_weight * turn_share(turn_degrees) - tuning.least_evidence;
 }
@@ -74,8 +75,6 @@ bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deforma
   const Tuning& tuning = pair.tuning;
   const std::optional<double> margin = margin_of(pose, tuning);
   if (!margin) return true;
-  const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 1).similarity(); };
-  if (is_precise && similarity(fitted) < tuning.least_kept_similarity * similarity({pose.linear})) return false;
   // Under a good pose, a field need only do no harm, which shows on a coarser level too.
   const bool is_weak = !is_precise && pose.score < tuning.weak_pose;
   const TextureWitness witness(pair, pair.fixed.first_level_within(tuning.most_texture_voxels) + int(!is_weak),

@@ -22,6 +22,8 @@ struct PrecisionTuning {
   float most_variance_left = 0.55F;
   /// It is also taken if the refined field's similarity is higher by no more than this, which noise alone gives.
   float chance_gain = 0.02F;
+  /// A smooth field that was in doubt does harm if it keeps less than this share of the pose's own similarity.
+  float least_kept_similarity = 0.93F;
   /// If more than this share of the penalty has yielded, the smooth field must be better than the refined one.
   float most_yielded_share = 0.08F;
   /// A place that has yielded has changed its shape if its residuals still cost it this share of its weight.

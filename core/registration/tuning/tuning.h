@@ -296,16 +296,16 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// The weight in the score of the logarithm of 1 + the texture's significance.
   float significance_weight = 4.7F;
   /// The weight of the texture's correlation, which speaks for small volumes.
-  float correlation_weight = 3.8F;
+  float correlation_weight = 4.1F;
   /// The weight of the logarithm of the pose's margin over other poses.
-  float margin_weight = 7.6F;
+  float margin_weight = 7.9F;
   /// What the logarithm of 1 + the significance with outlines takes off. Two unrelated fillings of one outline have a
   /// high one, and its fringe passes for texture.
   float outline_weight = 0.8F;
   /// What a large turn from the start takes off the score.
   float turn_weight = 4.8F;
   /// The sum of those five terms at which the score is 0.
-  float least_evidence = 7.3F;
+  float least_evidence = 7.45F;
   /// A volume is called mirrored only if its mirror image has at least this score.
   float least_mirror_score = 0.25F;
   /// The mirror image must also score better than the best pose by this factor.
@@ -319,8 +319,6 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float proof_exponent = 0.2F;
   /// Under a better pose, the field must keep this share of the texture's correlation.
   float harmless_share = 0.7F;
-  /// The precision step fits grey values alone, so its field must also keep this share of the descriptors' similarity.
-  float least_kept_similarity = 0.97F;
   /// Below this confidence a place counts as unsupported.
   float unsupported_confidence = 0.05F;
 };

@@ -60,7 +60,8 @@ Contents contents_of(const Hdf5Handle& file, const Parent& parent) {
     if (!seen.emplace(std::filesystem::canonical(holder), status.objno[0], status.objno[1]).second) continue;
     if (status.type == H5G_DATASET && sizes_of(object).size() >= 3) contents.volumes.push_back(name);
     if (status.type != H5G_GROUP) continue;
-    for (const std::string& member : members_of(object)) names.push_back((name == "/" ? name : name + "/") + member);
+    const std::string prefix = name == "/" ? name : name + "/";
+    for (const std::string& member : members_of(object)) names.push_back(prefix + member);
   }
   return contents;
 }
