@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -91,10 +90,13 @@ class Transform:
         twin.__dict__.update(self.__dict__)
         return twin
 
-    @cached_property
+    @property
     def field(self) -> Any:
         """float32 [z, y, x, 3], with components x, y, z in LPS. It is the caller's array if that holds the field."""
-        return self._held.field() if self._field_array is None else self._field_array
+        # Up to Python 3.11, cached_property has one lock for all objects, which a forked child can inherit locked.
+        if "field" not in vars(self):
+            vars(self)["field"] = self._held.field() if self._field_array is None else self._field_array
+        return vars(self)["field"]
 
     def warp(
         self,
