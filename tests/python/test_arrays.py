@@ -75,7 +75,7 @@ def test_each_array_may_have_its_own_geometry(pair):
 OUTPUTS = {
     "numpy": lambda shape: np.empty(shape, "f4"),
     "fortran": lambda shape: np.empty(shape, "f4", order="F"),
-    "zarr": lambda shape: zarr.open("field.zarr", "w", shape=shape, dtype="f4", chunks=(16, 16, 16, 3)),
+    "zarr": lambda shape: zarr.open("field.zarr", mode="w", shape=shape, dtype="f4", chunks=(16, 16, 16, 3)),
     "h5py": lambda shape: h5py.File("field.h5", "w").create_dataset("field", shape, "f4"),
     "dlpack": lambda shape: Tensor(np.empty(shape, "f4")),
 }

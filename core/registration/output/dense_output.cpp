@@ -1,5 +1,7 @@
 #include "core/registration/output/dense_output.h"
 
+#include <algorithm>
+
 #include "core/compute/filters.h"
 #include "core/errors.h"
 #include "core/geometry/tiling.h"
@@ -102,14 +104,20 @@ Written write_field(const Tiler& tiler, const NodeField& field, const Grid& grid
 Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<Int3>& folds) {
   const Int3 size = field.grid.size;
   const Affine node_from_voxel = grid.index_in(field.grid);
-  std::vector<float> marks(count(size));
+  std::vector<Int3> nodes;
   for (const Int3 voxel : folds) {
     const Int3 first = voxel_below(node_from_voxel((voxel - 1).as<double>()), size);
     const Int3 around = voxel_below(node_from_voxel((voxel + 1).as<double>()) + 1.0, size) + 1 - first;
-    for (std::int64_t index = 0; index < count(around); ++index)
-      marks[offset_of(first + voxel_at(index, around), size)] = 1;
+    for (std::int64_t index = 0; index < count(around); ++index) nodes.push_back(first + voxel_at(index, around));
   }
-  return Floats::uploaded(field.nodes.executor(), marks.data(), size);
+  // Each node once, since a stage's voxels must not write to the same place.
+  std::ranges::sort(nodes, {}, [&](Int3 node) { return offset_of(node, size); });
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  Executor& executor = field.nodes.executor();
+  const auto list = Image<Int3>::uploaded(executor, nodes);
+  Floats marks = Floats::zeros(executor, size);
+  executor.run(list.size(), MarkListed{list.data(), marks});
+  return marks;
 }
 
 }  // namespace

@@ -117,6 +117,15 @@ struct JoinBands {
   }
 };
 
+/// Runs along a list of nodes, and sets each to 1.
+struct MarkListed {
+  const Int3* nodes;
+  FloatsOut marks;
+
+  VM_INLINE void operator()(Int3 at) const { marks(nodes[at.x]) = 1; }
+};
+
+VM_STAGE(MarkListed);
 VM_STAGE(SampleNodes);
 VM_STAGE(SampleNodesPacked);
 VM_STAGE(WriteField);
