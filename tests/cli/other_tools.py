@@ -1,5 +1,6 @@
 """Applies a field with ITK-based programs. Each writes the moving image on the fixed image's grid."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from format_writers import Array, Scan, words
 
 
 def run_tool(*command: object) -> None:
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    # With a pool of threads, transformix now and then aborts as it exits.
+    environment = os.environ | {"ITK_GLOBAL_DEFAULT_THREADER": "Platform"}
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True, env=environment)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
