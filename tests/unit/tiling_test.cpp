@@ -29,7 +29,6 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
   settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
-  settings.tuning.detail_rate = 1.2F;
   settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;
   const ArraySource fixed_source(inputs.fixed), moving_source(inputs.moving);
@@ -65,6 +64,8 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   }
   Deformation narrowly = deformation.midway(), detailed = deformation.midway();
   add_detail(pair, survey, 0, 1, 0, narrowly);
+  // What the wide windows miss moves the field in proportion to this.
+  settings.tuning.detail_rate = 1.2F;
   EXPECT_GT(add_detail(pair, survey, 1, 1, 0, detailed), 0.9);
   EXPECT_TRUE(refine_precisely(problem, {.most_misalignment = 1, .stiffness = {}}, deformation));
   return {results, narrowly.field.nodes.download(), deformation.field.nodes.download(),
