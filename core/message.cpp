@@ -23,11 +23,6 @@ const char* plain_name(Setting setting) {
     case Setting::kSmoothness: return "the smoothness";
     case Setting::kMaxShift: return "the largest shift";
     case Setting::kResolution: return "the resolution";
-    case Setting::kLandmarks: return "the landmarks";
-    case Setting::kLabels: return "the labels";
-    case Setting::kBodies: return "the bodies";
-    case Setting::kAlong: return "the axis of motion";
-    case Setting::kAlso: return "the further pair";
     case Setting::kBackground: return "the background";
     case Setting::kThreads: return "the number of threads";
     case Setting::kForce: return "the force setting";

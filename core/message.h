@@ -31,11 +31,6 @@ enum class Setting {
   kThreads,
   kForce,
   kResolution,
-  kLandmarks,
-  kLabels,
-  kBodies,
-  kAlong,
-  kAlso,
 };
 
 class Message {

@@ -13,30 +13,32 @@ constexpr int kSymmetricComponents = 6;
 constexpr std::array<int, 9> kSymmetricEntries = {0, 1, 2, 1, 3, 4, 2, 4, 5};
 
 /// tensor = axes · diag(values) · axesᵀ.
+template <class T>
 struct PrincipalAxes {
-  Double3 values;
-  Mat3<double> axes;
+  Vec3<T> values;
+  Mat3<T> axes;
 };
 
 /// Jacobi's method, which stays exact for equal values. It has no branches, so that a loop over it can be vectorised.
-VM_INLINE PrincipalAxes principal_axes(const Mat3<double>& tensor) {
-  Double3 values{tensor.x.x, tensor.y.y, tensor.z.z};
+template <class T>
+VM_INLINE PrincipalAxes<T> principal_axes(const Mat3<T>& tensor) {
+  Vec3<T> values{tensor.x.x, tensor.y.y, tensor.z.z};
   // Each shear is between the two other axes.
-  Double3 shears{tensor.y.z, tensor.z.x, tensor.x.y};
-  Mat3<double> axes;
+  Vec3<T> shears{tensor.y.z, tensor.z.x, tensor.x.y};
+  Mat3<T> axes;
   // Four take the shears of any tensor below 1e-8 of its values.
   constexpr int kSweeps = 4;
   VM_UNROLL
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
     // Ever smaller shears would become subnormal, which is slow.
-    shears = shears * (dot(shears, shears) > 1e-16 * dot(values, values) ? 1.0 : 0.0);
+    shears = shears * (dot(shears, shears) > T(1e-16) * dot(values, values) ? T(1) : T(0));
     // Turn about z until its shear is gone, and then let the next axis be z.
     VM_UNROLL
     for (int turn = 0; turn < 3; ++turn) {
-      const double shear = shears.z, half_gap = (values.y - values.x) / 2;
-      const double divisor = half_gap + std::copysign(std::sqrt(squared(half_gap) + squared(shear)), half_gap);
-      const double tangent = shear / (divisor == 0 ? 1 : divisor);
-      const double cosine = 1 / std::sqrt(1 + squared(tangent)), sine = tangent * cosine;
+      const T shear = shears.z, half_gap = (values.y - values.x) / 2;
+      const T divisor = half_gap + std::copysign(std::sqrt(squared(half_gap) + squared(shear)), half_gap);
+      const T tangent = shear / (divisor == 0 ? 1 : divisor);
+      const T cosine = 1 / std::sqrt(1 + squared(tangent)), sine = tangent * cosine;
       values = {values.y + tangent * shear, values.z, values.x - tangent * shear};
       shears = {shears.y * cosine - shears.x * sine, 0, shears.y * sine + shears.x * cosine};
       axes = {axes.x * sine + axes.y * cosine, axes.z, axes.x * cosine - axes.y * sine};

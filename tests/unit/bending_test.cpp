@@ -2,9 +2,10 @@
 #include <Eigen/Cholesky>
 
 #include "core/compute/filters.h"
+#include "core/fields/tensor.h"
 #include "core/registration/precision/bending_solver.h"
 #include "core/registration/precision/knot_stages.h"
-#include "core/registration/terms/principal_axes.h"
+#include "core/registration/terms/normal_equations.h"
 #include "tests/support/analytic_images.h"
 #include "tests/support/back_ends.h"
 
@@ -63,7 +64,7 @@ TEST(PrincipalAxes, AreEigenvectorsAlsoOfSingularMatrices) {
     Symmetric<double> matrix{};
     for (int rank = 0; rank < draw % 5; ++rank)
       matrix = matrix + Symmetric<double>::outer({normal(random), normal(random), normal(random)});
-    const PrincipalAxes<double> principal(matrix);
+    const PrincipalAxes<double> principal = principal_axes(matrix.full());
     EXPECT_NEAR(principal.axes.determinant(), 1, 1e-9);
     for (int axis = 0; axis < 3; ++axis)
       EXPECT_LT(length(matrix * principal.axes[axis] - principal.axes[axis] * principal.values[axis]), 1e-6);

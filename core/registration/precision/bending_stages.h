@@ -246,7 +246,7 @@ struct MeasureForces {
   VM_INLINE void operator()(Int3 at) const {
     const NormalEquations own = NormalEquations::load(equations, at);
     out(at, 0) = own.curvature.trace();
-    const Float3 left = own.force - own.curvature * (after.vector(at) - before.vector(at));
+    const Float3 left = own.force_after(after.vector(at) - before.vector(at));
     out(at, 1) = dot(left, left);
   }
 };
@@ -282,7 +282,7 @@ struct ShiftEquations {
 
   VM_INLINE void operator()(Int3 at) const {
     const NormalEquations own = NormalEquations::load({equations.data, equations.size}, at);
-    equations.set_vector(at, own.force - own.curvature * (after.vector(at) - before.vector(at)), 6);
+    equations.set_vector(at, own.force_after(after.vector(at) - before.vector(at)), 6);
   }
 };
 

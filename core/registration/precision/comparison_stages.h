@@ -3,10 +3,11 @@
 
 #include "core/compute/central_differences.h"
 #include "core/compute/stage.h"
+#include "core/fields/tensor.h"
 #include "core/registration/precision/wide_gains.h"
 #include "core/registration/terms/cell_residuals.h"
 #include "core/registration/terms/local_statistics.h"
-#include "core/registration/terms/principal_axes.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 
@@ -149,7 +150,7 @@ struct FilterForGradients {
   VM_INLINE void operator()(Int3 at) const {
     const Symmetric<float> all{gradients.vector(at, 0), gradients.vector(at, 3)},
         noise{gradients.vector(at, 6), gradients.vector(at, 9)};
-    const PrincipalAxes<float> principal(all);
+    const PrincipalAxes<float> principal = principal_axes(all.full());
     Float3 shares;
     VM_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -157,7 +158,7 @@ struct FilterForGradients {
       shares[axis] =
           clamped(1 - least_ratio * dot(principal.axes[axis], noise * principal.axes[axis]) / power, 0.0F, 1.0F);
     }
-    const Symmetric<float> filter = principal.with_values(shares);
+    const auto filter = Symmetric<float>::along(principal.axes, shares);
     out.set_vector(at, filter.diagonal, 0), out.set_vector(at, filter.mixed, 3);
   }
 };

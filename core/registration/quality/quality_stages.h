@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/stage.h"
+#include "core/fields/tensor.h"
 #include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
@@ -16,11 +17,9 @@ struct WeighLogJacobian {
   VM_INLINE void operator()(Int3 at) const {
     const Neighbourhood around(field, at * stride);
     const auto side = [&](int axis) { return (around.edge(2 * axis) + around.edge(2 * axis + 1)) * 0.5F; };
-    const float root = std::sqrt(std::sqrt(greater(dot(side(0), cross(side(1), side(2))), 0.01F)));
-    // Two terms of the series of the inverse hyperbolic tangent, which are within 2% between 0.01 and 100.
-    const float ratio = (root - 1) / (root + 1), logarithm = 8 * ratio * (1 + squared(ratio) / 3);
-    out(at, 0) = logarithm * differences(at, 1);
-    out(at, 1) = squared(logarithm) * differences(at, 1);
+    const auto change = float(logarithm(greater(dot(side(0), cross(side(1), side(2))), 0.01F)));
+    out(at, 0) = change * differences(at, 1);
+    out(at, 1) = squared(change) * differences(at, 1);
   }
 };
 

@@ -64,9 +64,7 @@ Floats sum_bands(const Evidence& evidence, bool has_field, const Tuning& tuning)
 Evidence gather_evidence(const ImagePair& pair, const Deformation& deformation, float stiffness) {
   const Tuning& tuning = pair.tuning;
   const float edge_weight = tuning.diffusion_weight + tuning.total_variation_weight / tuning.yield_strain;
-  Evidence evidence{.unit = 4,
-                    .noise_factor = tuning.descriptor_noise_factor,
-                    .penalty = {.stretching = stiffness * tuning.coarse_stiffness * edge_weight}};
+  Evidence evidence{.unit = 4, .penalty = {.stretching = stiffness * tuning.coarse_stiffness * edge_weight}};
   TilePass(pair, 1, kLinearisingShape, deformation).run(deformation, [&](PairTile& tile) {
     pair.tiler().keep_core(evidence.equations, pair.fixed.size(2), linearise(pair, tile).equations, tile.coarser(1));
   });
@@ -87,7 +85,7 @@ PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, 
 
 std::optional<Double3> unmeasured_direction(const Symmetric<double>& covariance) {
   constexpr double kLeastVoxels = 0.5, kLeastRatio = 5;
-  const PrincipalAxes<double> principal(covariance);
+  const PrincipalAxes<double> principal = principal_axes(covariance.full());
   const double largest = greatest(principal.values);
   if (!(largest > squared(kLeastVoxels) && largest > squared(kLeastRatio) * least(principal.values))) return {};
   const Double3 axis = principal.axes[largest == principal.values.x ? 0 : largest == principal.values.y ? 1 : 2];

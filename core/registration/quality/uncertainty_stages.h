@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/registration/terms/principal_axes.h"
+#include "core/fields/tensor.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 
@@ -52,7 +53,7 @@ struct AddBandErrors {
     const double usual_noise =
         totals({}, kNoiseChannel) / (double(totals({}, 0) + totals({}, 1) + totals({}, 2)) + 1e-30);
     const double noise = evidence(at, kNoiseChannel) / (curvature.trace() + 1e-30);
-    const PrincipalAxes<double> principal(curvature);
+    const PrincipalAxes<double> principal = principal_axes(curvature.full());
     const Double3 firm = greater(principal.values - kFalseTexture * curvature.trace(), Double3{});
     Double3 variances;
     for (const WaveBand& band : bands) {
@@ -64,7 +65,7 @@ struct AddBandErrors {
     for (int axis = 0; axis < 3; ++axis) {
       if (undetermined > 0) variances[axis] = firm[axis] > 0 ? lesser(variances[axis], undetermined) : undetermined;
     }
-    const Symmetric<double> own = principal.with_values(variances);
+    const auto own = Symmetric<double>::along(principal.axes, variances);
     covariance.set_vector(at, covariance.vector(at, 0) + own.diagonal.as<float>(), 0);
     covariance.set_vector(at, covariance.vector(at, 3) + own.mixed.as<float>(), 3);
   }

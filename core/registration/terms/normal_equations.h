@@ -11,6 +11,10 @@ struct Symmetric {
   Vec3<T> mixed;  ///< yz, zx, xy
 
   VM_INLINE static Symmetric outer(Vec3<T> v) { return {v * v, {v.y * v.z, v.z * v.x, v.x * v.y}}; }
+  /// The matrix that has these eigenvalues along the unit columns of `axes`.
+  VM_INLINE static Symmetric along(const Mat3<T>& axes, Vec3<T> values) {
+    return outer(axes.x) * values.x + outer(axes.y) * values.y + outer(axes.z) * values.z;
+  }
   VM_INLINE friend Symmetric operator+(const Symmetric& a, const Symmetric& b) {
     return {a.diagonal + b.diagonal, a.mixed + b.mixed};
   }
@@ -18,6 +22,9 @@ struct Symmetric {
   VM_INLINE friend Vec3<T> operator*(const Symmetric& a, Vec3<T> v) {
     const auto [yz, zx, xy] = a.mixed;
     return a.diagonal * v + Vec3<T>{xy * v.y + zx * v.z, xy * v.x + yz * v.z, zx * v.x + yz * v.y};
+  }
+  VM_INLINE Mat3<T> full() const {
+    return {{diagonal.x, mixed.z, mixed.y}, {mixed.z, diagonal.y, mixed.x}, {mixed.y, mixed.x, diagonal.z}};
   }
   VM_INLINE T trace() const { return diagonal.x + diagonal.y + diagonal.z; }
 
@@ -45,6 +52,8 @@ struct NormalEquations {
     view.set_vector(at, curvature.mixed, 3);
     view.set_vector(at, force, 6);
   }
+  /// The force that is left once the node has moved by `move`.
+  VM_INLINE Float3 force_after(Float3 move) const { return force - curvature * move; }
   VM_INLINE friend NormalEquations operator+(const NormalEquations& a, const NormalEquations& b) {
     return {a.curvature + b.curvature, a.force + b.force};
   }

@@ -270,8 +270,6 @@ struct Tuning : PoseTuning, PrecisionTuning {
 
   /// A factor on the noise that the residuals of a precise fit show, for the part of it that the fit has taken up.
   float precise_noise_factor = 2;
-  /// The same factor for a fit without the precision step.
-  float descriptor_noise_factor = 1;
   /// Motion that the images do not show is taken to be this share as rough as the regulariser allows.
   float unseen_motion_share = 0.15F;
   /// In voxels: the shortest wave that refinement keeps at its full stiffness, between unlike contrasts.
