@@ -6,6 +6,7 @@
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/compute/in_turn.h"
 #include "core/errors.h"
+#include "core/registration/large/brick.h"
 #include "core/registration/large/seams.h"
 #include "core/registration/layout.h"
 #include "core/registration/memory.h"
@@ -100,6 +101,23 @@ TEST_F(LargePairs, FindAGrainThatTheOverviewMisses) {
     of_bricks += record(*executor, fixed, moving, settings).error(loose, is_in_grain) / 4;
   }
   EXPECT_LT(of_bricks, of_whole + 0.05);
+}
+
+TEST_F(LargePairs, ShareThePilotsResolutionOnlyIfTheOverviewIsPreciseToo) {
+  const Volume fixed = scan_of(at_rest, 2);
+  const ArraySource fixed_source(fixed), moving_source(moving);
+  const Scan first(fixed_source, nullptr, settings.tuning), second(moving_source, nullptr, settings.tuning);
+  for (const bool is_precise : {false, true}) {
+    Overview overview{
+        plan_images(first, second, true, settings), is_precise, {}, Volume::field(fixed.grid), fixed.grid.centre(), {}};
+    std::ranges::fill(overview.shifts.as<float>(), 0);
+    overview.plan.stiffness = Stiffness{};
+    const LargePair pair{first, second, overview.plan.sampling, overview, settings};
+    BrickPlan plan = plan_bricks(pair, std::nullopt);
+    run_pilot(pair, *executor, plan);
+    EXPECT_EQ(plan.steps.precision, is_precise ? PrecisionUse::kAlways : PrecisionUse::kIfImagesAgree);
+    EXPECT_EQ(plan.steps.resolution.has_value(), is_precise);
+  }
 }
 
 TEST_F(LargePairs, GiveTheSameBytesOnAnyNumberOfExecutors) {

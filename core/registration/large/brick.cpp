@@ -150,7 +150,8 @@ void run_pilot(const LargePair& pair, Executor& executor, BrickPlan& plan) {
     plan.steps.stiffness->most = lesser(plan.steps.stiffness->most, of_overview);
   }
   const bool is_precise = fit && fit->precision;
-  if (is_precise) plan.steps.resolution = fit->precision->resolution;
+  // A given resolution also forces the precision step, so bricks that decide for themselves get none.
+  if (is_precise && pair.overview.is_precise) plan.steps.resolution = fit->precision->resolution;
   plan.steps.precision = is_precise && pair.overview.is_precise   ? PrecisionUse::kAlways
                          : is_precise || pair.overview.is_precise ? PrecisionUse::kIfImagesAgree
                                                                   : PrecisionUse::kNever;
