@@ -14,7 +14,7 @@ struct Quality {
   /// Means over the structure.
   double unsupported = 1, typical_error = 0, resolution = 0;
   double log_jacobian = 0, squared_log_jacobian = 0;
-  /// That of the error along x, y and z, in squared working voxels.
+  /// The covariance of the error along x, y and z, in squared working voxels.
   Symmetric<double> covariance{};
 
   /// That of another part of the volume.

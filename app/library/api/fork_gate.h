@@ -20,8 +20,8 @@ class RunningCall {
 /// For a running call, between two pieces of work.
 void wait_while_forking();
 
-/// Gives running calls a second to end, and then calls `when_idle`. Longer ones get another second to come to the gate,
-/// and no more, since one may be in a callback that waits for the fork.
+/// Gives running calls a second to end, and then calls `when_idle`. Longer calls get another second to reach
+/// `wait_while_forking`, and no more, since one may be in a callback that waits for the fork.
 void close_fork_gate(void (*when_idle)());
 void open_fork_gate();
 /// For the child, which has none of the threads that ran calls.

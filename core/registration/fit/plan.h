@@ -50,7 +50,8 @@ struct Plan {
   /// The map to the frame of ring artefacts. If it is empty, their axis is looked for.
   std::optional<Affine> ring_axis{};
   PrecisionUse precision = PrecisionUse::kIfImagesAgree;
-  /// That of the precision step, in working voxels. If it is empty, it follows from the texture and the noise.
+  /// The shortest wave that the precision step keeps, in working voxels. Giving one also forces that step. If it is
+  /// empty, it follows from the texture and the noise.
   std::optional<double> resolution{};
   /// The level on which the detail step leaves the field.
   int detail_level = 1;

@@ -124,8 +124,9 @@ Floats mark_nodes(const NodeField& field, const Grid& grid, const std::vector<In
 
 FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const Grid& grid, const Tile& part,
                                      VolumeSink* sink, const Tuning& tuning) {
-  // Smoothing until every corner is sound would undo the match far around, as where an organ slides. So a knot is
-  // smoothed only if it folds a voxel. But a part's neighbours cannot move its last layers, and need them sound.
+  // Smoothing until every corner is sound would undo the match far around, as where an organ slides. So a whole field
+  // is smoothed only where a voxel folds. A brick's corners must all be sound, since later bricks cannot move its
+  // nodes.
   const bool is_whole = part.core.size == grid.size;
   for (int attempt = 0; attempt < 32; ++attempt) {
     unfold(tiler, field.nodes, tuning.least_corner_determinant,

@@ -17,7 +17,7 @@ namespace {
 constexpr double kKnotSpacing = 4, kNodeSpacing = 2;
 /// What white noise gives as `UsualPlace::noise`.
 constexpr double kWhiteNoise = 0.07;
-/// Forces that are stronger than this multiple of that come from motion that the field has yet to follow.
+/// Forces that are stronger than this multiple of kWhiteNoise come from motion that the field has yet to follow.
 constexpr double kMostNoiseExcess = 3;
 
 /// What the equations say at the usual place with texture.
@@ -106,7 +106,7 @@ double SmoothField::follow(Floats equations, std::optional<float> distrust, std:
   // The penalty on stretching would otherwise take something off an even strain.
   const Floats even = even_part(equations, origin), uneven = combine(origin, 1, even, -1);
   const BendingProblem problem{equations, uneven, edges, evidence_.shares, evidence_.penalty};
-  // At first the field is held everywhere, so that only the images make it yield, and not how it came here.
+  // The penalty starts whole everywhere, so that only the images relax it, and not the roughness of the starting field.
   if (!held_) held_ = Floats::uploaded(store, std::vector<float>(count(size), 1).data(), size);
   const auto solve = [&] {
     evidence_.shares = make_image<FollowTexture>(store, size, 1, held_, surroundings, float(3 * curvature),

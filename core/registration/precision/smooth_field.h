@@ -23,15 +23,16 @@ class SmoothField {
   void replace(const Floats& nodes);
 
   /// Follows `equations`, which are about the present field, and keeps 90% of a wave that is `resolution` voxels long.
-  /// If that is empty it follows from the equations, and grows with `smoothness`. Where the forces that are left exceed
-  /// those of noise by `distrust` times the usual limit, the field yields and keeps shorter waves too. If that is
-  /// empty, it never does. Returns how many voxels the field has moved.
+  /// Without a `resolution`, one is chosen from the equations and `smoothness`. The bending penalty is relaxed where
+  /// the remaining forces exceed `distrust` times the usual limit for noise, and nowhere without a `distrust`. Returns
+  /// how many voxels the field has moved.
   double follow(Floats equations, std::optional<float> distrust, std::optional<double> resolution, float smoothness);
 
-  /// These need `follow`.
-  /// Whether it has yielded so far somewhere that the knots are too far apart to follow.
+  // The members below need `follow`.
+
+  /// Whether the penalty is so relaxed somewhere that the knots are too far apart for the waves that it lets through.
   bool needs_nodes() const { return needs_nodes_; }
-  /// There, moves each of a tile's nodes by itself, under the same penalty. `equations` are about `nodes`.
+  /// At such places, moves each of a tile's nodes by itself, under the same penalty. `equations` are about `nodes`.
   Floats follow_nodes(const Floats& equations, const Floats& nodes, const Tile& tile, const Tiler& tiler) const;
   /// For each knot: the share of the penalty that has not yielded.
   const Floats& held() const { return held_; }

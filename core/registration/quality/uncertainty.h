@@ -18,7 +18,7 @@ struct PredictedErrors {
   Floats covariance{};  ///< Six channels, as a Symmetric.
 };
 
-/// It treats the fit as a linear filter of the forces. For each band of wavelengths, the curvature around a place says
+/// Treats the fit as a linear filter of the forces. For each band of wavelengths, the curvature around a place says
 /// how much noise gets through, and how much motion is missed.
 PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation);
 

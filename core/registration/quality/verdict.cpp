@@ -9,7 +9,7 @@ namespace {
 
 /// The margin counts within these. scripts/calibrate_verdict.py has the same terms as `Signs::score`.
 constexpr double kLeastMargin = 0.5, kMostMargin = 4;
-/// In the score it counts only up to this, so that no pose makes up for texture that does not agree.
+/// In the score, the pose's margin counts only up to this, so that no pose makes up for texture that does not agree.
 constexpr double kMostScoredMargin = 2.4;
 
 int finest_level_within(const ImagePair& pair, const Grid& region, double voxels) {

@@ -103,7 +103,7 @@ struct AssembleSystem {
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
     NormalEquations own = NormalEquations::load(equations, at);
-    // The pressure of the present field pushes, and a damping that bounds its curvature keeps that stable.
+    // The penalty on the divergence enters as a force alone. `damping` bounds its curvature, which keeps that stable.
     own.force += central_differences(dilation, at) * (dilation_weight / 2);
     float edge_weights = damping;
     VM_UNROLL

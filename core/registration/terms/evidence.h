@@ -12,11 +12,11 @@ struct Penalty {
 };
 
 struct Evidence {
-  /// NormalEquations on level 2 and in the store, about the fit's result. So their forces are what it leaves.
+  /// NormalEquations on level 2 and in the store, about the fit's result. So their forces are its residuals.
   Floats equations{};
   /// The working voxels in one unit of their displacements.
   float unit = 2;
-  /// What takes the squared forces to the noise's power.
+  /// The noise's power is this factor times the squared forces.
   float noise_factor = 1;
   Penalty penalty{};
   /// On level 2: the share of the penalty that holds at each place. If it is empty, all of it does.

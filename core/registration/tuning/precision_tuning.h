@@ -12,21 +12,25 @@ struct PrecisionTuning {
   float most_misalignment = 0.135F;
   /// The images explain each other if they leave less than this share of the variance.
   float most_unexplained = 0.15F;
-  /// What is left counts as noise if it is at most this many times as large at edges as in quiet places.
+  /// The residual counts as noise if it is at most this many times as large at edges as in quiet places.
   float most_edge_excess = 1.6F;
   /// If the coarsest part of the refined field raises the pose's similarity by this factor, the shapes really differ.
   /// Artefacts give up to 1.15, and a breath 1.4 and more.
   float least_coarse_gain = 1.25F;
-  /// In doubt, the smooth field is taken if it leaves at most this share of the residual's variance for each sign that
-  /// the images show one sample.
+  /// Above `most_misalignment`, the smooth field replaces the refined one if it cuts the residual's variance to this
+  /// share, times the number of signs that the images show one sample.
   float most_variance_left = 0.55F;
-  /// It is also taken if the refined field's similarity is higher by no more than this, which noise alone gives.
+  /// The smooth field is also taken if the refined field's similarity is higher by no more than this, which noise alone
+  /// gives.
   float chance_gain = 0.02F;
-  /// A smooth field that was in doubt does harm if it keeps less than this share of the pose's own similarity.
+  /// Above `most_misalignment`, only the pose is written if the smooth field keeps less than this share of the pose's
+  /// own similarity.
   float least_kept_similarity = 0.93F;
-  /// If more than this share of the penalty has yielded, the smooth field must be better than the refined one.
+  /// If the bending penalty has been relaxed by more than this share on average, the smooth field must be better than
+  /// the refined one.
   float most_yielded_share = 0.08F;
-  /// A place that has yielded has changed its shape if its residuals still cost it this share of its weight.
+  /// A place with a relaxed penalty counts as changed in shape if its voxels still lose this share of their weight as
+  /// outliers.
   float changed_outliers = 0.6F;
   /// If more than this share of the structure has changed its shape, the refined field stays everywhere.
   float most_changed_share = 0.3F;
@@ -55,33 +59,36 @@ struct PrecisionTuning {
   float clean_resolution = 29;
   /// Below this information the resolution grows, so that the field's noise stays under about a tenth of a voxel.
   float faint_information = 0.85F;
-  /// In voxels: stretching costs as much as a misfit over this length would. That straightens only what has no texture.
+  /// In voxels: stretching costs as much as a misfit over this length would. So weak a penalty
+  /// straightens the field only where there is no texture.
   float stretch_length = 0.45F;
   /// The conjugate-gradient iterations of one solve.
   int bending_iterations = 10;
 
-  // Precision: where the field yields, and follows shorter waves than the filter keeps
+  // Precision: yielding, which is relaxing the bending penalty at a place so that shorter waves get through. A force
+  // is the gradient of the images' mismatch with respect to a knot's displacement.
 
-  /// It yields where the forces that it leaves have this multiple of the power that noise gives them.
+  /// The penalty yields where the forces that remain after the fit have this multiple of the power that noise gives
+  /// them.
   float yield_significance = 1.9F;
-  /// Above this misalignment, that multiple grows with the misalignment's fourth power.
+  /// Above this misalignment, `yield_significance` grows with the misalignment's fourth power.
   float trusted_misalignment = 0.17F;
-  /// How steeply the penalty then falls.
+  /// How steeply the penalty falls as the forces pass `yield_significance`.
   float yield_rate = 10;
   /// The penalty comes back where the field bends less than this multiple of what noise gives.
   float least_yielded_bending = 4;
-  /// Where it has yielded fully, this share of the penalty is left.
+  /// This share of the bending penalty is left where it has yielded fully.
   float least_bending_share = 0.0003F;
-  /// Where less than this share is left, each node is fitted by itself at the end.
+  /// Where less than this share of the bending penalty is left, each node is fitted by itself at the end.
   float fine_share = 0.06F;
-  /// That takes this many more comparisons.
+  /// The images are compared this many more times for that fit of single nodes.
   int fine_rounds = 2;
 
   // Precision: jumps
 
   /// The two sides of a ramp are read this many nodes away.
   int jump_reach = 3;
-  /// Refinement leaves a large slip as a wide ramp, so at first they are read this many nodes away.
+  /// Refinement leaves a large slip as a wide ramp, so the first round reads the two sides this many nodes away.
   int first_jump_reach = 6;
   /// In voxels: sides that differ by less are no jump.
   float least_jump = 1;
@@ -91,7 +98,8 @@ struct PrecisionTuning {
   float own_vote = 0.25F;
   /// A jump must take this share off what the ramp leaves unexplained.
   float jump_proof = 0.15F;
-  /// Beyond that, it must gain this many votes for each voxel of its surroundings. Chance gives up to a quarter of it.
+  /// Beyond `jump_proof`, a jump must gain this many votes for each voxel of its surroundings. Chance gives up to a
+  /// quarter of it.
   float least_jump_gain = 0.002F;
 };
 

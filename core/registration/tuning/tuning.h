@@ -111,11 +111,11 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// From this `same_modality` on, the local correlation soon takes over from the descriptors at full resolution, where
   /// they cost half of the time.
   float least_modality_for_lone_intensity = 0.5F;
-  /// The iterations in which the descriptors still count then.
+  /// The iterations at full resolution before the local correlation takes over from the descriptors.
   int described_iterations = 2;
-  /// The factor on `intensity_weight` once it has taken over, in a pair with no stiffness.
+  /// The factor on `intensity_weight` once the descriptors are dropped, in a pair with no stiffness.
   float supple_lone_intensity = 1.35F;
-  /// The same factor at full stiffness. Descriptors weigh more the better a pair matches.
+  /// The factor on `intensity_weight` likewise, at full stiffness. Descriptors weigh more the better a pair matches.
   float stiff_lone_intensity = 3;
   /// Local variances below this share of the contrast are no structure.
   float intensity_noise_floor = 0.201F;
@@ -134,17 +134,17 @@ struct Tuning : PoseTuning, PrecisionTuning {
   /// The weight of the squared change of volume between two subjects, whose fields would otherwise crush some places
   /// and blow up others. It falls to 0 at the full stiffness, since one subject's heart really changes its volume.
   float dilation_weight = 0.6F;
-  /// That weight at half resolution.
+  /// `dilation_weight` at half resolution.
   float coarse_dilation_weight = 0.45F;
   /// Below this strain the total variation is quadratic too.
   float small_strain = 0.08F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.87F;
-  /// At half resolution, both weights are this share as high.
+  /// At half resolution, `diffusion_weight` and `total_variation_weight` are this share as high.
   float coarse_stiffness = 0.34F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises. That keeps folds away.
   float crushed_determinant = 0.38F;
-  /// The slope of that rise.
+  /// How steeply the stiffness rises below `crushed_determinant`.
   float hardening = 15;
   /// Block matches between scans of one subject are about this rough, and get the full stiffness.
   float smooth_roughness = 0.216F;
@@ -157,7 +157,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
 
   /// Where the roughness around a node passes this strain, its stiffness falls.
   float yield_strain = 0.174F;
-  /// It falls to no less than this share.
+  /// Past `yield_strain`, the stiffness falls to no less than this share.
   float least_yielding_stiffness = 0.016F;
   /// `same_modality` is 0 if the signs of the local correlations agree this little. Unlike contrasts reach 0.73.
   float other_contrast = 0.85F;
@@ -297,12 +297,12 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float correlation_weight = 4.1F;
   /// The weight of the logarithm of the pose's margin over other poses.
   float margin_weight = 7.9F;
-  /// What the logarithm of 1 + the significance with outlines takes off. Two unrelated fillings of one outline have a
-  /// high one, and its fringe passes for texture.
+  /// The weight, against a match, of the logarithm of 1 + the significance with outlines included. Unrelated textures
+  /// in one container agree at its wall, and some of that agreement leaks into the texture's significance.
   float outline_weight = 0.8F;
   /// What a large turn from the start takes off the score.
   float turn_weight = 4.8F;
-  /// The sum of those five terms at which the score is 0.
+  /// The sum of the five weighted signs at which the score is 0.
   float least_evidence = 7.45F;
   /// A volume is called mirrored only if its mirror image has at least this score.
   float least_mirror_score = 0.25F;
@@ -310,7 +310,7 @@ struct Tuning : PoseTuning, PrecisionTuning {
   float mirror_margin = 1.3F;
   /// Under a pose with a lower score, the field must prove itself, or only the pose is written.
   float weak_pose = 0.18F;
-  /// For that proof, the field is smoothed to this many levels above the texture.
+  /// To be compared with the pose, the field is smoothed to this many levels above the texture.
   int proof_field_level = 2;
   /// The field must raise the texture's correlation by the pose's margin to this power: the more a rigid pose stands
   /// out, the less likely it is that the shapes differ. PET on CT reaches 0.15, and two people's abdomens 0.26 or more.
