@@ -26,6 +26,11 @@ const char* plain_name(Setting setting) {
     case Setting::kBackground: return "the background";
     case Setting::kThreads: return "the number of threads";
     case Setting::kForce: return "the force setting";
+    case Setting::kLandmarks: return "the landmarks";
+    case Setting::kLabels: return "the labels";
+    case Setting::kBodies: return "the bodies";
+    case Setting::kAlong: return "the axis setting";
+    case Setting::kAlso: return "the further pair";
   }
   // clang-format on
   return "a setting";

@@ -31,6 +31,11 @@ enum class Setting {
   kThreads,
   kForce,
   kResolution,
+  kLandmarks,
+  kLabels,
+  kBodies,
+  kAlong,
+  kAlso,
 };
 
 class Message {

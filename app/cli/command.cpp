@@ -37,6 +37,19 @@ void Arguments::read_paths(const std::string& name, const std::string& help,
   parser_.add_option_function<std::vector<std::string>>(name, read_each, help)->option_text("...");
 }
 
+void Arguments::path_pair(const std::string& name, const std::string& kind, const std::string& help, bool repeats,
+                          const std::function<void(const Path&, const Path&)>& read) {
+  const auto read_each = [=](const std::vector<std::string>& files) {
+    if (files.size() > 2 && !repeats) throw UsageError(name + ": give it only once");
+    for (std::size_t index = 0; index + 1 < files.size(); index += 2) read(files[index], files[index + 1]);
+  };
+  parser_.add_option_function<std::vector<std::string>>(name, read_each, help)
+      ->type_size(2)
+      ->allow_extra_args(false)
+      ->option_text(kind)
+      ->group(section_);
+}
+
 void Arguments::window(const std::string& name, std::optional<std::array<int, 3>>& target, const std::string& help) {
   value(name, "X,Y,Z", help, [name, &target](const std::string& text) {
     const auto [x, y, z] = parse_window(text, name);
@@ -59,7 +72,7 @@ void Arguments::device_options() {
   flag("--dry-run", common_.dry_run, "Print the memory and the output size, and stop");
 }
 
-void Arguments::input_options() {
+void Arguments::geometry_options() {
   section("Files");
   value("--spacing", "X,Y,Z", "Voxel size in mm, for files that give none",
         [&common = common_](const std::string& text) {
@@ -67,6 +80,29 @@ void Arguments::input_options() {
           common.spacing = {x, y, z};
         });
   text("--series", "ID", common_.series, "Which series of a DICOM folder");
+}
+
+void Arguments::input_options(api::RegistrationOptions& pair) {
+  geometry_options();
+  const auto read_picks = [](const std::string& text, Setting name, std::optional<int>& fixed,
+                             std::optional<int>& moving) {
+    const std::size_t comma = text.find(',');
+    fixed = kIndexLimits.parse(text.substr(0, comma), name);
+    if (comma != text.npos) moving = kIndexLimits.parse(text.substr(comma + 1), name);
+  };
+  value("--frame", "N[,M]", "Which frame or phase, from 0, of inputs that have several; M is the moving one's",
+        [&common = common_, &pair, read_picks](const std::string& text) {
+          read_picks(text, Setting::kFrame, common.frame, pair.moving_frame);
+        });
+  value("--channel", "N[,M]|all", "Which channel or echo, likewise; with all, every channel counts",
+        [&common = common_, &pair, read_picks](const std::string& text) {
+          pair.all_channels = CLI::detail::to_lower(text) == "all";
+          if (!pair.all_channels) read_picks(text, Setting::kChannel, common.channel, pair.moving_channel);
+        });
+}
+
+void Arguments::input_options() {
+  geometry_options();
   number("--frame", "N", common_.frame, kIndexLimits, "Which frame or phase, from 0, of inputs that have several");
   number("--channel", "N", common_.channel, kIndexLimits, "Which channel or echo, likewise");
 }

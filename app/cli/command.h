@@ -8,6 +8,7 @@
 #include "app/cli/options.h"
 #include "app/library/jobs/exit_status.h"
 #include "app/library/jobs/option_values.h"
+#include "volmatch/registration.h"
 
 namespace CLI {
 class App;
@@ -37,6 +38,10 @@ class Arguments {
   void paths(const std::string& name, std::vector<Element>& target, const std::string& help) {
     read_paths(name, help, [&target](const Path& file) { target.emplace_back(file); });
   }
+  /// Two files, of the fixed and of the moving volume. If it `repeats`, `read` is called for each time that it is
+  /// given.
+  void path_pair(const std::string& name, const std::string& kind, const std::string& help, bool repeats,
+                 const std::function<void(const Path&, const Path&)>& read);
   /// The required `-o`.
   template <class Target>
   void output(const std::string& kind, Target& target, const std::string& help) {
@@ -65,12 +70,15 @@ class Arguments {
   void device_options();
   /// --spacing, --series, --frame and --channel.
   void input_options();
+  /// Likewise, but the frame and the channel may differ between the volumes of a pair, and all channels may count.
+  void input_options(api::RegistrationOptions& pair);
   /// --compress and --zarr-version.
   void output_options();
   /// --threads, --json, --quiet and --verbose.
   void general_options();
 
  private:
+  void geometry_options();
   void read_path(const std::string& name, const std::string& kind, const std::string& help,
                  const std::function<void(const Path&)>& read);
   void read_paths(const std::string& name, const std::string& help, const std::function<void(const Path&)>& read);

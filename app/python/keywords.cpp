@@ -60,6 +60,36 @@ std::optional<Volume> take_volume(const nb::dict& keywords, const char* name) {
   return value_of(keywords, name).is_none() ? std::nullopt : std::optional(volume_of(value_of(keywords, name)));
 }
 
+/// `convert` takes each of the two.
+template <auto Convert>
+auto both_of(nb::handle pair) {
+  return FixedAndMoving<decltype(Convert(pair))>{Convert(pair[0]), Convert(pair[1])};
+}
+
+Points points_of(nb::handle object) {
+  nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu> rows;
+  if (Path file; nb::try_cast(object, file)) return file;
+  if (!nb::try_cast(object, rows))
+    throw InputError("`landmarks`: each must be a path, or an array with rows of x, y and z");
+  const auto* first = reinterpret_cast<const Point*>(rows.data());
+  return std::vector<Point>(first, first + rows.shape(0));
+}
+
+void take_guidance(const nb::dict& keywords, RegistrationOptions& options) {
+  if (const nb::object pair = value_of(keywords, "landmarks"); !pair.is_none())
+    options.landmarks = both_of<points_of>(pair);
+  if (const nb::object pair = value_of(keywords, "labels"); !pair.is_none()) options.labels = both_of<volume_of>(pair);
+  if (const nb::object pairs = value_of(keywords, "also"); !pairs.is_none()) {
+    for (const nb::handle pair : pairs) options.also.push_back(both_of<volume_of>(pair));
+  }
+  options.bodies = take_volume(keywords, "bodies");
+  options.body_table = take<Path>(keywords, "body_table", "a path");
+  if (!value_of(keywords, "along").is_none()) options.along = take_choice<Axis>(keywords, "along", {"i", "j", "k"});
+  options.moving_frame = take_number<int>(keywords, "moving_frame");
+  options.moving_channel = take_number<int>(keywords, "moving_channel");
+  options.all_channels = take_flag(keywords, "all_channels");
+}
+
 Destination take_destination(const nb::dict& keywords, const char* name) {
   const nb::object given = value_of(keywords, name);
   if (nb::isinstance<Lent<Destination>>(given)) return nb::cast<const Lent<Destination>&>(given).value;
@@ -153,6 +183,7 @@ RegistrationOptions registration_options(const nb::dict& keywords) {
   } else if (const auto matrix = take<Matrix>(keywords, "initial", "a path, a transform, a field or a 4 x 4 matrix")) {
     options.initial = *matrix;
   }
+  take_guidance(keywords, options);
   return options;
 }
 

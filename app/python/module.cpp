@@ -119,6 +119,7 @@ void define_result(nb::module_& module) {
       .def("snapshot", snapshot_of<Result>)
       .def("matched", &Result::matched)
       .def("summary", &Result::summary)
+      .def("body_table", &Result::body_table)
       .def("html",
            [](const Result& result) { return interruptible([&](const std::stop_token&) { return result.html(); }); })
       .def("linear", &Result::linear)

@@ -130,6 +130,10 @@ Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale) {
   return out;
 }
 
+void clear_channel(const Floats& image, int channel) {
+  image.executor().fill_bytes(image.view().plane(channel).data, 0, count(image.size()) * sizeof(float));
+}
+
 Floats widen(const Floats& marks) {
   return make_image<RaiseMarks>(marks.executor(), marks.size(), 1, smooth(marks, 1));
 }

@@ -29,6 +29,8 @@ Floats upsample(const Floats& image, Int3 size, float scale = 1);
 /// For three channels: `field` plus the upsampled `coarse`.
 Floats add_coarse(const Floats& field, const Floats& coarse, float scale);
 Floats combine(const Floats& a, float a_scale, const Floats& b, float b_scale);
+/// Sets one channel to zero, where it lies.
+void clear_channel(const Floats& image, int channel);
 /// Lets marks from 0 to 1 reach a voxel further.
 Floats widen(const Floats& marks);
 /// One sum a channel.

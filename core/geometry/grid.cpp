@@ -37,6 +37,11 @@ Double3 Grid::spacing() const {
 
 Double3 Grid::centre() const { return physical_from_index((size - 1).as<double>() / 2); }
 
+bool Grid::covers(Double3 point) const {
+  const Double3 place = index_from_physical()(point) + 0.5;
+  return least(lesser(place, size.as<double>() - place)) >= -1e-6;
+}
+
 Grid Grid::every(int step) const {
   return {(size - 1) / step + 1, {physical_from_index.linear * double(step), physical_from_index.offset}, unit};
 }

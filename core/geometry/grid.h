@@ -51,6 +51,9 @@ struct Grid {
   /// The map from this grid's indices to those of `other` at the same place.
   Affine index_in(const Grid& other) const { return other.index_from_physical() * physical_from_index; }
 
+  /// Whether a point in space lies in one of the voxels.
+  bool covers(Double3 point) const;
+
   /// Every `step`th voxel, from voxel 0.
   Grid every(int step) const;
   /// Voxels `factor` times as long that cover this grid from the same outer corner.

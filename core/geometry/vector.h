@@ -128,6 +128,8 @@ struct Mat3 {
   Vec3<T> x{1, 0, 0}, y{0, 1, 0}, z{0, 0, 1};
 
   VM_INLINE static constexpr Mat3 diagonal(Vec3<T> d) { return {{d.x, 0, 0}, {0, d.y, 0}, {0, 0, d.z}}; }
+  /// a · bᵀ.
+  VM_INLINE static constexpr Mat3 outer(Vec3<T> a, Vec3<T> b) { return {a * b.x, a * b.y, a * b.z}; }
   VM_INLINE constexpr Vec3<T>& operator[](int column) { return column == 0 ? x : column == 1 ? y : z; }
   VM_INLINE constexpr Vec3<T> operator[](int column) const { return column == 0 ? x : column == 1 ? y : z; }
   template <class U>
@@ -141,6 +143,7 @@ struct Mat3 {
   VM_INLINE friend constexpr Mat3 operator+(const Mat3& a, const Mat3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
   VM_INLINE friend constexpr Mat3 operator-(const Mat3& a, const Mat3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 
+  VM_INLINE constexpr T trace() const { return x.x + y.y + z.z; }
   VM_INLINE constexpr T determinant() const { return dot(x, cross(y, z)); }
   VM_INLINE constexpr Mat3 transposed() const { return {{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}}; }
   VM_INLINE constexpr Mat3 inverse() const {

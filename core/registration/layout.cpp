@@ -8,7 +8,8 @@
 namespace volmatch {
 
 bool is_large_pair(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
-  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
+  const PairSampling sampling =
+      PairSampling::choose(fixed, moving, 0, settings.tuning, settings.guidance_size.magnification);
   return double(greater(sampling.fixed.working(fixed).voxels(), sampling.moving.working(moving).voxels())) >
          settings.bricks.most_whole_voxels;
 }

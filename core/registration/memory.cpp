@@ -28,9 +28,13 @@ constexpr int kMostCubeSide = 8192;
 
 /// Coarser levels, descriptors, fields, and the precision step's spline, equations and fits. Bytes a node, as measured.
 /// With one tile, fewer of them are there while that is at its largest.
-std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const Tuning& tuning) {
-  return (is_tiled ? 116 : 64) * count(halved(fixed)) + (is_tiled ? 37 : 5) * count(halved(moving)) +
-         (detail_level(fixed, tuning) == 0 ? 12 * count(fixed) : 0);
+std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const RegistrationSettings& settings) {
+  const GuidanceSize& guidance = settings.guidance_size;
+  // A further channel has its own images, descriptors and spline. A label map has its numbers, and descriptors or rims.
+  const std::int64_t of_guidance = guidance.further_channels * (is_tiled ? 14 : 8) * (count(fixed) + count(moving)) +
+                                   guidance.label_maps * 12 * greater(count(fixed), count(moving));
+  return of_guidance + (is_tiled ? 116 : 64) * count(halved(fixed)) + (is_tiled ? 37 : 5) * count(halved(moving)) +
+         (detail_level(fixed, settings.tuning) == 0 ? 12 * count(fixed) : 0);
 }
 
 /// If `is_streamed`, the sources are not held, and so the working images are.
@@ -40,15 +44,14 @@ MemoryPlan plan_whole(Executor& executor, Int3 fixed, Int3 moving, bool is_strea
   // The pose is not known yet, and under this one a tile reaches as far into the moving image as under any turn.
   const Double3 diagonal = Double3::all(1 / std::numbers::sqrt3);
   const auto tiles_of = [&](const PassShape& shape, const Mat3<double>& pose) {
-    return tiler.tiles(fixed, shape.for_pose(pose, moving));
+    return tiler.tiles(fixed, shape.with_channels(settings.guidance_size.further_channels).for_pose(pose, moving));
   };
   const PassShape refinement = refinement_shape(settings.tuning);
   for (const PassShape& shape : {kPrecisionShape, kDetailShape, refinement})
     tiles_of(shape, {diagonal, diagonal, diagonal});
   const std::vector<Tile> tiles = tiles_of(refinement, {});
   const std::int64_t images = is_streamed ? 4 * (count(fixed) + count(moving)) : 0;
-  return {tiler.working_bytes(),
-          tiler.stores_on_device() ? 0 : images + derived_bytes(fixed, moving, true, settings.tuning),
+  return {tiler.working_bytes(), tiler.stores_on_device() ? 0 : images + derived_bytes(fixed, moving, true, settings),
           tiles.front().core.size, std::ssize(tiles)};
 }
 
@@ -91,6 +94,7 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   // The moving image's spline takes two more copies of it.
   std::int64_t untiled = greater(refinement_shape(settings.tuning).bytes(fixed),
                                  kPrecisionShape.bytes_per_voxel * count(fixed) + 8 * count(moving));
+  untiled *= 1 + settings.guidance_size.further_channels;
   for (const BlockLevel& block : block_levels(fixed, settings))
     untiled = greater(untiled, block.bytes(Box{{}, fixed}.coarser(block.level + 1).size));
   const auto feature_voxels = std::int64_t(
@@ -99,8 +103,7 @@ Tiler tiler_for(Executor& executor, Int3 fixed, Int3 moving, const RegistrationS
   untiled = greater(untiled, kDetailShape.bytes(fixed));
   const std::int64_t limit = memory_limit(executor, settings);
   const bool is_tiled = untiled > Tiler::tile_bytes_within(limit);
-  const std::int64_t stored =
-      4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, is_tiled, settings.tuning);
+  const std::int64_t stored = 4 * (count(fixed) + count(moving)) + derived_bytes(fixed, moving, is_tiled, settings);
   return {executor, limit, stored, untiled + kPoseBytes};
 }
 
@@ -121,7 +124,8 @@ MemoryPlan plan_memory(Executor& executor, const Grid& whole_fixed, const Grid& 
                        const RegistrationSettings& settings) {
   const auto [fixed, moving] = grids_read(whole_fixed, whole_moving, settings);
   check_size(fixed), check_size(moving);
-  const PairSampling sampling = PairSampling::choose(fixed, moving, 0, settings.tuning);
+  const PairSampling sampling =
+      PairSampling::choose(fixed, moving, 0, settings.tuning, settings.guidance_size.magnification);
   const Int3 fixed_size = sampling.fixed.working(fixed).size, moving_size = sampling.moving.working(moving).size;
   const bool is_streamed = double(greater(fixed.voxels(), moving.voxels())) > settings.bricks.most_whole_voxels;
   if (!is_large_pair(fixed, moving, settings))

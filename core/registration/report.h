@@ -1,6 +1,7 @@
 // What a registration hands out. Nothing here is ever an input of the method.
 #pragma once
 
+#include "core/registration/guides/bodies.h"
 #include "core/registration/output/field_statistics.h"
 #include "core/registration/quality/verdict.h"
 #include "core/registration/terms/stiffness.h"
@@ -38,6 +39,18 @@ struct Decisions {
   Int3 tile{};
 };
 
+/// What became of the guidance. Each list is empty if nothing was computed.
+struct GuidanceReport {
+  /// For each landmark: how far the result misses its moving point. NaN outside what was registered.
+  std::vector<double> landmark_misses{};
+  /// The places in that list of those that were left out, because neither the others nor the images bear them out.
+  std::vector<std::size_t> doubted_landmarks{};
+  /// For the inputs and then each further channel: its similarity on a coarse level, or NaN if it is blank.
+  std::vector<double> channel_similarities{};
+  /// For each structure of the bodies.
+  std::vector<BodyMotion> bodies{};
+};
+
 struct Report {
   /// The pose of a deformable registration, and else the whole result.
   Affine linear{};
@@ -51,6 +64,7 @@ struct Report {
   std::optional<Double3> unmeasured_direction{};
   /// SDlogJ: the standard deviation of the logarithm of the Jacobian determinant, over the structure.
   double log_jacobian_deviation = 0;
+  GuidanceReport guidance{};
 };
 
 /// Any may be null. Their grids come from `region_grid`.

@@ -102,6 +102,7 @@ Assessment assess(const ImagePair& pair, const Fit& fit, float smoothness, const
 FieldStatistics Outputs::write_fields(const Tiler& tiler, NodeField& field, const PartOf& part_of) const {
   const int step = settings_.step;
   const Tuning& tuning = settings_.tuning;
+  field.along = settings_.along;
   const Tile part = part_of(grid_);
   VolumeSink* const sink = step == 1 ? sinks_.field : sinks_.dense_field;
   // The differences between thick slices reach past the nodes that one part shares with the next.

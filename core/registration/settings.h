@@ -14,8 +14,16 @@ namespace volmatch {
 enum class Model { kTranslation, kRigid, kAffine, kDeformable };
 
 class Term;
+struct Guidance;
 
 constexpr int kMostBlockCandidates = 4096;
+
+/// What a Guidance means for the working voxels and the memory. It is known before any voxel is read.
+struct GuidanceSize {
+  int further_channels = 0, label_maps = 0;
+  /// How many times as large the sample is in the moving volume.
+  double magnification = 1;
+};
 
 struct RegistrationSettings {
   Model model = Model::kDeformable;
@@ -29,6 +37,11 @@ struct RegistrationSettings {
   bool is_near_start = false;
   /// What the fit listens to beside the images.
   std::vector<std::shared_ptr<const Term>> terms{};
+  /// Null without any.
+  std::shared_ptr<const Guidance> guidance{};
+  GuidanceSize guidance_size{};
+  /// The one axis of the fixed grid along which the field may move points.
+  std::optional<int> along{};
   /// Whether the whole fit is written whatever the verdict.
   bool force = false;
   float smoothness = 1;

@@ -8,46 +8,39 @@
 
 namespace volmatch {
 
-bool scan_both(Executor& executor, PreparedImage& fixed, PreparedImage& moving, const RegistrationSettings& settings) {
-  check_size(fixed.source().grid()), check_size(moving.source().grid());
-  tbb::parallel_invoke([&] { fixed.held(settings.bricks); }, [&] { moving.held(settings.bricks); });
-  // A GPU would else wait for the scans, and then for the voxels.
-  const std::int64_t of_fixed = fixed.bytes_to_upload(executor), of_moving = moving.bytes_to_upload(executor);
-  const auto upload = [&] {
-    executor.reserve(2 * (of_fixed + of_moving));
-    if (of_fixed > 0) fixed.upload(executor);
-    if (of_moving > 0) moving.upload(executor);
-  };
-  const auto scan = [&] {
-    tbb::parallel_invoke([&] { fixed.scan(settings.bricks); }, [&] { moving.scan(settings.bricks); });
-  };
-  const bool uploads = of_fixed + of_moving > 0 && fixed.is_on_host() && moving.is_on_host() &&
-                       32 * (of_fixed + of_moving) <= memory_limit(executor, settings);
-  uploads ? tbb::parallel_invoke(upload, scan) : scan();
-  return !fixed.scan().is_blank() && !moving.scan().is_blank();
-}
-
-WholePair::WholePair(Executor& executor, PreparedImage& fixed, PreparedImage& moving,
-                     const RegistrationSettings& settings)
-    : plan_(plan_images(fixed.scan(), moving.scan(),
-                        is_large_pair(fixed.source().grid(), moving.source().grid(), settings), settings)),
-      first_(plan_.is_exchanged ? moving : fixed),
-      second_(plan_.is_exchanged ? fixed : moving),
+WholePair::WholePair(Executor& executor, std::vector<PreparedPair> channels, const RegistrationSettings& settings)
+    : channels_(std::move(channels)),
+      plan_(plan_images(
+          channels_[0].fixed->scan(), channels_[0].moving->scan(),
+          is_large_pair(channels_[0].fixed->source().grid(), channels_[0].moving->source().grid(), settings),
+          settings)),
       tuning_(settings.tuning),
-      tiler_(tiler_for(executor, size_of(first_, plan_.sampling.fixed), size_of(second_, plan_.sampling.moving),
-                       settings)) {}
+      tiler_(tiler_for(executor, size_of(*led(channels_[0]).fixed, plan_.sampling.fixed),
+                       size_of(*led(channels_[0]).moving, plan_.sampling.moving), settings)) {}
 
 Int3 WholePair::size_of(const PreparedImage& image, const Sampling& sampling) const {
   return sampling.coarser(plan_.whole_level).working(image.scan().usable_grid()).size;
 }
 
 ImagePair WholePair::images(const Progress& progress) const {
-  return {first_.pyramid(tiler_, plan_.sampling.fixed.coarser(plan_.whole_level), progress.part(0, 0.5)),
-          second_.pyramid(tiler_, plan_.sampling.moving.coarser(plan_.whole_level), progress.part(0.5, 1)), tuning_};
+  const auto images_of = [&](std::size_t index) {
+    const PreparedPair pair = led(channels_[index]);
+    const Progress own = progress.step(index, channels_.size());
+    return ImagePair{pair.fixed->pyramid(tiler_, plan_.sampling.fixed.coarser(plan_.whole_level), own.part(0, 0.5)),
+                     pair.moving->pyramid(tiler_, plan_.sampling.moving.coarser(plan_.whole_level), own.part(0.5, 1)),
+                     tuning_};
+  };
+  ImagePair images = images_of(0);
+  for (std::size_t index = 1; index < channels_.size(); ++index) images.further.push_back(images_of(index));
+  return images;
+}
+
+void WholePair::release_pyramids() const {
+  for (const PreparedPair& pair : channels_) pair.fixed->release_pyramid(), pair.moving->release_pyramid();
 }
 
 void WholePair::hide_backgrounds(const Affine& pose) {
-  const Scan &first = first_.scan(), &second = second_.scan();
+  const Scan &first = led(channels_[0]).fixed->scan(), &second = led(channels_[0]).moving->scan();
   tbb::parallel_invoke(
       [&] { plan_.sampling.fixed.lacks_background |= hides_tissue(first, second, pose.inverse(), tuning_); },
       [&] { plan_.sampling.moving.lacks_background |= hides_tissue(second, first, pose, tuning_); });

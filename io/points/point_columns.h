@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include "core/geometry/grid.h"
-#include "io/table/table.h"
+#include "io/points/point_file.h"
 
 namespace volmatch::io {
 
@@ -12,12 +11,14 @@ struct PointColumns {
   std::array<std::size_t, 3> index{};
   /// From the columns' axes and unit to LPS in the field's unit.
   Double3 scale = Double3::all(1);
+  PointSpace space = PointSpace::kLps;
 };
 
-/// Whether a row has headings such as x, "Y (mm)" and pos_z, or Slicer's l, p, s or r, a, s.
+/// Whether a row has headings such as x, "Y (mm)" and pos_z, Slicer's l, p, s or r, a, s, or napari's axis-0 to axis-2.
 bool is_point_header(const Row& row);
 
-/// Throws InputError if several columns could be meant, or if they count voxels and the field does not.
-PointColumns find_point_columns(const Row& header, const std::filesystem::path& path, LengthUnit unit);
+/// Throws InputError if several columns could be meant. Unless `has_grid` is set, it also throws if the points can be
+/// placed only on a volume's grid.
+PointColumns find_point_columns(const Row& header, const std::filesystem::path& path, LengthUnit unit, bool has_grid);
 
 }  // namespace volmatch::io

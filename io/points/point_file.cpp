@@ -38,12 +38,12 @@ void PointFile::set_column(const std::string& name, const Cells& values) {
   }
 }
 
-PointFile read_points(const std::filesystem::path& path, LengthUnit unit) {
+PointFile read_points(const std::filesystem::path& path, LengthUnit unit, bool has_grid) {
   if (has_mesh_extension(path)) refuse_mesh(path);
   const std::string text = read_text(path);
   if (looks_like_mesh(text)) refuse_mesh(path);
   PointFile file =
-      has_extension(path, {".json"}) ? parse_markups(text, path, unit) : parse_point_table(text, path, unit);
+      has_extension(path, {".json"}) ? parse_markups(text, path, unit) : parse_point_table(text, path, unit, has_grid);
   if (file.points.empty()) throw InputError(path.string() + ": it holds no points.");
   return file;
 }

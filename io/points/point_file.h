@@ -8,10 +8,19 @@
 
 namespace volmatch::io {
 
+/// What a file's coordinates count.
+enum class PointSpace {
+  kLps,
+  kVoxels,
+  kAlongAxes,          ///< Lengths along the volume's own axes, as viewers for microscopy have them.
+  kVoxelsOrAlongAxes,  ///< Either, since the file does not say.
+};
+
 /// The points, and all that the file said beside them.
 struct PointFile {
-  /// In LPS, in the unit that was asked for.
+  /// In the unit that was asked for, unless they count voxels.
   std::vector<Double3> points;
+  PointSpace space = PointSpace::kLps;
 
   /// A row for each point, as long as the header.
   Cells header;
@@ -34,8 +43,9 @@ struct PointFile {
 /// The column that is 1 for a point that the field does not hold. Markups say so in the point's description.
 inline const std::string kOutsideColumn = "outside_field";
 
-/// Markups if the name ends in .json. Throws InputError.
-PointFile read_points(const std::filesystem::path& path, LengthUnit unit);
+/// Markups if the name ends in .json. The points are in LPS, unless the caller `has_grid` to place others on. Throws
+/// InputError.
+PointFile read_points(const std::filesystem::path& path, LengthUnit unit, bool has_grid = false);
 
 /// Throws what `write_points` would for this name and place.
 void check_points_output(const std::filesystem::path& path);

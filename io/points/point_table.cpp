@@ -113,7 +113,7 @@ bool ends_with_sum(const std::vector<Double3>& points) {
 
 }  // namespace
 
-PointFile parse_point_table(std::string_view text, const fs::path& path, LengthUnit unit) {
+PointFile parse_point_table(std::string_view text, const fs::path& path, LengthUnit unit, bool has_grid) {
   std::optional<Table> table = parse_table(text, path, is_point_header);
   if (!table) table = parse_without_header(text, path);
   // A title can name the axes too, and joined files repeat their header.
@@ -123,10 +123,11 @@ PointFile parse_point_table(std::string_view text, const fs::path& path, LengthU
   std::erase_if(rows, [&](const Row& row) {
     return row.cells == header.cells || (row[0].starts_with('#') && numeric_columns(row).size() < 2);
   });
-  PointColumns columns = find_point_columns(header, path, unit);
+  PointColumns columns = find_point_columns(header, path, unit, has_grid);
 
   PointFile file;
   file.header = header.cells;
+  file.space = columns.space;
   file.coordinate_columns = columns.index;
   file.column_scale = columns.scale;
   file.has_byte_order_mark = text.starts_with(kByteOrderMark);

@@ -28,7 +28,8 @@ bool is_header(const Row& row) {
 std::map<std::string, std::size_t> find_columns(const Row& header, const fs::path& path, PairList& list) {
   constexpr std::size_t kAbsent = -1;
   std::map<std::string, std::size_t> columns;
-  for (const char* key : {"name", "fixed", "moving", "fixedmask", "movingmask"}) columns[key] = kAbsent;
+  for (const char* key : {"name", "fixed", "moving"}) columns[key] = kAbsent;
+  for (const char* name : kOptionalColumns) columns[key_of(name)] = kAbsent;
   for (std::size_t column = 0; column < header.cells.size(); ++column) {
     const std::string key = key_of(header[column]);
     if (columns.contains(key)) {
@@ -121,13 +122,19 @@ PairList read_pair_list(const fs::path& path) {
                   fmt::format("it has {} cells under {} headings. Put quotation marks around a path that holds '{}'.",
                               row.cells.size(), header.cells.size(), table->separator));
     }
-    const auto cell = [&](const char* key) { return row[columns.at(key)]; };
+    const auto cell = [&](std::string_view name) { return row[columns.at(key_of(name))]; };
     for (const char* key : {"fixed", "moving"}) {
       if (cell(key).empty())
         refuse_line(path, row.line, fmt::format("the column {} is empty. Fill it in, or remove the row.", key));
     }
-    list.pairs.push_back({row.line, std::string(cell("name")), path_in(cell("fixed")), path_in(cell("moving")),
-                          path_in(cell("fixedmask")), path_in(cell("movingmask"))});
+    list.pairs.push_back({row.line, std::string(cell("name")), path_in(cell("fixed")), path_in(cell("moving")), {}});
+    for (const char* name : kOptionalColumns) {
+      if (!cell(name).empty()) list.pairs.back().optional_files[name] = path_in(cell(name));
+    }
+    for (const char* kind : {"points", "labels", "also"}) {
+      if (cell(fmt::format("fixed_{}", kind)).empty() != cell(fmt::format("moving_{}", kind)).empty())
+        refuse_line(path, row.line, fmt::format("give both fixed_{0} and moving_{0}, or neither.", kind));
+    }
   }
   if (list.pairs.empty()) throw InputError(path.string() + ": it lists no pairs.");
   check_given_names(list.pairs, path);

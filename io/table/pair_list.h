@@ -1,18 +1,26 @@
 // The list of a batch.
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace volmatch::io {
 
+inline constexpr std::array kOptionalColumns{"fixed_mask",    "moving_mask",  "fixed_points",
+                                             "moving_points", "fixed_labels", "moving_labels",
+                                             "bodies",        "fixed_also",   "moving_also"};
+
 struct ListedPair {
   int line = 0;
   /// A plain folder name that no other pair has, in any letter case.
   std::string name;
-  /// Relative to the list's folder, or absolute. The masks may be empty.
-  std::filesystem::path fixed, moving, fixed_mask, moving_mask;
+  /// Relative to the list's folder, or absolute.
+  std::filesystem::path fixed, moving;
+  /// Likewise, for those of kOptionalColumns that the row fills.
+  std::map<std::string, std::filesystem::path> optional_files;
 };
 
 struct PairList {

@@ -1,10 +1,12 @@
 #include "tests/sweep/suite.h"
 
 #include <fstream>
+#include <iterator>
 #include <sstream>
 
 #include "core/fields/gradient.h"
 #include "core/geometry/interpolate.h"
+#include "core/registration/guides/guidance.h"
 #include "io/points/point_file.h"
 #include "io/read_volume.h"
 #include "io/transform_file.h"
@@ -60,6 +62,8 @@ Case::Case(const std::filesystem::path& suite, Row row) : row_(std::move(row)) {
 
 void Case::read_options(const std::filesystem::path& folder) {
   std::istringstream words(column("options"));
+  const auto second_file = [&] { return folder / *std::istream_iterator<std::string>(words); };
+  Guidance guidance;
   for (std::string option, value; words >> option >> value;) {
     const std::filesystem::path file = folder / std::filesystem::path(value).filename();
     if (option == "--model") {
@@ -68,12 +72,26 @@ void Case::read_options(const std::filesystem::path& folder) {
       settings.memory_limit = std::stoll(value) << 20;
     } else if (option == "--fixed-mask") {
       inputs.fixed_mask = io::read_volume(file);
+    } else if (option == "--along") {
+      settings.along = value.at(0) - 'i';
+    } else if (option == "--bodies") {
+      guidance.bodies = std::make_shared<LabelMap>(io::open_volume(file), value);
+    } else if (option == "--landmarks") {
+      const std::vector<Double3> from = io::read_points(file, {}).points,
+                                 to = io::read_points(second_file(), {}).points;
+      for (std::size_t row = 0; row < from.size(); ++row) guidance.landmarks.push_back({from[row], to.at(row)});
+    } else if (option == "--labels") {
+      guidance.labels = std::make_shared<LabelPair>(LabelMap(io::open_volume(file), value),
+                                                    LabelMap(io::open_volume(second_file()), value));
+    } else if (option == "--also") {
+      guidance.further.push_back({io::open_volume(file), io::open_volume(second_file())});
     } else if (option == "--initial") {
       settings.initial = std::get<Affine>(io::read_transform(file).parts.at(0));
     } else {
       throw std::runtime_error("a sweep does not take the option " + option);
     }
   }
+  if (guidance.steers() || guidance.bodies) settings.guidance = std::make_shared<Guidance>(std::move(guidance));
 }
 
 double Case::landmark_error(const Volume& field) const {

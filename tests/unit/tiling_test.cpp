@@ -63,10 +63,10 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     results.push_back(sharpened.field.nodes.download());
   }
   Deformation narrowly = deformation.midway(), detailed = deformation.midway();
-  add_detail(pair, survey, 0, 1, 0, narrowly);
+  add_detail(Problem::of(pair, {}, {}), survey, 0, 0, narrowly);
   // What the wide windows miss moves the field in proportion to this.
   settings.tuning.detail_rate = 1.2F;
-  EXPECT_GT(add_detail(pair, survey, 1, 1, 0, detailed), 0.9);
+  EXPECT_GT(add_detail(Problem::of(pair, {}, {}), survey, 1, 0, detailed), 0.9);
   EXPECT_TRUE(refine_precisely(problem, {.most_misalignment = 1, .stiffness = {}}, deformation));
   return {results, narrowly.field.nodes.download(), deformation.field.nodes.download(),
           detailed.field.nodes.download()};

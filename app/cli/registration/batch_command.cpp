@@ -39,7 +39,8 @@ class BatchCommand final : public Command {
     declare_registration_options(arguments, registration_);
     arguments.path("--fixed-mask", "IMAGE", registration_.fixed_mask, "The fixed mask of rows that give none");
     arguments.path("--moving-mask", "IMAGE", registration_.moving_mask, "Likewise for the moving volume");
-    arguments.input_options();
+    declare_guidance_options(arguments, registration_);
+    arguments.input_options(registration_);
     arguments.output_options();
     arguments.device_options();
     arguments.examples(

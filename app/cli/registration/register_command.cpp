@@ -26,13 +26,15 @@ class RegisterCommand final : public Command {
                    "The predicted error at each place, in the field's unit");
     arguments.path("--uncertainty-axes", "IMAGE", options_.uncertainty_axes, "The predicted error along x, y and z");
     arguments.path("--transform", "FILE.tfm", options_.transform, "The rigid or affine part; .dcm for a DICOM object");
+    arguments.path("--body-table", "FILE.csv", options_.body_table, "The turn and the shift of each of --bodies");
     declare_warped_options(arguments, options_);
     declare_registration_options(arguments, options_);
     arguments.text("--region", "RANGES", options_.region,
                    "Only these fixed voxels, as X0:X1,Y0:Y1,Z0:Z1 with the ends excluded");
     arguments.path("--fixed-mask", "IMAGE", options_.fixed_mask, "Use only the fixed voxels where this is not zero");
     arguments.path("--moving-mask", "IMAGE", options_.moving_mask, "Likewise for the moving volume");
-    arguments.input_options();
+    declare_guidance_options(arguments, options_);
+    arguments.input_options(options_);
     arguments.output_options();
     arguments.device_options();
     arguments.examples(
@@ -68,7 +70,7 @@ class RegisterCommand final : public Command {
     };
     for (const std::optional<Path>& file :
          {file_of(options_.out), options_.warped, options_.inverse, file_of(options_.confidence), options_.transform,
-          options_.report, file_of(options_.uncertainty), file_of(options_.uncertainty_axes)}) {
+          options_.report, file_of(options_.uncertainty), file_of(options_.uncertainty_axes), options_.body_table}) {
       if (file) return *file;
     }
     if (common.json.empty())

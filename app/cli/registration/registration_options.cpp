@@ -17,6 +17,27 @@ void declare_registration_options(Arguments& arguments, api::RegistrationOptions
   arguments.window("--search", options.search, "The block search's window, likewise");
 }
 
+void declare_guidance_options(Arguments& arguments, api::RegistrationOptions& options) {
+  arguments.section("Guidance");
+  arguments.path_pair("--landmarks", "FIXED MOVING", "Two lists of corresponding points", false,
+                      [&options](const Path& fixed, const Path& moving) {
+                        options.landmarks = {fixed, moving};
+                      });
+  arguments.path_pair("--labels", "FIXED MOVING", "Two label maps in which equal values correspond", false,
+                      [&options](const Path& fixed, const Path& moving) {
+                        options.labels = {fixed, moving};
+                      });
+  arguments.path_pair("--also", "FIXED MOVING", "A further pair that shows the same motion; may be repeated", true,
+                      [&options](const Path& fixed, const Path& moving) {
+                        options.also.push_back({fixed, moving});
+                      });
+  arguments.path("--bodies", "LABELS", options.bodies, "Each label of the fixed volume moves as one rigid body");
+  arguments.value("--along", "WORD", "Beyond the pose, move only along this axis of the fixed grid: i, j, k",
+                  [&options](const std::string& text) {
+                    options.along = api::Axis(parse_choice(text, kAxisNames, Setting::kAlong));
+                  });
+}
+
 void declare_warped_options(Arguments& arguments, api::RegistrationOptions& options) {
   arguments.number("--background", "V", options.background, kBackgroundLimits,
                    "For --warped: the value outside the moving volume (air for a CT, else 0)");

@@ -10,5 +10,6 @@ void declare_registration_options(Arguments& arguments, api::RegistrationOptions
 
 /// --background and --interpolation.
 void declare_warped_options(Arguments& arguments, api::RegistrationOptions& options);
+void declare_guidance_options(Arguments& arguments, api::RegistrationOptions& options);
 
 }  // namespace volmatch::app

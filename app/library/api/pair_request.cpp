@@ -6,6 +6,56 @@
 #include "app/library/pair/pair_settings.h"
 
 namespace volmatch {
+namespace {
+
+void take_points(const api::Points& given, const std::string& role, const Client& client, Path& name,
+                 std::optional<std::vector<Double3>>& lent) {
+  if (const Path* file = std::get_if<Path>(&given)) return void(name = from_public(*file, client.option("landmarks")));
+  name = "the " + role + " landmarks";
+  lent.emplace();
+  for (const api::Point& point : std::get<std::vector<api::Point>>(given)) lent->push_back(from_public(point));
+}
+
+void take_guidance(const api::RegistrationOptions& given, const JobOptions& options, PairRequest& request) {
+  PairFiles& files = request.files;
+  if (given.landmarks) {
+    take_points(given.landmarks->fixed, "fixed", options.client, files.fixed_points, request.lent.fixed_points);
+    take_points(given.landmarks->moving, "moving", options.client, files.moving_points, request.lent.moving_points);
+  }
+  if (given.labels) {
+    request.set(&PairFiles::fixed_labels, &LentVolumes::fixed_labels,
+                to_input(given.labels->fixed, "fixed labels", options));
+    request.set(&PairFiles::moving_labels, &LentVolumes::moving_labels,
+                to_input(given.labels->moving, "moving labels", options));
+  }
+  request.set(&PairFiles::bodies, &LentVolumes::bodies, to_input(given.bodies, "bodies", options));
+  for (const auto& [fixed, moving] : given.also) {
+    const std::string number = std::to_string(files.also.size() / 2 + 1);
+    for (const Input& input :
+         {to_input(fixed, "further fixed " + number, options), to_input(moving, "further moving " + number, options)})
+      files.also.push_back(input.path), request.lent.also.push_back(input.lent);
+  }
+  if (given.along) request.settings.along = int(*given.along);
+  if (given.along && given.model != api::Model::kDeformable)
+    throw UsageError(Setting::kAlong, " binds a field, and a linear model has none");
+  if (given.bodies) check_bodies_can_move(request.settings);
+}
+
+void take_picks(const api::RegistrationOptions& given, const JobOptions& options, PairFiles& files) {
+  if (given.moving_frame) files.moving_frame = kIndexLimits.checked(*given.moving_frame, Setting::kFrame);
+  if (given.moving_channel) files.moving_channel = kIndexLimits.checked(*given.moving_channel, Setting::kChannel);
+  files.all_channels = given.all_channels;
+  if (given.all_channels && (options.channel || given.moving_channel))
+    throw UsageError(Setting::kChannel, " is either all or a number");
+}
+
+}  // namespace
+
+void check_bodies_can_move(const RegistrationSettings& settings) {
+  if (settings.model != Model::kDeformable)
+    throw UsageError(Setting::kBodies, " move each by itself, which a linear model cannot");
+  if (settings.along) throw UsageError(Setting::kBodies, " turn, which they cannot with ", Setting::kAlong);
+}
 
 PairRequest PairRequest::of(const api::RegistrationOptions& given, const JobOptions& options) {
   const Client& client = options.client;
@@ -28,15 +78,19 @@ PairRequest PairRequest::of(const api::RegistrationOptions& given, const JobOpti
     if (const Path* file = std::get_if<Path>(&initial)) request.files.initial = *file;
     if (const auto* held = std::get_if<1>(&initial)) request.lent.initial = *held;
   }
+  take_guidance(given, options, request);
+  take_picks(given, options, request.files);
   settings = complete_settings(settings, initial_among(request.files, request.lent), options);
   return request;
 }
 
 std::vector<Path> PairRequest::input_files() const {
   const HeldField* start = lent.initial ? lent.initial->first_field() : nullptr;
-  return {Input(files.fixed, lent.fixed).file(), Input(files.moving, lent.moving).file(),
-          Input(files.fixed_mask, lent.fixed_mask).file(), Input(files.moving_mask, lent.moving_mask).file(),
-          start != nullptr ? start->file : files.initial};
+  std::vector<Path> read{start != nullptr ? start->file : files.initial,
+                         lent.fixed_points ? Path() : files.fixed_points,
+                         lent.moving_points ? Path() : files.moving_points};
+  for (const Input& input : lent.inputs_with(files)) read.push_back(input.file());
+  return read;
 }
 
 }  // namespace volmatch

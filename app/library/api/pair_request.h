@@ -13,7 +13,7 @@ struct PairRequest {
   RegistrationSettings settings{};
   WarpedOptions warped{};
 
-  /// Without the volumes, the region and the outputs. Throws UsageError or InputError.
+  /// Without the two volumes, their masks, the region and the outputs. Throws UsageError or InputError.
   static PairRequest of(const api::RegistrationOptions& given, const JobOptions& options);
 
   void set(Path PairFiles::*name, std::shared_ptr<const io::LentVolume> LentVolumes::*voxels, const Input& input) {
@@ -23,5 +23,8 @@ struct PairRequest {
   /// Those that are read, without the names of lent volumes.
   std::vector<Path> input_files() const;
 };
+
+/// Throws UsageError if the settings leave bodies no motion of their own.
+void check_bodies_can_move(const RegistrationSettings& settings);
 
 }  // namespace volmatch

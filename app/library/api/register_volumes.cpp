@@ -61,6 +61,9 @@ void check_distinct_memory(const api::Volume& fixed, const api::Volume& moving, 
   add_input("`moving`", &moving);
   add_input("`fixed_mask`", address_of(given.fixed_mask));
   add_input("`moving_mask`", address_of(given.moving_mask));
+  add_input("`bodies`", address_of(given.bodies));
+  if (given.labels) add_input("`labels`", &given.labels->fixed), add_input("`labels`", &given.labels->moving);
+  for (const auto& pair : given.also) add_input("`also`", &pair.fixed), add_input("`also`", &pair.moving);
   if (const HeldField* start = initial != nullptr ? initial->first_field() : nullptr; start != nullptr && start->lent)
     taken.emplace_back("`initial`", start->lent->as<std::byte>());
   for (const PublicOutput& each : kPublicOutputs) {
@@ -134,7 +137,7 @@ class PairCall {
   /// Whether it is on the GPU that computes, and nothing needs it on the host.
   bool stays_on_gpu(const api::Volume& volume) const {
     const std::optional<int> gpu = gpu_of(volume);
-    return gpu && gpu_name(*gpu) == options_.device && !given_.report && !given_.warped;
+    return gpu && gpu_name(*gpu) == options_.device && !given_.report && !given_.warped && given_.also.empty();
   }
 
   /// A mask is read where its volume is.
@@ -154,6 +157,9 @@ class PairCall {
     files.warped = from_public(given_.warped, "`warped`");
     files.inverse = from_public(given_.inverse, "`inverse`");
     files.transform = from_public(given_.transform, "`transform`");
+    files.body_table = from_public(given_.body_table, "`body_table`");
+    if (given_.body_table && !given_.bodies)
+      throw UsageError(options_.client.option("body_table"), " needs ", Setting::kBodies);
   }
 
   const api::RegistrationOptions& given_;

@@ -33,12 +33,15 @@ std::optional<Transform> map_to_show(const api::ResultData& result, bool is_line
 api::Result take_result_of(PairJob& job, HeldField elsewhere, JobOptions options, const Json& extra) {
   const PairHeaders& headers = job.source().headers();
   options.spacing = headers.reading.options_for(headers.moving.path(), io::Content::kImage).spacing;
+  if (job.files().moving_frame) options.frame = job.files().moving_frame;
+  if (job.files().moving_channel) options.channel = job.files().moving_channel;
   Json summary = job.summary();
   summary.update(extra);
   Registration found = job.take_result();
   api::ResultData data{
       found.verdict.matched(), as_text(summary), found.linear,
       found.field.memory.size() > 0 ? HeldField::of(shared(std::move(found.field))) : std::move(elsewhere)};
+  data.body_table = job.body_table();
   if (found.confidence) data.confidence = shared(std::move(*found.confidence));
   if (found.uncertainty) data.uncertainty = shared(std::move(*found.uncertainty));
   if (found.uncertainty_axes) data.uncertainty_axes = shared(std::move(*found.uncertainty_axes));
@@ -57,6 +60,7 @@ namespace api {
 
 bool Result::matched() const { return data_->matched; }
 const std::string& Result::summary() const { return data_->summary; }
+const std::string& Result::body_table() const { return data_->body_table; }
 Matrix Result::linear() const { return to_public(data_->linear); }
 Header Result::header() const { return to_public(data_->field.grid, volmatch::PixelType::kFloat32); }
 

@@ -19,6 +19,7 @@ struct api::ResultData {
   HeldField field;
   /// Null unless they are in memory.
   std::shared_ptr<const volmatch::Volume> confidence{}, uncertainty{}, uncertainty_axes{};
+  std::string body_table{};
 };
 
 inline std::shared_ptr<const api::TransformData> shared(HeldTransform&& transform) {

@@ -36,7 +36,8 @@ void refuse_options_of_one_pair(const api::RegistrationOptions& given) {
   };
   if (given.region) throw UsageError(Setting::kRegion, " is for one pair, and not for a series or a batch");
   if (is_a_place(given.out) || is_a_place(given.confidence) || is_a_place(given.uncertainty) ||
-      is_a_place(given.uncertainty_axes) || given.report || given.warped || given.inverse || given.transform) {
+      is_a_place(given.uncertainty_axes) || given.report || given.warped || given.inverse || given.transform ||
+      given.body_table) {
     throw UsageError("a series or a batch has many results, so no output can be one file or one array");
   }
 }
@@ -109,8 +110,10 @@ api::BatchResult run_batch(const Path& input, const Path& folder, const api::Bat
                            const api::ProgressListener& progress) {
   BatchRequest request = batch_request_from(own, given, options);
   // A later run must be able to tell whether the inputs are still the same.
-  if (request.lent.fixed_mask || request.lent.moving_mask || (request.lent.initial && !request.settings.initial))
-    throw UsageError("the masks of a batch must be files, and its start a file or a matrix");
+  const LentVolumes& lent = request.lent;
+  if (std::ranges::any_of(lent.inputs_with(request.files), [](const Input& input) { return input.lent != nullptr; }) ||
+      lent.fixed_points || lent.moving_points || (lent.initial && !request.settings.initial))
+    throw UsageError("the masks and the guidance of a batch must be files, and its start a file or a matrix");
   request.input = from_public(input, "the input");
   request.folder = from_public(folder, "the folder");
   request.files.field = kFieldName;

@@ -157,6 +157,7 @@ Snapshot Result::snapshot() const {
     Json json{{"map", writer.of(*transform_data())},
               {"matched", matched()},
               {"summary", summary()},
+              {"body_table", body_table()},
               {"linear", SnapshotWriter::of(data_->linear)}};
     if (transform_data()->is_linear()) json["field"] = writer.of(data_->field);
     return writer.finish(std::move(json));
@@ -171,6 +172,7 @@ Result Result::restore(const std::string& description, std::span<const Array> fi
                     map.first_field() != nullptr ? *map.first_field() : reader.field(json.at("field"))};
     if (map.is_linear() && json.at("field").at("is_of_matrix"))
       data.field = HeldField::of_matrix(data.linear, data.field.grid);
+    data.body_table = json.at("body_table");
     return Result(shared(std::move(map)), std::make_shared<const ResultData>(std::move(data)));
   });
 }

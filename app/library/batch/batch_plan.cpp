@@ -11,6 +11,14 @@
 namespace volmatch {
 namespace {
 
+const std::map<std::string, Path PairFiles::*> kFileOfColumn{{"fixed_mask", &PairFiles::fixed_mask},
+                                                             {"moving_mask", &PairFiles::moving_mask},
+                                                             {"fixed_points", &PairFiles::fixed_points},
+                                                             {"moving_points", &PairFiles::moving_points},
+                                                             {"fixed_labels", &PairFiles::fixed_labels},
+                                                             {"moving_labels", &PairFiles::moving_labels},
+                                                             {"bodies", &PairFiles::bodies}};
+
 template <class T>
 std::string text_of(const std::optional<Vec3<T>>& vector) {
   return vector ? fmt::format("{},{},{}", vector->x, vector->y, vector->z) : "";
@@ -18,20 +26,25 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 
 /// The device and the threads are left out, since they change no byte.
 std::string describe_options(const BatchRequest& options, const JobOptions& common) {
-  // This stops compiling when a setting is added, so that none is forgotten. An initial field counts as an input.
-  const auto& [model, initial, initial_field, max_shift, is_near_start, terms, force, smoothness, resolution, patch,
-               search, region, step, with_field, with_confidence, with_uncertainty, with_uncertainty_axes,
-               with_dense_field, memory_limit, tuning, bricks] = options.settings;
+  // This stops compiling when a setting is added, so that none is forgotten. An initial field and guidance count as
+  // inputs.
+  const auto& [model, initial, initial_field, max_shift, is_near_start, terms, guidance, guidance_size, along, force,
+               smoothness, resolution, patch, search, region, step, with_field, with_confidence, with_uncertainty,
+               with_uncertainty_axes, with_dense_field, memory_limit, tuning, bricks] = options.settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);
   if (common.frame || common.channel)
     text += fmt::format(" {} {}", common.frame.value_or(-1), common.channel.value_or(-1));
+  if (const PairFiles& files = options.files; files.moving_frame || files.moving_channel || files.all_channels)
+    text += fmt::format(" {} {} {}", files.moving_frame.value_or(-1), files.moving_channel.value_or(-1),
+                        files.all_channels);
   if (options.incremental) text += " incremental";
   if (region)
     text += fmt::format(" in {} {}", text_of(std::optional(region->first)), text_of(std::optional(region->size)));
   if (max_shift) text += fmt::format(" within {}", *max_shift);
   if (resolution) text += fmt::format(" resolving {}", *resolution);
+  if (along) text += fmt::format(" along {}", *along);
   if (force) text += " forced";
   if (initial) {
     for (const Double3 column : {initial->linear.x, initial->linear.y, initial->linear.z, initial->offset})
@@ -45,6 +58,8 @@ std::string describe_options(const BatchRequest& options, const JobOptions& comm
 
 void add_task(PairTask task, const BatchRequest& options, std::vector<PairTask>& tasks) {
   task.is_incremental = options.incremental;
+  if (!task.files.bodies.empty()) check_bodies_can_move(options.settings);
+  if (!task.files.bodies.empty() && !task.folder.empty()) task.files.body_table = kBodyTableName;
   for (const auto output : PairFiles::kOutputs) {
     if (Path& file = task.files.*output; !file.empty()) file = task.folder / file;
   }
@@ -100,15 +115,17 @@ std::vector<PairTask> plan_batch(const BatchRequest& options, const JobOptions& 
   std::vector<PairTask> tasks;
   std::map<Path, std::size_t> last_with_fixed;
   for (const io::ListedPair& pair : list.pairs) {
-    const std::string request = fmt::format("{}\n{}\n{}\n{}\n{}", described, pair.fixed.string(), pair.moving.string(),
-                                            pair.fixed_mask.string(), pair.moving_mask.string());
-    PairTask task{pair.name,           options.folder / pair.name, options.files,
-                  pair.fixed.string(), pair.moving.string(),       io::checksum_of_text(request)};
-    PairFiles& files = task.files;
+    std::string request = fmt::format("{}\n{}\n{}", described, pair.fixed.string(), pair.moving.string());
+    PairFiles files = options.files;
     files.fixed = base / pair.fixed;
     files.moving = base / pair.moving;
-    if (!pair.fixed_mask.empty()) files.fixed_mask = base / pair.fixed_mask;
-    if (!pair.moving_mask.empty()) files.moving_mask = base / pair.moving_mask;
+    // In the order of their names, so a row's further fixed volume comes before its moving one.
+    for (const auto& [column, file] : pair.optional_files) {
+      request += fmt::format("\n{} {}", column, file.string());
+      (column.ends_with("_also") ? files.also.emplace_back() : files.*kFileOfColumn.at(column)) = base / file;
+    }
+    PairTask task{pair.name,           options.folder / pair.name, std::move(files),
+                  pair.fixed.string(), pair.moving.string(),       io::checksum_of_text(request)};
     if ((options.chain || options.incremental) && last_with_fixed.contains(pair.fixed))
       task.previous = last_with_fixed[pair.fixed];
     last_with_fixed[pair.fixed] = tasks.size();

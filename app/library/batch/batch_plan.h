@@ -18,7 +18,8 @@ struct Shard {
   static Shard parse(const std::string& text, const Client& client);
 };
 
-/// Its files are the masks for rows that give none, the start, and the names of the outputs within a pair's folder.
+/// Its files are the masks and the guidance for rows that give none, the start, and the names of the outputs within a
+/// pair's folder.
 struct BatchRequest : PairRequest {
   /// A list of pairs, or a series. For a lent series, what messages call it.
   Path input{};

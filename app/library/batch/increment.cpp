@@ -36,6 +36,7 @@ Increment::Increment(std::unique_ptr<PairSource> pair, const RegistrationSetting
       // The start and the outputs belong to the reference, so only the way of registering is taken over.
       step_settings_{.model = settings.model,
                      .max_shift = settings.max_shift,
+                     .along = settings.along,
                      .force = settings.force,
                      .smoothness = settings.smoothness,
                      .resolution = settings.resolution,

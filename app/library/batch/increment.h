@@ -28,6 +28,7 @@ class Increment final : public PairSource {
   std::int64_t bytes() const override;
   std::string checksum() const override { return pair_->checksum(); }
   void read(ReadOrder order) override { pair_->read(order); }
+  std::shared_ptr<const Guidance> take_guidance() override { return pair_->take_guidance(); }
   Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress) override;
   RegistrationInputs& inputs() override { return pair_->inputs(); }

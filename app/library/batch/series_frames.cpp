@@ -26,6 +26,11 @@ JobOptions for_all_volumes(JobOptions common) {
 PairFiles files_of_series(const BatchRequest& options) {
   PairFiles files = options.files;
   files.fixed = options.input;
+  if (!files.also.empty() || files.moving_channel || files.moving_frame)
+    throw UsageError("the frames of a series all come from one file, so it takes no ", Setting::kAlso, ", and one ",
+                     Setting::kChannel, " or all");
+  if (files.all_channels && options.has_mean_reference)
+    throw UsageError("the mean of a series is that of one ", Setting::kChannel, "; give its number");
   return files;
 }
 
@@ -53,6 +58,7 @@ class SeriesFrames::Frame final : public PairSource {
     inputs_ = {{}, std::move(scan.image), {}, std::move(scan.mask)};
   }
 
+  std::shared_ptr<const Guidance> take_guidance() override { return series_.guidance_of(frame_); }
   Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress) override {
     // For the report, which comes after the frame has been corrected.
@@ -92,14 +98,14 @@ SeriesFrames::SeriesFrames(const BatchRequest& options, const JobOptions& common
       is_incremental_(options.incremental),
       needs_checksum_(!options.folder.empty()) {
   const std::string name = files_.fixed.string();
-  if (shape_.frames == 1 && !common.channel) std::swap(shape_.frames, shape_.channels);
+  if (shape_.frames == 1 && !common.channel && !files_.all_channels) std::swap(shape_.frames, shape_.channels);
   if (shape_.frames == 1) throw InputError(name, ": it has one frame. Give a 4D series, or a list of pairs.");
   if (reference_frame_ >= shape_.frames) {
     throw InputError(fmt::format("{}: {} {} is out of range: it has frames 0 to {}.", name,
                                  common.client.option("reference"), reference_frame_, shape_.frames - 1));
   }
-  if (channel_ >= shape_.channels || (shape_.channels > 1 && !common.channel)) {
-    throw InputError(fmt::format("{}: give {} a number from 0 to {}, for the channel that is registered.", name,
+  if (channel_ >= shape_.channels || (shape_.channels > 1 && !common.channel && !files_.all_channels)) {
+    throw InputError(fmt::format("{}: give {} a number from 0 to {}, for the channel that is registered, or all.", name,
                                  common.client.option("channel"), shape_.channels - 1));
   }
   if (corrected_file_.empty()) return;
@@ -122,6 +128,9 @@ void SeriesFrames::read() {
   headers_.read_masks(shared_);
   shared_.fixed = copy_of(channels_of(reference_frame_)[channel_]);
   fixed_.emplace(shared_.fixed);
+  guidance_ = headers_.guides.read();
+  for (int channel = 1; files_.all_channels && channel < shape_.channels; ++channel)
+    further_references_.push_back(copy_of(channels_of(reference_frame_)[channel]));
   if (shared_.fixed_mask) fixed_mask_.emplace(*shared_.fixed_mask);
   if (shared_.moving_mask) moving_mask_.emplace(*shared_.moving_mask);
   checksum_ = checksum.get();
@@ -146,6 +155,16 @@ MaskedScan SeriesFrames::copy_of_frame(int frame) {
   MaskedScan scan{copy_of(uncorrected_[frame] ? *uncorrected_[frame] : channels_of(frame)[channel_])};
   if (shared_.moving_mask) scan.mask = copy_of(*shared_.moving_mask);
   return scan;
+}
+
+std::shared_ptr<const Guidance> SeriesFrames::guidance_of(int frame) {
+  if (further_references_.empty()) return guidance_;
+  auto guidance = std::make_shared<Guidance>(guidance_ ? *guidance_ : Guidance());
+  for (const Volume& reference : further_references_) {
+    guidance->further.push_back({std::make_shared<ArraySource>(reference),
+                                 std::make_shared<ArraySource>(channels_of(frame)[guidance->further.size() + 1])});
+  }
+  return guidance;
 }
 
 std::span<Volume> SeriesFrames::channels_of(int frame) {

@@ -21,7 +21,7 @@ class SeriesFrames {
 
   int count() const { return shape_.frames; }
   const PairHeaders& headers() const { return headers_; }
-  std::int64_t bytes() const { return headers_.fixed.bytes() + headers_.mask_bytes(); }
+  std::int64_t bytes() const { return headers_.fixed.bytes() + headers_.mask_bytes() + headers_.guides.bytes(); }
   /// Empty if the corrected series is not asked for.
   const Path& corrected_file() const { return corrected_file_; }
   void check_output() const;
@@ -42,6 +42,7 @@ class SeriesFrames {
  private:
   class Frame;
   std::span<Volume> channels_of(int frame);
+  std::shared_ptr<const Guidance> guidance_of(int frame);
   MaskedScan copy_of_frame(int frame);
   Registration match(Executor& executor, int frame, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress);
@@ -64,6 +65,9 @@ class SeriesFrames {
   /// A copy of the reference frame, and the masks.
   RegistrationInputs shared_;
   std::optional<ArraySource> fixed_, fixed_mask_, moving_mask_;
+  std::shared_ptr<const Guidance> guidance_;
+  /// Copies of the reference frame's other channels, if all count.
+  std::vector<Volume> further_references_;
   std::mutex references_mutex_;
   std::map<Executor*, Reference> references_;
 };

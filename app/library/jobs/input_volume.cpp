@@ -114,6 +114,13 @@ io::ReadOptions Reading::options_for(const Path& path, io::Content content) cons
           picks_from(with_channels_, with_frames_) ? given_.channel : std::nullopt};
 }
 
+Reading Reading::picking(std::optional<int> frame, std::optional<int> channel) const {
+  Reading other = *this;
+  if (frame) other.given_.frame = frame;
+  if (channel) other.given_.channel = channel;
+  return other;
+}
+
 InputVolume::InputVolume(const Input& input, const Reading& reading, io::Content content)
     : input_(input), options_(reading.options_for(path(), content)), header_(header_of(input, options_)) {
   for (const Message& note : header_.notes) reading.client().note({path().string(), ": ", note});

@@ -32,6 +32,8 @@ class Reading {
   Reading(const JobOptions& options, const std::vector<Input>& images);
 
   io::ReadOptions options_for(const Path& path, io::Content content) const;
+  /// With another frame or channel, where one is given.
+  Reading picking(std::optional<int> frame, std::optional<int> channel) const;
   const Client& client() const { return client_; }
 
  private:
@@ -63,6 +65,8 @@ class InputVolume {
   const Path& path() const { return input_.path; }
   const io::VolumeHeader& header() const { return header_; }
   const Grid& grid() const { return header_.grid; }
+  /// That of its own header. `grid` may have another.
+  LengthUnit stored_unit() const { return stored_unit_; }
   Place place() const { return {path(), grid()}; }
   std::int64_t bytes() const { return header_.bytes(); }
 
@@ -92,6 +96,7 @@ class InputVolume {
   Input input_;
   io::ReadOptions options_;
   io::VolumeHeader header_;
+  LengthUnit stored_unit_ = header_.grid.unit;
 };
 
 /// Whether the voxels follow each other at this distance, with x running fastest.

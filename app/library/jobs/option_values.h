@@ -43,6 +43,6 @@ Box parse_region(const std::string& text);
 inline const std::vector<std::string> kModelNames{"translation", "rigid", "affine", "deformable"},
     kKernelNames{"auto", "block", "sliding"}, kInterpolationNames{"linear", "cubic"},
     kStrainMeasureNames{"green", "small", "jacobian", "equivalent", "hencky", "principal", "log-jacobian"},
-    kStatisticNames{"max", "mean"}, kZarrVersionNames{"0.4", "0.5"};
+    kStatisticNames{"max", "mean"}, kZarrVersionNames{"0.4", "0.5"}, kAxisNames{"i", "j", "k"};
 
 }  // namespace volmatch

@@ -27,6 +27,11 @@ const char* keyword_of(Setting setting) {
     case Setting::kThreads: return "threads";
     case Setting::kForce: return "force";
     case Setting::kResolution: return "resolution";
+    case Setting::kLandmarks: return "landmarks";
+    case Setting::kLabels: return "labels";
+    case Setting::kBodies: return "bodies";
+    case Setting::kAlong: return "along";
+    case Setting::kAlso: return "also";
   }
   // clang-format on
   return "option";

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "app/library/pair/guidance_description.h"
+
 namespace volmatch {
 namespace {
 
@@ -13,6 +15,8 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 
 std::string score_in_words(const Json& summary) {
   if (summary.value("signs", Json()).is_null()) return "none was needed";
+  if (!summary.at("checks").contains("score"))
+    return "none was needed, since the landmarks or labels agree with each other";
   const Json &signs = summary.at("signs"), &margin = signs.at("margin_over_other_poses");
   return fmt::format(
       "{:.1f}, where a match has at least 0: the texture correlates by {:.2f} with a significance of {:.1f}{}",
@@ -112,7 +116,10 @@ std::string verdict_in_words(const Json& summary) {
   const bool matched = summary.at("verdict") == "matched";
   const Json& written = summary.at("decisions").at("written");
   if (written == "pose") {
-    return "matched. Only the pose is written, because deforming did not make the volumes agree clearly better";
+    return summary.contains("landmarks")
+               ? "matched. The field follows only the landmarks, because the images did not make the volumes agree "
+                 "better"
+               : "matched. Only the pose is written, because deforming did not make the volumes agree clearly better";
   }
   if (matched) return "matched";
   return written == "fit" ? "not matched. The fit is written all the same, and may be wrong"
@@ -120,22 +127,25 @@ std::string verdict_in_words(const Json& summary) {
 }
 
 report::Facts findings_of(const Json& summary) {
-  return {{"Similarity", fmt::format("{:.3f} before, {:.3f} after", figure(summary, "similarity", "before"),
-                                     figure(summary, "similarity", "after"))},
-          {"Score", score_in_words(summary)},
-          {"Unsupported",
-           fmt::format("{:.0f}% of the structure in the overlap", 100 * summary.at("unsupported").get<double>())},
-          {"Uncertainty", uncertainty_in_words(summary)},
-          {"Resolution", resolution_in_words(summary)},
-          {"Pose", fmt::format("turned by {:.3f} degrees about x, y, z; centre shifted by {:.4g} {}",
-                               fmt::join(summary.at("pose").at("rotation_degrees").get<std::vector<double>>(), ", "),
-                               fmt::join(summary.at("pose").at("translation").get<std::vector<double>>(), ", "),
-                               text_of(summary.at("unit")))},
-          {"Displacement", fmt::format("{:.3g} to {:.3g} {}, mean {:.3g}", figure(summary, "displacement", "min"),
-                                       figure(summary, "displacement", "max"), text_of(summary.at("unit")),
-                                       figure(summary, "displacement", "mean"))},
-          {"Jacobian", fmt::format("{:.3f} to {:.3f}, SDlogJ {:.3f}", figure(summary, "jacobian", "min"),
-                                   figure(summary, "jacobian", "max"), figure(summary, "jacobian", "sd_log"))}};
+  report::Facts facts{
+      {"Similarity", fmt::format("{:.3f} before, {:.3f} after", figure(summary, "similarity", "before"),
+                                 figure(summary, "similarity", "after"))},
+      {"Score", score_in_words(summary)},
+      {"Unsupported",
+       fmt::format("{:.0f}% of the structure in the overlap", 100 * summary.at("unsupported").get<double>())},
+      {"Uncertainty", uncertainty_in_words(summary)},
+      {"Resolution", resolution_in_words(summary)},
+      {"Pose", fmt::format("turned by {:.3f} degrees about x, y, z; centre shifted by {:.4g} {}",
+                           fmt::join(summary.at("pose").at("rotation_degrees").get<std::vector<double>>(), ", "),
+                           fmt::join(summary.at("pose").at("translation").get<std::vector<double>>(), ", "),
+                           text_of(summary.at("unit")))},
+      {"Displacement", fmt::format("{:.3g} to {:.3g} {}, mean {:.3g}", figure(summary, "displacement", "min"),
+                                   figure(summary, "displacement", "max"), text_of(summary.at("unit")),
+                                   figure(summary, "displacement", "mean"))},
+      {"Jacobian", fmt::format("{:.3f} to {:.3f}, SDlogJ {:.3f}", figure(summary, "jacobian", "min"),
+                               figure(summary, "jacobian", "max"), figure(summary, "jacobian", "sd_log"))}};
+  std::ranges::move(guidance_findings(summary), std::back_inserter(facts));
+  return facts;
 }
 
 report::ReportText report_text(const Json& summary) {
@@ -154,6 +164,7 @@ report::ReportText report_text(const Json& summary) {
                                    {"Step", "step"},
                                    {"Region", "region"},
                                    {"Largest shift", "max_shift"},
+                                   {"Along", "along"},
                                    {"Template", "template"},
                                    {"Search", "search"},
                                    {"Fixed mask", "fixed_mask"},

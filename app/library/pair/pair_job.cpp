@@ -3,6 +3,7 @@
 #include "app/library/jobs/device.h"
 #include "app/library/jobs/inverse_message.h"
 #include "app/library/jobs/option_values.h"
+#include "app/library/pair/guidance_description.h"
 #include "app/library/pair/initial_transform.h"
 #include "app/library/pair/pair_description.h"
 #include "app/report/pictures.h"
@@ -67,6 +68,7 @@ PairJob::PairJob(PairFiles files, std::unique_ptr<PairSource> source, Registrati
       fixed_grid_(source_->headers().fixed.grid()),
       moving_grid_(source_->headers().moving.grid()),
       output_grid_(region_grid(fixed_grid_, settings_)) {
+  settings_.guidance_size = source_->headers().guides.size();
   if (!files_.warped.empty()) warped.check(source_->headers().moving.header().type);
   for (const GridOutputKind& kind : kGridOutputs) settings_.*kind.is_held = !(files_.*kind.file).empty();
   settings_.with_field |= !files_.report.empty();
@@ -126,6 +128,7 @@ void PairJob::check_outputs() const {
   }
   if (!files_.transform.empty()) io::check_transform_output(files_.transform, dicom_pair());
   if (!files_.inverse.empty()) io::check_volume_output(files_.inverse, moving_grid_, dicom_pair(/*is_inverse=*/true));
+  if (!files_.body_table.empty()) io::check_writable(files_.body_table);
   if (!files_.report.empty()) report::check_report_output(files_.report);
 }
 
@@ -164,6 +167,7 @@ void PairJob::read(ReadOrder order) {
   if (const PairHeaders& headers = source_->headers(); headers.initial)
     read_initial(*headers.initial, headers.fixed, headers.reading, settings_);
   source_->read(order);
+  settings_.guidance = source_->take_guidance();
   seconds_.read = clock.seconds();
 }
 
@@ -177,6 +181,7 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   const Stopwatch clock;
   result_ = source_->match(executor, settings_, extras, progress);
   for (const Message& warning : warnings_of(result_, settings_, files_)) options_.client.warn(warning);
+  if (settings_.guidance) conclude_guidance();
   settings_.initial_field = nullptr;
   // Only a report shows it, and the other outputs can use the room.
   if (is_alone_ && files_.report.empty()) source_->inputs().fixed.memory = {};
@@ -186,6 +191,14 @@ void PairJob::compute(Executor& executor, const Progress& progress) {
   if (is_alone_) source_->inputs().moving.memory = {};
   run_ = describe_run(executor);
   for (const Executor* helper : extras.helpers) run_["helpers"].push_back(helper->id());
+}
+
+void PairJob::conclude_guidance() {
+  const std::shared_ptr<const Guidance> guidance = std::move(settings_.guidance);
+  guidance_ = describe_guidance(*guidance, result_.guidance, files_);
+  if (guidance->bodies) body_table_ = format_body_table(*guidance->bodies, result_.guidance.bodies);
+  if (result_.decisions.outcome == Outcome::kStart) return;
+  for (const Message& warning : guidance_warnings(guidance_, files_)) options_.client.warn(warning);
 }
 
 void PairJob::open_streamed_files() {
@@ -233,6 +246,7 @@ void PairJob::write() {
   write_volumes();
   if (!files_.inverse.empty()) describe_inverse();
   if (!files_.transform.empty()) io::write_transform(files_.transform, result_.linear, fixed_grid_.unit, dicom_pair());
+  if (!files_.body_table.empty()) io::write_text(files_.body_table, body_table_);
   seconds_.write = clock.seconds();
   if (!files_.report.empty())
     report::write_report(files_.report, result_.verdict.matched(), pictures_, report_text(summary()));
@@ -305,6 +319,8 @@ Json PairJob::summary() const {
   for (int axis = 0; settings_.region && axis < 3; ++axis)
     summary["region"].push_back({settings_.region->first[axis], settings_.region->end()[axis]});
   if (settings_.max_shift) summary["max_shift"] = *settings_.max_shift;
+  if (settings_.along) summary["along"] = kAxisNames[*settings_.along];
+  summary.update(guidance_);
   if (settings_.patch) summary["template"] = to_json(*settings_.patch);
   if (settings_.search) summary["search"] = to_json(*settings_.search);
   for (const auto& [key, file] :

@@ -23,6 +23,7 @@ class PairJob {
   PairJob(PairFiles files, std::unique_ptr<PairSource> source, RegistrationSettings settings,
           const WarpedOptions& warped, const JobOptions& options);
 
+  const PairFiles& files() const { return files_; }
   const PairSource& source() const { return *source_; }
   const RegistrationSettings& settings() const { return settings_; }
   /// The fixed voxels that the outputs cover.
@@ -52,6 +53,8 @@ class PairJob {
     return result_.verdict.matched() || settings_.force ? ExitStatus::kDone : ExitStatus::kNoMatch;
   }
   const Registration& result() const { return result_; }
+  /// Empty without bodies.
+  const std::string& body_table() const { return body_table_; }
   Json summary() const;
   /// The part of the summary that tells of the device and the time.
   Json costs() const;
@@ -70,6 +73,8 @@ class PairJob {
   std::vector<std::unique_ptr<Executor>> start_helpers(Executor& first, const Needs& needs) const;
   /// The outputs that are made from the field.
   void derive(const Workspace& workspace);
+  /// Says what became of the guidance, and lets go of it.
+  void conclude_guidance();
   void write_volumes();
   void describe_inverse();
 
@@ -87,7 +92,8 @@ class PairJob {
   Registration result_;
   Volume warped_;
   Inverse inverted_;
-  std::string pictures_;
+  std::string pictures_, body_table_;
+  Json guidance_ = Json::object();
   Json run_;
   Json inverse_;
   Seconds seconds_;

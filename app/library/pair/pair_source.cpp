@@ -1,18 +1,30 @@
 #include "app/library/pair/pair_source.h"
 
+#include <fmt/format.h>
+
 #include "app/library/address_of.h"
+#include "core/errors.h"
 #include "io/checksum.h"
 #include "io/transform_file.h"
 
 namespace volmatch {
 namespace {
 
-PairHeaders with_masks(PairHeaders headers, const Input& fixed_mask, const Input& moving_mask) {
-  if (!fixed_mask.path.empty())
-    headers.fixed_mask = InputVolume::beside(headers.fixed.place(), fixed_mask, headers.reading);
-  if (!moving_mask.path.empty())
-    headers.moving_mask = InputVolume::beside(headers.moving.place(), moving_mask, headers.reading);
+PairHeaders with_other_inputs(const InputVolume& fixed, const InputVolume& moving, const Reading& of_fixed,
+                              const Reading& of_moving, const PairFiles& files, const LentVolumes& lent) {
+  PairHeaders headers{of_fixed, fixed, moving, {files, lent, fixed, moving, of_fixed, of_moving}};
+  if (!files.fixed_mask.empty())
+    headers.fixed_mask = InputVolume::beside(fixed.place(), {files.fixed_mask, lent.fixed_mask}, of_fixed);
+  if (!files.moving_mask.empty())
+    headers.moving_mask = InputVolume::beside(moving.place(), {files.moving_mask, lent.moving_mask}, of_moving);
+  headers.initial = initial_among(files, lent);
   return headers;
+}
+
+/// A file with only one further axis may call its channels frames.
+int count_channels(const Input& input, const JobOptions& options) {
+  const io::SeriesShape shape = header_of(input, {io::Content::kSeries, options.spacing, options.series}).series;
+  return shape.channels > 1 || options.frame ? shape.channels : shape.frames;
 }
 
 class TwoVolumes final : public PairSource {
@@ -23,7 +35,7 @@ class TwoVolumes final : public PairSource {
   const PairHeaders& headers() const override { return headers_; }
   void allow_streaming(double most_voxels) override { most_held_voxels_ = most_voxels; }
   std::int64_t bytes() const override {
-    std::int64_t held = 0;
+    std::int64_t held = headers_.guides.bytes();
     for (const InputVolume* input : volumes()) held += is_streamed(*input) ? 0 : input->bytes();
     return held;
   }
@@ -36,7 +48,9 @@ class TwoVolumes final : public PairSource {
               order == ReadOrder::kInTurn || headers_.fixed.is_lazy() || headers_.moving.is_lazy());
     if (headers_.fixed_mask) fixed_mask_ = source_for(*headers_.fixed_mask, inputs_.fixed_mask.emplace());
     if (headers_.moving_mask) moving_mask_ = source_for(*headers_.moving_mask, inputs_.moving_mask.emplace());
+    guidance_ = headers_.guides.read();
   }
+  std::shared_ptr<const Guidance> take_guidance() override { return std::move(guidance_); }
   Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                      const Progress& progress) override {
     Registration result = Reference(executor, *fixed_, fixed_mask_.get(), settings.tuning)
@@ -44,6 +58,7 @@ class TwoVolumes final : public PairSource {
     for (const InputVolume* input : volumes()) {
       if (is_streamed(*input)) input->require_unchanged();
     }
+    headers_.guides.require_unchanged();
     return result;
   }
   RegistrationInputs& inputs() override { return inputs_; }
@@ -68,6 +83,7 @@ class TwoVolumes final : public PairSource {
   std::optional<double> most_held_voxels_;
   RegistrationInputs inputs_;
   std::shared_ptr<const VolumeSource> fixed_, moving_, fixed_mask_, moving_mask_;
+  std::shared_ptr<const Guidance> guidance_;
 };
 
 }  // namespace
@@ -78,22 +94,32 @@ std::optional<TransformArgument> initial_among(const PairFiles& files, const Len
   return files.initial;
 }
 
-PairHeaders PairHeaders::of_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
+PairHeaders PairHeaders::of_pair(const PairFiles& files, const JobOptions& given, const LentVolumes& lent) {
   const Input fixed{files.fixed, lent.fixed}, moving{files.moving, lent.moving};
-  const Input fixed_mask{files.fixed_mask, lent.fixed_mask}, moving_mask{files.moving_mask, lent.moving_mask};
-  const Reading reading(options, {fixed, moving, fixed_mask, moving_mask});
-  const InputVolume reference(fixed, reading);
-  return with_masks(
-      {reading, reference, InputVolume(moving, reading, reference.place()), {}, {}, initial_among(files, lent)},
-      fixed_mask, moving_mask);
+  const int channels = files.all_channels ? count_channels(fixed, given) : 1;
+  if (files.all_channels && count_channels(moving, given) != channels) {
+    throw InputError(Setting::kChannel,
+                     fmt::format(": {} has {} channels and {} has {}. Pick one of each.", fixed.path.string(), channels,
+                                 moving.path.string(), count_channels(moving, given)));
+  }
+  JobOptions options = given;
+  if (channels > 1) options.channel = 0;
+  const Reading of_fixed(options, lent.inputs_with(files)),
+      of_moving = of_fixed.picking(files.moving_frame, files.moving_channel);
+  const InputVolume reference(fixed, of_fixed);
+  PairHeaders headers =
+      with_other_inputs(reference, {moving, of_moving, reference.place()}, of_fixed, of_moving, files, lent);
+  for (int channel = 1; channel < channels; ++channel) {
+    headers.guides.add_further({fixed, of_fixed.picking({}, channel)},
+                               {moving, of_moving.picking({}, channel), reference.place()});
+  }
+  return headers;
 }
 
 PairHeaders PairHeaders::of_series(const PairFiles& files, const JobOptions& options, const LentVolumes& lent) {
-  const Input frames{files.fixed, lent.fixed};
-  const Input fixed_mask{files.fixed_mask, lent.fixed_mask}, moving_mask{files.moving_mask, lent.moving_mask};
-  const Reading reading(options, {frames, fixed_mask, moving_mask});
-  const InputVolume series(frames, reading, io::Content::kSeries);
-  return with_masks({reading, series, series, {}, {}, initial_among(files, lent)}, fixed_mask, moving_mask);
+  const Reading reading(options, lent.inputs_with(files));
+  const InputVolume series({files.fixed, lent.fixed}, reading, io::Content::kSeries);
+  return with_other_inputs(series, series, reading, reading, files, lent);
 }
 
 std::int64_t PairHeaders::mask_bytes() const {
@@ -118,8 +144,10 @@ std::string checksum_of_inputs(const PairFiles& files) {
     for (const Path& file : is_transform ? io::transform_files_of(input) : io::files_of(input))
       checksums += io::checksum_of_file(file);
   };
-  for (const Path& volume : {files.fixed, files.moving, files.fixed_mask, files.moving_mask}) add(volume);
-  if (!files.initial.empty()) add(files.initial);
+  for (const Path& volume : files.volumes()) add(volume);
+  add(files.initial);
+  for (const Path& points : {files.fixed_points, files.moving_points})
+    checksums += points.empty() ? "" : io::checksum_of_file(points);
   return io::checksum_of_text(checksums);
 }
 

@@ -1,18 +1,10 @@
 // Where the volumes of one registration come from.
 #pragma once
 
-#include "app/library/jobs/transform_input.h"
-#include "app/library/pair/pair_files.h"
+#include "app/library/pair/guide_inputs.h"
 #include "app/library/registration.h"
 
 namespace volmatch {
-
-/// The inputs that are no files. For each of these, `PairFiles` holds only what messages call it.
-struct LentVolumes {
-  std::shared_ptr<const io::LentVolume> fixed{}, moving{}, fixed_mask{}, moving_mask{};
-  /// `PairFiles` has no name for this one.
-  std::shared_ptr<const HeldTransform> initial{};
-};
 
 std::optional<TransformArgument> initial_among(const PairFiles& files, const LentVolumes& lent);
 
@@ -20,6 +12,7 @@ std::optional<TransformArgument> initial_among(const PairFiles& files, const Len
 struct PairHeaders {
   Reading reading;
   InputVolume fixed, moving;
+  GuideInputs guides;
   std::optional<InputVolume> fixed_mask{}, moving_mask{};
   std::optional<TransformArgument> initial{};
 
@@ -50,13 +43,14 @@ class PairSource {
   virtual std::string checksum() const = 0;
 
   virtual void read(ReadOrder order) = 0;
-  /// These need `read`.
+  /// These need `read`. The guidance is for the settings of `match`, and null if there is none.
+  virtual std::shared_ptr<const Guidance> take_guidance() = 0;
   virtual Registration match(Executor& executor, const RegistrationSettings& settings, const Extras& extras,
                              const Progress& progress) = 0;
   virtual RegistrationInputs& inputs() = 0;
 };
 
-/// Reads the headers of two volumes. `checksum` covers the masks and the initial transform too.
+/// Reads the headers of two volumes. `checksum` covers the masks, the guidance and the initial transform too.
 std::unique_ptr<PairSource> open_pair(const PairFiles& files, const JobOptions& options, const LentVolumes& lent = {});
 
 std::string checksum_of_inputs(const PairFiles& files);

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from . import _core
+from ._guidance import guidance_keywords
 from ._images import take_apart
-from ._inputs import FileName, Inputs, VolumeLike, channels_last, is_path
+from ._inputs import FileName, Inputs, VolumeLike, channels_last, is_path, one_volume
 from ._keywords import for_library
 from ._outputs import Destination, refuse_overwriting, to_output
 from ._result import Result
@@ -29,16 +30,22 @@ def register(
     region: str | Sequence[Sequence[int]] | Sequence[slice] | slice | None = None,
     fixed_mask: VolumeLike | None = None,
     moving_mask: VolumeLike | None = None,
+    landmarks: tuple[Any, Any] | None = None,
+    labels: tuple[VolumeLike, VolumeLike] | None = None,
+    also: Sequence[tuple[VolumeLike, VolumeLike]] | None = None,
+    bodies: VolumeLike | None = None,
+    along: Literal["i", "j", "k"] | None = None,
     out: Destination = None,
     confidence: Destination = False,
     uncertainty: Destination = False,
     uncertainty_axes: Destination = False,
     report: FileName | None = None,
+    body_table: FileName | None = None,
     compress: bool = False,
     zarr_version: Literal["0.4", "0.5"] = "0.4",
     series: str | int | None = None,
-    frame: int | None = None,
-    channel: int | None = None,
+    frame: int | tuple[int, int] | None = None,
+    channel: int | tuple[int, int] | Literal["all"] | None = None,
     device: str = "auto",
     memory: str | int | None = None,
     threads: int | None = None,
@@ -52,6 +59,9 @@ def register(
     z. `initial` is a result, a transform, a file, a field or a 4 x 4 matrix. `region` is ((x0, x1), (y0, y1), (z0,
     z1)), the text of --region, or the slices that would index the array, as in `numpy.s_[z0:z1, :, x0:]`.
 
+    `landmarks`, `labels` and each of `also` are pairs, of the fixed and of the moving volume. Points are a path, or rows
+    of x, y, z in LPS. The axes i, j and k of `along` are x, y and z. With `channel`, a plain array may be [z, y, x, c].
+
     `out` takes the field in place of a new array. It is a path, an array that takes slices, or a tensor, which may be
     on a GPU. `confidence`, `uncertainty` and `uncertainty_axes` are True, or one of those. `progress` gets the share
     that is done, on another thread.
@@ -59,7 +69,8 @@ def register(
     Volumes that do not match raise nothing: see `Result.matched`. `force` keeps their fit.
     """
     keywords, inputs = dict(locals()), Inputs()
-    pair = inputs.add(fixed, "fixed"), inputs.add(moving, "moving")
+    axes_of = one_volume if channel is None else channels_last
+    pair = inputs.add(fixed, "fixed", axes_of), inputs.add(moving, "moving", axes_of)
     xyz = XyzEnds(inputs.xyz_shape("fixed"), inputs.xyz_shape("moving"))
     found = _core.register(*pair, registration_keywords(keywords, inputs, xyz))
     return Result(found, xyz, out, confidence, uncertainty, uncertainty_axes)
@@ -108,6 +119,7 @@ def registration_keywords(given: dict[str, Any], inputs: Inputs, xyz: XyzEnds) -
         "moving_mask": inputs.add_if_given(given.get("moving_mask"), "moving_mask", xyz.moving),
         "region": _ranges_of(given.get("region")),
     }
+    keywords |= guidance_keywords(given, inputs, xyz)
     start = _start_of(given.get("initial"), inputs)
     keywords["initial"] = start._held if isinstance(start, Transform) else start
     outputs = {name: given.get(name) for name in ("out", "confidence", "uncertainty", "uncertainty_axes")}

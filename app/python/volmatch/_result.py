@@ -29,6 +29,8 @@ class Result(Transform):
     """Likewise."""
     uncertainty_axes: Any
     """Likewise, as [z, y, x, 3]: the predicted error along x, y and z."""
+    bodies: NDArray[np.void] | None
+    """With `bodies`: a record for each, with the columns of the body table. What is not known is NaN."""
 
     def __init__(
         self,
@@ -48,6 +50,8 @@ class Result(Transform):
         self.confidence = confidence if is_array(confidence) else found.confidence()
         self.uncertainty = uncertainty if is_array(uncertainty) else found.uncertainty()
         self.uncertainty_axes = uncertainty_axes if is_array(uncertainty_axes) else found.uncertainty_axes()
+        rows = found.body_table().splitlines()
+        self.bodies = np.genfromtxt(rows, delimiter=",", names=True).reshape(-1) if rows else None
 
     def __repr__(self) -> str:
         return f"<volmatch.Result: {self.summary['verdict']}, similarity {self.summary['similarity']['after']:.3f}>"

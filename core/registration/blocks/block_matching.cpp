@@ -39,12 +39,14 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
     for (const Tile& tile : tiler.tiles(nodes, shape(rounds_at_once))) {
       const Costs& own = costs.on(tile.box);
       const Floats weights = tiler.fetch(distinctness, tile.box);
+      const Floats anchors = costs.anchors() ? tiler.fetch(costs.anchors(), tile.box) : Floats();
       Floats smoothed = before ? tiler.fetch(before, tile.box) : Floats();
       for (int round = first; round < first + rounds_at_once; ++round) {
         Floats choices(tiler.device(), tile.box.size, 4);
         tiler.device().run(tile.box.size,
                            ChooseCandidate{own, costs.candidates(), weights, smoothed, scales, round, choices},
                            own.size().x);
+        if (anchors) tiler.device().run(tile.box.size, AddAnchors{anchors, scales, tuning.anchor_weight, choices});
         smoothed = smooth(std::move(choices), 1);
       }
       tiler.keep_core(chosen, nodes, smoothed, tile);
@@ -53,11 +55,11 @@ Floats choose_displacements(const Tiler& tiler, const BlockLevel& block, CostVol
   return chosen;
 }
 
-void follow_best_blocks(const ImagePair& pair, const BlockLevel& block, Deformation& deformation) {
+void follow_best_blocks(const ImagePair& pair, TermSpan guides, const BlockLevel& block, Deformation& deformation) {
   Field& field = deformation.field;
   if (!field.nodes || field.level > block.level + 1) field = field.on_level(block.level + 1, pair.fixed);
   const Floats chosen = [&] {
-    CostVolume costs(pair, block, deformation);
+    CostVolume costs(pair, guides, block, deformation);
     return choose_displacements(pair.tiler(), block, costs, pair.tuning);
   }();
   Executor& store = pair.tiler().store();
@@ -69,15 +71,20 @@ void follow_best_blocks(const ImagePair& pair, const BlockLevel& block, Deformat
 }  // namespace
 
 std::int64_t BlockLevel::bytes(Int3 nodes) const {
-  return count(nodes) * (4 * count(windows.search) + 64) + 56 * count(nodes * 2 + windows.search + 1);
+  return count(nodes) * (mixes_costs ? 6 * count(windows.search) + 100 : 4 * count(windows.search) + 64) +
+         56 * count(nodes * 2 + windows.search + 1);
 }
 
 std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& settings) {
   const Tuning& tuning = settings.tuning;
   std::vector<BlockLevel> levels;
   const auto add = [&](int level, int radius) {
-    const Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
-    levels.push_back({level, {settings.patch.value_or(Int3::all(tuning.template_steps)), search}, settings.smoothness});
+    Int3 search = searchable(settings.search.value_or(Int3::all(2 * radius + 1)), size);
+    if (settings.along) search = Int3::unit(*settings.along) * (search - 1) + 1;
+    levels.push_back({level,
+                      {settings.patch.value_or(Int3::all(tuning.template_steps)), search},
+                      settings.smoothness,
+                      settings.guidance_size.further_channels + settings.guidance_size.label_maps > 0});
   };
   const auto steps_at = [&](int level) { return divide_up(greatest(size), 1 << level); };
   int top = 1;
@@ -88,16 +95,25 @@ std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& sett
 }
 
 void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& restart,
-                  Deformation& deformation) {
-  follow_best_blocks(pair, block, deformation);
+                  Deformation& deformation, TermSpan guides) {
+  follow_best_blocks(pair, guides, block, deformation);
   if (!restart) return;
+  deformation.field = deformation.field.on_level(block.level + 1, pair.fixed);
   Deformation fresh{deformation.linear,
                     Field::of(deformation.linear.inverse() * *restart, block.level + 1, pair.fixed)};
-  follow_best_blocks(pair, block, fresh);
+  follow_best_blocks(pair, guides, block, fresh);
   const auto differences = [&](const Deformation& of) {
     const bool is_large = pair.fixed.first_level_within(pair.tuning.most_described_voxels) >= block.level;
-    return smooth(is_large ? compare_images(pair, of, block.level) : halve(compare_images(pair, of, block.level - 1)),
-                  pair.tuning.fusion_smoothing);
+    Floats sums = is_large ? compare_images(pair, of, block.level) : halve(compare_images(pair, of, block.level - 1));
+    for (const std::shared_ptr<const Term>& guide : guides) {
+      const std::optional<DescribedPair> own = guide->describe(pair, of, block.level + 1);
+      if (!own) continue;
+      // A guide's mismatch counts wherever it is, and not only at edges, where it differs from that further apart.
+      const Floats mismatch = compare_descriptors(own->fixed, own->moving, 0);
+      clear_channel(mismatch, 1);
+      sums = combine(sums, 1, mismatch, own->weight);
+    }
+    return smooth(std::move(sums), pair.tuning.fusion_smoothing);
   };
   Floats& nodes = deformation.field.nodes;
   nodes = make_image<TakeBetterField>(nodes.executor(), nodes.size(), 3, nodes, differences(deformation),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/registration/settings.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/terms/term.h"
 
 namespace volmatch {
 
@@ -19,6 +19,8 @@ struct BlockLevel {
   int level;  ///< The pyramid level whose voxels are the search's steps. Nodes lie on the one above.
   Windows windows;
   float smoothness;
+  /// Whether the costs of several channels, or of labels, are mixed.
+  bool mixes_costs = false;
 
   /// The device memory for a tile of so many nodes.
   std::int64_t bytes(Int3 nodes) const;
@@ -30,6 +32,6 @@ std::vector<BlockLevel> block_levels(Int3 size, const RegistrationSettings& sett
 /// Leaves the field on the level above `block.level`, unless it is on a finer one already. With `restart`, a second
 /// search starts from that map, and each node takes the better result.
 void match_blocks(const ImagePair& pair, const BlockLevel& block, const std::optional<Affine>& restart,
-                  Deformation& deformation);
+                  Deformation& deformation, TermSpan guides = {});
 
 }  // namespace volmatch

@@ -6,7 +6,7 @@
 
 namespace volmatch {
 
-CostVolume::CostVolume(const ImagePair& pair, const BlockLevel& block, const Deformation& deformation)
+CostVolume::CostVolume(const ImagePair& pair, TermSpan guides, const BlockLevel& block, const Deformation& deformation)
     : pair_(pair),
       block_(block),
       candidates_(block.windows.search),
@@ -19,11 +19,26 @@ CostVolume::CostVolume(const ImagePair& pair, const BlockLevel& block, const Def
   table_ = Floats::uploaded(pair.device(), planes.data(), {int(candidates_.by_rank.size()), 1, 1}, 3);
   const int pooling = clamped(block.level - pair.fixed.first_level_within(pair.tuning.most_described_voxels), 1,
                               pair.tuning.most_pooling);
-  fixed_ = pair.fixed.descriptors(block.level - pooling, pooling);
-  moving_ = pair.describe_moving(deformation, block.level - pooling, pooling);
+  const auto describe = [&](const ImagePair& channel) {
+    described_.push_back({channel.fixed.descriptors(block.level - pooling, pooling),
+                          channel.describe_moving(deformation, block.level - pooling, pooling)});
+  };
+  describe(pair.first_channel());
+  for (const ImagePair& channel : pair.further) describe(channel);
+
+  Terms pulling;
+  for (const std::shared_ptr<const Term>& guide : guides) {
+    std::optional<DescribedPair> own = guide->describe(pair, deformation, block.level);
+    own ? described_.push_back(std::move(*own)) : pulling.push_back(guide);
+  }
+  if (pulling.empty()) return;
+  TilePass(pair, block.level, {.halo = 4, .granule = 2, .bytes_per_voxel = 16, .slack = 1}, deformation)
+      .run(deformation, [&](PairTile& tile) {
+        pair.tiler().keep_core(anchors_, nodes(), TileEnergy(pulling, tile, {}).linearise(), tile.coarser(1));
+      });
 }
 
-Costs CostVolume::cell_costs(const Box& box) const {
+Costs CostVolume::cell_costs(const DescribedPair& described, const Box& box) const {
   Executor& executor = pair_.device();
   const Int3 border = block_.windows.search / 2;
   const auto interleave = [&](const Descriptors& whole, Int3 margin) {
@@ -33,7 +48,7 @@ Costs CostVolume::cell_costs(const Box& box) const {
                                                         pair_.tiler().fetch(whole, read),
                                                         read.first - box.first * 2 + margin, DescriptorsIn{});
   };
-  const Image<ByteVoxel> fixed = interleave(fixed_, {}), moving = interleave(moving_, border);
+  const Image<ByteVoxel> fixed = interleave(described.fixed, {}), moving = interleave(described.moving, border);
 
   std::vector<int> offsets;
   for (const Int3 candidate : candidates_.by_rank) offsets.push_back(int(offset_of(candidate + border, moving.size())));
@@ -47,7 +62,14 @@ Costs CostVolume::cell_costs(const Box& box) const {
 const Costs& CostVolume::on(const Box& box) {
   if (costs_ && box == box_) return costs_;
   costs_ = {};
-  costs_ = cell_costs(box);
+  float weights = 0;
+  for (const DescribedPair& described : described_) {
+    Costs own = cell_costs(described, box);
+    weights += described.weight;
+    costs_ = !costs_ ? std::move(own)
+                     : make_image<MixCosts, std::uint16_t>(pair_.device(), own.size(), 1, costs_, own,
+                                                           int(256 * described.weight / weights));
+  }
   box_ = box;
   for (int axis = 0; axis < 3; ++axis) {
     for (int pass = 0; pass < widenings_[axis]; ++pass)

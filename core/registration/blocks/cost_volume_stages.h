@@ -6,6 +6,7 @@
 #include "core/compute/team.h"
 #include "core/geometry/interpolate.h"
 #include "core/registration/prepare/descriptor.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 
@@ -59,6 +60,18 @@ struct SettleUnknownCosts {
   }
 };
 
+/// A weighted mean of two cost volumes.
+struct MixCosts {
+  View<const std::uint16_t> first, second;
+  int second_share;  ///< Of 256.
+  View<std::uint16_t> out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    out(at) = std::uint16_t((first(at) * (256 - second_share) + second(at) * second_share + 128) >> 8);
+  }
+};
+
 /// Widens the template: smooths the costs with [1 2 1] across the nodes along one axis.
 struct SmoothCosts {
   View<const std::uint16_t> in;
@@ -95,7 +108,7 @@ struct RateCosts {
 
 /// What follows from the usual distinctness, for each round along x. The host then need not wait for that.
 struct ScaleRounds {
-  static constexpr int kLeastWeight = 0, kCoupling = 1, kChannels = 2;
+  static constexpr int kLeastWeight = 0, kCoupling = 1, kUsual = 2, kChannels = 3;
   FloatsIn weighted_sums;
   float least_weight, first_coupling, coupling_growth;
   FloatsOut out;
@@ -108,6 +121,7 @@ struct ScaleRounds {
     for (int before = 1; before < round.x; ++before) coupling *= coupling_growth;
     out(round, kLeastWeight) = least_weight * usual;
     out(round, kCoupling) = coupling;
+    out(round, kUsual) = usual;
   }
 };
 
@@ -136,6 +150,21 @@ struct ChooseCandidate {
     const float weight = distinctness(node) + scales({round, 0, 0}, ScaleRounds::kLeastWeight);
     choices.set_vector(node, candidates.vector({best & ((1 << kCandidateBits) - 1), 0, 0}) * weight);
     choices(node, 3) = weight;
+  }
+};
+
+/// Adds to the choices, in place, the displacement that some NormalEquations ask for, with their curvature as its say.
+struct AddAnchors {
+  FloatsIn equations, scales;
+  float weight;
+  FloatsOut choices;
+
+  VM_INLINE void operator()(Int3 node) const {
+    const NormalEquations own = NormalEquations::load(equations, node);
+    // Blank images have no usual distinctness.
+    const float say = weight * greater(scales({}, ScaleRounds::kUsual), 1e-3F);
+    choices.set_vector(node, choices.vector(node) + own.force * (2 * say));
+    choices(node, 3) += own.curvature.trace() * (say / 3);
   }
 };
 
@@ -177,6 +206,8 @@ struct TakeBetterField {
 
 VM_STAGE(CellCosts);
 VM_STAGE(SettleUnknownCosts);
+VM_STAGE(MixCosts);
+VM_STAGE(AddAnchors);
 VM_STAGE(SmoothCosts);
 VM_STAGE(RateCosts);
 VM_STAGE(ScaleRounds);

@@ -10,8 +10,9 @@ namespace volmatch {
 namespace {
 
 /// The field between two images that are nearly aligned.
-Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& moving, const Floats& detail_weight,
+Floats match_detail(const Problem& problem, const Floats& fixed, const Floats& moving, const Floats& detail_weight,
                     float same_modality) {
+  const ImagePair& pair = problem.images;
   Executor& executor = pair.device();
   const Tuning& tuning = pair.tuning;
   const Int3 size = fixed.size();
@@ -27,6 +28,7 @@ Floats match_detail(const ImagePair& pair, const Floats& fixed, const Floats& mo
       gains = fit_gains(pair, 0, halve(cell_moments(first, second)), halved(size), wide);
     }
     step_detail(first, second, gains, detail_weight, tuning, detail);
+    problem.motion.project(detail);
   }
   return detail;
 }
@@ -53,13 +55,14 @@ void step_detail(const Floats& first, const Floats& second, const Floats& gains,
   });
 }
 
-float add_detail(const ImagePair& pair, const Floats& structure, float same_modality, float smoothness, int level,
+float add_detail(const Problem& problem, const Floats& structure, float same_modality, int level,
                  Deformation& deformation) {
+  const ImagePair pair = problem.images.first_channel();
   const Tuning& tuning = pair.tuning;
   const Floats roughness = smooth(halve(roughness_of(pair, deformation.field.nodes)), 2);
   const Floats detail_weight = make_image<WeighDetail>(roughness.executor(), roughness.size(), 1, roughness,
                                                        float(weighted_mean(roughness, structure)),
-                                                       tuning.detail_roughness * std::sqrt(smoothness));
+                                                       tuning.detail_roughness * std::sqrt(problem.smoothness));
   const auto mean = float(weighted_mean(detail_weight, structure));
   if (mean < tuning.least_detail_weight) return 0;
 
@@ -67,12 +70,13 @@ float add_detail(const ImagePair& pair, const Floats& structure, float same_moda
   TilePass(pair, 0, kDetailShape, deformation).run(deformation, [&](PairTile& tile) {
     const Floats fixed = tile.fixed_cubic(), moving = tile.warp_cubic();
     tile.release_images();
-    Floats detail = match_detail(
-        pair, fixed, moving,
+    const Floats freedom =
         make_image<SpareSqueezed>(pair.device(), tile.nodes.size(), 1, tile.nodes,
                                   upsample(pair.tiler().fetch(detail_weight, tile.box.coarser(2)), tile.nodes.size()),
-                                  tuning.squeezed_determinant),
-        same_modality);
+                                  tuning.squeezed_determinant);
+    if (const Floats guidance = TileEnergy(problem.guides(), tile, {}).linearise())
+      pair.device().run(freedom.size(), SpareGuided{guidance, tuning.guided_curvature, freedom});
+    Floats detail = match_detail(problem, fixed, moving, freedom, same_modality);
     // Following the detail toward each image, and then the nodes, adds them up but for the nodes' curvature.
     Floats own = level > 0 ? combine(halve(detail, 0.5F), 1, tile.nodes, 1) : add_coarse(detail, tile.nodes, 2);
     detail = {};

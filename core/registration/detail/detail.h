@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/compute/filters.h"
-#include "core/registration/warp/image_pair.h"
+#include "core/registration/refine/problem.h"
 
 namespace volmatch {
 
@@ -24,7 +24,7 @@ void step_detail(const Floats& first, const Floats& second, const Floats& gains,
 
 /// Takes a field on level 1 in the midway frame, and leaves it on `level`. `structure` is on level 2. Returns the mean
 /// weight of the detail, or 0 if that was too low to be worth the time.
-float add_detail(const ImagePair& pair, const Floats& structure, float same_modality, float smoothness, int level,
+float add_detail(const Problem& problem, const Floats& structure, float same_modality, int level,
                  Deformation& deformation);
 
 }  // namespace volmatch

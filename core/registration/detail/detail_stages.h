@@ -5,6 +5,7 @@
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
+#include "core/registration/terms/normal_equations.h"
 #include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
@@ -33,6 +34,17 @@ struct SpareSqueezed {
   VM_INLINE void operator()(Voxel at) const {
     out(at) = detail_weight(at) *
               clamped(Neighbourhood(field, at).least_midway_determinant() / least_determinant - 1, 0.0F, 1.0F);
+  }
+};
+
+/// Lowers the detail's weight, in place, where the NormalEquations of guides hold the field.
+struct SpareGuided {
+  FloatsIn guidance;
+  float half_curvature;
+  FloatsOut detail_weight;
+
+  VM_INLINE void operator()(Int3 at) const {
+    detail_weight(at) /= 1 + NormalEquations::load(guidance, at).curvature.trace() / half_curvature;
   }
 };
 
@@ -96,6 +108,7 @@ struct StepDetail {
 
 VM_STAGE(WeighDetail);
 VM_STAGE(SpareSqueezed);
+VM_STAGE(SpareGuided);
 VM_STAGE(DetailForce);
 VM_STAGE(StepDetail);
 

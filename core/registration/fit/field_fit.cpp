@@ -2,6 +2,7 @@
 
 #include "core/registration/blocks/even_strain.h"
 #include "core/registration/detail/detail.h"
+#include "core/registration/refine/linear_refinement.h"
 #include "core/registration/refine/refinement.h"
 #include "core/registration/rings/ring_axis.h"
 #include "core/registration/rings/ring_fit.h"
@@ -15,7 +16,8 @@ void FieldFit::match_blocks() {
     if (level.level == 1 && levels_matched_ > 0 && plan().may_skip_last_level && has_settled()) break;
     // With no field yet, the first search starts from a linear map already.
     const std::optional<Affine> restart = working_.field.nodes ? plan().restarts.at(level.level) : std::nullopt;
-    volmatch::match_blocks(problem_.images, level, restart, working_);
+    volmatch::match_blocks(problem_.images, level, restart, working_, problem_.guides());
+    problem_.motion.project(working_.field.nodes);
     ++levels_matched_;
   }
 }
@@ -53,6 +55,10 @@ void FieldFit::choose_stiffness() {
 
 void FieldFit::refine(int level, const Progress& progress) {
   fit_.deformation = {};
+  if (plan().refits_pose) {
+    working_.linear =
+        problem_.motion.clamp(iterate_linear(problem_, level, Model::kRigid, tuning_.pose_refits, working_));
+  }
   refine_field(problem_, level, *plan().stiffness, working_, progress);
 }
 
@@ -95,13 +101,14 @@ bool FieldFit::refine_precisely() {
 
 void FieldFit::add_detail() {
   working_.field = working_.field.on_level(1, problem_.images.fixed);
-  fit_.detail_weight = volmatch::add_detail(clean_images(), structure(), plan().stiffness->same_modality,
-                                            problem_.smoothness, plan().detail_level, working_);
+  fit_.detail_weight = volmatch::add_detail(problem_.on(clean_images()), structure(), plan().stiffness->same_modality,
+                                            plan().detail_level, working_);
   if (fit_.detail_weight > 0) fit_.deformation = {};
 }
 
 Fit FieldFit::result() {
   if (!fit_.deformation.field.nodes) fit_.deformation = as_given();
+  problem_.motion.project(fit_.deformation.field.nodes);
   std::vector<BlockLevel>& levels = fit_.plan.block_levels;
   levels.erase(levels.begin() + std::ptrdiff_t(levels_matched_), levels.end());
   return std::move(fit_);

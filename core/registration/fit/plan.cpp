@@ -1,6 +1,7 @@
 #include "core/registration/fit/plan.h"
 
 #include "core/registration/detail/detail.h"
+#include "core/registration/guides/guidance.h"
 #include "core/registration/layout.h"
 #include "core/registration/motion/linear_fit.h"
 
@@ -12,7 +13,8 @@ namespace {
 bool moving_leads(const Scan& fixed, const Scan& moving, const RegistrationSettings& settings) {
   // These are given on the fixed grid.
   if (settings.model != Model::kDeformable || settings.initial_field || settings.max_shift || settings.patch ||
-      settings.search || !settings.terms.empty())
+      settings.search || !settings.terms.empty() || settings.along ||
+      (settings.guidance && settings.guidance->steers()))
     return false;
   const auto volume = [](const Grid& grid) {
     return double(grid.voxels()) * std::abs(grid.physical_from_index.linear.determinant());
@@ -38,7 +40,8 @@ LinearIterations linear_iterations_for(Int3 size, const RegistrationSettings& se
 Plan plan_images(const Scan& fixed, const Scan& moving, bool is_large, const RegistrationSettings& settings) {
   const bool is_exchanged = moving_leads(fixed, moving, settings);
   const Scan &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
-  Plan plan{.is_exchanged = is_exchanged, .sampling = PairSampling::choose(first, second, settings.tuning)};
+  Plan plan{.is_exchanged = is_exchanged,
+            .sampling = PairSampling::choose(first, second, settings.tuning, settings.guidance_size.magnification)};
   const Int3 first_size = plan.sampling.fixed.working(first.usable_grid()).size,
              second_size = plan.sampling.moving.working(second.usable_grid()).size;
   // A linear model goes no finer than the fixed image's overview in any case, so it need not hold what is finer.
@@ -47,7 +50,7 @@ Plan plan_images(const Scan& fixed, const Scan& moving, bool is_large, const Reg
   return plan;
 }
 
-void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose& pose, const Deformation& start,
+void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose& pose,
                 const RegistrationSettings& settings, Plan& plan) {
   const Tuning& tuning = settings.tuning;
   plan.block_levels = block_levels(fixed.size(0), settings);
@@ -55,15 +58,18 @@ void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose
   if (settings.resolution) plan.resolution = *settings.resolution / plan.sampling.spacing;
   plan.detail_level = detail_level(fixed.size(0), tuning);
   plan.linear_iterations = linear_iterations_for(fixed.size(0), settings);
-  if (start.field.nodes) {
-    plan.is_affine_start = is_large_strain(start.linear.linear, tuning);
+  plan.refits_pose = motion.along().has_value();
+  // A search from a weak pose would only throw away what the guides have given.
+  const bool rests_on_guides = pose.is_from_guidance || (pose.disagreement_of_guides && pose.score < tuning.weak_pose);
+  if (settings.initial_field || rests_on_guides) {
+    plan.is_affine_start = is_large_strain(pose.linear.linear, tuning);
     return;
   }
   // Where the pose follows an organ, what lies around it is still where the start has it.
   plan.restarts.middle_levels = pose.start_score > tuning.plausible_start * pose.score ? motion.start() : pose.linear;
   // Coarse levels cannot tell the cells of a lattice apart, and the last level can reach only the nearest.
   if (pose.score > tuning.nearly_rigid) plan.restarts.last_level = pose.linear;
-  plan.may_restart_affine = pose.score < tuning.unstrained_pose;
+  plan.may_restart_affine = pose.score < tuning.unstrained_pose && !motion.along() && !pose.disagreement_of_guides;
 }
 
 }  // namespace volmatch

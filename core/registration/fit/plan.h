@@ -45,6 +45,8 @@ struct Plan {
   /// Whether blocks are matched again from an affine map, if they show a large and even strain.
   bool may_restart_affine = false;
   bool is_affine_start = false;
+  /// Whether the pose is refined along with the field, which may not move in every direction.
+  bool refits_pose = false;
   /// If it is empty, it is chosen from the matched blocks.
   std::optional<Stiffness> stiffness{};
   /// The map to the frame of ring artefacts. If it is empty, their axis is looked for.
@@ -69,8 +71,8 @@ struct Plan {
 /// Decides what the first look at the volumes tells: which one leads, and the working voxels.
 Plan plan_images(const Scan& fixed, const Scan& moving, bool is_large, const RegistrationSettings& settings);
 
-/// Adds the steps for a pair that is seen whole. `fixed` is the image that leads, and `start` has the pose.
-void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose& pose, const Deformation& start,
+/// Adds the steps for a pair that is seen whole. `fixed` is the image that leads.
+void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose& pose,
                 const RegistrationSettings& settings, Plan& plan);
 
 }  // namespace volmatch

@@ -1,5 +1,7 @@
 #include "core/registration/large/brick.h"
 
+#include <deque>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -7,6 +9,8 @@
 #include "core/geometry/reach.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/blocks/block_matching.h"
+#include "core/registration/guides/guided_start.h"
+#include "core/registration/guides/landmarks.h"
 #include "core/registration/memory.h"
 #include "core/registration/motion/starting_field.h"
 #include "core/registration/output/unfold.h"
@@ -37,7 +41,15 @@ class Brick {
                whole.sampling.fixed, whole.settings.tuning, box, plan.fixed_contrasts),
         moving_(fixed_.tiler(), whole.moving, whole.sampling.moving, whole.settings.tuning, reached,
                 plan.moving_contrasts),
-        pair_{fixed_, moving_, whole.settings.tuning} {}
+        pair_{fixed_, moving_, whole.settings.tuning} {
+    for (const auto& [fixed, moving] : whole.further) {
+      const auto load = [&](const Scan& scan, const Sampling& sampling, const Box& part) -> const Pyramid& {
+        return further_.emplace_back(fixed_.tiler(), scan, sampling, pair_.tuning, part, std::vector<Contrast>());
+      };
+      pair_.further.push_back(
+          {load(*fixed, whole.sampling.fixed, box), load(*moving, whole.sampling.moving, reached), pair_.tuning});
+    }
+  }
 
   const ImagePair& pair() const { return pair_; }
 
@@ -57,7 +69,7 @@ class Brick {
           length((**restart)(centre)-from.linear(centre)) > whole_.settings.bricks.margin * moving_.spacing())
         restart->reset();
     }
-    const Problem problem = Problem::of(pair_, whole_.settings, from.linear);
+    const Problem problem = guided_problem(pair_, whole_.settings, from.linear);
     return fit_pair(problem, std::move(plan), std::move(from), progress);
   }
 
@@ -65,20 +77,6 @@ class Brick {
   Fit unfitted() const {
     const Deformation coarse = start(steps_.block_levels.front().level + 1);
     return {{coarse.linear, coarse.field.on_level(1, fixed_)}, steps_};
-  }
-
- private:
-  /// Blocks move by whole voxels of level 1, and so are left out if the overview is closer than that.
-  Step first_step(const Deformation& overview) const {
-    // The stiffness is chosen from the matched blocks.
-    if (!steps_.stiffness || steps_.precision == PrecisionUse::kNever) return Step::kBlocks;
-    const auto is_close = [&](int level) {
-      return is_close_everywhere(pair_, level, overview, pair_.tuning.close_shift);
-    };
-    // The precision step replaces what refinement would find, but rings are measured there.
-    if (is_close(0))
-      return steps_.ring_axis || steps_.last_step < Step::kPrecision ? Step::kRefinement : Step::kPrecision;
-    return is_close(1) ? Step::kRefinement : Step::kBlocks;
   }
 
   /// The mean shift goes into the linear map. In the field it would move the midway frame out of the brick.
@@ -100,9 +98,24 @@ class Brick {
             {Floats::uploaded(fixed_.tiler().store(), values.data(), grid.size, 3), level}};
   }
 
+ private:
+  /// Blocks move by whole voxels of level 1, and so are left out if the overview is closer than that.
+  Step first_step(const Deformation& overview) const {
+    // The stiffness is chosen from the matched blocks.
+    if (!steps_.stiffness || steps_.precision == PrecisionUse::kNever) return Step::kBlocks;
+    const auto is_close = [&](int level) {
+      return is_close_everywhere(pair_, level, overview, pair_.tuning.close_shift);
+    };
+    // The precision step replaces what refinement would find, but rings are measured there.
+    if (is_close(0))
+      return steps_.ring_axis || steps_.last_step < Step::kPrecision ? Step::kRefinement : Step::kPrecision;
+    return is_close(1) ? Step::kRefinement : Step::kBlocks;
+  }
+
   const LargePair& whole_;
   const Plan& steps_;
   Pyramid fixed_, moving_;
+  std::deque<Pyramid> further_;
   ImagePair pair_;
 };
 
@@ -120,7 +133,7 @@ BrickPlan plan_bricks(const LargePair& pair, const std::optional<Affine>& ring_a
   steps.block_levels = block_levels(pair.working_grid().size, pair.settings);
   const int top = lesser(steps.whole_level + 1, pair.settings.bricks.top_level);
   std::erase_if(steps.block_levels, [&](const BlockLevel& level) { return level.level > top; });
-  steps.may_skip_last_level = steps.may_restart_affine = false;
+  steps.may_skip_last_level = steps.may_restart_affine = steps.refits_pose = false;
   steps.ring_axis = ring_axis;
   // Seams join the nodes of level 1.
   steps.detail_level = 1;
@@ -161,14 +174,44 @@ void run_pilot(const LargePair& pair, Executor& executor, BrickPlan& plan) {
   }
 }
 
+void refine_bodies(const LargePair& pair, const BrickPlan& plan, Executor& executor, std::span<BodyMotion> motions) {
+  const LabelMap& map = *pair.settings.guidance->bodies;
+  // The bodies whose middles share a cube then lie within the size of a brick.
+  const int brick_side = int(std::cbrt(pair.settings.bricks.most_brick_voxels)), longest_body = brick_side / 3;
+  struct Group {
+    Box box{};
+    std::vector<std::size_t> members;
+  };
+  std::map<std::tuple<int, int, int>, Group> groups;
+  for (std::size_t index = 0; index < motions.size(); ++index) {
+    const Box box = box_around(map.structures()[index], map, pair.working_grid());
+    if (count(box.size) == 0 || greatest(box.size) > longest_body) continue;
+    const Int3 cube = (box.first + box.size / 2) / (brick_side - longest_body);
+    Group& group = groups[{cube.z, cube.y, cube.x}];
+    group.box = group.box.joined(box.grown(Int3::all(2), pair.working_grid().size));
+    group.members.push_back(index);
+  }
+  for (const auto& [cube, group] : groups) {
+    const Brick brick(pair, plan, group.box, executor);
+    Bodies(brick.pair(), map).place(brick.start(1), group.members, motions);
+  }
+}
+
 FittedBrick fit_brick(const LargePair& pair, const BrickPlan& plan, const Tile& brick, const Sinks& sinks,
                       Executor& executor, const Progress& progress) {
   const Brick own(pair, plan, brick.box, executor);
   const ImagePair& images = own.pair();
   std::optional<Fit> fitted = own.fit(progress);
   Fit fit = fitted ? std::move(*fitted) : own.unfitted();
+  const Guidance* guidance = pair.settings.guidance.get();
+  if (!plan.bodies.empty()) Bodies(images, *guidance->bodies).impose(plan.bodies, fit.deformation);
   Floats& nodes = fit.deformation.field.nodes;
-  unfold(images.tiler(), nodes, images.tuning.least_corner_determinant);
+  unfold(images.tiler(), nodes, images.tuning.least_corner_determinant, Persistence::kUntilSound, {},
+         pair.settings.along);
+  std::vector<double> misses;
+  if (guidance != nullptr)
+    misses =
+        measure_misses(images.fixed, fit.deformation, guidance->landmarks, pair.working_grid().cropped(brick.core));
   Assessment assessment = assess(images, fit, pair.settings.smoothness, brick.coarser(1).core_in_box(), sinks);
   // Where the headers' pose leads out of what was read, the images are too far apart to agree.
   Agreement& before = assessment.quality.before;
@@ -176,7 +219,7 @@ FittedBrick fit_brick(const LargePair& pair, const BrickPlan& plan, const Tile& 
   before = {before.aligned + unseen, before.apart + unseen};
   const Field mean_shift = Field::of(pair.overview.linear.inverse() * fit.deformation.linear, 1, images.fixed);
   Floats shifted = combine(std::exchange(nodes, {}), 1, mean_shift.nodes, 1);
-  return {images.tiler(), std::move(shifted), std::move(assessment), std::move(fit)};
+  return {images.tiler(), std::move(shifted), std::move(assessment), std::move(fit), std::move(misses)};
 }
 
 }  // namespace volmatch

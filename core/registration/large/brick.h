@@ -11,6 +11,8 @@ struct LargePair {
   PairSampling sampling;
   const Overview& overview;
   const RegistrationSettings& settings;
+  /// The fixed and the moving scan of each further channel.
+  std::vector<std::pair<const Scan*, const Scan*>> further{};
 
   Grid working_grid() const { return sampling.fixed.working(fixed.usable_grid()); }
   /// Where the overview takes a box of that, in the moving working image.
@@ -23,6 +25,8 @@ struct BrickPlan {
   Plan steps;
   /// Of the finest levels. If they are empty, a brick measures its own.
   std::vector<Contrast> fixed_contrasts{}, moving_contrasts{};
+  /// For each structure of the guidance's bodies.
+  std::span<const BodyMotion> bodies{};
 };
 
 /// The steps of a brick as far as the overview tells, with its stiffness.
@@ -36,6 +40,9 @@ void probe(const LargePair& pair, const std::optional<Affine>& ring_axis, Step l
 /// differs from place to place.
 void run_pilot(const LargePair& pair, Executor& executor, BrickPlan& plan);
 
+/// Places the bodies again at full resolution, but for those that are so large that the overview has placed them well.
+void refine_bodies(const LargePair& pair, const BrickPlan& plan, Executor& executor, std::span<BodyMotion> motions);
+
 struct FittedBrick {
   Tiler tiler;
   /// On level 1 of the brick with its halo, in the store, for the overview's linear map.
@@ -43,6 +50,8 @@ struct FittedBrick {
   Assessment assessment;
   /// Without its field.
   Fit fit;
+  /// For each landmark of the guidance. NaN outside the core.
+  std::vector<double> landmark_misses;
 };
 
 FittedBrick fit_brick(const LargePair& pair, const BrickPlan& plan, const Tile& brick, const Sinks& sinks,

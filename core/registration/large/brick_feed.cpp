@@ -45,7 +45,7 @@ BrickFeed::Reading BrickFeed::reading_of(std::size_t group) {
 
 LargePair BrickFeed::pair_for(std::size_t brick) {
   const Scans& scans = *reading_of(group_of_brick_[brick]).get();
-  return {scans.fixed, scans.moving, pair_.sampling, pair_.overview, pair_.settings};
+  return {scans.fixed, scans.moving, pair_.sampling, pair_.overview, pair_.settings, pair_.further};
 }
 
 void BrickFeed::look_ahead_from(std::size_t brick) {

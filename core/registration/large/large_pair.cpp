@@ -72,6 +72,9 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
   BrickPlan plan =
       plan_bricks(pair, search_ring_axis(pair, 3 * bricks.size(), *able[0], progress.part(0, search_share)));
   run_pilot(pair, *able[0], plan);
+  GuidanceReport& guidance = report.guidance;
+  if (!guidance.bodies.empty()) refine_bodies(pair, plan, *able[0], guidance.bodies);
+  plan.bodies = guidance.bodies;
   Decisions& decisions = report.decisions;
   decisions.block_levels += plan.steps.whole_level;
   // What the overview did of these is replaced by what the bricks do.
@@ -91,6 +94,9 @@ void register_bricks(const LargePair& pair, std::span<Executor* const> executors
     report.statistics.add(writer.write(bricks[index], fitted));
     quality.add(fitted.assessment.quality);
     describe_steps(fitted.fit, decisions);
+    guidance.landmark_misses.resize(fitted.landmark_misses.size(), kMissing);
+    std::ranges::transform(fitted.landmark_misses, guidance.landmark_misses, guidance.landmark_misses.begin(),
+                           [](double here, double elsewhere) { return std::isnan(here) ? elsewhere : here; });
     own(1);
   };
   run_in_turn(able, bricks.size(), job, progress.part(search_share, 1));

@@ -1,6 +1,8 @@
 #include "core/registration/motion/motion_model.h"
 
+#include "core/compute/filters.h"
 #include "core/registration/motion/rigid_maps.h"
+#include "core/registration/terms/normal_equations.h"
 
 namespace volmatch {
 
@@ -11,6 +13,20 @@ double MotionModel::largest_shift(const Affine& pose) const {
     largest = greater(largest, length(pose(point) - start_(point)));
   }
   return largest;
+}
+
+void MotionModel::project(const Floats& field) const {
+  for (int axis = 0; along_ && axis < 3; ++axis) {
+    if (axis != *along_) clear_channel(field, axis);
+  }
+}
+
+void MotionModel::project_equations(const Floats& equations) const {
+  // The curvature across the axis stays, which keeps each node's block invertible.
+  for (int axis = 0; along_ && axis < 3; ++axis) {
+    clear_channel(equations, NormalEquations::kMixed + axis);
+    if (axis != *along_) clear_channel(equations, NormalEquations::kForce + axis);
+  }
 }
 
 Affine MotionModel::clamp(const Affine& pose) const {

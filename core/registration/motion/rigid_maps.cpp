@@ -11,6 +11,9 @@ namespace volmatch {
 namespace {
 
 Eigen::Vector3d to_eigen(Double3 v) { return {v.x, v.y, v.z}; }
+Eigen::Matrix3d to_eigen(const Mat3<double>& m) {
+  return (Eigen::Matrix3d() << to_eigen(m.x), to_eigen(m.y), to_eigen(m.z)).finished();
+}
 Double3 to_vector(const Eigen::Vector3d& v) { return {v.x(), v.y(), v.z()}; }
 Mat3<double> to_matrix(const Eigen::Matrix3d& m) {
   return {to_vector(m.col(0)), to_vector(m.col(1)), to_vector(m.col(2))};
@@ -60,10 +63,7 @@ Affine weighted_fit(const std::vector<PointMatch>& matches, const std::vector<do
     covariance +=
         weights[index] * to_eigen(matches[index].to - mean.to) * to_eigen(matches[index].from - mean.from).transpose();
   }
-  const Eigen::JacobiSVD<Eigen::Matrix3d> svd(covariance, Eigen::ComputeFullU | Eigen::ComputeFullV);
-  const Mat3<double> u = to_matrix(svd.matrixU()), v = to_matrix(svd.matrixV());
-  const Mat3<double> turn =
-      u * Mat3<double>::diagonal({1, 1, u.determinant() * v.determinant() < 0 ? -1.0 : 1.0}) * v.transposed();
+  const Mat3<double> turn = nearest_rotation(to_matrix(covariance));
   return {turn, mean.to - turn * mean.from};
 }
 
@@ -73,6 +73,12 @@ Affine reweighted(const Affine& guess, const std::vector<PointMatch>& matches, d
 }
 
 }  // namespace
+
+Mat3<double> nearest_rotation(const Mat3<double>& matrix) {
+  const Eigen::JacobiSVD<Eigen::Matrix3d> svd(to_eigen(matrix), Eigen::ComputeFullU | Eigen::ComputeFullV);
+  const Mat3<double> u = to_matrix(svd.matrixU()), v = to_matrix(svd.matrixV());
+  return u * Mat3<double>::diagonal({1, 1, u.determinant() * v.determinant() < 0 ? -1.0 : 1.0}) * v.transposed();
+}
 
 Affine least_squares_rigid(const std::vector<PointMatch>& matches, std::vector<double> weights) {
   weights.resize(matches.size(), 1);
@@ -137,9 +143,7 @@ Affine part_of_map(const Affine& map, Double3 centre, double share) {
   for (int axis = 0; axis < 3; ++axis)
     axes.insert(axes.end(), {{Double3::unit(axis), map.linear[axis]}, {-Double3::unit(axis), -map.linear[axis]}});
   const Mat3<double> turn = least_squares_rigid(axes).linear, stretch = turn.transposed() * map.linear;
-  Eigen::Matrix3d matrix;
-  matrix << to_eigen(turn.x), to_eigen(turn.y), to_eigen(turn.z);
-  const Eigen::AngleAxisd rotation(matrix);
+  const Eigen::AngleAxisd rotation(to_eigen(turn));
   const Mat3<double> linear = rotation_about({}, to_vector(rotation.axis()), share * rotation.angle()).linear *
                               (Mat3<double>{} * (1 - share) + stretch * share);
   return {linear, centre + (map(centre) - centre) * share - linear * centre};

@@ -17,6 +17,9 @@ struct RobustFit {
   double support = 0;
 };
 
+/// Of the sum of the products to · fromᵀ of centred points, this is their best rotation (Kabsch, 1976).
+Mat3<double> nearest_rotation(const Mat3<double>& matrix);
+
 /// Without `weights`, all matches count alike.
 Affine least_squares_rigid(const std::vector<PointMatch>& matches, std::vector<double> weights = {});
 

@@ -130,7 +130,7 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
   const bool is_whole = part.core.size == grid.size;
   for (int attempt = 0; attempt < 32; ++attempt) {
     unfold(tiler, field.nodes, tuning.least_corner_determinant,
-           is_whole ? Persistence::kGentle : Persistence::kUntilSound, field.held);
+           is_whole ? Persistence::kGentle : Persistence::kUntilSound, field.held, field.along);
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
     ease(field.nodes, mark_nodes(field, grid, written.folds), attempt, field.held);

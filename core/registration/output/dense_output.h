@@ -12,6 +12,8 @@ struct NodeField {
   Grid grid;
   Floats nodes;  ///< In the store.
   Int3 held{};   ///< So many first layers of nodes along each axis are written already, so no repair moves them.
+  /// If set, a repair moves nodes only along this axis.
+  std::optional<int> along{};
 };
 
 /// Gives `sink`, which may be null, the field on the core of `part`, which is a tile of `grid`. Where its Jacobian

@@ -124,6 +124,7 @@ struct OpenFolds {
 /// Follows the pushes, and clears them.
 struct MoveListed {
   ListedNodes listed;
+  Float3 freedom;  ///< 1 along the axes that nodes may move along, and else 0.
   FloatsOut field;
 
   VM_INLINE void operator()(Int3 at) const {
@@ -131,8 +132,8 @@ struct MoveListed {
     if (entry >= listed.length || listed.pushes[entry].corners == 0) return;
     const Push push = listed.pushes[entry];
     const Int3 node = listed.nodes[entry];
-    field.set_vector(
-        node, field.vector(node) + push.move.as<float>() / (Push::kUnitsInNode * std::sqrt(float(push.corners))));
+    field.set_vector(node, field.vector(node) +
+                               push.move.as<float>() * freedom / (Push::kUnitsInNode * std::sqrt(float(push.corners))));
     listed.pushes[entry] = {};
     for (int face = 0; face < 7; ++face) {
       if (const int place = face < 6 ? listed.place_of(node + face_step(face)) : entry; place >= 0)

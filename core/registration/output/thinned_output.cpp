@@ -33,11 +33,11 @@ FieldStatistics ThinnedOutput::write(const Tiler& tiler, const NodeField& field,
   if (count(part.size) == 0) return {};
   if (part.size == grid.size) {
     if (const auto written = write_field_if_sound(tiler, field, grid, {part, part}, &sink)) return *written;
-    NodeField thinned{field.linear, grid, thin(tiler, field, grid, part)};
+    NodeField thinned{field.linear, grid, thin(tiler, field, grid, part), {}, field.along};
     return write_unfolded_field(tiler, thinned, grid, {part, part}, &sink, tuning);
   }
   const Box final = lagging(part, kLag, grid.size), window = between(greater(final.first - 1, Int3{}), part.end());
-  NodeField thinned{field.linear, grid.cropped(window), Floats::zeros(tiler.store(), window.size, 3)};
+  NodeField thinned{field.linear, grid.cropped(window), Floats::zeros(tiler.store(), window.size, 3), {}, field.along};
   // The last voxels that were written, and those that their differences took.
   thinned.held = (final.first - window.first) * 2;
   for (const Piece& piece : kept_) {

@@ -15,7 +15,8 @@ void clear_first_layers(const Floats& marks, Int3 layers) {
 }
 
 /// Folds are few, so these sweeps visit only the nodes around them.
-void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, int sweeps, float least_allowed) {
+void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, int sweeps, float least_allowed,
+                 Float3 freedom) {
   Executor& executor = field.executor();
   const auto length = Image<int>::zeros(executor, Int3::all(1));
   const Image<Int3> list(executor, {int(lesser(27 * marked, count(marks.size()))), 1, 1});
@@ -26,7 +27,7 @@ void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, 
   const ListedNodes listed{list.data(), pushes.data(), rests.data(), places, pushes.size().x};
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     executor.run(listed.extent(), OpenFolds{listed, field, least_allowed, least_allowed + 0.05F});
-    executor.run(listed.extent(), MoveListed{listed, field});
+    executor.run(listed.extent(), MoveListed{listed, freedom, field});
   }
 }
 
@@ -56,7 +57,8 @@ void ease(Floats& field, Floats marks, int round, Int3 held) {
   smooth_marked(field, std::move(marks), (round - narrow + 1) / 2, 1 + squared(narrow), held);
 }
 
-void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence, Int3 held) {
+void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence, Int3 held,
+            std::optional<int> along) {
   constexpr int kGentleRounds = 4;
   const int rounds = persistence == Persistence::kGentle ? kGentleRounds : 60;
   const Int3 size = field.size();
@@ -77,7 +79,8 @@ void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence 
     // A knot that holds out is smoothed, ever more widely.
     if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds + 3) / 3, held);
     // Most folds open at once, and the list is then far shorter.
-    open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed);
+    open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed,
+                along ? Float3::unit(*along) : Float3::all(1));
     folds = mark_folds();
   }
   field = Tiler::move_to(store, field);

@@ -12,9 +12,10 @@ enum class Persistence {
 
 /// Changes a stored field as little as it can until the Jacobian determinant is at least `least_allowed` (below 1) at
 /// every corner of every cell of nodes. A field that already is stays as it was. So do the first `held`
-/// layers of nodes along each axis, and the corners next to them may remain crushed.
+/// layers of nodes along each axis, and the corners next to them may remain crushed. With `along`, nodes move only
+/// along that axis.
 void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound,
-            Int3 held = {});
+            Int3 held = {}, std::optional<int> along = {});
 
 /// Smooths the field around the nodes that are marked with 1, but for the `held` layers. The reach grows with each
 /// `round`, at last by doubling, so that even a field that folds everywhere is sound after a few.

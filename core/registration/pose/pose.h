@@ -18,6 +18,10 @@ struct FoundPose {
   double merit = 0;
   /// Whether it went as far from the start as it may.
   bool is_at_limit = false;
+  /// Whether it is that of landmarks or labels, and not that of the images.
+  bool is_from_guidance = false;
+  /// Set if landmarks or the centres of labels agree so well with each other that they say what corresponds.
+  std::optional<double> disagreement_of_guides{};
 };
 
 /// How far a turn is from the slight ones by which subjects usually differ: from 0 toward 1.

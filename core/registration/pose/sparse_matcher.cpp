@@ -77,7 +77,7 @@ void SparseMatcher::choose_blocks() {
 
 Descriptors SparseMatcher::describe_moving(const Affine& pose, Int3 border) const {
   const Box box{-border, pair_.fixed.size(image_level_) + border * 2};
-  PairTile tile(pair_, image_level_, {box, box}, {{}, pair_.moving.size(image_level_)});
+  PairTile tile(pair_, image_level_, {box, box}, box, {{}, pair_.moving.size(image_level_)});
   tile.linear = pose;
   return pair_.moving.describe(tile.warp(), image_level_, pooling_);
 }

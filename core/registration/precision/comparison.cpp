@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <utility>
 
 #include "core/compute/filters.h"
 #include "core/registration/precision/comparison_stages.h"
@@ -74,16 +75,28 @@ struct Comparison::Residuals {
   }
 };
 
-Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation)
-    : pair_(pair), pass_(pass) {
-  Floats moments, slopes;
+/// The sums of one pass, two levels above the images, in the store.
+struct Comparison::Gathered {
+  Floats moments, slopes, equations, blur_sums, gradients;
+};
+
+Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation) : Comparison(pair, pass) {
+  for (const ImagePair& channel : pair.further) further_.push_back({channel, pass});
+  std::vector<Gathered> gathered(1 + further_.size());
   pass.run(deformation, [&](PairTile& tile) {
-    const Floats cells = cell_moments(presmoothed(tile.fixed(), {}), presmoothed(tile.warp(), {}));
-    keep_halved(moments, cells, tile);
-    keep_halved(slopes, make_image<MeasureSlopes>(pair.device(), cells.size(), 1, cells), tile);
+    look_first(tile, gathered.back());
+    for (std::size_t index = 0; index < further_.size(); ++index)
+      further_[index].look_first(tile.further(index), gathered[index]);
   });
-  slopes_ = halve(slopes);
-  misalignment_ = learn(moments).misalignment(slopes_);
+  for (std::size_t index = 0; index < further_.size(); ++index) further_[index].learn(gathered[index].moments);
+  slopes_ = halve(gathered.back().slopes);
+  misalignment_ = learn(gathered.back().moments).misalignment(slopes_);
+}
+
+void Comparison::look_first(PairTile& tile, Gathered& gathered) const {
+  const Floats cells = cell_moments(presmoothed(tile.fixed(), {}), presmoothed(tile.warp(), {}));
+  keep_halved(gathered.moments, cells, tile);
+  keep_halved(gathered.slopes, make_image<MeasureSlopes>(pair_.device(), cells.size(), 1, cells), tile);
 }
 
 bool Comparison::is_close_everywhere(float most_misalignment) const {
@@ -94,46 +107,63 @@ bool Comparison::is_close_everywhere(float most_misalignment) const {
                                              squared(tuning.close_shift)))[0] == 0;
 }
 
-Floats Comparison::linearise(const Deformation& deformation, std::span<const std::shared_ptr<const Term>> guides,
-                             const Look& look) {
-  Executor& executor = pair_.device();
-  const float floor = noise_variance_;
-  Floats equations, guidance, moments, blur_sums, gradients;
+Floats Comparison::linearise(const Deformation& deformation, TermSpan guides, const Look& look) {
+  std::vector<Gathered> gathered(1 + further_.size());
+  Floats guidance;
   pass_.run(deformation, [&](PairTile& tile) {
-    const Int3 nodes = halved(tile.box.size);
-    const Floats warped = presmoothed(tile.warp_cubic(), blur_), fixed = presmoothed(tile.fixed(), -blur_);
-    Floats squares(executor, nodes, 2);
-    const Floats cells = cell_moments(fixed, warped);
-    const Floats own =
-        make_image<PreciseTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, gains_for(tile), squares);
-    squares = smooth(std::move(squares), 1);
-    pair_.tiler().keep_core(blur_sums, pair_.fixed.size(tile.level() + 2),
-                            make_image<BlurTerm>(executor, halved(nodes), BlurTerm::kChannels, fixed, warped, squares,
-                                                 gains_for(tile), floor),
-                            tile.coarser(2));
-    pair_.tiler().keep_core(gradients, pair_.fixed.size(tile.level() + 2),
-                            make_image<GatherGradients>(executor, halved(nodes), GatherGradients::kChannels, fixed,
-                                                        warped, squares, gains_for(tile), floor),
-                            tile.coarser(2));
-    const Floats outliers(executor, nodes);
-    executor.run(
-        nodes, WeighByResidual{squares, floor, pair_.tuning.outlier_variance * noise_variance_, own, cells, outliers});
-    keep_halved(outliers_, outliers, tile);
-    keep_halved(equations, own, tile);
+    Floats own = gather(tile, gathered.back());
+    for (std::size_t index = 0; index < further_.size(); ++index) {
+      Floats of_channel = further_[index].gather(tile.further(index), gathered[index]);
+      if (look) add_equations(own, std::move(of_channel));
+    }
     if (!guides.empty()) keep_halved(guidance, TileEnergy(guides, tile, {}).linearise(), tile);
-    keep_halved(moments, cells, tile);
     if (look) look(tile, own);
   });
+  Floats equations = conclude(std::move(gathered.back()));
+  for (std::size_t index = 0; index < further_.size(); ++index)
+    add_equations(equations, further_[index].conclude(std::move(gathered[index])));
+  if (guidance) add_equations(equations, std::move(guidance));
+  return equations;
+}
+
+Floats Comparison::gather(PairTile& tile, Gathered& gathered) {
+  Executor& executor = pair_.device();
+  const float floor = noise_variance_;
+  const Int3 nodes = halved(tile.box.size);
+  const Floats warped = presmoothed(tile.warp_cubic(), blur_), fixed = presmoothed(tile.fixed(), -blur_);
+  Floats squares(executor, nodes, 2);
+  const Floats cells = cell_moments(fixed, warped);
+  Floats own =
+      make_image<PreciseTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, gains_for(tile), squares);
+  squares = smooth(std::move(squares), 1);
+  pair_.tiler().keep_core(gathered.blur_sums, pair_.fixed.size(tile.level() + 2),
+                          make_image<BlurTerm>(executor, halved(nodes), BlurTerm::kChannels, fixed, warped, squares,
+                                               gains_for(tile), floor),
+                          tile.coarser(2));
+  pair_.tiler().keep_core(gathered.gradients, pair_.fixed.size(tile.level() + 2),
+                          make_image<GatherGradients>(executor, halved(nodes), GatherGradients::kChannels, fixed,
+                                                      warped, squares, gains_for(tile), floor),
+                          tile.coarser(2));
+  const Floats outliers(executor, nodes);
+  executor.run(nodes,
+               WeighByResidual{squares, floor, pair_.tuning.outlier_variance * noise_variance_, own, cells, outliers});
+  keep_halved(outliers_, outliers, tile);
+  keep_halved(gathered.equations, own, tile);
+  keep_halved(gathered.moments, cells, tile);
+  return own;
+}
+
+Floats Comparison::conclude(Gathered gathered) {
+  Floats& equations = gathered.equations;
   Executor& store = equations.executor();
-  gradients = smooth(halve(gradients), 1);
+  const Floats gradients = smooth(halve(std::exchange(gathered.gradients, {})), 1);
   const Floats filters =
       make_image<FilterForGradients>(store, gradients.size(), 6, gradients, pair_.tuning.least_gradient_ratio);
   store.run(equations.size(), FilterGradients{upsample(filters, equations.size()), equations});
-  if (guidance) add_equations(equations, std::move(guidance));
-  learn(moments);
-  blur_ = lesser(greater(blur_ + fit_blur(sum_channels(blur_sums)), Double3::all(-kMostExtraBlur)),
+  learn(gathered.moments);
+  blur_ = lesser(greater(blur_ + fit_blur(sum_channels(gathered.blur_sums)), Double3::all(-kMostExtraBlur)),
                  Double3::all(kMostExtraBlur));
-  return equations;
+  return std::move(equations);
 }
 
 void Comparison::keep_halved(Floats& whole, const Floats& cells, const PairTile& tile) const {

@@ -6,7 +6,7 @@
 
 namespace volmatch {
 
-/// What one pass over the pair tells the next.
+/// What one pass over the pair tells the next. What it says about the images is that of the first channel.
 class Comparison {
  public:
   /// Takes a first look, with linear sampling.
@@ -29,18 +29,25 @@ class Comparison {
   /// Is shown the equations of the nodes of each tile, and may change them.
   using Look = std::function<void(PairTile&, const Floats&)>;
   /// The mean NormalEquations of the nodes around each voxel two levels above the images, in the store. They are
-  /// weighted by the inverse of the residuals' variance, and `guides` are added.
-  Floats linearise(const Deformation& deformation, std::span<const std::shared_ptr<const Term>> guides = {},
-                   const Look& look = {});
+  /// weighted by the inverse of the residuals' variance and summed over the channels, and `guides` are added.
+  Floats linearise(const Deformation& deformation, TermSpan guides = {}, const Look& look = {});
 
  private:
   struct Residuals;
+  struct Gathered;
 
+  Comparison(const ImagePair& channel, TilePass& pass) : pair_(channel), pass_(pass) {}
+  void look_first(PairTile& tile, Gathered& gathered) const;
+  /// Returns the equations of the tile's nodes.
+  Floats gather(PairTile& tile, Gathered& gathered);
+  /// Learns from a whole pass, and returns its equations.
+  Floats conclude(Gathered gathered);
   void keep_halved(Floats& whole, const Floats& cells, const PairTile& tile) const;
   Residuals learn(const Floats& moments);
 
   const ImagePair& pair_;
   TilePass& pass_;
+  std::vector<Comparison> further_;
   Floats windows_, slopes_, gains_, outliers_;
   float misalignment_ = 0;
   Double3 blur_;  ///< The variance of the fixed image's blur, less that of the warped one.

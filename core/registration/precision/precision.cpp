@@ -37,9 +37,10 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
   SmoothField field(nodes, jumps, tuning);
   nodes = field.nodes(nodes);
   for (int round = 0; round < tuning.precise_rounds; ++round) {
-    const double move =
-        field.follow(comparison.linearise(deformation, problem.guides()),
-                     may_yield ? std::optional(distrust) : std::nullopt, trial.resolution, problem.smoothness);
+    Floats equations = comparison.linearise(deformation, problem.guides());
+    problem.motion.project_equations(equations);
+    const double move = field.follow(std::move(equations), may_yield ? std::optional(distrust) : std::nullopt,
+                                     trial.resolution, problem.smoothness);
     nodes = field.nodes(nodes);
     // The last two rounds fit the sides as they then are.
     const bool seeks_jumps = (has_jumps || field.needs_nodes()) && round + 2 < tuning.precise_rounds;
@@ -56,6 +57,7 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
   for (int round = 0; round < tuning.fine_rounds && field.needs_nodes(); ++round) {
     Floats fine;
     comparison.linearise(deformation, {}, [&](PairTile& tile, const Floats& equations) {
+      problem.motion.project_equations(equations);
       pair.tiler().keep_core(fine, nodes.size(), field.follow_nodes(equations, tile.nodes, tile, pair.tiler()),
                              tile.coarser(1));
     });

@@ -33,6 +33,12 @@ class PreparedImage {
   /// Brings such a volume there for its first pyramid. `scan` may run meanwhile.
   void upload(Executor& executor);
 
+  /// After `scan`: see Scan::widen_to.
+  void widen_to(const Box& box) {
+    if (box != scan_->usable_box()) pyramid_.reset();
+    scan_->widen_to(box);
+  }
+
   /// Is made anew only if the other volume calls for other working voxels, or for another store.
   const Pyramid& pyramid(const Tiler& tiler, const Sampling& sampling, const Progress& progress = {});
   void release_pyramid() { pyramid_.reset(); }

@@ -46,6 +46,9 @@ class Pyramid {
   /// Values below this are air, or whatever else is darkest.
   float air() const { return scan_.air(); }
 
+  /// The dark end of the usual range, which stands for no signal.
+  float darkest() const { return scan_.intensity_map().low + 1; }
+
   /// In the store.
   Floats whole(int level) const;
   /// On the device.

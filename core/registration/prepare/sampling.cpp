@@ -125,7 +125,9 @@ double finest_spacing(const Grid& grid) {
   return finest;
 }
 
-PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning) {
+PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail, const Tuning& tuning,
+                                  double magnification) {
+  moving.physical_from_index.linear = moving.physical_from_index.linear * (1 / magnification);
   // Voxels finer than the other volume's would find nothing to match.
   const double own = finest_spacing(fixed), other = finest_spacing(moving);
   double spacing = other > own * (1 + tuning.moving_tolerance) ? other : own;
@@ -139,9 +141,9 @@ PairSampling PairSampling::choose(const Grid& fixed, const Grid& moving, double 
           sampling_for(moving, spacing, tuning.moving_tolerance)};
 }
 
-PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning) {
-  PairSampling sampling =
-      choose(fixed.usable_grid(), moving.usable_grid(), lesser(fixed.detail(), moving.detail()), tuning);
+PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification) {
+  PairSampling sampling = choose(fixed.usable_grid(), moving.usable_grid(),
+                                 lesser(fixed.detail(), moving.detail() / magnification), tuning, magnification);
   sampling.fixed.softening = sampling.moving.softening = tuning.slice_softening;
   const auto blur_for = [&](const Scan& scan, const Sampling& own) {
     // Averaging has taken the noise out already.

@@ -28,8 +28,10 @@ struct PairSampling {
   Sampling fixed, moving;
 
   /// `detail` is the length of the finest detail in either volume, or 0 if it is not known.
-  static PairSampling choose(const Grid& fixed, const Grid& moving, double detail, const Tuning& tuning);
-  static PairSampling choose(const Scan& fixed, const Scan& moving, const Tuning& tuning);
+  /// The moving working voxels are `magnification` times as long as the fixed ones, which `spacing` is the side of.
+  static PairSampling choose(const Grid& fixed, Grid moving, double detail, const Tuning& tuning,
+                             double magnification = 1);
+  static PairSampling choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification = 1);
 };
 
 /// The shortest side of a voxel, among the axes that have more than one.

@@ -116,6 +116,11 @@ std::int64_t Scan::bytes_of(Int3 size) const {
   return own + count(lesser(under, mask_->grid().size.as<double>()).as<int>()) * size_of(mask_->type());
 }
 
+void Scan::widen_to(const Box& box) {
+  if (box != usable_ && std::isnan(map_.padding)) map_.padding = cropped_padding_;
+  usable_ = box;
+}
+
 void Scan::find_background() {
   std::map<double, int> tally;
   std::size_t samples = 0;
@@ -145,7 +150,9 @@ void Scan::crop_padding(const Tuning& tuning) {
       return std::ranges::count(face, face[0]) == std::ssize(face) && std::ranges::count(tried, face[0]) == 0;
     });
     if (constant == faces.end()) return;
+    const Box before = usable_;
     usable_ = without_padding(*this, usable_, tried.emplace_back(constant->front()), tuning);
+    if (usable_ != before) cropped_padding_ = tried.back();
   }
 }
 

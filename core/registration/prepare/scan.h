@@ -27,6 +27,9 @@ class Scan {
   /// The box around the voxels that are neither missing nor padding. What lies outside it changes nothing.
   const Box& usable_box() const { return usable_; }
   Grid usable_grid() const { return source_.grid().cropped(usable_); }
+  /// Takes a box around its usable one in its place, so that several channels share a working grid. The padding that
+  /// this adds is missing.
+  void widen_to(const Box& box);
   /// The length of its finest detail, in the grid's unit.
   double detail() const { return detail_; }
 
@@ -68,7 +71,7 @@ class Scan {
   IntensityMap map_;
   Box usable_, held_box_;
   ArrayRef held_voxels_;
-  double detail_ = 0, smoothness_ = 0, background_ = kMissing;
+  double detail_ = 0, smoothness_ = 0, background_ = kMissing, cropped_padding_ = kMissing;
   float air_ = 0;
   bool blank_ = false;
 };

@@ -51,6 +51,12 @@ Testimony weigh_texture(const ImagePair& pair, const Deformation& fitted, const 
 }
 
 Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
+  if (pose.disagreement_of_guides) {
+    return {.signs = signs,
+            .checks = {{.name = "agreement_of_guides",
+                        .value = 1 - *pose.disagreement_of_guides,
+                        .limit = 1 - tuning.most_disagreement}}};
+  }
   const Check score{.name = "score", .value = signs.score(tuning), .limit = 0};
   Verdict verdict{.signs = signs, .checks = {score}};
   if (!score.passes()) {
@@ -71,17 +77,19 @@ Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
   return verdict;
 }
 
-bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted, bool is_precise) {
+bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& start, const Deformation& fitted,
+                     bool is_precise) {
   const Tuning& tuning = pair.tuning;
-  const std::optional<double> margin = margin_of(pose, tuning);
+  const std::optional<double> margin = pose.disagreement_of_guides ? 1 : margin_of(pose, tuning);
   if (!margin) return true;
   // Under a good pose, a field need only do no harm, which shows on a coarser level too.
   const bool is_weak = !is_precise && pose.score < tuning.weak_pose;
   const TextureWitness witness(pair, pair.fixed.first_level_within(tuning.most_texture_voxels) + int(!is_weak),
                                pair.fixed.grid(0));
   const double needed_gain = is_weak ? std::pow(*margin, tuning.proof_exponent) : tuning.harmless_share;
-  return witness.measure(fitted, tuning.proof_field_level - int(!is_weak)).with_outlines.correlation >=
-         needed_gain * witness.measure({pose.linear}, 0).with_outlines.correlation;
+  const int field_level = tuning.proof_field_level - int(!is_weak);
+  return witness.measure(fitted, field_level).with_outlines.correlation >=
+         needed_gain * witness.measure(start, start.field.nodes ? field_level : 0).with_outlines.correlation;
 }
 
 }  // namespace volmatch

@@ -54,6 +54,7 @@ Testimony weigh_texture(const ImagePair& pair, const Deformation& fitted, const 
 Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning);
 
 /// Whether the field is better than the pose alone. It can follow shading, or what PET and CT do not share.
-bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& fitted, bool is_precise);
+bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& start, const Deformation& fitted,
+                     bool is_precise);
 
 }  // namespace volmatch

@@ -8,4 +8,7 @@ namespace volmatch {
 /// Improves the map with the images of `level`, in at most so many iterations.
 Affine refine_linear(const Problem& problem, int level, Model model, int iterations, const Affine& start);
 
+/// The linear part of `start` after at most so many iterations on `level`, while its field stays as it is.
+Affine iterate_linear(const Problem& problem, int level, Model model, int iterations, const Deformation& start);
+
 }  // namespace volmatch

@@ -18,10 +18,13 @@ struct Problem {
   static Problem of(const ImagePair& images, const RegistrationSettings& settings, const Affine& start) {
     Terms terms{std::make_shared<ImageTerm>()};
     terms.insert(terms.end(), settings.terms.begin(), settings.terms.end());
-    return {images, {settings, images.fixed.grid(0), start}, std::move(terms), settings.smoothness};
+    return {images.piled_along(settings.along),
+            {settings, images.fixed.grid(0), start},
+            std::move(terms),
+            settings.smoothness};
   }
   /// The terms other than that of the images.
-  std::span<const std::shared_ptr<const Term>> guides() const { return std::span(terms).subspan(1); }
+  TermSpan guides() const { return std::span(terms).subspan(1); }
   /// The same problem on other images of the same grids.
   Problem on(const ImagePair& other) const { return {other, motion, terms, smoothness}; }
 };

@@ -30,6 +30,7 @@ void iterate(const Problem& problem, PairTile& tile, const Stiffness& stiffness,
   double moved_before = std::numeric_limits<double>::infinity();
   for (int iteration = 0; iteration < iterations; ++iteration) {
     Floats equations = energy.linearise();
+    problem.motion.project_equations(equations);
     // They change slowly.
     const bool renews_averages = iteration % 2 == 0;
     if (renews_averages) average = wide_average(field);
@@ -42,6 +43,7 @@ void iterate(const Problem& problem, PairTile& tile, const Stiffness& stiffness,
     const float dilation_weight = problem.smoothness * (1 - stiffness.most) *
                                   (tile.level() > 0 ? tuning.coarse_dilation_weight : tuning.dilation_weight);
     const Floats update = solve_update(std::move(equations), rough, edge_weights, dilation_weight, tuning);
+    problem.motion.project(update);
     const Floats earlier_move = std::exchange(move, Floats(executor, size, 3)), powers(executor, size);
     field = make_image<AddUpdate>(executor, size, 3, field, update, earlier_move, tuning.update_smoothing,
                                   tuning.longest_update, tuning.momentum, move, powers);
@@ -102,7 +104,10 @@ Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
   Floats survey;
   TilePass(pair, 1, kLinearisingShape, deformation).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
-    const Floats equations = smooth(linearise(pair, tile).equations, 1);
+    Floats equations = linearise(pair, tile).equations;
+    for (std::size_t channel = 0; channel < pair.further.size(); ++channel)
+      add_equations(equations, linearise(pair.further[channel], tile.further(channel)).equations);
+    equations = smooth(std::move(equations), 1);
     pair.tiler().keep_core(survey, pair.fixed.size(2),
                            make_image<WeighStructure>(pair.device(), nodes.box.size, 1, equations), nodes);
   });

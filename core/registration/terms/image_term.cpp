@@ -1,8 +1,10 @@
 #include "core/registration/terms/image_term.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/terms/channel_stages.h"
 #include "core/registration/terms/data_term_stages.h"
 #include "core/registration/terms/data_terms.h"
+#include "core/registration/terms/similarity.h"
 
 namespace volmatch {
 namespace {
@@ -68,14 +70,59 @@ Floats subject_equations(PairTile& tile) {
   return std::move(terms.equations);
 }
 
+using Linearise = std::function<Floats()>;
+
+Linearise linearising(PairTile& tile, const Stiffness& stiffness) {
+  if (tile.frame == Frame::kFixed) return [&tile] { return subject_equations(tile); };
+  return [images = std::make_shared<MidwayImages>(tile, stiffness)] { return images->linearise(); };
+}
+
+/// At each node, the channel that matches best there counts in full, and the others by how near they come to it.
+class WeighedChannels {
+ public:
+  WeighedChannels(PairTile& tile, const Stiffness& stiffness) : tile_(tile) {
+    add(tile, stiffness);
+    // The stiffness tells of the first channel's contrasts only.
+    for (std::size_t channel = 0; channel < tile.pair().further.size(); ++channel)
+      add(tile.further(channel), {stiffness.most, stiffness.where_rough, 0});
+  }
+
+  void add_to(Floats& equations) const {
+    for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
+      if (channel > 0) tile_.further(channel - 1);
+      Floats own = channels_[channel].linearise();
+      own.executor().run(own.size(), WeighChannel{channels_[channel].confidence, best_, own});
+      add_equations(equations, std::move(own));
+    }
+  }
+
+ private:
+  struct Channel {
+    Linearise linearise;
+    Floats confidence;
+  };
+
+  void add(PairTile& tile, const Stiffness& stiffness) {
+    const ImagePair& pair = tile.pair();
+    Floats confidence =
+        rate_confidence(smooth(compare_descriptors(pair.fixed.describe(tile.fixed(), tile.level(), 1),
+                                                   pair.moving.describe(tile.warp(), tile.level(), 1), 1),
+                               3));
+    best_ = best_ ? make_image<TakeGreater>(pair.device(), best_.size(), 1, best_, confidence) : confidence.shared();
+    channels_.push_back({linearising(tile, stiffness), std::move(confidence)});
+  }
+
+  PairTile& tile_;
+  std::vector<Channel> channels_;
+  Floats best_;
+};
+
 }  // namespace
 
 Term::AddTo ImageTerm::on(PairTile& tile, const Stiffness& stiffness) const {
-  if (tile.frame == Frame::kFixed)
-    return [&tile](Floats& equations) { add_equations(equations, subject_equations(tile)); };
-  return [images = std::make_shared<MidwayImages>(tile, stiffness)](Floats& equations) {
-    add_equations(equations, images->linearise());
-  };
+  if (tile.pair().further.empty())
+    return [linearise = linearising(tile, stiffness)](Floats& equations) { add_equations(equations, linearise()); };
+  return std::bind_front(&WeighedChannels::add_to, std::make_shared<WeighedChannels>(tile, stiffness));
 }
 
 }  // namespace volmatch

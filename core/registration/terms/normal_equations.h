@@ -40,17 +40,17 @@ struct Symmetric {
 };
 
 struct NormalEquations {
-  static constexpr int kChannels = 9;
+  static constexpr int kMixed = 3, kForce = 6, kChannels = 9;
   Symmetric<float> curvature;
   Float3 force;
 
   VM_INLINE static NormalEquations load(FloatsIn view, Int3 at) {
-    return {{view.vector(at, 0), view.vector(at, 3)}, view.vector(at, 6)};
+    return {{view.vector(at, 0), view.vector(at, kMixed)}, view.vector(at, kForce)};
   }
   VM_INLINE void store(FloatsOut view, Int3 at) const {
     view.set_vector(at, curvature.diagonal, 0);
-    view.set_vector(at, curvature.mixed, 3);
-    view.set_vector(at, force, 6);
+    view.set_vector(at, curvature.mixed, kMixed);
+    view.set_vector(at, force, kForce);
   }
   /// The force that is left once the node has moved by `move`.
   VM_INLINE Float3 force_after(Float3 move) const { return force - curvature * move; }

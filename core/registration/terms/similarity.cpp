@@ -24,12 +24,15 @@ Floats compare_images(const ImagePair& pair, const Deformation& deformation, int
                         .bytes_per_voxel = kDescribingBytes,
                         .slack = 1,
                         .slabs = kDescribingSlabs};
-  TilePass(pair, level, shape, deformation).run(deformation, [&](PairTile& tile) {
+  const ImagePair first = pair.first_channel();
+  TilePass(first, level, shape, deformation).run(deformation, [&](PairTile& tile) {
     const Tile nodes = tile.coarser(1);
     const Descriptors moving = pair.moving.describe(tile.warp(), level, 1);
     tiler.keep_core(differences, fixed.size(), compare_descriptors(tiler.fetch(fixed, nodes.box), moving, kOffset),
                     nodes);
   });
+  for (const ImagePair& channel : pair.further)
+    differences = combine(differences, 1, compare_images(channel, deformation, level), 1);
   return differences;
 }
 

@@ -18,7 +18,7 @@ struct Agreement {
   double similarity() const { return apart > 0 ? gain() / apart : 0; }
 };
 
-/// The differences of the images of `level`, on the nodes above it, in the store.
+/// The differences of the images of `level`, on the nodes above it, in the store. They are summed over the channels.
 Floats compare_images(const ImagePair& pair, const Deformation& deformation, int level);
 
 inline Agreement measure_agreement(const ImagePair& pair, const Deformation& deformation, int level) {

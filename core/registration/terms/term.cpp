@@ -8,7 +8,7 @@ void add_equations(Floats& equations, Floats own) {
   equations = equations ? combine(equations, 1, own, 1) : std::move(own);
 }
 
-TileEnergy::TileEnergy(std::span<const std::shared_ptr<const Term>> terms, PairTile& tile, const Stiffness& stiffness) {
+TileEnergy::TileEnergy(TermSpan terms, PairTile& tile, const Stiffness& stiffness) {
   for (const std::shared_ptr<const Term>& term : terms) parts_.push_back(term->on(tile, stiffness));
 }
 

@@ -1,12 +1,13 @@
 // Every constant of the method. tests/sweep overrides them by name, and docs/method.md explains the terms.
 #pragma once
 
+#include "core/registration/tuning/guide_tuning.h"
 #include "core/registration/tuning/pose_tuning.h"
 #include "core/registration/tuning/precision_tuning.h"
 
 namespace volmatch {
 
-struct Tuning : PoseTuning, PrecisionTuning {
+struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   // Working images
 
   /// Detail is as long as the lag at which the correlation of gradients falls to this.

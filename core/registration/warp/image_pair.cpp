@@ -1,6 +1,7 @@
 #include "core/registration/warp/image_pair.h"
 
 #include "core/compute/filters.h"
+#include "core/registration/warp/piling_stages.h"
 #include "core/registration/warp/warp_stages.h"
 
 namespace volmatch {
@@ -20,6 +21,13 @@ Floats warp_within(const Floats& image, const Floats& field, float share) {
   const Float3 far = Float3::all(1e9F);
   return make_image<WarpByVoxels>(image.executor(), image.size(), 1, MovingImage<false>{image, {}, {}, -far, far},
                                   Int3{}, field, share);
+}
+
+ImagePair ImagePair::piled_along(std::optional<int> axis) const {
+  ImagePair piled = *this;
+  piled.piling_axis = axis;
+  for (ImagePair& channel : piled.further) channel.piling_axis = axis;
+  return piled;
 }
 
 Floats ImagePair::warp(const Deformation& deformation, int level) const {
@@ -66,12 +74,35 @@ MovingImage<Cubic> TileSide::seen_from(const Grid& grid, const Affine& linear) {
           -margins, (own.size - 1).as<float>() + margins};
 }
 
-PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, TileSide moving)
+PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box,
+                   PairTile* earlier)
     : Tile(tile),
       pair_(pair),
       level_(level),
       fixed_(pair.fixed, level, fixed_box, pair.pattern),
-      moving_(std::move(moving)) {}
+      moving_(earlier != nullptr ? std::move(earlier->moving_)
+                                 : TileSide(pair.moving, level, moving_box, pair.pattern)) {
+  further_.reserve(pair.further.size());
+  for (const ImagePair& channel : pair.further)
+    further_.emplace_back(channel, level, tile, fixed_box, moving_box,
+                          earlier != nullptr ? &earlier->further_[further_.size()] : nullptr);
+}
+
+PairTile& PairTile::further(std::size_t channel) {
+  PairTile& other = further_[channel];
+  other.linear = linear, other.nodes = nodes.shared(), other.frame = frame;
+  return other;
+}
+
+Floats PairTile::unpiled(Floats image, const Floats& field) const {
+  if (!pair_.piling_axis || !field) return image;
+  Executor& executor = pair_.device();
+  Floats slopes = smooth(make_image<MeasureSlopeAlong>(executor, field.size(), 1, field, Int3::unit(*pair_.piling_axis),
+                                                       *pair_.piling_axis),
+                         pair_.tuning.stretch_smoothing);
+  if (slopes.size() != box.size) slopes = upsample(slopes, box.size);
+  return make_image<UndoPiling>(executor, box.size, 1, image, slopes, moving_share(frame), pair_.fixed.darkest());
+}
 
 template <bool Cubic>
 Floats PairTile::follow(const MovingImage<Cubic>& image, const Floats& field, float share) const {
@@ -86,14 +117,17 @@ Floats PairTile::follow(const MovingImage<Cubic>& image, const Floats& field, fl
   return warped;
 }
 
-Floats PairTile::fixed() { return frame == Frame::kFixed ? fixed_.values().shared() : fixed_under(nodes); }
+Floats PairTile::fixed() {
+  return frame == Frame::kFixed ? unpiled(fixed_.values().shared(), nodes) : fixed_under(nodes);
+}
 
 Floats PairTile::fixed_under(const Floats& field) {
-  return follow(fixed_.seen_from<false>(pair_.fixed.grid(level_), {}), field, -0.5F);
+  return unpiled(follow(fixed_.seen_from<false>(pair_.fixed.grid(level_), {}), field, -0.5F), field);
 }
 
 Floats PairTile::fixed_cubic() {
-  return frame == Frame::kFixed ? fixed() : follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), nodes, -0.5F);
+  if (frame == Frame::kFixed) return fixed();
+  return unpiled(follow(fixed_.seen_from<true>(pair_.fixed.grid(level_), {}), nodes, -0.5F), nodes);
 }
 
 MovingImage<false> PairTile::moving() { return moving_.seen_from<false>(pair_.fixed.grid(level_), linear); }
@@ -104,6 +138,12 @@ Floats PairTile::moving_under(const Floats& field) { return follow(moving(), fie
 
 Floats PairTile::warp_cubic() {
   return follow(moving_.seen_from<true>(pair_.fixed.grid(level_), linear), nodes, moving_share(frame));
+}
+
+PassShape PassShape::with_channels(int further) const {
+  PassShape roomy = *this;
+  roomy.bytes_per_voxel += further * (bytes_per_voxel + 9);
+  return roomy;
 }
 
 std::int64_t PassShape::bytes(Int3 size) const {
@@ -122,7 +162,7 @@ TileShape PassShape::for_pose(const Mat3<double>& moving_from_fixed, Int3 moving
 TilePass::TilePass(const ImagePair& pair, int level, const PassShape& shape, const Deformation& deformation)
     : pair_(pair), level_(level), slack_(shape.slack) {
   const Grid fixed = pair.fixed.grid(level), moving = pair.moving.grid(level);
-  PassShape roomy = shape;
+  PassShape roomy = shape.with_channels(int(pair.further.size()));
   if (is_dense(deformation.field, level)) roomy.bytes_per_voxel += sizeof(Float3);
   tiles_ = pair.tiler().tiles(fixed.size,
                               roomy.for_pose(moving_from(fixed, deformation.linear, moving).linear, moving.size));
@@ -144,9 +184,9 @@ void TilePass::run(const Deformation& deformation, const Visit& visit) {
       const auto box_of = [&](const Pyramid& side, const Affine& map, float own_share) {
         return reads_whole_ ? Box{{}, side.size(level_)} : box_in(side, node_grid, map, nodes, own_share);
       };
-      TileSide moving = loaded_ ? loaded_->take_moving()
-                                : TileSide(pair_.moving, level_, box_of(pair_.moving, linear, share), pair_.pattern);
-      loaded_.emplace(pair_, level_, tile, share == 1 ? tile.box : box_of(pair_.fixed, {}, -share), std::move(moving));
+      PairTile next(pair_, level_, tile, share == 1 ? tile.box : box_of(pair_.fixed, {}, -share),
+                    box_of(pair_.moving, linear, share), loaded_ ? &*loaded_ : nullptr);
+      loaded_.emplace(std::move(next));
     }
     loaded_->frame = deformation.frame;
     loaded_->linear = linear;

@@ -18,11 +18,18 @@ struct ImagePair {
   const Tuning& tuning;
   /// If set, tiles of its level show the images without it.
   const StaticPattern* pattern = nullptr;
+  /// Further channels that show the same motion, on the same grids.
+  std::vector<ImagePair> further{};
+  /// If set, signal has piled up in the fixed image where the field compresses it along this axis. Tiles undo that.
+  std::optional<int> piling_axis{};
 
   const Tiler& tiler() const { return fixed.tiler(); }
   Executor& device() const { return tiler().device(); }
+  /// For a pair with neither further channels nor piled-up signal.
   ImagePair exchanged() const { return {moving, fixed, tuning, pattern}; }
-  ImagePair without(const StaticPattern* found) const { return {fixed, moving, tuning, found}; }
+  ImagePair without(const StaticPattern* found) const { return {fixed, moving, tuning, found, further, piling_axis}; }
+  ImagePair first_channel() const { return {fixed, moving, tuning, pattern, {}, piling_axis}; }
+  ImagePair piled_along(std::optional<int> axis) const;
 
   /// The warped moving image of `level`, in the store.
   Floats warp(const Deformation& deformation, int level) const;
@@ -36,6 +43,7 @@ class TileSide {
   TileSide(const Pyramid& pyramid, int level, const Box& box, const StaticPattern* pattern)
       : pyramid_(pyramid), level_(level), box_(box), pattern_(pattern) {}
 
+  const Box& box() const { return box_; }
   const Floats& values();
   /// As a function of the voxels of `grid`, which `linear` takes there.
   template <bool Cubic>
@@ -55,9 +63,9 @@ class TileSide {
 /// A box of one level of the fixed grid, with what both images show there under a deformation, on the device.
 class PairTile : public Tile {
  public:
-  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, TileSide moving);
-  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& moving_box)
-      : PairTile(pair, level, tile, tile.box, {pair.moving, level, moving_box, pair.pattern}) {}
+  /// It takes over what an `earlier` tile with the same `moving_box` has made of the moving images.
+  PairTile(const ImagePair& pair, int level, const Tile& tile, const Box& fixed_box, const Box& moving_box,
+           PairTile* earlier = nullptr);
 
   /// Set for each pass. The nodes are on the next coarser level or at every voxel, and empty if there is no field.
   Affine linear;
@@ -70,6 +78,11 @@ class PairTile : public Tile {
   int level() const { return level_; }
   /// Where the tile's nodes lie in space.
   Grid node_grid() const { return pair_.fixed.grid(level_ + 1).cropped(box.coarser(1)); }
+  /// The voxels of each image that the tile can reach.
+  const Box& fixed_box() const { return fixed_.box(); }
+  const Box& moving_box() const { return moving_.box(); }
+  /// The same tile of a further channel, under the deformation that this one now has.
+  PairTile& further(std::size_t channel);
   Floats fixed();
   Floats fixed_cubic();
   /// The moving image on the tile's box.
@@ -82,17 +95,18 @@ class PairTile : public Tile {
   MovingImage<false> moving();
   /// Frees what is kept for the next warp.
   void release_images() { fixed_.release(), moving_.release(); }
-  /// With what has been made of it, for the next tile.
-  TileSide take_moving() { return std::move(moving_); }
 
  private:
   /// The image at x + share · field(x).
   template <bool Cubic>
   Floats follow(const MovingImage<Cubic>& image, const Floats& field, float share) const;
+  /// The fixed `image` with the brightness that it would have without the compression by `field`.
+  Floats unpiled(Floats image, const Floats& field) const;
 
   const ImagePair& pair_;
   int level_;
   TileSide fixed_, moving_;
+  std::vector<PairTile> further_;
 };
 
 struct PassShape {
@@ -107,6 +121,8 @@ struct PassShape {
   /// In the midway frame, the fixed image is read as far as the moving one.
   bool is_midway = false;
 
+  /// With room for the images, descriptors and equations of so many further channels.
+  PassShape with_channels(int further) const;
   /// Without the moving image.
   std::int64_t bytes(Int3 size) const;
   /// For a pose under which a fixed voxel's sides are the columns of `moving_from_fixed`.

@@ -10,6 +10,16 @@ using Window = std::array<int, 3>;
 
 enum class Model { kTranslation, kRigid, kAffine, kDeformable };
 enum class Kernel { kAuto, kBlock, kSliding };
+/// Of the fixed grid: those along which x, y and z count its voxels.
+enum class Axis { kI, kJ, kK };
+
+/// A file, or points in the fixed volume's unit.
+using Points = std::variant<std::filesystem::path, std::vector<Point>>;
+
+template <class T>
+struct FixedAndMoving {
+  T fixed, moving;
+};
 
 struct RegistrationOptions {
   Model model = Model::kDeformable;
@@ -43,6 +53,18 @@ struct RegistrationOptions {
   std::optional<double> resolution{};
   /// Three floats a voxel: the predicted error along x, y and z.
   Destination uncertainty_axes{};
+
+  /// Guidance. An array with no geometry lies where its volume does, if it has that size.
+  std::optional<FixedAndMoving<Points>> landmarks{};
+  std::optional<FixedAndMoving<Volume>> labels{};
+  std::vector<FixedAndMoving<Volume>> also{};
+  std::optional<Volume> bodies{};
+  std::optional<std::filesystem::path> body_table{};
+  std::optional<Axis> along{};
+  /// For the moving volume, in place of those of CommonOptions.
+  std::optional<int> moving_frame{}, moving_channel{};
+  /// Whether every channel of both volumes counts.
+  bool all_channels = false;
 };
 
 inline constexpr std::int64_t kToTheEnd = INT64_MAX;
@@ -75,6 +97,9 @@ class Result : public Transform {
   VOLMATCH_EXPORT std::optional<Image> confidence() const;
   VOLMATCH_EXPORT std::optional<Image> uncertainty() const;
   VOLMATCH_EXPORT std::optional<Image> uncertainty_axes() const;
+
+  /// The text of --body-table. Empty unless bodies were given.
+  VOLMATCH_EXPORT const std::string& body_table() const;
 
   /// These three are short for the functions of tools.h.
   VOLMATCH_EXPORT Image warp(const Volume& image, const WarpOptions& options = {}) const;

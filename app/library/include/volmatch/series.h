@@ -49,8 +49,8 @@ struct BatchResult {
   std::string summary;
 };
 
-/// `volmatch batch`. `input` is a list of pairs or a 4D volume. The masks of `options` are files, its start is a file
-/// or a matrix, and it has no region and no outputs.
+/// `volmatch batch`. `input` is a list of pairs or a 4D volume. The masks and the guidance of `options` are files, its
+/// start is a file or a matrix, and it has no region and no outputs.
 VOLMATCH_EXPORT BatchResult batch(const std::filesystem::path& input, const std::filesystem::path& folder,
                                   const BatchOptions& batch_options = {}, const RegistrationOptions& options = {},
                                   const CommonOptions& common = {});
