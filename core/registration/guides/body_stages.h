@@ -122,7 +122,7 @@ struct SumGreyValues {
   }
 };
 
-/// For each node that a body or its rim lies under: what the field lacks to be that body's, and 1. Elsewhere 0.
+/// For each node that a body lies under or beside: what the field lacks to be that body's, and 1. Elsewhere 0.
 struct MeasureBodyCorrections {
   Owners owners;
   /// By owner: from a node to its displacement. It is NaN for a body that was not placed.
@@ -132,10 +132,18 @@ struct MeasureBodyCorrections {
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 node) const {
-    // A body comes before a rim.
-    std::uint32_t below_owner = ~0U;
-    for (int member = 0; member < (voxels_per_node > 1 ? 8 : 1); ++member)
-      below_owner = lesser(below_owner, owners.nearest(node * voxels_per_node + cell_member({}, member)) - 1);
+    // The corners of a cube around the node. A body comes before a rim, and no owner comes last.
+    const auto below_owner_within = [&](int margin) {
+      std::uint32_t lowest = ~0U;
+      VM_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        const Int3 offset = cell_member({}, corner) * (voxels_per_node - 1 + 2 * margin) - margin;
+        lowest = lesser(lowest, owners.nearest(node * voxels_per_node + offset) - 1);
+      }
+      return lowest;
+    };
+    // The field's differences at a body's outer voxels reach the nodes beyond its rim.
+    const std::uint32_t below_own = below_owner_within(0), below_owner = below_own != ~0U ? below_own : below_owner_within(1);
     const Float3 lack = maps[(below_owner + 1) & ~kRimBit](node.as<float>()) - field.vector(node);
     out.set_vector(node, is_known(lack.x) ? lack : Float3{});
     out(node, 3) = is_known(lack.x) ? 1 : 0;

@@ -21,7 +21,7 @@ struct Problem {
     return {images.piled_along(settings.along),
             {settings, images.fixed.grid(0), start},
             std::move(terms),
-            settings.smoothness};
+            settings.smoothness * (settings.along ? settings.tuning.along_smoothness : 1)};
   }
   /// The terms other than that of the images.
   TermSpan guides() const { return std::span(terms).subspan(1); }

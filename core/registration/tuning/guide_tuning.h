@@ -52,8 +52,9 @@ struct GuideTuning {
   /// The field cannot make up for an error of the pose across its axis, so the pose gets this many iterations before
   /// each level of refinement.
   int pose_refits = 3;
-  /// The passes of smoothing of the field's stretch, before brightness is corrected by it.
-  int stretch_smoothing = 1;
+  /// The regulariser's weight, as a share of the usual one. Any edge that is not parallel to the axis fixes the one
+  /// unknown of its place, so the field needs less help from its neighbours.
+  float along_smoothness = 0.2F;
 };
 
 }  // namespace volmatch

@@ -97,9 +97,8 @@ PairTile& PairTile::further(std::size_t channel) {
 Floats PairTile::unpiled(Floats image, const Floats& field) const {
   if (!pair_.piling_axis || !field) return image;
   Executor& executor = pair_.device();
-  Floats slopes = smooth(make_image<MeasureSlopeAlong>(executor, field.size(), 1, field, Int3::unit(*pair_.piling_axis),
-                                                       *pair_.piling_axis),
-                         pair_.tuning.stretch_smoothing);
+  const int axis = *pair_.piling_axis;
+  Floats slopes = smooth(make_image<MeasureSlopeAlong>(executor, field.size(), 1, field, Int3::unit(axis), axis), 1);
   if (slopes.size() != box.size) slopes = upsample(slopes, box.size);
   return make_image<UndoPiling>(executor, box.size, 1, image, slopes, moving_share(frame), pair_.fixed.darkest());
 }
