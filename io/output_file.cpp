@@ -86,9 +86,11 @@ void make_folder(const fs::path& folder) {
   if (error) throw OutputError(fmt::format("{}: the folder cannot be made ({}).", folder.string(), error.message()));
 }
 
-void write_text(const fs::path& path, std::string_view text) {
+void write_text(const fs::path& path, std::string_view text) { write_pieces(path, {text}); }
+
+void write_pieces(const fs::path& path, std::initializer_list<std::string_view> pieces) {
   PendingFile file(path);
-  file.append(text);
+  for (const std::string_view piece : pieces) file.append(piece);
   file.commit();
 }
 

@@ -21,6 +21,8 @@ void make_folder(const std::filesystem::path& folder);
 
 /// Replaces `path` with `text` or throws OutputError and leaves it as it was.
 void write_text(const std::filesystem::path& path, std::string_view text);
+/// Likewise with these pieces, one after the other.
+void write_pieces(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
 struct OutputTask {
   std::filesystem::path file;

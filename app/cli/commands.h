@@ -14,6 +14,7 @@ std::unique_ptr<Command> make_invert_command();
 std::unique_ptr<Command> make_strain_command();
 std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_batch_command();
+std::unique_ptr<Command> make_template_command();
 std::unique_ptr<Command> make_info_command();
 
 struct CommandEntry {
@@ -33,6 +34,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"strain", "Writes a field's strain or Jacobian determinant.", make_strain_command},
     {"compare", "Measures how two fields, images or label maps differ.", make_compare_command},
     {"batch", "Registers a list of pairs or the frames of a series, on all GPUs.", make_batch_command},
+    {"template", "Builds the mean shape and appearance of a population, on all GPUs.", make_template_command},
     {"info", "Shows how files are understood or, with none, the devices and the build.", make_info_command},
 };
 

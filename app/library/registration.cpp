@@ -14,16 +14,13 @@ bool needs_field(const RegistrationSettings& settings) {
 
 bool needs_dense_field(const RegistrationSettings& settings) { return settings.with_dense_field && settings.step > 1; }
 
-}  // namespace
-
-Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
-                              const RegistrationSettings& settings, const Progress& progress, const Extras& extras) {
-  const Grid grid = region_grid(fixed_.source().grid(), settings);
-  Sinks sinks = extras.sinks;
+/// Gives `write` the sinks that collect what the settings ask for, beside `sinks`.
+Registration collect(Executor& executor, const Grid& grid, const RegistrationSettings& settings, Sinks sinks,
+                     const std::function<Report(const Sinks&)>& write) {
   Registration result;
   result.model = settings.model;
   std::deque<MemorySink> in_memory;
-  const auto sink_for = [&](const Volume& volume) { return &in_memory.emplace_back(volume, executor_); };
+  const auto sink_for = [&](const Volume& volume) { return &in_memory.emplace_back(volume, executor); };
   if (needs_field(settings)) sinks.field = sink_for(result.field = Volume::field(grid.every(settings.step)));
   if (needs_dense_field(settings)) sinks.dense_field = sink_for(result.dense_field.emplace(Volume::field(grid)));
   if (settings.with_confidence)
@@ -33,9 +30,32 @@ Registration Reference::match(const VolumeSource& moving, const VolumeSource* ma
   if (settings.with_uncertainty_axes)
     sinks.uncertainty_axes =
         sink_for(result.uncertainty_axes.emplace(grid.every(settings.step), PixelType::kFloat32, 3));
-  PreparedImage prepared(moving, mask, settings.tuning);
-  static_cast<Report&>(result) = register_pair(executor_, fixed_, prepared, settings, sinks, progress, extras.helpers);
+  static_cast<Report&>(result) = write(sinks);
   return result;
+}
+
+}  // namespace
+
+Registration Reference::match(const VolumeSource& moving, const VolumeSource* mask,
+                              const RegistrationSettings& settings, const Progress& progress, const Extras& extras) {
+  PreparedImage prepared(moving, mask, settings.tuning);
+  const auto write = [&](const Sinks& sinks) {
+    return register_pair(executor_, fixed_, prepared, settings, sinks, progress, extras.helpers);
+  };
+  return collect(executor_, region_grid(fixed_.source().grid(), settings), settings, extras.sinks, write);
+}
+
+Reference& SharedReference::on(Executor& executor) {
+  const std::lock_guard lock(mutex_);
+  return references_.try_emplace(&executor, executor, fixed_, mask_, tuning_).first->second;
+}
+
+Registration restate(Executor& executor, Report report, const Grid& grid, const Volume* deformation,
+                     const RegistrationSettings& settings, const Extras& extras) {
+  return collect(executor, grid, settings, extras.sinks, [&](const Sinks& sinks) {
+    report.statistics = write_map(executor, grid, report.linear, deformation, settings, sinks);
+    return report;
+  });
 }
 
 Registration Reference::follow(const VolumeSource& frame, const VolumeSource* mask,

@@ -1,6 +1,9 @@
 // Registration from voxels in host memory to a field in host memory.
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "core/fields/transform.h"
 #include "core/registration/pipeline.h"
 
@@ -44,6 +47,28 @@ class Reference {
   Executor& executor_;
   PreparedImage fixed_;
 };
+
+/// A fixed volume for several workers, each of which prepares it for itself. What it is given must outlive it.
+class SharedReference {
+ public:
+  SharedReference(const Volume& fixed, const VolumeSource* mask, const Tuning& tuning = {})
+      : fixed_(fixed), mask_(mask), tuning_(tuning) {}
+
+  /// Any thread may call this.
+  Reference& on(Executor& executor);
+
+ private:
+  ArraySource fixed_;
+  const VolumeSource* mask_;
+  Tuning tuning_;
+  std::mutex mutex_;
+  std::map<Executor*, Reference> references_;
+};
+
+/// A registration whose map is known already: `deformation`, which may be null, and then the report's linear part. The
+/// settings ask for nothing but fields, which lie on `grid`.
+Registration restate(Executor& executor, Report report, const Grid& grid, const Volume* deformation,
+                     const RegistrationSettings& settings, const Extras& extras);
 
 /// All grids have the same unit.
 struct RegistrationInputs {

@@ -217,6 +217,14 @@ SeriesOptions series_options(const nb::dict& keywords) {
   return options;
 }
 
+TemplateOptions template_options(const nb::dict& keywords) {
+  return {.folder = take<Path>(keywords, "folder", "a path"),
+          .warped = take_flag(keywords, "with_warped"),
+          .inverse = take_flag(keywords, "with_inverse"),
+          .report = take_flag(keywords, "with_report"),
+          .workers = take_number<int>(keywords, "workers")};
+}
+
 DeriveOptions derive_options(const nb::dict& keywords) {
   return {.like = take_volume(keywords, "like"), .out = take<Path>(keywords, "out", "a path")};
 }

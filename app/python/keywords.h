@@ -10,6 +10,7 @@ CommonOptions common_options(const nb::dict& keywords);
 RegistrationOptions registration_options(const nb::dict& keywords);
 MatchOptions match_options(const nb::dict& keywords);
 SeriesOptions series_options(const nb::dict& keywords);
+TemplateOptions template_options(const nb::dict& keywords);
 WarpOptions warp_options(const nb::dict& keywords);
 DeriveOptions derive_options(const nb::dict& keywords);
 StrainOptions strain_options(const nb::dict& keywords);

@@ -47,6 +47,18 @@ Transforms one_or_no_transform(nb::handle object) {
   return object.is_none() ? Transforms() : Transforms{transform_of(object)};
 }
 
+std::vector<Volume> volumes_of(const nb::list& given) {
+  std::vector<Volume> volumes;
+  for (const nb::handle volume : given) volumes.push_back(volume_of(volume));
+  return volumes;
+}
+
+nb::list list_of(const std::vector<Result>& results) {
+  nb::list list;
+  for (const Result& result : results) list.append(Result(result));
+  return list;
+}
+
 const Array& array_of(const Lent<Volume>& lent) {
   const auto* array = std::get_if<Array>(&lent.value);
   if (array == nullptr) throw InputError("a field must be an array in memory");
@@ -146,9 +158,12 @@ void define_registering(nb::module_& module) {
     const SeriesResult found = call(
         keywords,
         std::bind_front(register_series, volume_of(series), series_options(keywords), registration_options(keywords)));
-    nb::list results;
-    for (const Result& result : found.results) results.append(Result(result));
-    return nb::make_tuple(results, to_voxels(found.reference), to_voxels(found.series), found.summary);
+    return nb::make_tuple(list_of(found.results), to_voxels(found.reference), to_voxels(found.series), found.summary);
+  });
+  module.def("template", [](const nb::list& volumes, const nb::dict& keywords) {
+    const Template found = call(keywords, std::bind_front(build_template, volumes_of(volumes),
+                                                          template_options(keywords), registration_options(keywords)));
+    return nb::make_tuple(list_of(found.results), to_voxels(found.image), found.summary);
   });
 }
 
@@ -177,9 +192,7 @@ void define_tools(nb::module_& module) {
     return call_with<compare, volume_of, volume_of, compare_options>(first, second, keywords).summary;
   });
   module.def("describe", [](const nb::list& given, const nb::dict& keywords) {
-    std::vector<Volume> volumes;
-    for (const nb::handle volume : given) volumes.push_back(volume_of(volume));
-    return call(keywords, std::bind_front(describe, volumes));
+    return call(keywords, std::bind_front(describe, volumes_of(given)));
   });
 }
 

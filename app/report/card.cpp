@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/report/jpeg.h"
+#include "app/report/middle_planes.h"
 #include "core/fields/point_map.h"
 
 namespace volmatch::report {
@@ -15,51 +15,39 @@ constexpr int kCardPixels = 240;
 /// The pixels from one line of the grid to the next.
 constexpr double kCardLinePitch = 16;
 
-struct MiddlePlane {
-  int width, height;
-  /// For each pixel: the displacement's length, and how much of it a line covers, from 0 to 1.
-  std::vector<double> lengths{}, lines{};
+/// For each pixel: the displacement's length, and how much of it a line covers, from 0 to 1.
+struct DrawnMap {
+  std::vector<double> lengths, lines;
 };
 
-MiddlePlane middle_plane(const PointMap& map, const Grid& grid, int normal) {
-  const int across = normal == 0 ? 1 : 0, down = normal == 2 ? 1 : 2;
-  const Double3 extent = grid.size.as<double>() * grid.spacing();
-  const Int3 pixels = greater((extent * (kCardPixels / greatest(extent))).as<int>(), Int3::all(1));
-  const Double3 voxels_in_pixel = grid.size.as<double>() / pixels.as<double>();
+DrawnMap draw_map(const PointMap& map, const Grid& grid, const MiddlePlane& plane) {
   const Affine index_from_point = grid.index_from_physical();
-  MiddlePlane plane{pixels[across], pixels[down]};
-  Double3 index = (grid.size - 1).as<double>() / 2;
-  for (int row = 0; row < plane.height; ++row) {
-    // The third axis mostly leads to the head, which belongs at the top.
-    index[down] = ((down == 2 ? plane.height - 1 - row : row) + 0.5) * voxels_in_pixel[down] - 0.5;
-    for (int column = 0; column < plane.width; ++column) {
-      index[across] = (column + 0.5) * voxels_in_pixel[across] - 0.5;
-      const Double3 point = grid.physical_from_index(index), moved = map.forward(point).place;
-      const Double3 pixel = index_from_point(moved) / voxels_in_pixel;
-      const auto to_line = [&](int axis) { return std::abs(std::remainder(pixel[axis], kCardLinePitch)); };
-      plane.lengths.push_back(length(moved - point));
-      plane.lines.push_back(greater(0.0, 1 - lesser(to_line(across), to_line(down))));
-    }
+  DrawnMap drawn;
+  for (const Double3 index : plane.indices) {
+    const Double3 point = grid.physical_from_index(index), moved = map.forward(point).place;
+    const Double3 pixel = index_from_point(moved) / plane.voxels_in_pixel;
+    const auto to_line = [&](int axis) { return std::abs(std::remainder(pixel[axis], kCardLinePitch)); };
+    drawn.lengths.push_back(length(moved - point));
+    drawn.lines.push_back(greater(0.0, 1 - lesser(to_line(plane.across), to_line(plane.down))));
   }
-  return plane;
+  return drawn;
 }
 
 std::string card_pictures(const Transform& transform, const Grid& fixed) {
   constexpr double kLightestGrey = 190, kWhite = 255;
   const PointMap map(transform);
-  const MiddlePlane planes[] = {middle_plane(map, fixed, 2), middle_plane(map, fixed, 1), middle_plane(map, fixed, 0)};
+  const std::vector<MiddlePlane> planes = middle_planes(fixed, kCardPixels);
+  std::vector<DrawnMap> drawn;
   double longest = 0;
-  for (const MiddlePlane& plane : planes) longest = greater(longest, std::ranges::max(plane.lengths));
+  for (const MiddlePlane& plane : planes)
+    longest = greater(longest, std::ranges::max(drawn.emplace_back(draw_map(map, fixed, plane)).lengths));
   std::string html;
-  for (const MiddlePlane& plane : planes) {
-    std::vector<std::uint8_t> pixels(plane.lengths.size());
-    for (std::size_t at = 0; at < pixels.size(); ++at) {
-      const double grey = longest > 0 ? kLightestGrey * plane.lengths[at] / longest : 0;
-      pixels[at] = std::uint8_t(std::lerp(grey, kWhite, plane.lines[at]));
-    }
-    html +=
-        fmt::format(R"(<img alt="A middle plane" style="display:inline;margin:2px" src="data:image/jpeg;base64,{}">)",
-                    jpeg_in_base64(pixels, plane.width));
+  for (std::size_t index = 0; index < planes.size(); ++index) {
+    const auto& [lengths, lines] = drawn[index];
+    std::vector<std::uint8_t> pixels(lengths.size());
+    for (std::size_t at = 0; at < pixels.size(); ++at)
+      pixels[at] = std::uint8_t(std::lerp(longest > 0 ? kLightestGrey * lengths[at] / longest : 0, kWhite, lines[at]));
+    html += planes[index].as_image(pixels);
   }
   return fmt::format(
       "<div>{}</div><p>The displacement in the three middle planes, from black for none to light grey for {:.3g} {}. "

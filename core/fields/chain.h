@@ -12,6 +12,7 @@ struct Chain {
     FieldVoxels field;
     Affine node_from_point;
     Affine next_from_moved;
+    std::int64_t repeats_faces;  ///< As wide as the other members, so that no byte of an upload is left unset.
   };
   Affine point_from_voxel;
   const Link* links = nullptr;
@@ -36,12 +37,13 @@ struct Chain {
         shifts.set([&](int lane) { return vectors[lane].as<double>(); });
       } else {
         const Double3 end = end_of(index);
+        const auto beyond = double(link.repeats_faces);
         nodes.set([&](int lane) { return link.node_from_point(points[lane]); });
         const CellsAround<Lanes> cells(nodes, link.field);
         cells.interpolate(&link.field.data->x, 3, shifts.x);
         cells.interpolate(&link.field.data->y, 3, shifts.y);
         cells.interpolate(&link.field.data->z, 3, shifts.z);
-        shifts.set([&](int lane) { return shifts[lane] * (is_before(nodes[lane], end) ? 1.0 : 0.0); });
+        shifts.set([&](int lane) { return shifts[lane] * (is_before(nodes[lane], end) ? 1.0 : beyond); });
       }
       points.set([&](int lane) { return link.next_from_moved(points[lane] + shifts[lane]); });
     }

@@ -6,7 +6,7 @@ namespace volmatch {
 namespace {
 
 Chain::Link link_of(const Transform::Link& link, const FieldVoxels& voxels) {
-  return {voxels, link.field->grid.index_from_physical(), link.then};
+  return {voxels, link.field->grid.index_from_physical(), link.then, int(link.repeats_faces)};
 }
 
 Chain start_of(const Transform& transform, const Grid& grid) {

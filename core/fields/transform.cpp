@@ -10,6 +10,12 @@ Transform Transform::borrowing(const Volume& field) {
   return transform;
 }
 
+Transform Transform::continued(std::shared_ptr<const Volume> field) {
+  Transform transform(std::move(field));
+  transform.links_[0].repeats_faces = true;
+  return transform;
+}
+
 Transform Transform::then(const Transform& next) const {
   Transform both = *this;
   Affine& last = is_linear() ? both.start_ : both.links_.back().then;

@@ -17,6 +17,8 @@ class Transform {
     std::shared_ptr<const Volume> field;
     Affine then{};
     std::shared_ptr<const Formula> formula{};
+    /// Whether the outermost vectors of the field repeat without end, for `warp` and `compose`.
+    bool repeats_faces = false;
   };
 
   Transform(const Affine& linear = {}) : start_(linear) {}
@@ -25,6 +27,8 @@ class Transform {
   explicit Transform(const Formula& formula) : links_{{{}, {}, std::make_shared<const Formula>(formula)}} {}
   /// `field` must outlive the result and its copies.
   static Transform borrowing(const Volume& field);
+  /// One field whose faces repeat.
+  static Transform continued(std::shared_ptr<const Volume> field);
 
   /// x ↦ next(this(x)).
   Transform then(const Transform& next) const;

@@ -314,4 +314,17 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
              : register_onto(executors, fixed, moving, settings, outputs, progress);
 }
 
+FieldStatistics write_map(Executor& executor, const Grid& grid, const Affine& pose, const Volume* deformation,
+                          const RegistrationSettings& settings, const Sinks& sinks) {
+  const Outputs outputs(grid, settings, sinks);
+  const Tiler tiler = tiler_for(executor, grid.size, grid.size, settings);
+  if (deformation == nullptr) return outputs.write_linear(tiler, pose);
+  const Grid& nodes = deformation->grid;
+  const Mat3<double> nodes_from_physical = nodes.index_from_physical().linear;
+  NodeField field{pose, nodes, upload_nodes(tiler.store(), nodes.size, [&](Int3 at) {
+                    return nodes_from_physical * deformation->as<Float3>()[offset_of(at, nodes.size)].as<double>();
+                  })};
+  return outputs.write_fields(tiler, field);
+}
+
 }  // namespace volmatch

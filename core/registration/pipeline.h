@@ -15,4 +15,9 @@ Report register_pair(Executor& executor, PreparedImage& fixed, PreparedImage& mo
                      const RegistrationSettings& settings, const Sinks& sinks, const Progress& progress = {},
                      std::span<Executor* const> helpers = {});
 
+/// Writes x ↦ pose(x + deformation(x)) on `grid` as a registration writes its result, and so without folds.
+/// `deformation` lies on any grid, and is null for a linear map.
+FieldStatistics write_map(Executor& executor, const Grid& grid, const Affine& pose, const Volume* deformation,
+                          const RegistrationSettings& settings, const Sinks& sinks);
+
 }  // namespace volmatch

@@ -91,6 +91,8 @@ std::string proposed_name(const ListedPair& pair, std::size_t number, int attemp
   return fmt::format("pair_{}{}", number, std::string(attempt - 2, '_'));
 }
 
+}  // namespace
+
 void name_the_rest(std::vector<ListedPair>& pairs) {
   for (int attempt = 0; std::ranges::count(pairs, "", &ListedPair::name) > 0; ++attempt) {
     std::vector<std::string> names;
@@ -104,8 +106,6 @@ void name_the_rest(std::vector<ListedPair>& pairs) {
     }
   }
 }
-
-}  // namespace
 
 PairList read_pair_list(const fs::path& path) {
   const std::optional<Table> table = parse_table(read_text(path), path, is_header);

@@ -31,6 +31,9 @@ struct PairList {
 /// A file of this name lies beside the pairs' folders.
 constexpr std::string_view kBatchSummaryName = "summary.csv";
 
+/// Names each pair that has no name after its moving file.
+void name_the_rest(std::vector<ListedPair>& pairs);
+
 /// Checks every row, but opens none of the volumes. Throws InputError.
 PairList read_pair_list(const std::filesystem::path& path);
 

@@ -273,10 +273,10 @@ TEST_F(Interface, RefusesWhatCannotBeRead) {
 TEST(FurtherDevices, AreAllOtherGpusUnlessOneIsNamed) {
   using Names = std::vector<std::string>;
   const auto three = [] { return 3; };
-  EXPECT_EQ(further_devices("auto", "cuda:1", 1, 1, three), (Names{"cuda:2", "cuda:0"}));
-  EXPECT_EQ(further_devices("cuda:1", "cuda:1", 1, 1, three), Names{});
-  EXPECT_EQ(further_devices("cuda:1", "cuda:1", 2, 1, three), Names{"cuda:1"});
-  EXPECT_EQ(further_devices("auto", "cpu", 4, 1, three), Names{});
+  EXPECT_EQ(further_devices("auto", "cuda:1", 1, three), (Names{"cuda:2", "cuda:0"}));
+  EXPECT_EQ(further_devices("cuda:1", "cuda:1", 1, three), Names{});
+  EXPECT_EQ(further_devices("cuda:1", "cuda:1", 2, three), Names{"cuda:1"});
+  EXPECT_EQ(further_devices("auto", "cpu", 2, three), Names{"cpu"});
   EXPECT_EQ(start_devices({"cpu", "cuda:999", "cpu"}, {}).size(), 2);
 }
 

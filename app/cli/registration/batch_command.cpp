@@ -34,8 +34,7 @@ class BatchCommand final : public Command {
                    "For large deformations: reach each scan by way of the one before it");
     arguments.flag("--chain", options_.chain, "Only start at the pose of the last row with the same fixed volume");
     arguments.text("--shard", "I/N", options_.shard, "Do only every Nth pair, from the Ith on; all shards share DIR");
-    arguments.number("--workers", "N", options_.workers, kWorkerLimits,
-                     "Pairs that each device computes at a time (1; for small frames on a GPU, 4)");
+    declare_workers(arguments, options_.workers);
     declare_registration_options(arguments, registration_);
     arguments.path("--fixed-mask", "IMAGE", registration_.fixed_mask, "The fixed mask of rows that give none");
     arguments.path("--moving-mask", "IMAGE", registration_.moving_mask, "Likewise for the moving volume");

@@ -2,17 +2,21 @@
 
 namespace volmatch::app {
 
-void declare_registration_options(Arguments& arguments, api::RegistrationOptions& options) {
+void declare_fit_options(Arguments& arguments, api::RegistrationOptions& options) {
   arguments.section("Registration");
   arguments.number("--smoothness", "X", options.smoothness, kSmoothnessLimits, "2 is twice as stiff as the default, 1");
   arguments.number("--resolution", "L", options.resolution, kSpacingLimits,
                    "The shortest wavelength to keep, in the fixed volume's unit");
   arguments.choice("--model", options.model, kModelNames, "Where to stop");
+  arguments.flag("--force", options.force, "Write the whole fit even if the volumes do not match");
+  arguments.number("--step", "N", options.step, kStepLimits, "Write the field only at every Nth voxel");
+}
+
+void declare_registration_options(Arguments& arguments, api::RegistrationOptions& options) {
+  declare_fit_options(arguments, options);
   arguments.path("--initial", "TRANSFORM", options.initial, "Start from this linear transform or field");
   arguments.number("--max-shift", "D", options.max_shift, kMaxShiftLimits,
                    "The pose moves no point further than this from the start");
-  arguments.flag("--force", options.force, "Write the whole fit even if the volumes do not match");
-  arguments.number("--step", "N", options.step, kStepLimits, "Write the field only at every Nth voxel");
   arguments.window("--template", options.template_, "The block search's template, in steps of each level");
   arguments.window("--search", options.search, "The block search's window, likewise");
 }
@@ -42,6 +46,11 @@ void declare_warped_options(Arguments& arguments, api::RegistrationOptions& opti
   arguments.number("--background", "V", options.background, kBackgroundLimits,
                    "For --warped: the value outside the moving volume (air for a CT, else 0)");
   arguments.choice("--interpolation", options.interpolation, kInterpolationNames, "For --warped");
+}
+
+void declare_workers(Arguments& arguments, std::optional<int>& workers) {
+  arguments.number("--workers", "N", workers, kWorkerLimits,
+                   "Pairs that each device computes at a time (as many as keep it busy)");
 }
 
 }  // namespace volmatch::app

@@ -51,6 +51,18 @@ void take_picks(const api::RegistrationOptions& given, const JobOptions& options
 
 }  // namespace
 
+void refuse_options_of_one_pair(const api::RegistrationOptions& given) {
+  const auto is_a_place = [](const api::Destination& destination) {
+    return !std::holds_alternative<api::Nowhere>(destination) && !std::holds_alternative<api::InMemory>(destination);
+  };
+  if (given.region) throw UsageError(Setting::kRegion, " is for one pair, and not for a series, a batch or a template");
+  if (is_a_place(given.out) || is_a_place(given.confidence) || is_a_place(given.uncertainty) ||
+      is_a_place(given.uncertainty_axes) || given.report || given.warped || given.inverse || given.transform ||
+      given.body_table) {
+    throw UsageError("a series, a batch or a template has many results, so no output can be one file or one array");
+  }
+}
+
 void check_bodies_can_move(const RegistrationSettings& settings) {
   if (settings.model != Model::kDeformable)
     throw UsageError(Setting::kBodies, " move each by itself, which a linear model cannot");

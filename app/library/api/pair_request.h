@@ -24,6 +24,9 @@ struct PairRequest {
   std::vector<Path> input_files() const;
 };
 
+/// Throws UsageError if there is a region, or an output that could hold only one result.
+void refuse_options_of_one_pair(const api::RegistrationOptions& given);
+
 /// Throws UsageError if the settings leave bodies no motion of their own.
 void check_bodies_can_move(const RegistrationSettings& settings);
 

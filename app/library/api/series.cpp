@@ -22,25 +22,13 @@ struct BatchOutput {
 };
 
 constexpr BatchOutput kBatchOutputs[] = {
-    {&api::BatchOptions::warped, &PairFiles::warped, "warped.nrrd"},
-    {&api::BatchOptions::inverse, &PairFiles::inverse, "inverse.nrrd"},
+    {&api::BatchOptions::warped, &PairFiles::warped, kWarpedName},
+    {&api::BatchOptions::inverse, &PairFiles::inverse, kInverseName},
     {&api::BatchOptions::report, &PairFiles::report, "report.html"},
     {&api::BatchOptions::confidence, &PairFiles::confidence, "confidence.nrrd"},
     {&api::BatchOptions::uncertainty, &PairFiles::uncertainty, "uncertainty.nrrd"},
     {&api::BatchOptions::uncertainty_axes, &PairFiles::uncertainty_axes, "uncertainty_axes.nrrd"},
     {&api::BatchOptions::transform, &PairFiles::transform, kLinearTransformName}};
-
-void refuse_options_of_one_pair(const api::RegistrationOptions& given) {
-  const auto is_a_place = [](const api::Destination& destination) {
-    return !std::holds_alternative<api::Nowhere>(destination) && !std::holds_alternative<api::InMemory>(destination);
-  };
-  if (given.region) throw UsageError(Setting::kRegion, " is for one pair, and not for a series or a batch");
-  if (is_a_place(given.out) || is_a_place(given.confidence) || is_a_place(given.uncertainty) ||
-      is_a_place(given.uncertainty_axes) || given.report || given.warped || given.inverse || given.transform ||
-      given.body_table) {
-    throw UsageError("a series or a batch has many results, so no output can be one file or one array");
-  }
-}
 
 BatchRequest batch_request_from(const api::SeriesOptions& own, const api::RegistrationOptions& given,
                                 const JobOptions& options) {

@@ -29,14 +29,11 @@ BatchJob::BatchJob(BatchRequest request, const JobOptions& options, const std::v
 }
 
 void BatchJob::start_workers() {
-  // With a small frame, a GPU mostly waits for the host.
-  constexpr std::int64_t kSmallFrame = 2'000'000;
-  const bool has_small_frames = series_ && series_->headers().fixed.grid().voxels() <= kSmallFrame;
-  workers_.wait_until_ready(request_.workers.value_or(has_small_frames ? 4 : 1), request_.workers.value_or(1));
+  workers_.start_others(request_.workers, pairs_->needs(workers_.first()), pairs_->size());
 }
 
 std::string BatchJob::dry_run_summary() {
-  Executor& first = *workers_.all()[0];
+  Executor& first = workers_.first();
   Needs needs = pairs_->needs(first);
   if (series_) needs.inputs += series_->bytes();
   if (!corrected_file().empty()) needs.outputs += series_->bytes();
@@ -46,7 +43,7 @@ std::string BatchJob::dry_run_summary() {
 void BatchJob::prepare_reference() {
   if (!request_.has_mean_reference) return;
   options_.client.note("Averaging the frames");
-  series_->take_mean_as_reference(*workers_.all()[0], request_.settings);
+  series_->take_mean_as_reference(workers_.first(), request_.settings);
 }
 
 void BatchJob::run(ResultStore& store, BatchRun::Listeners listeners) {
@@ -63,7 +60,7 @@ api::BatchResult BatchJob::conclude() {
   }
   Json summary = new_summary(
       failed == 0 ? ExitStatus::kDone : ExitStatus::kDifferent,
-      {{"pairs", pairs}, {"failed", failed}, {"skipped", pairs_->skipped()}, {"device", workers_.all()[0]->id()}});
+      {{"pairs", pairs}, {"failed", failed}, {"skipped", pairs_->skipped()}, {"device", workers_.first().id()}});
   for (const Executor* worker : workers_.all()) summary["workers"].push_back(worker->id());
   summary.update(pairs_->totals());
   const double seconds = total_.seconds();

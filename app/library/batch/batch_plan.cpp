@@ -138,6 +138,26 @@ std::vector<PairTask> plan_batch(const BatchRequest& options, const JobOptions& 
   return tasks;
 }
 
+std::vector<PairTask> plan_template(const BatchRequest& options, const std::vector<Path>& volumes,
+                                    const JobOptions& common) {
+  std::vector<io::ListedPair> pairs(volumes.size());
+  for (std::size_t index = 0; index < volumes.size(); ++index) {
+    const Path volume = volumes[index].lexically_normal();
+    pairs[index].moving = volume.has_filename() ? volume : volume.parent_path();
+  }
+  io::name_the_rest(pairs);
+  const std::string request = io::checksum_of_text(describe_options(options, common) + "\ntemplate");
+  std::vector<PairTask> tasks;
+  for (const io::ListedPair& pair : pairs) {
+    PairFiles files = options.files;
+    files.moving = volumes[tasks.size()];
+    add_task({pair.name, options.folder.empty() ? Path() : options.folder / pair.name, files,
+              files.fixed.filename().string(), files.moving.string(), request},
+             options, tasks);
+  }
+  return tasks;
+}
+
 std::vector<PairTask> plan_series(const BatchRequest& options, int frames, const JobOptions& common) {
   PairFiles files = options.files;
   files.fixed = files.moving = options.input;

@@ -39,6 +39,10 @@ std::vector<std::size_t> in_chain_order(const std::vector<PairTask>& tasks);
 /// A task for each row of the list. Throws InputError.
 std::vector<PairTask> plan_batch(const BatchRequest& options, const JobOptions& common);
 
+/// A task from the template, which `options.files.fixed` names, to each of these volumes.
+std::vector<PairTask> plan_template(const BatchRequest& options, const std::vector<Path>& volumes,
+                                    const JobOptions& common);
+
 /// A task for each frame. Its files are those of the frame's own folder.
 std::vector<PairTask> plan_series(const BatchRequest& options, int frames, const JobOptions& common);
 

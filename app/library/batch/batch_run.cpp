@@ -8,7 +8,6 @@
 
 #include "app/library/batch/batch_plan.h"
 #include "app/library/pair/pair_job.h"
-#include "core/available_memory.h"
 #include "io/checksum.h"
 
 namespace volmatch {
@@ -105,28 +104,15 @@ Needs BatchRun::needs(Executor& executor) const {
 void BatchRun::run(Workers& workers, ResultStore& store, Listeners listeners) {
   store_ = &store;
   listeners_ = std::move(listeners);
-  // Each lane takes the next pair and sees it through. While one computes, one reads and one writes.
-  Executor& first = *workers.all()[0];
-  const std::int64_t affordable = available_host_memory() / greater<std::int64_t>(1, needs(first).host(first) / 4 * 5);
-  const std::int64_t lanes = clamped<std::int64_t>(affordable, 1, 3 * std::ssize(workers.all()));
-  client_.detail(fmt::format("Up to {} pairs are in memory at a time", lanes));
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> running(lanes);
-  for (std::future<void>& lane : running) {
-    lane = std::async(std::launch::async, [&] {
-      for (std::size_t turn = next++; turn < own_.size(); turn = next++) {
-        try {
-          settle(own_[turn], workers);
-        } catch (...) {
-          next = own_.size();
-          // The next pair of its chain may be waiting.
-          pairs_[own_[turn]].hand_over(std::nullopt);
-          throw;
-        }
-      }
-    });
-  }
-  for (std::future<void>& lane : running) lane.get();
+  workers.for_each(own_.size(), [&](std::size_t turn) {
+    try {
+      settle(own_[turn], workers);
+    } catch (...) {
+      // The next pair of its chain may be waiting.
+      pairs_[own_[turn]].hand_over(std::nullopt);
+      throw;
+    }
+  });
 }
 
 void BatchRun::settle(std::size_t index, Workers& workers) {

@@ -38,6 +38,8 @@ class BatchRun {
   void run(Workers& workers, ResultStore& store, Listeners listeners);
 
   const Records& records() const { return records_; }
+  /// Of this shard.
+  std::size_t size() const { return own_.size(); }
   int skipped() const { return skipped_; }
   /// The seconds and the launches of the pairs that were registered, summed.
   const Json& totals() const { return totals_; }

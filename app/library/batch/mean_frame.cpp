@@ -5,8 +5,9 @@
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "core/errors.h"
+#include "core/fields/running_mean.h"
 #include "core/geometry/scatter.h"
-#include "core/geometry/tiling.h"
+#include "core/registration/motion/rigid_maps.h"
 
 namespace volmatch {
 namespace {
@@ -40,50 +41,6 @@ const Volume& most_typical(const std::vector<const Volume*>& frames) {
   return *frames[std::ranges::min_element(distances) - distances.begin()];
 }
 
-/// Of volumes on one grid. A value counts only where it is finite.
-class RunningMean {
- public:
-  RunningMean(const Grid& grid, int components)
-      : mean_(grid, PixelType::kFloat32, components), counts_(mean_.as<float>().size()) {
-    std::ranges::fill(mean_.as<float>(), kMissing);
-  }
-
-  void add(const Volume& volume) {
-    const Int3 size = mean_.grid.size;
-    const std::span<float> mean = mean_.as<float>();
-    volume.visit([&](auto values) {
-      for_each_row(size, [&](Int3 row) {
-        const std::int64_t first = offset_of(row, size) * mean_.components,
-                           end = first + std::int64_t{size.x} * mean_.components;
-        for (std::int64_t at = first; at < end; ++at) {
-          const auto value = float(values[at]);
-          if (std::isfinite(value))
-            mean[at] = ++counts_[at] == 1 ? value : mean[at] + (value - mean[at]) / float(counts_[at]);
-        }
-      });
-    });
-  }
-  const Volume& mean() const { return mean_; }
-
- private:
-  Volume mean_;
-  std::vector<std::uint8_t> counts_;
-};
-
-/// The mean of rotations shrinks, so a rigid model takes the nearest rotation, about `centre`.
-Affine mean_of_maps(const std::vector<Affine>& maps, Model model, Double3 centre) {
-  constexpr int kPolarSteps = 20;
-  Mat3<double> linear = Mat3<double>::diagonal({});
-  Double3 moved_centre;
-  for (const Affine& map : maps) {
-    linear = linear + map.linear * (1 / double(maps.size()));
-    moved_centre += map(centre) / double(maps.size());
-  }
-  for (int step = 0; step < kPolarSteps && model != Model::kAffine; ++step)
-    linear = (linear + linear.inverse().transposed()) * 0.5;
-  return {linear, moved_centre - linear * centre};
-}
-
 }  // namespace
 
 Volume mean_frame(Executor& executor, const std::vector<const Volume*>& frames, const VolumeSource* fixed_mask,
@@ -92,7 +49,7 @@ Volume mean_frame(Executor& executor, const std::vector<const Volume*>& frames, 
   const ArraySource typical(most_typical(taken));
   const Grid& grid = typical.grid();
   const bool is_deformable = settings.model == Model::kDeformable;
-  require_host_memory(grid.voxels() * (is_deformable ? 48 : 20), "the mean of the frames");
+  require_host_memory(grid.voxels() * (is_deformable ? 52 : 20), "the mean of the frames");
   settings.step = 1;
   settings.with_field = is_deformable;
   settings.with_confidence = settings.with_uncertainty = settings.with_uncertainty_axes = settings.with_dense_field =
@@ -115,7 +72,7 @@ Volume mean_frame(Executor& executor, const std::vector<const Volume*>& frames, 
   }
   if (maps.empty()) throw InputError("no frame of the series matches another, so they have no mean");
   const Transform from_mean = field ? Transform(invert(workspace, Transform::borrowing(field->mean()), grid).field)
-                                    : mean_of_maps(maps, settings.model, grid.centre()).inverse();
+                                    : mean_of_maps(maps, grid.centre()).inverse();
   return warp(workspace, image.mean(), from_mean, grid, sharply);
 }
 

@@ -10,7 +10,7 @@ namespace volmatch {
 
 /// In a pair's folder.
 constexpr const char *kFieldName = "field.nrrd", *kLinearTransformName = "transform.tfm", *kRecordName = "result.json",
-                     *kBodyTableName = "bodies.csv";
+                     *kWarpedName = "warped.nrrd", *kInverseName = "inverse.nrrd", *kBodyTableName = "bodies.csv";
 
 inline std::string name_of_frame(int frame) { return fmt::format("frame_{:04}", frame); }
 

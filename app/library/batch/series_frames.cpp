@@ -127,12 +127,12 @@ void SeriesFrames::read() {
   uncorrected_.resize(shape_.frames);
   headers_.read_masks(shared_);
   shared_.fixed = copy_of(channels_of(reference_frame_)[channel_]);
-  fixed_.emplace(shared_.fixed);
   guidance_ = headers_.guides.read();
   for (int channel = 1; files_.all_channels && channel < shape_.channels; ++channel)
     further_references_.push_back(copy_of(channels_of(reference_frame_)[channel]));
   if (shared_.fixed_mask) fixed_mask_.emplace(*shared_.fixed_mask);
   if (shared_.moving_mask) moving_mask_.emplace(*shared_.moving_mask);
+  fixed_.emplace(shared_.fixed, address_of(fixed_mask_));
   checksum_ = checksum.get();
 }
 
@@ -140,7 +140,7 @@ void SeriesFrames::take_mean_as_reference(Executor& executor, const Registration
   std::vector<const Volume*> frames(shape_.frames);
   for (int frame = 0; frame < shape_.frames; ++frame) frames[frame] = &channels_of(frame)[channel_];
   shared_.fixed = mean_frame(executor, frames, address_of(fixed_mask_), address_of(moving_mask_), settings);
-  fixed_.emplace(shared_.fixed);
+  fixed_.emplace(shared_.fixed, address_of(fixed_mask_));
 }
 
 std::unique_ptr<PairSource> SeriesFrames::source_of(int frame) { return std::make_unique<Frame>(*this, frame); }
@@ -173,12 +173,8 @@ std::span<Volume> SeriesFrames::channels_of(int frame) {
 
 Registration SeriesFrames::match(Executor& executor, int frame, const RegistrationSettings& settings,
                                  const Extras& extras, const Progress& progress) {
-  std::unique_lock lock(references_mutex_);
-  Reference& reference =
-      references_.try_emplace(&executor, executor, *fixed_, address_of(fixed_mask_), settings.tuning).first->second;
-  lock.unlock();
-  return reference.follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings, progress,
-                          extras);
+  return fixed_->on(executor).follow(ArraySource(channels_of(frame)[channel_]), address_of(moving_mask_), settings,
+                                     progress, extras);
 }
 
 void SeriesFrames::correct(const Workspace& workspace, int frame, const Transform& transform) {

@@ -1,9 +1,6 @@
 // The frames of a 4D volume, each of which is registered to one of them.
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "app/library/batch/batch_plan.h"
 #include "app/library/batch/increment.h"
 #include "app/library/pair/pair_job.h"
@@ -64,12 +61,11 @@ class SeriesFrames {
   std::string checksum_;
   /// A copy of the reference frame, and the masks.
   RegistrationInputs shared_;
-  std::optional<ArraySource> fixed_, fixed_mask_, moving_mask_;
+  std::optional<ArraySource> fixed_mask_, moving_mask_;
   std::shared_ptr<const Guidance> guidance_;
   /// Copies of the reference frame's other channels, if all count.
   std::vector<Volume> further_references_;
-  std::mutex references_mutex_;
-  std::map<Executor*, Reference> references_;
+  std::optional<SharedReference> fixed_;
 };
 
 }  // namespace volmatch

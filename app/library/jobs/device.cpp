@@ -58,12 +58,12 @@ std::unique_ptr<Executor> Device::take() {
   return std::move(executor_);
 }
 
-std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_gpu, int on_cpu,
+std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_device,
                                          const std::function<int()>& gpus) {
   const bool takes_all = first != "cpu" && !asked.starts_with("cuda:");
   const int devices = takes_all ? gpus() : 1;
   std::vector<std::string> names;
-  for (int worker = 1; worker < devices * (first == "cpu" ? on_cpu : per_gpu); ++worker)
+  for (int worker = 1; worker < devices * per_device; ++worker)
     names.push_back(takes_all ? gpu_name((std::stoi(first.substr(5)) + worker) % devices) : first);
   return names;
 }

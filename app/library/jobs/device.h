@@ -36,7 +36,7 @@ class Device {
 
 /// What works beside `first`, for so many executors on each GPU or on the CPU. Those are on all of `gpus`, unless
 /// `asked` names one.
-std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_gpu, int on_cpu,
+std::vector<std::string> further_devices(const std::string& asked, const std::string& first, int per_device,
                                          const std::function<int()>& gpus = cuda::count_devices);
 
 /// Starts them side by side. One that cannot be used is left out, with a warning.

@@ -213,7 +213,7 @@ void PairJob::open_streamed_files() {
 
 std::vector<std::unique_ptr<Executor>> PairJob::start_helpers(Executor& first, const Needs& needs) const {
   if (!is_alone_ || !is_large() || settings_.model != Model::kDeformable) return {};
-  std::vector<std::string> names = further_devices(options_.device, first.id(), 1, 1);
+  std::vector<std::string> names = further_devices(options_.device, first.id(), 1);
   const std::int64_t spare = available_host_memory() - (needs.host(first) - needs.inputs);
   const std::int64_t each = plan_memory(first, fixed_grid_, moving_grid_, settings_).host_bytes;
   names.resize(clamped<std::int64_t>(spare / greater<std::int64_t>(1, each), 0, std::ssize(names)));

@@ -6,6 +6,7 @@ from ._errors import DeviceError, Error, InputError, OutputError
 from ._images import Volume
 from ._result import Result
 from ._series import Series, register_series
+from ._template import Template, template
 from ._tools import compare, compose, info, invert, load_transform
 from ._transform import Transform
 
@@ -16,6 +17,7 @@ __all__ = [
     "OutputError",
     "Result",
     "Series",
+    "Template",
     "Transform",
     "Volume",
     "__version__",
@@ -28,4 +30,5 @@ __all__ = [
     "register",
     "register_series",
     "release_memory",
+    "template",
 ]

@@ -59,8 +59,9 @@ def register(
     z. `initial` is a result, a transform, a file, a field or a 4 x 4 matrix. `region` is ((x0, x1), (y0, y1), (z0,
     z1)), the text of --region, or the slices that would index the array, as in `numpy.s_[z0:z1, :, x0:]`.
 
-    `landmarks`, `labels` and each of `also` are pairs, of the fixed and of the moving volume. Points are a path, or rows
-    of x, y, z in LPS. The axes i, j and k of `along` are x, y and z. With `channel`, a plain array may be [z, y, x, c].
+    `landmarks`, `labels` and each of `also` are pairs, of the fixed and of the moving volume. Points are a path, or
+    rows of x, y, z in LPS. The axes i, j and k of `along` are x, y and z. With `channel`, a plain array may be
+    [z, y, x, c].
 
     `out` takes the field in place of a new array. It is a path, an array that takes slices, or a tensor, which may be
     on a GPU. `confidence`, `uncertainty` and `uncertainty_axes` are True, or one of those. `progress` gets the share

@@ -143,7 +143,8 @@ struct MeasureBodyCorrections {
       return lowest;
     };
     // The field's differences at a body's outer voxels reach the nodes beyond its rim.
-    const std::uint32_t below_own = below_owner_within(0), below_owner = below_own != ~0U ? below_own : below_owner_within(1);
+    const std::uint32_t below_own = below_owner_within(0),
+                        below_owner = below_own != ~0U ? below_own : below_owner_within(1);
     const Float3 lack = maps[(below_owner + 1) & ~kRimBit](node.as<float>()) - field.vector(node);
     out.set_vector(node, is_known(lack.x) ? lack : Float3{});
     out(node, 3) = is_known(lack.x) ? 1 : 0;

@@ -80,6 +80,20 @@ Mat3<double> nearest_rotation(const Mat3<double>& matrix) {
   return u * Mat3<double>::diagonal({1, 1, u.determinant() * v.determinant() < 0 ? -1.0 : 1.0}) * v.transposed();
 }
 
+Affine mean_of_maps(const std::vector<Affine>& maps, Double3 centre) {
+  const double share = 1 / double(maps.size());
+  Mat3<double> turns = Mat3<double>::diagonal({}), stretch = turns;
+  Double3 moved_centre;
+  for (const Affine& map : maps) {
+    const Mat3<double> turn = nearest_rotation(map.linear);
+    turns = turns + turn;
+    stretch = stretch + turn.transposed() * map.linear * share;
+    moved_centre += map(centre) * share;
+  }
+  const Mat3<double> linear = nearest_rotation(turns) * stretch;
+  return {linear, moved_centre - linear * centre};
+}
+
 Affine least_squares_rigid(const std::vector<PointMatch>& matches, std::vector<double> weights) {
   weights.resize(matches.size(), 1);
   return weighted_fit(matches, weights, 1e-12);

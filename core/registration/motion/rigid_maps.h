@@ -32,6 +32,10 @@ std::vector<Mat3<double>> axis_rotations();
 /// So many, spread evenly over all rotations (super-Fibonacci spirals; Alexa, CVPR 2022).
 std::vector<Mat3<double>> even_rotations(int wanted);
 
+/// The mean of their turns and of their stretches, each by itself, since the mean of turned matrices would shrink. It
+/// takes `centre` to the mean of where they do.
+Affine mean_of_maps(const std::vector<Affine>& maps, Double3 centre);
+
 /// By `angle` radians about `axis` through `centre`.
 Affine rotation_about(Double3 centre, Double3 axis, double angle);
 

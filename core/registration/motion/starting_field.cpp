@@ -21,6 +21,15 @@ Double3 displacement_near(const Volume& field, Double3 point) {
   return displacement_at(field, nearest_inside(field.grid.index_from_physical()(point), field.grid.size));
 }
 
+Floats upload_nodes(Executor& executor, Int3 size, const std::function<Double3(Int3)>& shift_of) {
+  const HostMemory memory(3 * count(size) * sizeof(float));
+  const FloatsOut values{reinterpret_cast<float*>(memory.data()), size};
+  for_each_row(size, [&](Int3 at) {
+    for (; at.x < size.x; ++at.x) values.set_vector(at, shift_of(at).as<float>());
+  });
+  return Floats::uploaded(executor, values.data, size, 3);
+}
+
 Deformation starting_deformation(const Pyramid& fixed, const RegistrationSettings& settings) {
   if (!settings.initial_field) return {settings.start()};
   const Volume& field = *settings.initial_field;
@@ -46,16 +55,12 @@ Deformation starting_deformation(const Pyramid& fixed, const RegistrationSetting
   const Affine linear = is_large_strain(affine.linear, settings.tuning) ? affine : least_squares_rigid(matches);
   const Affine back = linear.inverse();
 
-  std::vector<float> values(3 * nodes.voxels());
   const Mat3<double> nodes_from_physical = nodes.index_from_physical().linear;
-  for_each_row(nodes.size, [&](Int3 at) {
-    for (; at.x < nodes.size.x; ++at.x) {
-      const PointMatch match = match_near(at);
-      FloatsOut{values.data(), nodes.size}.set_vector(
-          at, (nodes_from_physical * (back(match.to) - match.from)).as<float>());
-    }
-  });
-  return {linear, {Floats::uploaded(fixed.tiler().store(), values.data(), nodes.size, 3), 1}};
+  const auto shift_of = [&](Int3 at) {
+    const PointMatch match = match_near(at);
+    return nodes_from_physical * (back(match.to) - match.from);
+  };
+  return {linear, {upload_nodes(fixed.tiler().store(), nodes.size, shift_of), 1}};
 }
 
 }  // namespace volmatch

@@ -4,6 +4,7 @@
 #include "volmatch/errors.h"
 #include "volmatch/registration.h"
 #include "volmatch/series.h"
+#include "volmatch/template.h"
 
 namespace volmatch {
 
