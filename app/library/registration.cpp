@@ -82,6 +82,13 @@ Registration register_volumes(Executor& executor, const RegistrationInputs& inpu
       .match(moving, address_of(moving_mask), settings, progress);
 }
 
+double core_seconds_of(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings) {
+  constexpr double kPoseSeconds = 0.15, kVoxelSeconds = 0.35e-6, kLinearShare = 0.4;
+  const auto [first, second] = grids_read(fixed, moving, settings);
+  const auto voxels = double(PairSampling::choose(first, second, 0, settings.tuning).fixed.working(first).voxels());
+  return (kPoseSeconds + kVoxelSeconds * voxels) * (settings.model == Model::kDeformable ? 1 : kLinearShare);
+}
+
 MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
                              const RegistrationSettings& settings) {
   MemoryPlan plan = plan_memory(executor, fixed, moving, settings);

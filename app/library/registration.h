@@ -79,6 +79,9 @@ struct RegistrationInputs {
 Registration register_volumes(Executor& executor, const RegistrationInputs& inputs,
                               const RegistrationSettings& settings, const Progress& progress = {});
 
+/// Roughly how long one core would take.
+double core_seconds_of(const Grid& fixed, const Grid& moving, const RegistrationSettings& settings);
+
 /// Throws DeviceError if the executor's memory is too little even for tiles.
 MemoryPlan plan_registration(Executor& executor, const Grid& fixed, const Grid& moving,
                              const RegistrationSettings& settings);

@@ -7,6 +7,14 @@
 
 namespace volmatch {
 
+Tally tally_known(std::span<const double> values) {
+  Tally known;
+  for (const double value : values) {
+    if (!std::isnan(value)) known.add(value);
+  }
+  return known;
+}
+
 double quantile(std::span<double> values, double share) {
   const double place = share * double(values.size() - 1);
   const auto below = values.begin() + std::ptrdiff_t(place);

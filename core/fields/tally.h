@@ -26,6 +26,9 @@ struct Tally {
   double deviation() const { return std::sqrt(greater(0.0, sum_of_squares / double(count) - squared(mean()))); }
 };
 
+/// Of those that are not NaN.
+Tally tally_known(std::span<const double> values);
+
 /// Interpolates between the two values nearest to that share of the way up. Reorders them. There is at least one.
 double quantile(std::span<double> values, double share);
 

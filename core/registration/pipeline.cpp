@@ -5,13 +5,12 @@
 
 #include "core/compute/filters.h"
 #include "core/geometry/reach.h"
-#include "core/registration/guides/guided_start.h"
 #include "core/registration/guides/landmarks.h"
 #include "core/registration/large/large_pair.h"
 #include "core/registration/motion/fitted_pose.h"
 #include "core/registration/motion/starting_field.h"
 #include "core/registration/refine/refinement.h"
-#include "core/registration/whole_pair.h"
+#include "core/registration/whole_fit.h"
 
 namespace volmatch {
 namespace {
@@ -20,56 +19,6 @@ using Executors = std::span<Executor* const>;
 
 /// Of the time of a large pair, at most.
 constexpr double kOverviewShare = 0.05;
-
-Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,
-                  const Deformation& fitted, const Grid& region) {
-  // A region's pose is that of its surroundings, and says nothing about the region itself.
-  const bool is_own_pose = !settings.region || settings.model != Model::kDeformable ||
-                           box_under(region, pair.fixed.grid(0)).size == pair.fixed.size(0);
-  Signs signs{.texture = weigh_texture(pair, fitted, region),
-              .margin = is_own_pose ? margin_of(pose, pair.tuning) : std::nullopt,
-              .turn_degrees = is_own_pose ? pose.turn_degrees : 0};
-  // Two subjects may agree only once one is deformed, also where only a linear map is wanted.
-  if (signs.score(pair.tuning) < 0 && !pose.disagreement_of_guides && !fitted.field.nodes) {
-    Deformation matched{fitted.linear};
-    for (const BlockLevel& level : block_levels(pair.fixed.size(0), settings))
-      match_blocks(pair, level, std::nullopt, matched);
-    signs.texture = weigh_texture(pair, matched, region);
-  }
-  return judge(signs, pose, pair.tuning);
-}
-
-/// A pair that has been fitted as a whole.
-struct WholeFit {
-  FoundPose pose;
-  Fit fit;
-  /// Set if landmarks or labels have had a say in the start.
-  std::optional<GuidedStart> guided{};
-
-  /// What is left without the images' part of the field.
-  Deformation posed(const Pyramid& fixed, const RegistrationSettings& settings) const {
-    Deformation start{pose.linear};
-    if (!guided || settings.model != Model::kDeformable || settings.along) return start;
-    guided->bend(fixed, start);
-    if (start.field.nodes) start.field = start.field.on_level(1, fixed);
-    return start;
-  }
-};
-
-/// A field or a pose that the images do not support would only do harm.
-Outcome supported_outcome(const ImagePair& pair, const RegistrationSettings& settings, const WholeFit& whole,
-                          const Verdict& verdict) {
-  const Fit& fit = whole.fit;
-  if (settings.force) return Outcome::kFit;
-  if (!verdict.matched()) return Outcome::kStart;
-  // Labels support a field by themselves.
-  if (settings.guidance && settings.guidance->labels) return Outcome::kFit;
-  if (fit.precision && fit.precision->does_harm) return Outcome::kPose;
-  const bool is_proven =
-      !fit.deformation.field.nodes ||
-      is_field_proven(pair, whole.pose, whole.posed(pair.fixed, settings), fit.deformation, fit.precision.has_value());
-  return is_proven ? Outcome::kFit : Outcome::kPose;
-}
 
 Decisions describe_fit(const Scan& fixed, const Scan& moving, const ImagePair& led, const Fit& fit) {
   const PairSampling sampling = fit.plan.sampling_as_given();
@@ -127,61 +76,6 @@ std::optional<Report> register_trivially(Executor& executor, const PreparedPair&
   return {};
 }
 
-/// As the volume that leads has them.
-RegistrationSettings as_led(RegistrationSettings settings, const Plan& plan) {
-  if (settings.initial) settings.initial = plan.as_given(*settings.initial);
-  return settings;
-}
-
-/// The pose of the volume that leads, from the images of the first channel alone.
-FoundPose pose_of_images(const WholePair& whole, const RegistrationSettings& given, const Progress& progress) {
-  whole.tiler().device().reserve(whole.tiler().working_bytes());
-  const RegistrationSettings settings = as_led(given, whole.plan());
-  const ImagePair images = whole.images(progress);
-  if (settings.initial_field) return {starting_deformation(images.fixed, settings).linear};
-  if (settings.guidance_size.magnification != 1) return {.linear = settings.start(), .is_from_guidance = true};
-  return find_pose(images, {settings, images.fixed.grid(0), settings.start()}, settings);
-}
-
-/// Puts the channel with the best pose first, and returns that pose.
-FoundPose choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
-                               const RegistrationSettings& settings, const Progress& progress) {
-  std::vector<FoundPose> poses;
-  for (const PreparedPair& channel : channels)
-    poses.push_back(
-        pose_of_images({executor, {channel}, settings}, settings, progress.step(poses.size(), channels.size())));
-  const auto best = std::ranges::max_element(poses, {}, &FoundPose::merit) - poses.begin();
-  std::rotate(channels.begin(), channels.begin() + best, channels.begin() + best + 1);
-  return poses[best];
-}
-
-/// Fits the pair from the pose of its images. `settings` gets the term of the landmarks, for the bricks too.
-WholeFit fit_whole(WholePair& whole, FoundPose pose, RegistrationSettings& settings, const Progress& progress) {
-  Deformation start = starting_deformation(whole.images().fixed, as_led(settings, whole.plan()));
-  const Affine given = start.linear;
-  const MotionModel motion(settings, whole.images().fixed.grid(0), given);
-  std::optional<GuidedStart> guided;
-  if (settings.guidance && settings.guidance->steers()) {
-    const PreparedPair& inputs = whole.channels()[0];
-    guided.emplace(whole.images(), inputs.fixed->source().grid(), inputs.moving->source().grid(), settings, motion,
-                   pose);
-    if (auto term = guided->landmark_term()) settings.terms.push_back(std::move(term));
-  }
-  start.linear = pose.linear;
-  whole.hide_backgrounds(pose.linear);
-
-  const Problem problem = guided_problem(whole.images(progress.part(0, 0.05)), settings, given);
-  Plan plan = whole.plan();
-  plan_steps(problem.images.fixed, motion, pose, settings, plan);
-  if (guided && motion.deforms()) guided->bend(problem.images.fixed, start);
-  if (start.field.nodes) motion.project(start.field.nodes);
-  progress(0.05);
-  Fit fit = fit_pair(problem, std::move(plan), std::move(start), progress.part(0.05, 1));
-  pose.is_at_limit = motion.is_at_limit(motion.deforms() ? pose.linear : fit.deformation.linear);
-  pose.linear = fit.plan.as_given(pose.linear);
-  return {pose, std::move(fit), std::move(guided)};
-}
-
 std::vector<double> measure_channels(const WholePair& whole, const Deformation& deformation, std::size_t channels) {
   const ImagePair all = whole.images();
   const int level = all.fixed.first_level_within(all.tuning.most_texture_voxels);
@@ -218,11 +112,12 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   const FoundPose found = choose_first_channel(executor, ordered, settings, of_whole.part(0, 0.1));
   WholePair whole(executor, ordered, settings);
   WholeFit fitted = fit_whole(whole, found, settings, of_whole.part(0.1, 0.9));
-  auto& [pose, fit, guided] = fitted;
+  auto& [pose, fit, guided, label_overlaps] = fitted;
 
   const ImagePair led = whole.images(), pair = fit.plan.is_exchanged ? led.exchanged() : led;
   Report report{.verdict = judge_fit(pair, settings, pose, fit.deformation, outputs.grid()),
                 .decisions = describe_fit(ordered[0].fixed->scan(), ordered[0].moving->scan(), led, fit)};
+  accept_by_labels(label_overlaps, settings.tuning, report.verdict);
   Decisions& decisions = report.decisions;
   decisions.wide_pose_search = pose.searched_widely;
   decisions.max_shift_reached = pose.is_at_limit;
@@ -240,6 +135,7 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   const bool goes_on_by_bricks = whole.plan().whole_level > 0 && has_fitted_field;
   if (const Guidance* guidance = settings.guidance.get()) {
     if (guided) report.guidance.doubted_landmarks = guided->doubted();
+    if (decisions.outcome == Outcome::kFit) report.guidance.label_overlaps = label_overlaps;
     if (!guidance->further.empty())
       report.guidance.channel_similarities = measure_channels(whole, fit.deformation, 1 + guidance->further.size());
     if (guidance->bodies && decisions.outcome != Outcome::kStart)

@@ -45,6 +45,8 @@ struct GuidanceReport {
   std::vector<double> landmark_misses{};
   /// The places in that list of those that were left out, because neither the others nor the images bear them out.
   std::vector<std::size_t> doubted_landmarks{};
+  /// For each shared label: see LabelTerm::overlaps.
+  std::vector<double> label_overlaps{};
   /// For the inputs and then each further channel: its similarity on a coarse level, or NaN if it is blank.
   std::vector<double> channel_similarities{};
   /// For each structure of the bodies.

@@ -1,6 +1,7 @@
 // What users can choose about a registration.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,11 +19,13 @@ struct Guidance;
 
 constexpr int kMostBlockCandidates = 4096;
 
-/// What a Guidance means for the working voxels and the memory. It is known before any voxel is read.
+/// What a Guidance means for the working voxels and the memory. The counts are known before any voxel is read.
 struct GuidanceSize {
   int further_channels = 0, label_maps = 0;
   /// How many times as large the sample is in the moving volume.
   double magnification = 1;
+  /// Smooth images are averaged down to no longer voxels than this, so that the usual body keeps its shape.
+  double longest_voxel = std::numeric_limits<double>::infinity();
 };
 
 struct RegistrationSettings {
@@ -35,6 +38,9 @@ struct RegistrationSettings {
   /// Whether the moving volume is a frame of the fixed one's series, and so lies near the start. A linear model then
   /// takes a shorter search and fewer iterations.
   bool is_near_start = false;
+  /// Whether an earlier registration has shown that the volumes match at `initial`. Then no other pose is sought, and
+  /// the verdict is not tried again.
+  bool is_start_proven = false;
   /// What the fit listens to beside the images.
   std::vector<std::shared_ptr<const Term>> terms{};
   /// Null without any.

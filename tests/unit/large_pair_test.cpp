@@ -6,6 +6,7 @@
 #include "core/compute/cpu/cpu_executor.h"
 #include "core/compute/in_turn.h"
 #include "core/errors.h"
+#include "core/registration/guides/guidance.h"
 #include "core/registration/large/brick.h"
 #include "core/registration/large/seams.h"
 #include "core/registration/layout.h"
@@ -88,6 +89,67 @@ TEST_F(LargePairs, KeepASlipThatCrossesTheirSeams) {
   EXPECT_LT(bricks.error(slipping, is_beside_slip), 0.1);
   EXPECT_LT(bricks.error(slipping, is_on_seam), 1.1 * whole.error(slipping, is_on_seam));
   EXPECT_GT(bricks.statistics.least_jacobian, 0);
+}
+
+/// A source that owns its voxels.
+std::shared_ptr<const VolumeSource> held_source(Volume volume) {
+  const auto held = std::make_shared<std::pair<Volume, std::optional<ArraySource>>>(std::move(volume), std::nullopt);
+  return {held, &held->second.emplace(held->first)};
+}
+
+/// It lies where the four bricks meet.
+constexpr Double3 kBallCentre{48, 52, 20};
+
+LabelMap ball_under(const Motion& motion) {
+  Volume labels(Grid{kSize}, PixelType::kUint8);
+  for (const Int3 at : voxels_of(kSize))
+    labels.as<std::uint8_t>()[offset_of(at, kSize)] =
+        int(length(at.as<double>() + motion(at.as<double>()) - kBallCentre) < 12);
+  return {held_source(std::move(labels)), "a ball"};
+}
+
+TEST_F(LargePairs, TakeLandmarksLabelsAndChannels) {
+  const Volume fixed = scan_of(bending, 2);
+  Guidance guidance{.labels = std::make_shared<LabelPair>(ball_under(bending), ball_under(at_rest)),
+                    .further = {{held_source(scan_of(bending, 3)), held_source(scan_of(at_rest, 4))}}};
+  for (const Double3 point : {Double3{20, 20, 12}, {80, 25, 25}, {25, 85, 28}, {75, 80, 14}, kBallCentre})
+    guidance.landmarks.push_back({point, point + bending(point)});
+  settings.guidance = std::make_shared<Guidance>(std::move(guidance));
+  const Recorded bricks = record(*executor, fixed, moving, settings);
+  ASSERT_EQ(bricks.decisions.tiles, 4);
+  EXPECT_LT(bricks.error(bending, is_inside), 0.03);
+  EXPECT_GT(bricks.guidance.label_overlaps.at(0), 0.85);
+  EXPECT_GT(bricks.guidance.channel_similarities.at(1), 0.5);
+  ASSERT_EQ(bricks.guidance.landmark_misses.size(), 5);
+  for (const double miss : bricks.guidance.landmark_misses) EXPECT_LT(miss, 0.05);
+}
+
+TEST_F(LargePairs, KeepABodyRigidAcrossTheirSeams) {
+  const Volume fixed = scan_of(bending, 2);
+  settings.guidance = std::make_shared<Guidance>(Guidance{.bodies = std::make_shared<LabelMap>(ball_under(at_rest))});
+  const Recorded bricks = record(*executor, fixed, moving, settings);
+  ASSERT_EQ(bricks.decisions.tiles, 4);
+  const Affine map = bricks.guidance.bodies.at(0).map.value_or(Affine{});
+  EXPECT_LT(length(map(kBallCentre) - kBallCentre - bending(kBallCentre)), 0.2);
+  EXPECT_LT(bricks.error([&](Double3 point) { return map(point) - point; },
+                         [](Int3 at) { return length(at.as<double>() - kBallCentre) < 12; }),
+            1e-3);
+}
+
+TEST_F(LargePairs, DeformOnlyAlongTheirAxis) {
+  const Motion distorting = [](Double3 point) { return Double3{2, 1.5 * std::sin(point.x / 20), -1}; };
+  settings.along = 1;
+  const Recorded bricks = record(*executor, scan_of(distorting, 2), moving, settings);
+  ASSERT_EQ(bricks.decisions.tiles, 4);
+  EXPECT_LT(bricks.error(distorting, is_inside), 0.1);
+  const Affine back = bricks.linear.inverse();
+  double across = 0;
+  for (const Int3 at : voxels_of(kSize)) {
+    const Double3 rest =
+        back(at.as<double>() + bricks.field.as<Float3>()[offset_of(at, kSize)].as<double>()) - at.as<double>();
+    across = greater(across, std::hypot(rest.x, rest.z));
+  }
+  EXPECT_LT(across, 1e-3);
 }
 
 TEST_F(LargePairs, FindAGrainThatTheOverviewMisses) {

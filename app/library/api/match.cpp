@@ -29,8 +29,8 @@ class MatchCall {
         moving_(to_input(moving, "moving", options_)),
         field_file_(from_public(given.out, "`out`")),
         cost_file_(from_public(given.cost_out, "`cost_out`")),
-        device_(options_),
-        job_(fixed_, moving_, match_settings_from(given, options_.client), options_) {
+        job_(fixed_, moving_, match_settings_from(given, options_.client), options_),
+        device_(on_faster_device(options_, job_.core_seconds())) {
     check_distinct_files({fixed_.file(), moving_.file()}, {field_file_, cost_file_}, options_);
     job_.check_outputs(field_file_, cost_file_);
   }
@@ -52,8 +52,8 @@ class MatchCall {
   JobOptions options_;
   Input fixed_, moving_;
   Path field_file_, cost_file_;
-  StartingCall device_;
   MatchJob job_;
+  StartingCall device_;
 };
 
 }  // namespace

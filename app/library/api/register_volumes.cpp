@@ -84,8 +84,12 @@ class PairCall {
  public:
   PairCall(const api::Volume& fixed, const api::Volume& moving, const api::RegistrationOptions& given,
            const JobOptions& asked)
-      : given_(given), options_(computing_on(gpu_among(fixed, moving, given), asked)), device_(options_) {
+      : given_(given), options_(computing_on(gpu_among(fixed, moving, given), asked)) {
     options_.compress |= given.compress;
+    // A folder of slices is seldom small, and its headers take long enough to start a GPU meanwhile.
+    std::error_code ignored;
+    if (const Path* file = std::get_if<Path>(&fixed); file != nullptr && is_directory(*file, ignored))
+      device_.emplace(options_);
     PairRequest request = PairRequest::of(given, options_);
     request.set(&PairFiles::fixed, &LentVolumes::fixed, lend(&fixed, fixed, "fixed"));
     request.set(&PairFiles::moving, &LentVolumes::moving, lend(&moving, moving, "moving"));
@@ -96,6 +100,12 @@ class PairCall {
     name_outputs(request.files);
     std::unique_ptr<PairSource> source = open_pair(request.files, options_, request.lent);
     if (given.region) request.settings.region = region_from(*given.region, source->headers().fixed.grid().size);
+    if (!device_) {
+      const PairHeaders& headers = source->headers();
+      options_ =
+          on_faster_device(options_, core_seconds_of(headers.fixed.grid(), headers.moving.grid(), request.settings));
+      device_.emplace(options_);
+    }
 
     PairJob& job = job_.emplace(request.files, std::move(source), request.settings, request.warped, options_);
     job.stand_alone();
@@ -107,22 +117,22 @@ class PairCall {
     }
   }
 
-  std::string dry_run() { return report_needs(job_->needs(device_.get()), device_.get(), options_.client); }
+  std::string dry_run() { return report_needs(job_->needs(device_->get()), device_->get(), options_.client); }
 
   api::Result run(const api::ProgressListener& progress) {
     PairJob& job = *job_;
     if (reads_on_gpu_) {
-      holder_.set_executor(device_.get());
-      device_.get().wait_for_others();
+      holder_.set_executor(device_->get());
+      device_->get().wait_for_others();
     }
     for (const PublicOutput& each : kPublicOutputs) {
       const api::Destination& destination = given_.*each.destination;
       if (!is_callers_own(destination)) continue;
-      sinks_.push_back(open_sink(destination, job.field_grid(), components_of(each.output), each.name, device_.get()));
+      sinks_.push_back(open_sink(destination, job.field_grid(), components_of(each.output), each.name, device_->get()));
       job.send(each.output, *sinks_.back());
     }
     job.read();
-    Call& call = device_.get();
+    Call& call = device_->get();
     job.compute(call, call.progress(progress));
     job.write();
     return take_result_of(job, field_left_in(given_.out, job.field_grid(), options_), options_);
@@ -164,7 +174,7 @@ class PairCall {
 
   const api::RegistrationOptions& given_;
   JobOptions options_;
-  StartingCall device_;
+  std::optional<StartingCall> device_;
   ArrayHolder holder_;
   bool reads_on_gpu_ = false;
   std::vector<std::unique_ptr<VolumeSink>> sinks_;

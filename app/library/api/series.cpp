@@ -68,7 +68,7 @@ api::SeriesResult register_frames(const api::Volume& series, const api::SeriesOp
   job.series()->read();
   job.start_workers();
   job.prepare_reference();
-  MemoryStore store(job.tasks().size(), options);
+  MemoryStore store(job.tasks().size(), job.options());
   job.run(store, {.of_pair = {}, .of_batch = progress});
   return {store.results(), to_public(shared(copy_of(job.series()->reference()))), job.series()->take_frames(),
           job.conclude().summary};

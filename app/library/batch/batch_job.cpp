@@ -5,7 +5,7 @@
 namespace volmatch {
 
 BatchJob::BatchJob(BatchRequest request, const JobOptions& options, const std::vector<GridOutput>& kept)
-    : request_(std::move(request)), options_(options), workers_(options) {
+    : request_(std::move(request)), options_(options) {
   if (request_.folder.empty() || names_series(request_.input, options_)) series_.emplace(request_, options_);
   if ((request_.reference || request_.has_mean_reference) && !series_)
     throw UsageError(options_.client.option("reference"), " is for a 4D volume; a list names its fixed volumes");
@@ -26,14 +26,15 @@ BatchJob::BatchJob(BatchRequest request, const JobOptions& options, const std::v
                    : MaskedScan::read(PairHeaders::of_pair(tasks_[index].files, options_));
   };
   pairs_.emplace(tasks_, request_.settings, BatchRun::Makers{source, job, scan}, options_.client);
+  options_ = workers_.emplace(options_, pairs_->core_seconds()).options();
 }
 
 void BatchJob::start_workers() {
-  workers_.start_others(request_.workers, pairs_->needs(workers_.first()), pairs_->size());
+  workers_->start_others(request_.workers, pairs_->needs(workers_->first()), pairs_->size());
 }
 
 std::string BatchJob::dry_run_summary() {
-  Executor& first = workers_.first();
+  Executor& first = workers_->first();
   Needs needs = pairs_->needs(first);
   if (series_) needs.inputs += series_->bytes();
   if (!corrected_file().empty()) needs.outputs += series_->bytes();
@@ -43,12 +44,12 @@ std::string BatchJob::dry_run_summary() {
 void BatchJob::prepare_reference() {
   if (!request_.has_mean_reference) return;
   options_.client.note("Averaging the frames");
-  series_->take_mean_as_reference(workers_.first(), request_.settings);
+  series_->take_mean_as_reference(workers_->first(), request_.settings);
 }
 
 void BatchJob::run(ResultStore& store, BatchRun::Listeners listeners) {
   start_seconds_ = total_.seconds();
-  pairs_->run(workers_, store, std::move(listeners));
+  pairs_->run(*workers_, store, std::move(listeners));
 }
 
 api::BatchResult BatchJob::conclude() {
@@ -60,8 +61,8 @@ api::BatchResult BatchJob::conclude() {
   }
   Json summary = new_summary(
       failed == 0 ? ExitStatus::kDone : ExitStatus::kDifferent,
-      {{"pairs", pairs}, {"failed", failed}, {"skipped", pairs_->skipped()}, {"device", workers_.first().id()}});
-  for (const Executor* worker : workers_.all()) summary["workers"].push_back(worker->id());
+      {{"pairs", pairs}, {"failed", failed}, {"skipped", pairs_->skipped()}, {"device", workers_->first().id()}});
+  for (const Executor* worker : workers_->all()) summary["workers"].push_back(worker->id());
   summary.update(pairs_->totals());
   const double seconds = total_.seconds();
   summary["seconds"].update({{"start", start_seconds_}, {"total", seconds}});

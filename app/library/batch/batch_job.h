@@ -14,6 +14,7 @@ class BatchJob {
 
   const BatchRequest& request() const { return request_; }
   const std::vector<PairTask>& tasks() const { return tasks_; }
+  const JobOptions& options() const { return options_; }
   /// Null for a list.
   SeriesFrames* series() { return series_ ? &*series_ : nullptr; }
   /// Empty unless a corrected series is asked for.
@@ -36,7 +37,7 @@ class BatchJob {
   double start_seconds_ = 0;
   BatchRequest request_;
   JobOptions options_;
-  Workers workers_;
+  std::optional<Workers> workers_;
   std::optional<SeriesFrames> series_;
   std::vector<PairTask> tasks_;
   std::optional<BatchRun> pairs_;

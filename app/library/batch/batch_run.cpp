@@ -101,6 +101,15 @@ Needs BatchRun::needs(Executor& executor) const {
   return largest;
 }
 
+double BatchRun::core_seconds() const {
+  double seconds = 0;
+  for (const std::size_t index : own_) {
+    if (const PairJob* job = pairs_[index].job.get())
+      seconds += core_seconds_of(job->output_grid(), job->source().headers().moving.grid(), job->settings());
+  }
+  return seconds;
+}
+
 void BatchRun::run(Workers& workers, ResultStore& store, Listeners listeners) {
   store_ = &store;
   listeners_ = std::move(listeners);

@@ -29,6 +29,8 @@ class BatchRun {
   int announce_faults() const;
   /// The memory of the largest pair, and the outputs of all.
   Needs needs(Executor& executor) const;
+  /// Roughly how long one core would take for all.
+  double core_seconds() const;
   struct Listeners {
     /// Gives the listener for the pair with that name. Either may be empty.
     std::function<api::ProgressListener(const std::string&)> of_pair;

@@ -12,8 +12,12 @@ namespace volmatch {
 
 class Workers {
  public:
-  /// Starts the first in the background.
-  explicit Workers(const JobOptions& options) : options_(options) { calls_.emplace_back(options); }
+  /// Starts the first in the background, on the device that will be the faster for so much work.
+  Workers(const JobOptions& options, double core_seconds) : options_(on_faster_device(options, core_seconds)) {
+    calls_.emplace_back(options_);
+  }
+  /// With that device.
+  const JobOptions& options() const { return options_; }
   /// Waits for it. Throws DeviceError.
   Executor& first() { return calls_[0].get(); }
   /// Starts the others: on every visible GPU, unless the options name one processor. Each device gets as many as were

@@ -1,6 +1,7 @@
 #include "app/library/jobs/device.h"
 
 #include <fmt/format.h>
+#include <tbb/global_control.h>
 
 #include <atomic>
 #include <utility>
@@ -18,11 +19,23 @@ std::atomic<bool> has_started_cuda = false, parent_started_cuda = false;
 
 void forget_parents_gpus() { parent_started_cuda = has_started_cuda.load(); }
 
+JobOptions on_faster_device(JobOptions options, double core_seconds) {
+  // Starting and ending CUDA, and how the speed grows with the cores.
+  constexpr double kGpuStartSeconds = 0.3, kScaling = 0.8;
+  static std::atomic<double> spent_on_cpu = 0;
+  if (options.device != "auto" || has_started_cuda) return options;
+  const auto threads = double(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+  if ((spent_on_cpu += core_seconds / std::pow(threads, kScaling)) > kGpuStartSeconds) return options;
+  options.device = "cpu";
+  options.why_no_gpu = ", because it will finish before a GPU could start";
+  return options;
+}
+
 void Device::start(const JobOptions& options) {
   note_ = options.client.note;
   if (options.device == "cpu") {
-    starting_ = std::async(std::launch::deferred, [cpu = make_cpu_executor()]() mutable {
-      return Choice{std::move(cpu), ""};
+    starting_ = std::async(std::launch::deferred, [cpu = make_cpu_executor(), why = options.why_no_gpu]() mutable {
+      return Choice{std::move(cpu), why};
     });
     return;
   }

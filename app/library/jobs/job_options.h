@@ -35,6 +35,8 @@ struct JobOptions {
 
   /// As `parse_device` returns it.
   std::string device = "auto";
+  /// Follows the name of the CPU, if that was chosen for "auto".
+  const char* why_no_gpu = "";
   int threads = 0;
   double max_launch_ms = 100;
   std::optional<std::int64_t> memory{};

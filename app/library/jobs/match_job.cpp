@@ -32,6 +32,11 @@ Needs MatchJob::needs(const Executor& executor) const {
   return needs;
 }
 
+double MatchJob::core_seconds() const {
+  constexpr double kCostsInSecond = 8e8;
+  return double(fixed_input_.grid().voxels()) * double(count(settings_.windows.search)) / kCostsInSecond;
+}
+
 void MatchJob::read() {
   require_host_memory(host_needs().inputs + host_needs().outputs, "this search");
   read_both([&] { fixed_ = fixed_input_.borrow(); }, [&] { moving_ = moving_input_.borrow(); },

@@ -17,6 +17,8 @@ class MatchJob {
   /// Throws what `write` would for these names and places. Either may be empty.
   void check_outputs(const Path& field, const Path& cost) const;
   Needs needs(const Executor& executor) const;
+  /// Roughly how long one core would take.
+  double core_seconds() const;
 
   void read();
   void compute(Executor& executor, const Progress& progress);

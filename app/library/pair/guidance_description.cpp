@@ -31,10 +31,21 @@ Json describe_landmarks(std::size_t landmarks, const GuidanceReport& report) {
   return json;
 }
 
+Json describe_overlaps(const LabelPair& labels, std::span<const double> overlaps) {
+  constexpr double kLeastOverlap = 0.25;
+  const Tally known = tally_known(overlaps);
+  Json json{{"overlap", known.count > 0 ? to_json(known) : Json()}, {"apart", Json::array()}};
+  for (std::size_t index = 0; index < overlaps.size(); ++index) {
+    if (overlaps[index] < kLeastOverlap)
+      json["apart"].push_back(std::int64_t(labels.fixed.structures()[labels.shared[index].in_fixed].label));
+  }
+  return json;
+}
+
 /// At most a few of them.
 std::string listed_numbers(const Json& numbers) {
   constexpr std::size_t kMostNamed = 20;
-  auto named = numbers.get<std::vector<int>>();
+  auto named = numbers.get<std::vector<std::int64_t>>();
   named.resize(lesser(named.size(), kMostNamed));
   return fmt::format("{}{}", fmt::join(named, ", "),
                      numbers.size() > kMostNamed ? fmt::format(" and {} more", numbers.size() - kMostNamed) : "");
@@ -51,6 +62,7 @@ Json describe_guidance(const Guidance& guidance, const GuidanceReport& report, c
                       {"shared", labels->shared.size()},
                       {"passed_over", labels->fixed.structures().size() + labels->moving.structures().size() -
                                           2 * labels->shared.size()}};
+    json["labels"].update(describe_overlaps(*labels, report.label_overlaps));
   }
   if (guidance.bodies) {
     json["bodies"] = {
@@ -72,6 +84,10 @@ std::vector<Message> guidance_warnings(const Json& described, const PairFiles& f
         "{}: neither the other landmarks nor the images bear out {} {}, counted from 1, so the fit leaves {} out{}",
         files.moving_points.string(), left_out.size() > 1 ? "landmarks" : "landmark", listed_numbers(left_out),
         left_out.size() > 1 ? "them" : "it", are_most ? ". Check that both lists are in the same order" : ""));
+  }
+  if (described.contains("labels") && !described["labels"]["apart"].empty()) {
+    warnings.emplace_back(fmt::format("{}: the fit could not draw these labels onto their partners: {}",
+                                      files.fixed_labels.string(), listed_numbers(described["labels"]["apart"])));
   }
   const Json channels = described.value("channels", Json::array());
   for (std::size_t index = 0; index < channels.size(); ++index) {
@@ -96,8 +112,14 @@ report::Facts guidance_findings(const Json& summary) {
                            summary.at("unit").get<std::string>(), residual.at("max").get<double>())) +
             (left_out.empty() ? "" : "; left out: " + listed_numbers(left_out)));
   }
-  if (summary.contains("labels"))
-    facts.emplace_back("Labels", fmt::format("{} in both maps", summary["labels"].at("shared").get<int>()));
+  if (const Json labels = summary.value("labels", Json()); !labels.is_null()) {
+    std::string words = fmt::format("{} in both maps", labels.at("shared").get<int>());
+    if (const Json& overlap = labels.at("overlap"); !overlap.is_null()) {
+      words += fmt::format("; on average {:.0f}% of each ends in its partner, and at least {:.0f}%",
+                           100 * overlap.at("mean").get<double>(), 100 * overlap.at("min").get<double>());
+    }
+    facts.emplace_back("Labels", words);
+  }
   if (summary.contains("bodies")) {
     facts.emplace_back("Bodies", fmt::format("{} of {} placed", summary["bodies"].at("placed").get<int>(),
                                              summary["bodies"].at("count").get<int>()));

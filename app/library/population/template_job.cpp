@@ -50,6 +50,14 @@ class FinishedPair final : public PairSource {
   RegistrationInputs inputs_;
 };
 
+double core_seconds_of_template(const Members& members, const RegistrationSettings& settings) {
+  constexpr int kUsualRounds = 3;
+  double seconds = 0;
+  for (const Member& member : members.all())
+    seconds += core_seconds_of(member.input.grid(), member.input.grid(), settings);
+  return kUsualRounds * seconds;
+}
+
 }  // namespace
 
 TemplateJob::TemplateJob(const std::vector<Input>& inputs, BatchRequest request, bool with_report,
@@ -58,9 +66,10 @@ TemplateJob::TemplateJob(const std::vector<Input>& inputs, BatchRequest request,
       request_(std::move(request)),
       with_report_(with_report),
       options_(options),
-      workers_(options),
       members_(inputs, options),
+      workers_(options, core_seconds_of_template(members_, request_.settings)),
       member_of_task_(inputs.size()) {
+  options_ = workers_.options();
   request_.files.fixed = request_.folder.empty() ? "the template" : in_folder(kTemplateName);
   std::vector<Path> volumes(inputs.size());
   std::ranges::transform(inputs, volumes.begin(), &Input::path);

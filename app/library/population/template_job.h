@@ -32,8 +32,8 @@ class TemplateJob {
   BatchRequest request_;
   bool with_report_;
   JobOptions options_;
-  Workers workers_;
   Members members_;
+  Workers workers_;
   /// These three are in the order of the inputs.
   std::vector<PairTask> tasks_;
   std::vector<std::size_t> member_of_task_;

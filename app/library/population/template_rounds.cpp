@@ -149,12 +149,10 @@ std::shared_ptr<const Volume> TemplateRounds::register_one(std::size_t member, c
   RegistrationSettings settings = settings_;
   settings.initial = starts_[member];
   settings.step = step;
-  settings.force |= starts_[member].has_value();
+  settings.is_start_proven = starts_[member].has_value();
   Registration found;
   workers_.lend(
       [&](Executor& executor) { found = prepared.on(executor).match(ArraySource(volume), nullptr, settings); });
-  // The verdict of the whole search stands. One from a given start rests on less, since it knows no rival pose.
-  if (starts_[member]) found.verdict.failure = {};
   MemberFit& fit = fits_[member] = {found};
   if (members_[member].size == 0 || (!found.verdict.matched() && !settings.force)) return nullptr;
   fit.values = MemberValues::measure(reference, {volume, members_[member].padding}, found.transform());

@@ -41,7 +41,8 @@ Plan plan_images(const Scan& fixed, const Scan& moving, bool is_large, const Reg
   const bool is_exchanged = moving_leads(fixed, moving, settings);
   const Scan &first = is_exchanged ? moving : fixed, &second = is_exchanged ? fixed : moving;
   Plan plan{.is_exchanged = is_exchanged,
-            .sampling = PairSampling::choose(first, second, settings.tuning, settings.guidance_size.magnification)};
+            .sampling = PairSampling::choose(first, second, settings.tuning, settings.guidance_size.magnification,
+                                             settings.guidance_size.longest_voxel)};
   const Int3 first_size = plan.sampling.fixed.working(first.usable_grid()).size,
              second_size = plan.sampling.moving.working(second.usable_grid()).size;
   // A linear model goes no finer than the fixed image's overview in any case, so it need not hold what is finer.

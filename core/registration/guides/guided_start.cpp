@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compute/filters.h"
-#include "core/registration/guides/label_term.h"
+#include "core/fields/tally.h"
 #include "core/registration/guides/landmarks.h"
 #include "core/registration/guides/point_pose.h"
 #include "core/registration/terms/similarity.h"
@@ -17,10 +17,21 @@ std::vector<PointMatch> with_centres(std::vector<PointMatch> points, const Guida
   return points;
 }
 
+double median_volume(const LabelMap& map) {
+  std::vector<double> voxels;
+  for (const Structure& structure : map.structures()) voxels.push_back(double(structure.voxels));
+  return quantile(voxels, 0.5) * std::abs(map.grid().physical_from_index.linear.determinant());
+}
+
 double rms_miss(const Affine& pose, std::span<const PointMatch> points) {
   double sum = 0;
   for (const PointMatch& match : beyond_pose(pose, points)) sum += squared(length(match.to - match.from));
   return std::sqrt(sum / double(points.size()));
+}
+
+double coarse_gain(const ImagePair& pair, const Deformation& deformation) {
+  return measure_agreement(pair, deformation, 1 + pair.fixed.first_level_within(pair.tuning.most_texture_voxels))
+      .gain();
 }
 
 /// A few points on one organ that has moved say little about the rest, so the images decide unless they are far off.
@@ -29,8 +40,7 @@ bool is_better_pose(const ImagePair& pair, const Affine& of_points, const Affine
   const Grid grid = pair.fixed.grid(0);
   const double radius = length(grid.size.as<double>() * grid.spacing()) / 2;
   if (rms_miss(of_images, points) > pair.tuning.unreachable_miss * radius) return true;
-  const int level = 1 + pair.fixed.first_level_within(pair.tuning.most_texture_voxels);
-  return measure_agreement(pair, {of_points}, level).gain() > measure_agreement(pair, {of_images}, level).gain();
+  return coarse_gain(pair, {of_points}) > coarse_gain(pair, {of_images});
 }
 
 }  // namespace
@@ -40,6 +50,8 @@ RegistrationSettings with_guidance_applied(RegistrationSettings settings, const 
   if (!settings.guidance) return settings;
   const Guidance& guidance = *settings.guidance;
   settings.guidance_size = guidance.size();
+  if (guidance.bodies)
+    settings.guidance_size.longest_voxel = std::cbrt(median_volume(*guidance.bodies) / settings.tuning.body_voxels);
   if (settings.initial_field) return settings;
   const double voxel = finest_spacing(fixed);
   const auto pose_with = [&](std::vector<PointMatch> landmarks) {
@@ -67,6 +79,9 @@ GuidedStart::GuidedStart(const ImagePair& pair, const Grid& fixed, const Grid& m
   points_ = with_centres(trusted_, guidance, fixed, moving);
   if (!points_.empty() && !settings.initial_field) {
     const Model model = motion.along() ? Model::kRigid : motion.model();
+    // Among structures that look alike, a wide search can end on the wrong ones.
+    if (pose.searched_widely && rms_miss(pose.linear, points_) > rms_miss(motion.start(), points_))
+      pose = {.linear = motion.start(), .is_from_guidance = true};
     const Affine own = motion.clamp(pose_of_points(pose.linear, points_, model, pair.fixed.spacing()));
     if (own != pose.linear && is_better_pose(pair, own, pose.linear, points_))
       pose = {.linear = own, .is_from_guidance = true};
@@ -106,11 +121,15 @@ void GuidedStart::bend(const Pyramid& fixed, Deformation& start) const {
   start.field = std::move(bent);
 }
 
-Problem guided_problem(const ImagePair& images, const RegistrationSettings& settings, const Affine& start) {
-  Problem problem = Problem::of(images, settings, start);
-  if (settings.guidance && settings.guidance->labels)
-    problem.terms.push_back(std::make_shared<LabelTerm>(images, *settings.guidance->labels));
-  return problem;
+bool outdoes_its_pose(const ImagePair& pair, const Deformation& bent) {
+  return bent.field.nodes && coarse_gain(pair, bent) > pair.tuning.decisive_bend * coarse_gain(pair, {bent.linear});
+}
+
+std::shared_ptr<const LabelTerm> add_labels(Problem& problem, const RegistrationSettings& settings) {
+  if (!settings.guidance || !settings.guidance->labels) return nullptr;
+  const auto term = std::make_shared<const LabelTerm>(problem.images, *settings.guidance->labels);
+  problem.terms.push_back(term);
+  return term;
 }
 
 }  // namespace volmatch

@@ -1,7 +1,7 @@
 // Where landmarks and labels make a fit start, and which landmarks it then follows.
 #pragma once
 
-#include "core/registration/guides/guidance.h"
+#include "core/registration/guides/label_term.h"
 #include "core/registration/pose/pose.h"
 #include "core/registration/refine/problem.h"
 
@@ -34,7 +34,10 @@ class GuidedStart {
   std::vector<PointMatch> trusted_, points_;
 };
 
-/// The problem with the labels of the settings' guidance, if it has any.
-Problem guided_problem(const ImagePair& images, const RegistrationSettings& settings, const Affine& start);
+/// Whether the images agree far better under a bent start than under its pose alone.
+bool outdoes_its_pose(const ImagePair& pair, const Deformation& bent);
+
+/// Adds the labels of the settings' guidance to the problem, and returns their term. It is null if there are none.
+std::shared_ptr<const LabelTerm> add_labels(Problem& problem, const RegistrationSettings& settings);
 
 }  // namespace volmatch

@@ -62,6 +62,22 @@ struct DescribeLabels {
   }
 };
 
+/// Twice the number of the fixed structure at a voxel, and 1 more if the field takes it into its partner. It is 0 where
+/// there is no structure, or where the moving image ends.
+struct FindPartners {
+  LabelSide fixed, moving;
+  Int3 first;
+  FloatsIn field;
+  View<std::uint32_t> out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const Float3 voxel = (first + at).as<float>(),
+                 moved = voxel + field_under(field, at.as<float>()) * moving.voxels_per_node;
+    const std::uint32_t own = moving.shows(moved) ? fixed.at(voxel) : 0;
+    out(at) = own == 0 ? 0 : 2 * (own >> kLabelCodeBits) + std::uint32_t(moving.at(moved) == own);
+  }
+};
+
 /// The eight labels around a place.
 struct LabelCell {
   std::uint32_t corners[8];
@@ -154,6 +170,7 @@ struct AddLabelEquations {
 };
 
 VM_STAGE(DescribeLabels);
+VM_STAGE(FindPartners);
 VM_STAGE(AddLabelEquations);
 
 }  // namespace volmatch

@@ -7,6 +7,8 @@
 namespace volmatch {
 namespace {
 
+constexpr PassShape kLabelPass{.halo = 2, .granule = 2, .bytes_per_voxel = 36, .slack = 1};
+
 /// The numbers for the structures of one map. Those that the other lacks get 0, like the background.
 std::vector<std::uint32_t> numbers_with_codes(const LabelPair& labels, bool of_fixed) {
   static_assert(LabelMap::kNumberBits + kLabelCodeBits <= 32);
@@ -68,7 +70,8 @@ bool is_cut_by_faces(const Structure& structure, const Grid& labels, const Grid&
 }  // namespace
 
 LabelTerm::LabelTerm(const ImagePair& pair, const LabelPair& labels)
-    : fixed_(labels.fixed.load(pair.fixed.grid(0), numbers_with_codes(labels, true), pair.tiler().store())),
+    : structures_(labels.shared.size()),
+      fixed_(labels.fixed.load(pair.fixed.grid(0), numbers_with_codes(labels, true), pair.tiler().store())),
       moving_(labels.moving.load(pair.moving.grid(0), numbers_with_codes(labels, false), pair.tiler().store())) {}
 
 Term::AddTo LabelTerm::on(PairTile& tile, const Stiffness& /*stiffness*/) const {
@@ -88,19 +91,44 @@ Term::AddTo LabelTerm::on(PairTile& tile, const Stiffness& /*stiffness*/) const 
 std::optional<DescribedPair> LabelTerm::describe(const ImagePair& pair, const Deformation& deformation,
                                                  int level) const {
   DescribedPair described{{}, {}, pair.tuning.label_block_weight};
-  TilePass(pair, level, {.halo = 2, .granule = 2, .bytes_per_voxel = 36, .slack = 1}, deformation)
-      .run(deformation, [&](PairTile& tile) {
-        const auto keep = [&](Descriptors& whole, const LabelSide& side, FloatsIn field) {
-          pair.tiler().keep_core(whole, pair.fixed.size(level),
-                                 make_image<DescribeLabels, std::uint32_t>(
-                                     pair.device(), tile.box.size, kDescriptorWords, side, tile.box.first, field),
-                                 tile);
-        };
-        keep(described.fixed, TileLabels(fixed_, tile, pair.fixed, tile.fixed_box()).side({}, 0), {});
-        keep(described.moving, TileLabels(moving_, tile, pair.moving, tile.moving_box()).side(tile.linear, 1),
-             tile.nodes);
-      });
+  TilePass(pair, level, kLabelPass, deformation).run(deformation, [&](PairTile& tile) {
+    const auto keep = [&](Descriptors& whole, const LabelSide& side, FloatsIn field) {
+      pair.tiler().keep_core(whole, pair.fixed.size(level),
+                             make_image<DescribeLabels, std::uint32_t>(pair.device(), tile.box.size, kDescriptorWords,
+                                                                       side, tile.box.first, field),
+                             tile);
+    };
+    keep(described.fixed, TileLabels(fixed_, tile, pair.fixed, tile.fixed_box()).side({}, 0), {});
+    keep(described.moving, TileLabels(moving_, tile, pair.moving, tile.moving_box()).side(tile.linear, 1), tile.nodes);
+  });
   return described;
+}
+
+std::vector<double> LabelTerm::overlaps(const ImagePair& pair, const Deformation& deformation) const {
+  constexpr int kFewestVoxels = 8;
+  const int level = pair.fixed.first_level_within(pair.tuning.most_texture_voxels);
+  Image<std::uint32_t> partners;
+  // The stage takes a node for every two voxels, and the detail step may have left one for each.
+  const Field& field = deformation.field;
+  const Deformation coarse{deformation.linear, field.nodes ? field.on_level(level + 1, pair.fixed) : Field{},
+                           deformation.frame};
+  TilePass(pair, level, kLabelPass, coarse).run(coarse, [&](PairTile& tile) {
+    const TileLabels fixed(fixed_, tile, pair.fixed, tile.fixed_box()),
+        moving(moving_, tile, pair.moving, tile.moving_box());
+    pair.tiler().keep_core(
+        partners, pair.fixed.size(level),
+        make_image<FindPartners, std::uint32_t>(pair.device(), tile.box.size, 1, fixed.side({}, 0),
+                                                moving.side(tile.linear, 1), tile.box.first, tile.nodes),
+        tile);
+  });
+  std::vector<std::int64_t> counts(2 * structures_ + 2);
+  for (const std::uint32_t outcome : partners.download()) ++counts[outcome];
+  std::vector<double> shares(structures_);
+  for (std::size_t index = 0; index < structures_; ++index) {
+    const std::int64_t met = counts[2 * index + 3], all = counts[2 * index + 2] + met;
+    shares[index] = all >= kFewestVoxels ? double(met) / double(all) : kMissing;
+  }
+  return shares;
 }
 
 std::vector<PointMatch> shared_centres(const LabelPair& labels, const Grid& fixed, const Grid& moving) {

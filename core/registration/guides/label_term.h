@@ -14,8 +14,11 @@ class LabelTerm final : public Term {
   AddTo on(PairTile& tile, const Stiffness& stiffness) const override;
   std::optional<DescribedPair> describe(const ImagePair& pair, const Deformation& deformation,
                                         int level) const override;
+  /// For each shared structure: the share of it that ends in its partner. NaN if too little of it is in both images.
+  std::vector<double> overlaps(const ImagePair& pair, const Deformation& deformation) const;
 
  private:
+  std::size_t structures_;
   LabelImage fixed_, moving_;
 };
 

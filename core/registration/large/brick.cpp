@@ -69,7 +69,8 @@ class Brick {
           length((**restart)(centre)-from.linear(centre)) > whole_.settings.bricks.margin * moving_.spacing())
         restart->reset();
     }
-    const Problem problem = guided_problem(pair_, whole_.settings, from.linear);
+    Problem problem = Problem::of(pair_, whole_.settings, from.linear);
+    add_labels(problem, whole_.settings);
     return fit_pair(problem, std::move(plan), std::move(from), progress);
   }
 

@@ -7,6 +7,41 @@
 #include "core/registration/motion/rigid_maps.h"
 
 namespace volmatch {
+namespace {
+
+/// What is left once a node has moved along `axis` to where it fits best: the Schur complement. A little of that
+/// direction stays, so that the pose is still determined along it.
+NormalEquations with_free_axis(const NormalEquations& equations, int axis) {
+  constexpr float kFreeShare = 0.85F;
+  const Float3 coupling = equations.curvature * Float3::unit(axis);
+  if (!(coupling[axis] > 0)) return equations;
+  return equations + NormalEquations{Symmetric<float>::outer(coupling), coupling * equations.force[axis]} *
+                         (-kFreeShare / coupling[axis]);
+}
+
+/// What then still asks for a large move is an outline that the two contrasts show at different places, and it would
+/// pull the pose aside. So such cells count less.
+void leave_axis_to_field(FloatsOut cells, int axis) {
+  // As a share of the mean move.
+  constexpr double kHalvingMove = 0.25;
+  std::vector<NormalEquations> left(count(cells.size));
+  std::vector<double> moves(left.size());
+  double move_sum = 0, curvature_sum = 0;
+  for (std::size_t index = 0; index < left.size(); ++index) {
+    left[index] = with_free_axis(
+        NormalEquations::load({cells.data, cells.size}, voxel_at(std::int64_t(index), cells.size)), axis);
+    const double curvature = left[index].curvature.trace();
+    moves[index] = curvature > 0 ? length(left[index].force) / curvature : 0;
+    move_sum += moves[index] * curvature, curvature_sum += curvature;
+  }
+  if (!(move_sum > 0)) return;
+  for (std::size_t index = 0; index < left.size(); ++index) {
+    const double weight = 1 / (1 + squared(moves[index] / (kHalvingMove * move_sum / curvature_sum)));
+    (left[index] * float(weight)).store(cells, voxel_at(std::int64_t(index), cells.size));
+  }
+}
+
+}  // namespace
 
 bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning) {
   const Mat3<double> strain = (linear.transposed() * linear - Mat3<double>{}) * 0.5;
@@ -22,10 +57,11 @@ Floats pool_equations(const Floats& equations, int rounds) {
 
 int poolings_for_fit(Int3 nodes) { return count(nodes) > 2048 ? 1 + poolings_for_fit(halved(nodes)) : 0; }
 
-Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model) {
+Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model, std::optional<int> free_axis) {
   const int more = poolings_for_fit(equations.size());
   const Grid cells = grid.scaled(Double3::all(1 << (poolings + more)));
-  const std::vector<float> values = pool_equations(equations, more).download();
+  std::vector<float> values = pool_equations(equations, more).download();
+  if (free_axis) leave_axis_to_field({values.data(), cells.size}, *free_axis);
 
   // The unknowns are the 3×4 matrix that takes (position / radius, 1) to a physical displacement.
   const Double3 centre = grid.centre();

@@ -15,7 +15,8 @@ Floats pool_equations(const Floats& equations, int rounds = 1);
 int poolings_for_fit(Int3 nodes);
 
 /// The physical map, near the identity, that best follows the equations of the nodes of `grid`, which have been
-/// pooled `poolings` times.
-Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model);
+/// pooled `poolings` times. Along `free_axis` of that grid a field will follow, so little counts there.
+Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model model,
+                  std::optional<int> free_axis = {});
 
 }  // namespace volmatch

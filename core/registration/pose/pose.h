@@ -18,7 +18,7 @@ struct FoundPose {
   double merit = 0;
   /// Whether it went as far from the start as it may.
   bool is_at_limit = false;
-  /// Whether it is that of landmarks or labels, and not that of the images.
+  /// Whether the start rests on landmarks or labels, and not on the images.
   bool is_from_guidance = false;
   /// Set if landmarks or the centres of labels agree so well with each other that they say what corresponds.
   std::optional<double> disagreement_of_guides{};

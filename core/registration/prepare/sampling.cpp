@@ -141,9 +141,10 @@ PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail,
           sampling_for(moving, spacing, tuning.moving_tolerance)};
 }
 
-PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification) {
-  PairSampling sampling = choose(fixed.usable_grid(), moving.usable_grid(),
-                                 lesser(fixed.detail(), moving.detail() / magnification), tuning, magnification);
+PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification,
+                                  double longest_voxel) {
+  const double detail = lesser(lesser(fixed.detail(), moving.detail() / magnification), longest_voxel);
+  PairSampling sampling = choose(fixed.usable_grid(), moving.usable_grid(), detail, tuning, magnification);
   sampling.fixed.softening = sampling.moving.softening = tuning.slice_softening;
   const auto blur_for = [&](const Scan& scan, const Sampling& own) {
     // Averaging has taken the noise out already.

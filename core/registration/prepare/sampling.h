@@ -31,7 +31,8 @@ struct PairSampling {
   /// The moving working voxels are `magnification` times as long as the fixed ones, which `spacing` is the side of.
   static PairSampling choose(const Grid& fixed, Grid moving, double detail, const Tuning& tuning,
                              double magnification = 1);
-  static PairSampling choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification = 1);
+  static PairSampling choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification = 1,
+                             double longest_voxel = std::numeric_limits<double>::infinity());
 };
 
 /// The shortest side of a voxel, among the axes that have more than one.

@@ -1,4 +1,5 @@
 #include "core/registration/quality/verdict.h"
+#include "core/fields/tally.h"
 
 #include <fmt/format.h>
 
@@ -75,6 +76,13 @@ Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning) {
         pose.mirrored, pose.score);
   }
   return verdict;
+}
+
+void accept_by_labels(std::span<const double> overlaps, const Tuning& tuning, Verdict& verdict) {
+  const Tally known = tally_known(overlaps);
+  if (verdict.matched() || known.count == 0 || known.mean() < tuning.vouching_overlap) return;
+  verdict.checks = {{.name = "overlap_of_labels", .value = known.mean(), .limit = tuning.vouching_overlap}};
+  verdict.failure = {};
 }
 
 bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& start, const Deformation& fitted,

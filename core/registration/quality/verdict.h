@@ -53,6 +53,10 @@ Testimony weigh_texture(const ImagePair& pair, const Deformation& fitted, const 
 /// Sets the signs, the checks and the failure.
 Verdict judge(const Signs& signs, const FoundPose& pose, const Tuning& tuning);
 
+/// Lets a fit pass that the images did not, if it has brought the labels onto each other. Structures that each move by
+/// themselves show no texture and agree on no pose. `overlaps` are NaN where they are not known.
+void accept_by_labels(std::span<const double> overlaps, const Tuning& tuning, Verdict& verdict);
+
 /// Whether the field is better than the pose alone. It can follow shading, or what PET and CT do not share.
 bool is_field_proven(const ImagePair& pair, const FoundPose& pose, const Deformation& start, const Deformation& fitted,
                      bool is_precise);

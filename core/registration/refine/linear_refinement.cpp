@@ -22,7 +22,7 @@ Affine iterate_linear(const Problem& problem, int level, Model model, int iterat
                              pool_equations(TileEnergy(problem.terms, tile, {}).linearise(), poolings),
                              tile.coarser(1 + poolings));
     });
-    const Affine step = fit_linear(pooled, nodes, poolings, model);
+    const Affine step = fit_linear(pooled, nodes, poolings, model, problem.motion.along());
     linear = linear * step;
     if (voxels.largest_offset(step * voxels.physical_from_index) < pair.tuning.converged_linear_move) break;
   }

@@ -9,6 +9,9 @@ struct GuideTuning {
   /// The points' own pose replaces that of the images if that misses them by this share of the fixed volume's radius,
   /// which is further than block matching reaches.
   float unreachable_miss = 0.3F;
+  /// If the images agree so many times better once the start is bent to the points, no search starts again from the
+  /// pose. A bent worm reaches 2.2, and a deep breath 1.4.
+  float decisive_bend = 1.75F;
   /// From this magnification on, each volume gets working voxels of its own size, and no pose is searched for.
   float least_magnification = 1.35F;
   /// A landmark is in doubt if the others miss it by this many times their usual miss.
@@ -32,11 +35,15 @@ struct GuideTuning {
   float label_weight = 50;
   /// The weight of the labels in block matching, beside 1 for the images.
   float label_block_weight = 2;
+  /// Labels vouch for a match if on average this share of each ends in its partner.
+  float vouching_overlap = 0.7F;
   /// The detail step, which follows the images alone, slows to half where guides have this curvature.
   float guided_curvature = 4;
 
   // Rigid bodies
 
+  /// The working voxels that the median body keeps, where smooth images would be averaged down.
+  float body_voxels = 2000;
   /// The most Gauss-Newton iterations of a body.
   int body_iterations = 16;
   /// A body has converged once it moves by fewer working voxels than this.
@@ -54,7 +61,7 @@ struct GuideTuning {
   int pose_refits = 3;
   /// The regulariser's weight, as a share of the usual one. Any edge that is not parallel to the axis fixes the one
   /// unknown of its place, so the field needs less help from its neighbours.
-  float along_smoothness = 0.2F;
+  float along_smoothness = 0.25F;
 };
 
 }  // namespace volmatch
