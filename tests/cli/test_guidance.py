@@ -117,10 +117,10 @@ def test_grains_with_nothing_but_their_shape_each_get_their_own_motion(volmatch)
             np.degrees((Rotation.from_euler("xyz", angles, True).inv() * Rotation.from_matrix(turn)).magnitude())
         )
         mapping = linear_map(turn, centre, shift)
-        assert np.linalg.norm(mapping(np.array(place)) - place - move) < 0.1
-        assert miss(field, mapping, bodies.points()[bodies.data == int(row["label"])]) < 0.15
+        assert np.linalg.norm(mapping(np.array(place)) - place - move) < 0.03
+        assert miss(field, mapping, bodies.points()[bodies.data == int(row["label"])]) < 0.05
         assert float(row["similarity"]) > 0.9
-    assert np.mean(angle_errors) < 0.5 and max(angle_errors) < 1.5
+    assert np.mean(angle_errors) < 0.25 and max(angle_errors) < 0.6
     assert jacobians(field).min() > 0
 
 

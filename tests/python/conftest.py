@@ -13,6 +13,7 @@ import synthetic
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("VOLMATCH", str(ROOT / "build" / "volmatch"))
+DEVICE = os.environ.get("VOLMATCH_DEVICE", "cpu")
 
 
 def load(file):
@@ -26,7 +27,9 @@ def save(file, voxels, spacing=(1, 1, 1)):
 
 def command(*arguments):
     """Runs the program, and returns its summary."""
-    return json.loads(subprocess.check_output([PROGRAM, *map(str, arguments), "--quiet", "--json", "-"]))
+    has_device = arguments[0] not in ("info", "warp", "points", "compose", "invert", "strain", "compare")
+    device = ["--device", DEVICE] if has_device and "--device" not in arguments else []
+    return json.loads(subprocess.check_output([PROGRAM, *map(str, arguments), *device, "--quiet", "--json", "-"]))
 
 
 def sample(name):
@@ -65,6 +68,12 @@ class Tensor:
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def started_device(pair):
+    """Once a GPU has been started, `auto` takes it also for small pairs."""
+    volmatch.register(*pair, device=DEVICE)
 
 
 @pytest.fixture(scope="session")

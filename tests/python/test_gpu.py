@@ -103,7 +103,7 @@ def register_with_notes(pair):
 
 
 def test_a_forked_child_takes_the_cpu_and_says_why(pair, result):
-    assert result.summary["device"] != "cpu"
+    assert volmatch.register(*pair, device="cuda").matched
     with multiprocessing.get_context("fork").Pool(1) as pool:
         found, notes = pool.apply_async(register_with_notes, [pair]).get(120)
         with pytest.raises(volmatch.DeviceError, match="spawn"):

@@ -19,7 +19,9 @@ class BatchCommand final : public Command {
     arguments.flag("--confidence", options_.confidence, "Also write NAME/confidence.nrrd");
     arguments.flag("--uncertainty", options_.uncertainty, "Also write NAME/uncertainty.nrrd");
     arguments.flag("--uncertainty-axes", options_.uncertainty_axes, "Also write NAME/uncertainty_axes.nrrd");
-    arguments.flag("--transform", options_.transform, "Also write NAME/transform.tfm");
+    arguments.flag("--transform", options_.transform,
+                   "Also write NAME/transform.tfm; for a linear model, in place of the field");
+    arguments.flag("--field", options_.field, "Write NAME/field.nrrd in that case too");
     declare_warped_options(arguments, registration_);
     arguments.section("Batch");
     arguments.value("--reference", "N|mean", "The frame of a 4D volume that all are registered to (0), or their mean",

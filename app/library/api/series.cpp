@@ -104,7 +104,7 @@ api::BatchResult run_batch(const Path& input, const Path& folder, const api::Bat
     throw UsageError("the masks and the guidance of a batch must be files, and its start a file or a matrix");
   request.input = from_public(input, "the input");
   request.folder = from_public(folder, "the folder");
-  request.files.field = kFieldName;
+  if (own.field || !own.transform || given.model == api::Model::kDeformable) request.files.field = kFieldName;
   for (const BatchOutput& output : kBatchOutputs) request.files.*output.file = own.*output.is_wanted ? output.name : "";
   if (own.shard) request.shard = Shard::parse(*own.shard, options.client);
   const Path summary_file = folder / io::kBatchSummaryName;

@@ -36,6 +36,8 @@ struct BatchOptions : SeriesOptions {
   /// What each pair's folder gets beside the field.
   bool warped = false, inverse = false, report = false, confidence = false, uncertainty = false, transform = false;
   bool uncertainty_axes = false;
+  /// Whether a linear model writes its field although `transform` holds the same.
+  bool field = false;
   /// "I/N".
   std::optional<std::string> shard{};
   bool dry_run = false;
