@@ -143,7 +143,7 @@ def test_along_one_axis_nothing_deforms_across_it(volmatch):
     beyond_pose = (
         fixed.points() + field.data - linear_map(turn, fixed.centre(), pose["translation"])(fixed.points())
     ) @ turn
-    assert np.abs(beyond_pose[..., [0, 2]]).max() < 1e-3 < 8 < beyond_pose[..., 1].ptp()
+    assert np.abs(beyond_pose[..., [0, 2]]).max() < 1e-3 < 8 < np.ptp(beyond_pose[..., 1])
 
 
 def save_channels(volmatch, name, volumes):

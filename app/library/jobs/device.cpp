@@ -21,7 +21,7 @@ void forget_parents_gpus() { parent_started_cuda = has_started_cuda.load(); }
 
 JobOptions on_faster_device(JobOptions options, double core_seconds) {
   // Starting and ending CUDA, and how the speed grows with the cores.
-  constexpr double kGpuStartSeconds = 0.3, kScaling = 0.8;
+  constexpr double kGpuStartSeconds = 0.3, kScaling = 0.7;
   static std::atomic<double> spent_on_cpu = 0;
   if (options.device != "auto" || has_started_cuda) return options;
   const auto threads = double(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));

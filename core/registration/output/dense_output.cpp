@@ -128,12 +128,22 @@ FieldStatistics write_unfolded_field(const Tiler& tiler, NodeField& field, const
   // is smoothed only where a voxel folds. A brick's corners must all be sound, since later bricks cannot move its
   // nodes.
   const bool is_whole = part.core.size == grid.size;
-  for (int attempt = 0; attempt < 32; ++attempt) {
+  const auto unfold_all = [&] {
     unfold(tiler, field.nodes, tuning.least_corner_determinant,
            is_whole ? Persistence::kGentle : Persistence::kUntilSound, field.held, field.along);
+  };
+  unfold_all();
+  for (int attempt = 0; attempt < 32; ++attempt) {
     const Written written = write_field(tiler, field, grid, part, sink);
     if (written.folds.empty()) return written.statistics;
-    ease(field.nodes, mark_nodes(field, grid, written.folds), attempt, field.held);
+    const Floats marks = mark_nodes(field, grid, written.folds);
+    ease(field.nodes, marks.shared(), attempt, field.held);
+    // Easing crushes other corners nearby. While it is narrow, only those need opening.
+    if (is_whole && attempt < kNarrowEasings) {
+      unfold_around(tiler, field.nodes, marks, tuning.least_corner_determinant, field.along);
+    } else {
+      unfold_all();
+    }
   }
   throw InputError(
       "no field without folds can be stored in single precision on this grid; check the volumes' origins and spacings");

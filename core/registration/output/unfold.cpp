@@ -16,7 +16,8 @@ void clear_first_layers(const Floats& marks, Int3 layers) {
 
 /// Folds are few, so these sweeps visit only the nodes around them.
 void open_marked(const Floats& field, const Floats& marks, std::int64_t marked, int sweeps, float least_allowed,
-                 Float3 freedom) {
+                 std::optional<int> along) {
+  const Float3 freedom = along ? Float3::unit(*along) : Float3::all(1);
   Executor& executor = field.executor();
   const auto length = Image<int>::zeros(executor, Int3::all(1));
   const Image<Int3> list(executor, {int(lesser(27 * marked, count(marks.size()))), 1, 1});
@@ -50,11 +51,19 @@ Floats smooth_marked(Floats& field, Floats marks, int depth, int sweeps, Int3 he
 }  // namespace
 
 void ease(Floats& field, Floats marks, int round, Int3 held) {
-  // Nearly all knots yield to these, which leave the rest of the field as it is.
-  constexpr int kNarrowRounds = 6;
-  const int narrow = lesser(round, kNarrowRounds);
+  const int narrow = lesser(round, kNarrowEasings);
   for (int pass = 0; pass < narrow / 2; ++pass) marks = widen(marks);
   smooth_marked(field, std::move(marks), (round - narrow + 1) / 2, 1 + squared(narrow), held);
+}
+
+void unfold_around(const Tiler& tiler, Floats& field, const Floats& marks, float least_allowed,
+                   std::optional<int> along) {
+  constexpr int kSweeps = 32;
+  Executor &store = field.executor(), &executor = tiler.place_for(36 * count(field.size()));
+  field = Tiler::move_to(executor, field);
+  // With the one pass that listing adds, the nodes up to three away take part.
+  open_marked(field, smooth(Tiler::move_to(executor, marks), 2), count(field.size()), kSweeps, least_allowed, along);
+  field = Tiler::move_to(store, field);
 }
 
 void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence, Int3 held,
@@ -79,8 +88,7 @@ void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence 
     // A knot that holds out is smoothed, ever more widely.
     if (round >= kGentleRounds) ease(field, marks.shared(), (round - kGentleRounds + 3) / 3, held);
     // Most folds open at once, and the list is then far shorter.
-    open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed,
-                along ? Float3::unit(*along) : Float3::all(1));
+    open_marked(field, marks, std::int64_t(folds), round == 0 ? 6 : 18, least_allowed, along);
     folds = mark_folds();
   }
   field = Tiler::move_to(store, field);

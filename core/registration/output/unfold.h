@@ -17,6 +17,13 @@ enum class Persistence {
 void unfold(const Tiler& tiler, Floats& field, float least_allowed, Persistence persistence = Persistence::kUntilSound,
             Int3 held = {}, std::optional<int> along = {});
 
+/// Works only near the nodes that are marked with 1.
+void unfold_around(const Tiler& tiler, Floats& field, const Floats& marks, float least_allowed,
+                   std::optional<int> along);
+
+/// Nearly all knots yield to so many rounds of `ease`, which leave the rest of the field as it is.
+constexpr int kNarrowEasings = 6;
+
 /// Smooths the field around the nodes that are marked with 1, but for the `held` layers. The reach grows with each
 /// `round`, at last by doubling, so that even a field that folds everywhere is sound after a few.
 void ease(Floats& field, Floats marks, int round, Int3 held);

@@ -134,7 +134,9 @@ PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail,
   // A whole factor averages voxels, with no interpolation between them.
   if (detail >= tuning.oversampled_detail * spacing) spacing *= std::round(detail / spacing);
   for (const Grid& grid : {fixed, moving}) {
-    const double affordable = tuning.most_upsampling * double(greater<std::int64_t>(grid.voxels(), 1 << 16));
+    const auto voxels = double(greater<std::int64_t>(grid.voxels(), 1 << 16));
+    const double affordable = clamped<double>(tuning.cheap_working_voxels, tuning.most_upsampling / 2 * voxels,
+                                              tuning.most_upsampling * voxels);
     while (cubes_in(grid, spacing) > affordable) spacing *= 1.05;
   }
   return {spacing, sampling_for(fixed, spacing, tuning.cube_tolerance),
