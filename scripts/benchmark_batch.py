@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("moving", type=Path)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--pairs", type=int, default=100)
-    parser.add_argument("--workers", default="1")
+    parser.add_argument("--workers")
     arguments = parser.parse_args()
     volumes = arguments.fixed.resolve(), arguments.moving.resolve()
     device = "--device", arguments.device
@@ -57,7 +57,13 @@ def main() -> None:
             csv.writer(file).writerows([("name", "fixed", "moving"), *((name, *volumes) for name in names)])
 
         start = time.perf_counter()
-        options = "-o", results, "--json", folder / "batch.json", "--workers", arguments.workers
+        options = (
+            "-o",
+            results,
+            "--json",
+            folder / "batch.json",
+            *(["--workers", arguments.workers] if arguments.workers else []),
+        )
         memory = run_batch([arguments.program, "batch", folder / "pairs.csv", *options, *device])
         wall = time.perf_counter() - start
 
@@ -66,13 +72,13 @@ def main() -> None:
         equal = sum(filecmp.cmp(single, results / name / "field.nrrd", shallow=False) for name in names)
 
     seconds = summary["seconds"]
-    bound = max(seconds["compute"], seconds["read"] + seconds["write"])
+    bound = max(seconds["compute"], seconds["read"] + seconds["write"]) / len(summary["workers"])
     print(f"workers      {', '.join(summary['workers'])} ({records[0]['device_name']})")
     print(
         f"sums         compute {seconds['compute']:.2f} s, read {seconds['read']:.2f} s, write {seconds['write']:.2f} s"
     )
     print(f"wall         {wall:.2f} s, of which {seconds['start']:.2f} s before the first pair")
-    print(f"ratio        {wall / bound:.2f} of the larger of compute and file time")
+    print(f"ratio        {wall / bound:.2f} of the larger of compute and file time, for each worker")
     early, late = min(10, max(memory)), max(memory)
     for pair in early, late:
         host, working = memory[pair], records[pair - 1]["working_memory_bytes"] / 2**20

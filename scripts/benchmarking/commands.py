@@ -31,6 +31,11 @@ ON_DEVICE = [
     f"{PLAIN} --initial field.nrrd",
     f"{PLAIN} --region MIDDLE",
     f"{PLAIN} --fixed-mask labels.nrrd --moving-mask labels.nrrd",
+    f"{PLAIN} --landmarks points.csv partners.csv",
+    f"{PLAIN} --labels labels.nrrd moved_labels.nrrd",
+    f"{PLAIN} --bodies labels.nrrd --body-table bodies.csv",
+    f"{PLAIN} --along j",
+    f"{PLAIN} --also {PAIR}",
     "thick_fixed.nrrd thick_moving.nrrd -o out.nrrd",
     "fixed.nii.gz moving.nii.gz -o out.nrrd",
     "fixed.tif moving.tif -o out.nrrd",
@@ -39,6 +44,7 @@ ON_DEVICE = [
     "batch pairs.csv -o out",
     "batch pairs.csv -o out --incremental",
     "batch series.nrrd -o out --model rigid --warped",
+    f"template {PAIR} -o out --report",
 ]
 ON_HOST = [
     "warp moving.nrrd field.nrrd -o out.nrrd",

@@ -30,6 +30,7 @@ class Inputs:
             "field.nrrd": f"fixed.nrrd moving.nrrd --device {settings.device}",
             "moved_labels.nrrd": "warp labels.nrrd field.nrrd --labels",
             "field.nii.gz": "compose field.nrrd",
+            "partners.csv": "points points.csv truth.nrrd",
         }
         for role in "fixed", "moving":
             by_command |= {

@@ -14,7 +14,6 @@ from guidance_cases import (
     save_points,
     scattered,
     split_channels,
-    swollen_pair,
     wavy_pair,
 )
 from measures import jacobians
@@ -32,15 +31,6 @@ def landmarks(volmatch, fixed, moving):
 
 def labels(volmatch, fixed, moving):
     return "--labels", volmatch.save("a.nrrd", fixed), volmatch.save("b.nrrd", moving)
-
-
-def test_four_landmarks_register_a_sample_that_swelled_fourfold(volmatch):
-    fixed, moving, mapping = swollen_pair()
-    marks = fixed.centre() + 14 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
-    field = volmatch.field(fixed, moving, *landmarks(volmatch, marks, mapping(marks)))
-    # In the swollen sample, a voxel of the fixed one is 4 long.
-    assert miss(field, mapping, scattered(fixed, 500, 1, 0.25)) < 0.15 * 4
-    assert volmatch.summary["landmarks"]["residual"]["max"] < 0.25 * 4
 
 
 def test_landmarks_choose_among_the_cells_of_a_lattice(volmatch):

@@ -11,6 +11,17 @@ import numpy as np
 import pytest
 import tifffile
 from conftest import PROGRAM, ROOT
+from guidance_cases import (
+    balls,
+    dice,
+    distorted_pair,
+    loose_grains,
+    miss,
+    save_points,
+    scattered,
+    split_channels,
+    swollen_pair,
+)
 from other_tools import run_tool
 
 from moving_head import MovingHead
@@ -19,8 +30,8 @@ from synthetic import Volume, add_noise, deformed, grains, linear_map, rotation,
 RAS = np.diag([-1.0, -1, 1, 1])
 
 
-def follow(volmatch, title):
-    section = (ROOT / "docs" / "recipes.md").read_text().split(f"\n## {title}\n")[1].split("\n## ")[0]
+def follow(volmatch, title, page="recipes.md"):
+    section = (ROOT / "docs" / page).read_text().split(f"\n## {title}\n")[1].split("\n## ")[0]
     script = "".join(re.findall(r"^```text\n(.*?)^```", section, re.MULTILINE | re.DOTALL))
     environment = os.environ | {"PATH": f"{Path(PROGRAM).resolve().parent}:{os.environ['PATH']}"}
     command = ["bash", "-eux", "-c", script]
@@ -141,3 +152,69 @@ def test_volume_correlation(volmatch):
     assert [strain[name]["mean"] for name in ("xx", "yy", "zz")] == pytest.approx(np.log(stretch), abs=5e-4)
     assert 0 < json.loads((volmatch.folder / "run.json").read_text())["uncertainty"] < 0.1 * 0.0065
     assert 0 < np.median(tifffile.imread(volmatch.folder / "uncertainty.tif")[6:12, 6:12, 6:12]) < 0.1 * 0.0065
+
+
+def test_a_template_and_maps_of_growth(volmatch):
+    head = MovingHead((48, 48, 36), 1)
+    anatomy, scales = head.grid.with_data(head.frame(0).astype("f4")), {"a": 0.95, "b": 1, "c": 1.05}
+    (volmatch.folder / "scans").mkdir()
+    for name, scale in scales.items():
+        shrinking = linear_map(np.eye(3) / scale, anatomy.centre())
+        save_nifti(volmatch.folder / f"scans/{name}.nii.gz", anatomy, deformed(anatomy, anatomy, shrinking)[0].data)
+    follow(volmatch, "A template and maps of growth")
+    for name, scale in scales.items():
+        growth = nibabel.load(volmatch.folder / f"study/{name}/log_jacobian.nii.gz").get_fdata()
+        assert np.median(growth[head.inside]) == pytest.approx(3 * np.log(scale), abs=0.01)
+
+
+def save_all(volmatch, **volumes):
+    for name, volume in volumes.items():
+        volmatch.save(f"{name}.nrrd", volume)
+
+
+def test_four_landmarks_register_a_sample_that_swelled_fourfold(volmatch):
+    fixed, moving, mapping = swollen_pair()
+    marks = fixed.centre() + 14 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    save_all(volmatch, before=fixed, after=moving)
+    save_points(volmatch.folder / "before.csv", marks)
+    save_points(volmatch.folder / "after.csv", mapping(marks))
+    follow(volmatch, "Landmarks", "guidance.md")
+    # In the swollen sample, a voxel of the fixed one is 4 long.
+    assert miss(volmatch.load("field.nrrd"), mapping, scattered(fixed, 500, 1, 0.25)) < 0.15 * 4
+    assert json.loads((volmatch.folder / "run.json").read_text())["landmarks"]["residual"]["max"] < 0.25 * 4
+
+
+def test_labels_of_organs(volmatch, mr_to_ct):
+    atlas, truth = mr_to_ct.fixed, mr_to_ct.truth
+    centres = atlas.centre() + np.array([[-20, 0, 5], [25, 5, -10]])
+    organs = balls(atlas, centres, 16), balls(mr_to_ct.moving, centres + truth.sample(centres), 19)
+    save_all(volmatch, atlas=atlas, patient=mr_to_ct.moving, atlas_organs=organs[0], patient_organs=organs[1])
+    follow(volmatch, "Labels", "guidance.md")
+    volmatch("warp", "patient_organs.nrrd", "field.nrrd", "--labels", "-o", "carried.nrrd")
+    # The true field gives 0.75.
+    assert min(dice(organs[0], volmatch.load("carried.nrrd"), label) for label in (1, 2)) > 0.9
+
+
+def test_grains_as_rigid_bodies(volmatch):
+    fixed, moving, bodies, _ = loose_grains()
+    save_all(volmatch, unloaded=fixed, loaded=moving, grains=bodies)
+    follow(volmatch, "Rigid bodies", "guidance.md")
+    table = np.genfromtxt(volmatch.folder / "grains.csv", delimiter=",", names=True)
+    angles = np.linalg.norm([table[f"rotation_{axis}"] for axis in "xyz"], axis=0)
+    assert angles == pytest.approx(np.full(27, 10), abs=1)
+
+
+def test_an_epi_along_one_axis(volmatch):
+    epi, t1, mapping = distorted_pair()
+    save_nifti(volmatch.folder / "epi.nii.gz", epi, epi.data)
+    save_nifti(volmatch.folder / "t1.nii.gz", t1, t1.data)
+    follow(volmatch, "One axis", "guidance.md")
+    volmatch("compose", "epi_to_t1.nii.gz", "-o", "field.nrrd")
+    assert miss(volmatch.load("field.nrrd"), mapping, scattered(epi, 500, 1, 0.3)) < 0.4
+
+
+def test_a_further_channel(volmatch):
+    (nuclei, membranes), _, mapping = split_channels()
+    save_all(volmatch, nuclei_1=nuclei[0], nuclei_2=nuclei[1], membranes_1=membranes[0], membranes_2=membranes[1])
+    follow(volmatch, "Further channels", "guidance.md")
+    assert miss(volmatch.load("field.nrrd"), mapping, scattered(nuclei[0], 1000, 1, 0.15)) < 0.1
