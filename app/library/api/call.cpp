@@ -1,6 +1,7 @@
 #include "app/library/api/call.h"
 
 #include "app/library/api/warm_devices.h"
+#include "app/library/jobs/thread_limit.h"
 #include "volmatch/errors.h"
 
 namespace volmatch {
@@ -12,6 +13,18 @@ thread_local DownloadDiversion* diversion_of_thread = nullptr;
 
 void check_stop(const std::stop_token& stop) {
   if (stop.stop_requested()) throw api::Cancelled("the call was cancelled");
+}
+
+JobOptions on_faster_device(JobOptions options, double core_seconds) {
+  // Starting and ending CUDA, and how the speed grows with the cores.
+  constexpr double kGpuStartSeconds = 0.3, kScaling = 0.7;
+  static std::atomic<double> spent_on_cpu = 0;
+  if (options.device != "auto" || has_found_gpu() || WarmDevices::of_process().has(options)) return options;
+  const auto threads = double(ThreadLimit::in_force());
+  if ((spent_on_cpu += core_seconds / std::pow(threads, kScaling)) > kGpuStartSeconds) return options;
+  options.device = "cpu";
+  options.why_no_gpu = ", because it will finish before a GPU could start";
+  return options;
 }
 
 Call::Call(JobOptions options, std::unique_ptr<Executor> started)

@@ -12,6 +12,10 @@ namespace volmatch {
 /// Throws api::Cancelled if a stop was asked for.
 void check_stop(const std::stop_token& stop);
 
+/// Turns "auto" into the CPU if that will have done so much work before a GPU has started. A process that makes many
+/// small calls starts the GPU once they have taken that long together.
+JobOptions on_faster_device(JobOptions options, double core_seconds);
+
 /// Passes all on to a warm device, and looks for a request to stop before each piece of work.
 class Call final : public Executor {
  public:

@@ -1,10 +1,10 @@
 #include "app/library/batch/workers.h"
 
 #include <fmt/format.h>
-#include <tbb/global_control.h>
 
 #include <future>
 
+#include "app/library/jobs/thread_limit.h"
 #include "core/available_memory.h"
 #include "core/errors.h"
 
@@ -17,7 +17,7 @@ int Workers::chosen_number(const Needs& largest) {
   const std::int64_t room = options_.memory.value_or(first().usable_memory()) / 2;
   if (!first().shares_host_memory())
     return int(clamped<std::int64_t>(lesser(room, kMostGpuBytes) / each, 1, kMostOnGpu));
-  const auto threads = std::int64_t(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+  const std::int64_t threads = ThreadLimit::in_force();
   return int(greater<std::int64_t>(1, lesser(room / each, threads / divide_up(each, kBytesForCore))));
 }
 

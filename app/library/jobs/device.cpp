@@ -1,7 +1,6 @@
 #include "app/library/jobs/device.h"
 
 #include <fmt/format.h>
-#include <tbb/global_control.h>
 
 #include <atomic>
 #include <utility>
@@ -19,17 +18,7 @@ std::atomic<bool> has_started_cuda = false, parent_started_cuda = false;
 
 void forget_parents_gpus() { parent_started_cuda = has_started_cuda.load(); }
 
-JobOptions on_faster_device(JobOptions options, double core_seconds) {
-  // Starting and ending CUDA, and how the speed grows with the cores.
-  constexpr double kGpuStartSeconds = 0.3, kScaling = 0.7;
-  static std::atomic<double> spent_on_cpu = 0;
-  if (options.device != "auto" || has_started_cuda) return options;
-  const auto threads = double(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-  if ((spent_on_cpu += core_seconds / std::pow(threads, kScaling)) > kGpuStartSeconds) return options;
-  options.device = "cpu";
-  options.why_no_gpu = ", because it will finish before a GPU could start";
-  return options;
-}
+bool has_found_gpu() { return has_started_cuda; }
 
 void Device::start(const JobOptions& options) {
   note_ = options.client.note;

@@ -14,9 +14,8 @@ inline std::string gpu_name(int index) { return "cuda:" + std::to_string(index);
 /// Says that this process was just forked. If its parent has used a GPU, none can be used from now on.
 void forget_parents_gpus();
 
-/// Turns "auto" into the CPU if that will have done so much work before a GPU has started. A process that makes many
-/// small calls starts the GPU once they have taken that long together.
-JobOptions on_faster_device(JobOptions options, double core_seconds);
+/// Whether this process, or one that it was forked from, has found a GPU.
+bool has_found_gpu();
 
 /// Starts in the background, since a GPU needs about as long as reading the files does.
 class Device {

@@ -20,6 +20,8 @@ class ThreadLimit {
     if (threads > 0) control_.emplace(tbb::global_control::max_allowed_parallelism, threads);
   }
 
+  static int in_force() { return int(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)); }
+
  private:
   std::optional<tbb::global_control> control_;
 };
