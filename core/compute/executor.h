@@ -1,4 +1,4 @@
-// A processor with its memory. The algorithms are written once against this; core/cpu and cuda implement it.
+// A processor with its memory. The algorithms are written once against this; core/compute/cpu and cuda implement it.
 #pragma once
 
 #include <functional>

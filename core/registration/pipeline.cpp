@@ -28,6 +28,7 @@ Decisions describe_fit(const Scan& fixed, const Scan& moving, const ImagePair& l
                       .noise_smoothing = sampling.fixed.blur,
                       .fixed_background_missing = sampling.fixed.lacks_background,
                       .moving_background_missing = sampling.moving.lacks_background,
+                      .camera_pattern_removed = sampling.fixed.lacks_pattern,
                       .block_levels = int(fit.plan.block_levels.size())};
   describe_steps(fit, decisions);
   if (!fit.deformation.field.nodes) return decisions;
@@ -106,12 +107,10 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
   if (auto report = register_trivially(executor, {&fixed, &moving}, channels, settings, outputs)) return *report;
 
   std::vector<PreparedPair> ordered = channels.usable();
-  const bool has_bricks =
-      WholePair(executor, ordered, settings).plan().whole_level > 0 && settings.model == Model::kDeformable;
-  const Progress of_whole = progress.part(0, has_bricks ? kOverviewShare : 1);
-  const FoundPose found = choose_first_channel(executor, ordered, settings, of_whole.part(0, 0.1));
+  const std::optional<FoundPose> found = choose_first_channel(executor, ordered, settings, progress.part(0, 0));
   WholePair whole(executor, ordered, settings);
-  WholeFit fitted = fit_whole(whole, found, settings, of_whole.part(0.1, 0.9));
+  const bool has_bricks = whole.plan().whole_level > 0 && settings.model == Model::kDeformable;
+  WholeFit fitted = fit_whole(whole, found, settings, progress.part(0, has_bricks ? 0.9 * kOverviewShare : 0.9));
   auto& [pose, fit, guided, label_overlaps] = fitted;
 
   const ImagePair led = whole.images(), pair = fit.plan.is_exchanged ? led.exchanged() : led;
@@ -126,6 +125,7 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
     const bool is_posed = decisions.outcome == Outcome::kPose;
     fit.deformation = is_posed ? fitted.posed(pair.fixed, settings) : starting_deformation(pair.fixed, settings);
     fit.precision.reset();
+    fit.rival = {};
   }
   const bool has_fitted_field = decisions.outcome == Outcome::kFit && fit.deformation.field.nodes;
   // Along one axis the pose is fitted beside the field, and is all that moves across that axis.

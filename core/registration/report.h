@@ -20,6 +20,8 @@ struct Decisions {
   int noise_smoothing = 0;
   /// Whether a constant background was taken as the absence of data.
   bool fixed_background_missing = false, moving_background_missing = false;
+  /// Whether both volumes have the fixed pattern of one camera, which was subtracted.
+  bool camera_pattern_removed = false;
   bool wide_pose_search = false;
   /// Whether the pose went as far as the largest shift allows.
   bool max_shift_reached = false;

@@ -35,8 +35,9 @@ Deformation WholeFit::posed(const Pyramid& fixed, const RegistrationSettings& se
   return start;
 }
 
-FoundPose choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
-                               const RegistrationSettings& settings, const Progress& progress) {
+std::optional<FoundPose> choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
+                                              const RegistrationSettings& settings, const Progress& progress) {
+  if (channels.size() == 1) return std::nullopt;
   std::vector<FoundPose> poses;
   for (const PreparedPair& channel : channels)
     poses.push_back(
@@ -46,7 +47,9 @@ FoundPose choose_first_channel(Executor& executor, std::vector<PreparedPair>& ch
   return poses[best];
 }
 
-WholeFit fit_whole(WholePair& whole, FoundPose pose, RegistrationSettings& settings, const Progress& progress) {
+WholeFit fit_whole(WholePair& whole, const std::optional<FoundPose>& found, RegistrationSettings& settings,
+                   const Progress& progress) {
+  FoundPose pose = found ? *found : pose_of_images(whole, settings, progress.part(0, 0.1));
   Deformation start = starting_deformation(whole.images().fixed, as_led(settings, whole.plan()));
   const Affine given = start.linear;
   const MotionModel motion(settings, whole.images().fixed.grid(0), given);
@@ -60,7 +63,7 @@ WholeFit fit_whole(WholePair& whole, FoundPose pose, RegistrationSettings& setti
   start.linear = pose.linear;
   whole.hide_backgrounds(pose.linear);
 
-  Problem problem = Problem::of(whole.images(progress.part(0, 0.05)), settings, given);
+  Problem problem = Problem::of(whole.images(progress.part(0.1, 0.15)), settings, given);
   const std::shared_ptr<const LabelTerm> labels = add_labels(problem, settings);
   if (guided && motion.deforms()) {
     guided->bend(problem.images.fixed, start);
@@ -69,8 +72,8 @@ WholeFit fit_whole(WholePair& whole, FoundPose pose, RegistrationSettings& setti
   if (start.field.nodes) motion.project(start.field.nodes);
   Plan plan = whole.plan();
   plan_steps(problem.images.fixed, motion, pose, settings, plan);
-  progress(0.05);
-  Fit fit = fit_pair(problem, std::move(plan), std::move(start), progress.part(0.05, 1));
+  progress(0.15);
+  Fit fit = fit_pair(problem, std::move(plan), std::move(start), progress.part(0.15, 1));
   pose.is_at_limit = motion.is_at_limit(motion.deforms() ? pose.linear : fit.deformation.linear);
   pose.linear = fit.plan.as_given(pose.linear);
   std::vector<double> overlaps = labels ? labels->overlaps(problem.images, fit.deformation) : std::vector<double>();

@@ -20,12 +20,14 @@ struct WholeFit {
   Deformation posed(const Pyramid& fixed, const RegistrationSettings& settings) const;
 };
 
-/// Puts the channel with the best pose first, and returns that pose.
-FoundPose choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
-                               const RegistrationSettings& settings, const Progress& progress);
+/// Puts the channel with the best pose first, and returns that pose. With one channel it does nothing.
+std::optional<FoundPose> choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
+                                              const RegistrationSettings& settings, const Progress& progress);
 
-/// Fits the pair from the pose of its images. `settings` gets the term of the landmarks, for the bricks too.
-WholeFit fit_whole(WholePair& whole, FoundPose pose, RegistrationSettings& settings, const Progress& progress);
+/// Fits the pair from the pose of its images, unless that has been `found` already. `settings` gets the term of the
+/// landmarks, for the bricks too.
+WholeFit fit_whole(WholePair& whole, const std::optional<FoundPose>& found, RegistrationSettings& settings,
+                   const Progress& progress);
 
 /// Of the voxels under `region`.
 Verdict judge_fit(const ImagePair& pair, const RegistrationSettings& settings, const FoundPose& pose,

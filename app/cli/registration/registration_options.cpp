@@ -16,7 +16,7 @@ void declare_registration_options(Arguments& arguments, api::RegistrationOptions
   declare_fit_options(arguments, options);
   arguments.path("--initial", "TRANSFORM", options.initial, "Start from this linear transform or field");
   arguments.number("--max-shift", "D", options.max_shift, kMaxShiftLimits,
-                   "The pose moves no point further than this from the start");
+                   "The search for the pose moves no point further than this from the start");
   arguments.window("--template", options.template_, "The block search's template, in steps of each level");
   arguments.window("--search", options.search, "The block search's window, likewise");
 }

@@ -8,7 +8,7 @@ namespace {
 class StrainCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.path("FIELD", "", field_, "A displacement field, or a B-spline transform");
+    arguments.path("FIELD", "", field_, "A displacement field or, with --like, any transform");
     arguments.output("OUT", options_.out,
                      "One value a voxel, three principal ones, or a tensor's nine. For ParaView, .vti");
     arguments.choice("--measure", options_.measure, kStrainMeasureNames, "The first is the default");

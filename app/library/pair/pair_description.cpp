@@ -47,6 +47,7 @@ std::string uncertainty_in_words(const Json& summary) {
 }
 
 std::string resolution_in_words(const Json& summary) {
+  if (summary.at("uncertainty").is_null()) return "unknown";
   if (summary.at("resolution").is_null()) return "none, since no deformation was fitted";
   return fmt::format("{:.3g} {}, the shortest wavelength that keeps 90% of its amplitude",
                      summary.at("resolution").get<double>(), text_of(summary.at("unit")));
@@ -62,6 +63,7 @@ Json to_json(const Decisions& decisions) {
           {"noise_smoothing", decisions.noise_smoothing},
           {"fixed_background_missing", decisions.fixed_background_missing},
           {"moving_background_missing", decisions.moving_background_missing},
+          {"camera_pattern_removed", decisions.camera_pattern_removed},
           {"wide_pose_search", decisions.wide_pose_search},
           {"max_shift_reached", decisions.max_shift_reached},
           {"affine_start", decisions.affine_start},

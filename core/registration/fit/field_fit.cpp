@@ -94,8 +94,9 @@ bool FieldFit::refine_precisely() {
   if (plan().precision == PrecisionUse::kNever) return false;
   fit_.deformation = as_given();
   const PrecisionTrial trial{most_misalignment(), *plan().stiffness, plan().resolution};
-  fit_.precision = volmatch::refine_precisely(
-      problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial, fit_.deformation);
+  fit_.precision =
+      volmatch::refine_precisely(problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial,
+                                 fit_.deformation, fit_.rival);
   return fit_.precision.has_value();
 }
 

@@ -91,8 +91,8 @@ Floats mark_changed_shapes(const ImagePair& pair, const SmoothField& field, cons
 
 }  // namespace
 
-std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial,
-                                          Deformation& deformation) {
+std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial, Deformation& deformation,
+                                          Field& rival) {
   const ImagePair& pair = problem.images;
   Executor& store = pair.tiler().store();
   TilePass pass(pair, 0, kPrecisionShape, deformation);
@@ -109,6 +109,7 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
   Evidence evidence = field.take_evidence();
   const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
   const double reached = is_sure ? 0 : similarity(precise);
+  if (!is_sure) rival = precise.field.on_level(2, pair.fixed);
   if (!is_sure &&
       !is_smooth_field_enough(similarity(deformation) - reached, 1 - weighted_mean(field.held(), evidence.equations),
                               comparison.noise_variance() / first_variance, signs, pair.tuning))
@@ -121,6 +122,7 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
         make_image<MixFields>(store, nodes.size(), 3, nodes, deformation.field.nodes, upsample(changed, nodes.size()));
   }
   const bool does_harm = !is_sure && reached < pair.tuning.least_kept_similarity * similarity({precise.linear});
+  rival = {};
   deformation = std::move(precise);
   return Precision{std::move(evidence), field.resolution(), does_harm};
 }

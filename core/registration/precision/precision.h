@@ -26,9 +26,10 @@ struct PrecisionTrial {
 };
 
 /// If a smooth field explains the images about as well as the given one, which is on level 1, replaces that by it. The
-/// new field keeps the same waves everywhere, but for the places where the images prove shorter ones or a jump.
-std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial,
-                                          Deformation& deformation);
+/// new field keeps the same waves everywhere, but for the places where the images prove shorter ones or a jump. If the
+/// given field stays although the images look like one sample, `rival` becomes the smooth one, on level 2.
+std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial, Deformation& deformation,
+                                          Field& rival);
 
 /// Whether the intensities of `level` correspond, and no place is off by more than a fraction of its voxels. The
 /// limit is for the usual place, in those voxels.

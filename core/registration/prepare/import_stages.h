@@ -12,10 +12,14 @@ struct ImportVoxels {
   ScanView scan;
   Int3 shrink;
   IntensityMap map;
+  /// May be empty. It has whole rows of the camera's pattern, from the first of the box on.
+  FloatsIn pattern;
   FloatsOut out;
 
-  VM_INLINE void operator()(Int3 at) const {
-    out(at) = shrink == Int3::all(1) ? map(scan(scan.first + at)) : mean_from(at * shrink);
+  VM_INLINE void operator()(Int3 at) const { out(at) = shrink == Int3::all(1) ? value_at(at) : mean_from(at * shrink); }
+  VM_INLINE float value_at(Int3 at) const {
+    const float value = map(scan(scan.first + at));
+    return pattern.data == nullptr ? value : value - float(map.scale) * pattern({scan.first.x + at.x, at.y, 0});
   }
   VM_INLINE float mean_from(Int3 first) const {
     const Int3 end = lesser(first + shrink, scan.values.size);
@@ -24,7 +28,7 @@ struct ImportVoxels {
     for (int z = first.z; z < end.z; ++z) {
       for (int y = first.y; y < end.y; ++y) {
         for (int x = first.x; x < end.x; ++x) {
-          const float value = map(scan(scan.first + Int3{x, y, z}));
+          const float value = value_at({x, y, z});
           if (!is_known(value)) continue;
           sum += value;
           ++known;

@@ -3,6 +3,7 @@
 #include "core/compute/filters.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/prepare/background.h"
+#include "core/registration/prepare/camera_pattern.h"
 #include "core/registration/prepare/import_stages.h"
 
 namespace volmatch {
@@ -44,8 +45,15 @@ Floats import_box(Executor& executor, const Scan& scan, const Sampling& sampling
   IntensityMap map = scan.intensity_map();
   if (sampling.lacks_background) map.background = scan.background();
   Floats image(executor, box.size);
-  scan.look_at(before_shrinking(scan, shrink, box), executor, buffer, [&](Executor*, const ScanView& view) {
-    executor.run(box.size, ImportVoxels{view, shrink, map, image}, double(count(shrink)));
+  const Box voxels = before_shrinking(scan, shrink, box);
+  Floats pattern;
+  if (sampling.lacks_pattern) {
+    const int width = scan.source().grid().size.x;
+    pattern = Floats::uploaded(executor, &scan.camera_pattern()[std::size_t(voxels.first.y) * width],
+                               {width, voxels.size.y, 1});
+  }
+  scan.look_at(voxels, executor, buffer, [&](Executor*, const ScanView& view) {
+    executor.run(box.size, ImportVoxels{view, shrink, map, pattern, image}, double(count(shrink)));
   });
   return image;
 }
@@ -109,7 +117,7 @@ Floats load_cubes(const Tiler& tiler, const Scan& scan, const Sampling& sampling
 
 Sampling Sampling::coarser(int levels) const {
   if (levels == 0) return *this;
-  Sampling result{shrink, stretch * double(1 << levels), 0, softening, lacks_background};
+  Sampling result{shrink, stretch * double(1 << levels), 0, softening, lacks_background, lacks_pattern};
   // Averaging is quick, but would let fine texture alias. So the last halving is left to the cubic.
   for (int axis = 0; axis < 3; ++axis) {
     for (; result.stretch[axis] >= 3; result.stretch[axis] /= 2) result.shrink[axis] *= 2;
@@ -157,6 +165,7 @@ PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const T
   sampling.fixed.blur = sampling.moving.blur =
       greater(blur_for(fixed, sampling.fixed), blur_for(moving, sampling.moving));
   sampling.fixed.lacks_background = sampling.moving.lacks_background = share_a_rim(fixed, moving, tuning);
+  sampling.fixed.lacks_pattern = sampling.moving.lacks_pattern = share_camera_pattern(fixed, moving);
   return sampling;
 }
 

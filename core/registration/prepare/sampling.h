@@ -15,6 +15,8 @@ struct Sampling {
   int blur = 0;                   ///< Passes of smoothing, against heavy noise.
   float softening = 0;            ///< For the Resampling of thick slices.
   bool lacks_background = false;  ///< Whether the scan's background counts as missing.
+  /// Whether the camera's pattern is subtracted.
+  bool lacks_pattern = false;
 
   Grid shrunk(const Grid& grid) const { return grid.scaled(shrink.as<double>()); }
   Grid working(const Grid& grid) const { return shrunk(grid).scaled(stretch); }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/geometry/interpolate.h"
+#include "core/registration/prepare/camera_pattern.h"
 #include "core/registration/prepare/cluster.h"
 #include "core/registration/prepare/foreground.h"
 #include "core/registration/prepare/probing.h"
@@ -154,6 +155,11 @@ void Scan::crop_padding(const Tuning& tuning) {
     usable_ = without_padding(*this, usable_, tried.emplace_back(constant->front()), tuning);
     if (usable_ != before) cropped_padding_ = tried.back();
   }
+}
+
+const std::vector<float>& Scan::camera_pattern() const {
+  tbb::collaborative_call_once(pattern_->first, [this] { pattern_->second = measure_camera_pattern(*this); });
+  return pattern_->second;
 }
 
 void Scan::choose_intensity_map() {

@@ -1,6 +1,8 @@
 // An input volume, and what a first look at it tells: its range of values, where it has any, and how fine they are.
 #pragma once
 
+#include <tbb/collaborative_call_once.h>
+
 #include <optional>
 
 #include "core/compute/array_holder.h"
@@ -41,6 +43,9 @@ class Scan {
   /// absence of data: the zeros of a mask, of photon counts or of a sparse stain are data.
   double background() const { return background_; }
 
+  /// See `measure_camera_pattern`. It is measured when first asked for, on any thread.
+  const std::vector<float>& camera_pattern() const;
+
   /// How many places of a sample make a cluster.
   int cluster_size(int if_streamed) const { return is_streamed() ? if_streamed : 1; }
   /// Whether a value of the source can be missing.
@@ -74,6 +79,9 @@ class Scan {
   double detail_ = 0, smoothness_ = 0, background_ = kMissing, cropped_padding_ = kMissing;
   float air_ = 0;
   bool blank_ = false;
+  /// Copies share it.
+  std::shared_ptr<std::pair<tbb::collaborative_once_flag, std::vector<float>>> pattern_ =
+      std::make_shared<std::pair<tbb::collaborative_once_flag, std::vector<float>>>();
 };
 
 /// Whether both have the same grid, type and voxels.

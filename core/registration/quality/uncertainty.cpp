@@ -71,8 +71,14 @@ Evidence gather_evidence(const ImagePair& pair, const Deformation& deformation, 
   return evidence;
 }
 
-PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation) {
-  const Floats covariance = sum_bands(evidence, bool(deformation.field.nodes), pair.tuning);
+PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation,
+                               const Field& rival) {
+  Floats covariance = sum_bands(evidence, bool(deformation.field.nodes), pair.tuning);
+  if (rival.nodes) {
+    const float scale = pair.tuning.rival_share * float(1 << rival.level) / float(evidence.unit);
+    const Floats apart = combine(deformation.field.on_level(rival.level, pair.fixed).nodes, scale, rival.nodes, -scale);
+    covariance = combine(covariance, 1, halve(make_image<SquareErrors>(apart.executor(), apart.size(), 6, apart)), 1);
+  }
   const Mat3<double> physical_from_unit =
       deformation.linear.linear * pair.fixed.grid(0).physical_from_index.linear * double(evidence.unit);
   Executor& store = covariance.executor();

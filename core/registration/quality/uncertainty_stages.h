@@ -71,6 +71,18 @@ struct AddBandErrors {
   }
 };
 
+/// The covariance of errors whose size and direction are known.
+struct SquareErrors {
+  FloatsIn errors;
+  FloatsOut covariance;
+
+  VM_INLINE void operator()(Int3 at) const {
+    const auto own = Symmetric<float>::outer(errors.vector(at));
+    covariance.set_vector(at, own.diagonal, 0);
+    covariance.set_vector(at, own.mixed, 3);
+  }
+};
+
 /// The covariance and the standard deviations along the axes of space, and the root of their squares' sum.
 struct ErrorsInSpace {
   FloatsIn covariance;
@@ -91,6 +103,7 @@ struct ErrorsInSpace {
 
 VM_STAGE(MeasureNoise);
 VM_STAGE(AddBandErrors);
+VM_STAGE(SquareErrors);
 VM_STAGE(ErrorsInSpace);
 
 }  // namespace volmatch

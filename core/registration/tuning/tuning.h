@@ -276,6 +276,9 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   float precise_noise_factor = 2;
   /// Motion that the images do not show is taken to be this share as rough as the regulariser allows.
   float unseen_motion_share = 0.15F;
+  /// Noise that is correlated cannot be told from a fine difference in shape. So where the flexible field has won over
+  /// a plausible smooth one, this share of their difference counts as error.
+  float rival_share = 0.8F;
   /// In voxels: the shortest wave that refinement keeps at its full stiffness, between unlike contrasts.
   float refined_wave = 100;
 
