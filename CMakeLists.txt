@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # ITK's configuration needs C.
-project(volmatch VERSION 0.3.0 DESCRIPTION "Fast deformable registration of 3D volumes" LANGUAGES C CXX)
+project(volmatch VERSION 0.4.0 DESCRIPTION "Fast deformable registration of 3D volumes" LANGUAGES C CXX)
 
 option(VOLMATCH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(VOLMATCH_ALL_GPUS "Build for every card from sm_75 on, as a package should" OFF)

@@ -10,7 +10,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/volmatch)
 install(TARGETS volmatch_shared EXPORT volmatch INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY library/include/ TYPE INCLUDE)
 install(EXPORT volmatch NAMESPACE volmatch:: FILE volmatchConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(volmatchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(volmatchConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/volmatchConfigVersion.cmake DESTINATION ${package_folder})
 
 set(man_page ${PROJECT_BINARY_DIR}/volmatch.1)

@@ -31,8 +31,8 @@ constexpr int kMostCubeSide = 8192;
 std::int64_t derived_bytes(Int3 fixed, Int3 moving, bool is_tiled, const RegistrationSettings& settings) {
   const GuidanceSize& guidance = settings.guidance_size;
   // A further channel has its own images, descriptors and spline. A label map has its numbers, and descriptors or rims.
-  const std::int64_t of_guidance = guidance.further_channels * (is_tiled ? 14 : 8) * (count(fixed) + count(moving)) +
-                                   guidance.label_maps * 12 * greater(count(fixed), count(moving));
+  const std::int64_t of_guidance = (count(fixed) + count(moving)) * guidance.further_channels * (is_tiled ? 14 : 8) +
+                                   greater(count(fixed), count(moving)) * guidance.label_maps * 12;
   return of_guidance + (is_tiled ? 116 : 64) * count(halved(fixed)) + (is_tiled ? 37 : 5) * count(halved(moving)) +
          (detail_level(fixed, settings.tuning) == 0 ? 12 * count(fixed) : 0);
 }

@@ -39,6 +39,7 @@ std::optional<FoundPose> choose_first_channel(Executor& executor, std::vector<Pr
                                               const RegistrationSettings& settings, const Progress& progress) {
   if (channels.size() == 1) return std::nullopt;
   std::vector<FoundPose> poses;
+  poses.reserve(channels.size());
   for (const PreparedPair& channel : channels)
     poses.push_back(
         pose_of_images({executor, {channel}, settings}, settings, progress.step(poses.size(), channels.size())));

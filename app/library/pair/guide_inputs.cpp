@@ -42,10 +42,10 @@ InputVolume overlapping(const InputVolume& twin, const Input& input, const Readi
 std::vector<Double3> points_in(const InputVolume& volume, bool is_fixed, const Path& file,
                                const std::optional<std::vector<Double3>>& lent, const Client& client) {
   const Grid& grid = volume.grid();
-  io::PointFile read = lent ? io::PointFile() : io::read_landmarks(file, {grid, volume.stored_unit(), is_fixed});
+  const io::PointFile read = lent ? io::PointFile() : io::read_landmarks(file, {grid, volume.stored_unit(), is_fixed});
   if (read.unplaced > 0) client.note(fmt::format("{}: rows left out as not placed: {}", file.string(), read.unplaced));
   for (const std::string& warning : read.warnings) client.warn(warning);
-  std::vector<Double3> points = lent ? *lent : std::move(read.points);
+  std::vector<Double3> points = lent.value_or(read.points);
   for (std::size_t index = 0; index < points.size(); ++index) {
     if (const Double3 point = points[index]; !grid.covers(point)) {
       throw InputError(

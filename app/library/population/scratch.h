@@ -16,7 +16,8 @@ class Scratch {
   struct Entry {
     /// Of floats.
     std::shared_ptr<const Volume> volume;
-    Json notes{};
+    /// JSON, for the caller.
+    std::string notes{};
   };
 
   /// `folder` is the output folder, or empty. Files of another `request` are never read.

@@ -90,12 +90,12 @@ bool TemplateRounds::has_settled() const {
 bool TemplateRounds::resume() {
   const std::optional<Scratch::Entry> saved = scratch_.find(kRoundName);
   if (!saved) return false;
+  const Json notes = Json::parse(saved->notes);
   image_ = saved->volume;
   grid_ = image_->grid;
-  movements_ = saved->notes.at("movements").get<std::vector<double>>();
+  movements_ = notes.at("movements").get<std::vector<double>>();
   for (std::size_t member = 0; member < members_.size(); ++member) {
-    if (const Json& start = saved->notes.at("starts").at(member); !start.is_null())
-      starts_[member] = affine_from(start);
+    if (const Json& start = notes.at("starts").at(member); !start.is_null()) starts_[member] = affine_from(start);
   }
   resumed_rounds_ = int(movements_.size());
   return true;
@@ -104,7 +104,7 @@ bool TemplateRounds::resume() {
 void TemplateRounds::save_round() const {
   Json notes{{"movements", movements_}};
   for (const std::optional<Affine>& start : starts_) notes["starts"].push_back(start ? to_json(*start) : Json());
-  scratch_.put(kRoundName, {image_, notes});
+  scratch_.put(kRoundName, {image_, notes.dump()});
 }
 
 void TemplateRounds::register_to_seed(const Progress& progress) {

@@ -127,7 +127,7 @@ bool outdoes_its_pose(const ImagePair& pair, const Deformation& bent) {
 
 std::shared_ptr<const LabelTerm> add_labels(Problem& problem, const RegistrationSettings& settings) {
   if (!settings.guidance || !settings.guidance->labels) return nullptr;
-  const auto term = std::make_shared<const LabelTerm>(problem.images, *settings.guidance->labels);
+  auto term = std::make_shared<const LabelTerm>(problem.images, *settings.guidance->labels);
   problem.terms.push_back(term);
   return term;
 }

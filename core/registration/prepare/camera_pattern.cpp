@@ -22,8 +22,8 @@ int slice_among(int index, int taken, Slices slices) {
 
 /// NaN if fewer than half are known. It reorders them.
 double median_of_known(std::span<double> values) {
-  const auto known =
-      std::ranges::partition(values, [](double value) { return std::isfinite(value); }).begin() - values.begin();
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  const auto known = std::partition(values.begin(), values.end(), is_finite) - values.begin();
   return 2 * known >= std::ssize(values) ? quantile(values.first(known), 0.5) : kMissing;
 }
 
