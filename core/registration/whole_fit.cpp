@@ -40,9 +40,11 @@ std::optional<FoundPose> choose_first_channel(Executor& executor, std::vector<Pr
   if (channels.size() == 1) return std::nullopt;
   std::vector<FoundPose> poses;
   poses.reserve(channels.size());
-  for (const PreparedPair& channel : channels)
+  for (const PreparedPair& channel : channels) {
     poses.push_back(
         pose_of_images({executor, {channel}, settings}, settings, progress.step(poses.size(), channels.size())));
+    if (poses.back().score >= settings.tuning.clearly_right) break;
+  }
   const auto best = std::ranges::max_element(poses, {}, &FoundPose::merit) - poses.begin();
   std::rotate(channels.begin(), channels.begin() + best, channels.begin() + best + 1);
   return poses[best];

@@ -20,7 +20,8 @@ struct WholeFit {
   Deformation posed(const Pyramid& fixed, const RegistrationSettings& settings) const;
 };
 
-/// Puts the channel with the best pose first, and returns that pose. With one channel it does nothing.
+/// Puts the channel with the best pose first, or the first whose pose is clearly right, and returns that pose. With one
+/// channel it does nothing.
 std::optional<FoundPose> choose_first_channel(Executor& executor, std::vector<PreparedPair>& channels,
                                               const RegistrationSettings& settings, const Progress& progress);
 

@@ -20,15 +20,12 @@ constexpr double kMostBoxOverBody = 256;
 /// The places of a BodyPart, which one GPU thread takes.
 constexpr int kPlacesInPart = 128;
 
+/// The totals of one body.
 template <class Sums>
-auto add_up(std::span<const Sums> parts) {
+auto as_matrix(const double* entries) {
   Eigen::Matrix<double, Sums::kValues, Sums::kValues> total;
-  for (int row = 0, entry = 0; row < Sums::kValues; ++row) {
-    for (int column = 0; column <= row; ++column, ++entry) {
-      total(row, column) = 0;
-      for (const Sums& part : parts) total(row, column) += part.sums[entry];
-      total(column, row) = total(row, column);
-    }
+  for (int row = 0; row < Sums::kValues; ++row) {
+    for (int column = 0; column <= row; ++column) total(row, column) = total(column, row) = *entries++;
   }
   return total;
 }
@@ -38,7 +35,7 @@ class BodyFit {
  public:
   /// Adds its own to `parts`.
   BodyFit(std::size_t index, const LabelMap& map, const Grid& grid, std::vector<BodyPart>& parts)
-      : index_(index), grid_(grid), centre_(map.structures()[index].centre), first_part_(parts.size()) {
+      : index_(index), grid_(grid), centre_(map.structures()[index].centre) {
     const Structure& structure = map.structures()[index];
     const Box box = box_around(structure, map, grid);
     const double voxels = double(structure.voxels) * std::abs(map.grid().index_in(grid).linear.determinant());
@@ -51,7 +48,6 @@ class BodyFit {
       for (at.y = 0; at.y < lattice.y; at.y += rows)
         parts.push_back({owner(), box.first + at * stride, lattice.x, lesser(rows, lattice.y - at.y), stride, centre});
     }
-    parts_ = parts.size() - first_part_;
   }
 
   std::size_t index() const { return index_; }
@@ -62,8 +58,8 @@ class BodyFit {
   Affine from_arm() const { return trial_ * Affine{grid_.physical_from_index.linear, centre_}; }
 
   /// Starts from the rigid map that is nearest to `linear` after the field.
-  void start(std::span<const FieldSums> all, const Affine& linear) {
-    const auto sums = add_up(all.subspan(first_part_, parts_));
+  void start(const double* totals, const Affine& linear) {
+    const auto sums = as_matrix<FieldSums>(totals);
     const double voxels = sums(0, 0);
     if (voxels == 0) return;
     const auto mean = [&](int first, int other) {
@@ -84,9 +80,9 @@ class BodyFit {
   }
 
   /// One Gauss-Newton step on the squared differences of the grey values, with a gain and an offset.
-  void follow(std::span<const GreySums> all, const Tuning& tuning) {
+  void follow(const double* totals, const Tuning& tuning) {
     constexpr int kOne = 6, kMoving = 7, kFixed = 8;
-    const auto sums = add_up(all.subspan(first_part_, parts_));
+    const auto sums = as_matrix<GreySums>(totals);
     const auto centred = [&](int a, int b) { return sums(a, b) - sums(a, kOne) * sums(b, kOne) / sums(kOne, kOne); };
     const double correlation =
         std::abs(centred(kMoving, kFixed)) / std::sqrt(centred(kMoving, kMoving) * centred(kFixed, kFixed));
@@ -128,7 +124,6 @@ class BodyFit {
   std::size_t index_;
   const Grid& grid_;
   Double3 centre_;
-  std::size_t first_part_, parts_ = 0;
   /// The covariance of its voxels' places.
   Mat3<double> spread_;
   Affine trial_;
@@ -138,13 +133,44 @@ class BodyFit {
   bool is_moving_ = false;
 };
 
-template <class Stage, class Sums, class... Members>
-std::vector<Sums> sum_parts(const Image<std::uint32_t>& owners, const Image<BodyPart>& parts,
-                            const Members&... members) {
-  const Image<Sums> sums(parts.executor(), parts.size());
-  parts.executor().run(parts.size(), Stage{owners, parts.data(), members..., sums}, kPlacesInPart / 4.0);
-  return sums.download();
-}
+/// The parts of some bodies, on an executor. There may be none.
+struct BodyParts {
+  Image<BodyPart> parts;
+  /// See AddUpParts.
+  Image<int> starts;
+
+  /// Keeps only those that hold a voxel of their body, since the box around a rib is mostly empty.
+  BodyParts(const Image<std::uint32_t>& owners, const std::vector<BodyPart>& listed, std::span<const BodyFit> fits) {
+    if (listed.empty()) return;
+    Executor& executor = owners.executor();
+    const auto all = Image<BodyPart>::uploaded(executor, listed);
+    const std::vector<int> voxels =
+        make_image<CountBodyVoxels, int>(executor, all.size(), 1, owners, all.data()).download();
+    std::vector<BodyPart> kept;
+    std::vector<int> firsts{0};
+    std::size_t next = 0;
+    for (const BodyFit& fit : fits) {
+      for (; next < listed.size() && listed[next].owner == fit.owner(); ++next) {
+        if (voxels[next] > 0) kept.push_back(listed[next]);
+      }
+      firsts.push_back(int(kept.size()));
+    }
+    if (!kept.empty())
+      parts = Image<BodyPart>::uploaded(executor, kept), starts = Image<int>::uploaded(executor, firsts);
+  }
+
+  /// The entries of `Sums` for each body in turn.
+  template <class Stage, class Sums, class... Members>
+  std::vector<double> totals(const Image<std::uint32_t>& owners, const Members&... members) const {
+    Executor& executor = parts.executor();
+    const Image<Sums> sums(executor, parts.size());
+    executor.run(parts.size(), Stage{owners, parts.data(), members..., sums}, kPlacesInPart / 4.0);
+    const Image<double> added(executor, {Sums::kEntries, starts.size().x - 1, 1});
+    executor.run(added.size(), AddUpParts{sums.data()->sums, Sums::kEntries, starts.data(), added.data()},
+                 1 + parts.size().x / 100.0 / added.size().y);
+    return added.download();
+  }
+};
 
 }  // namespace
 
@@ -177,11 +203,13 @@ void Bodies::place(const Deformation& deformation, std::span<const std::size_t> 
   std::vector<BodyPart> listed;
   std::vector<BodyFit> fits;
   for (const std::size_t index : indices) fits.emplace_back(index, map_, grid, listed);
-  if (listed.empty()) return;
-  const auto parts = Image<BodyPart>::uploaded(store, listed);
+  const BodyParts parts(owners_, listed, fits);
+  if (!parts.parts) return;
   const Field field = deformation.field.on_level(deformation.field.level, pair_.fixed);
-  const auto of_field = sum_parts<SumField, FieldSums>(owners_, parts, field.nodes, float(1 << field.level));
-  tbb::parallel_for_each(fits, [&](BodyFit& fit) { fit.start(of_field, deformation.linear); });
+  const auto of_field = parts.totals<SumField, FieldSums>(owners_, field.nodes, float(1 << field.level));
+  tbb::parallel_for_each(fits, [&](BodyFit& fit) {
+    fit.start(&of_field[(&fit - fits.data()) * FieldSums::kEntries], deformation.linear);
+  });
 
   const Floats fixed = pair_.fixed.whole(0), moving = pair_.moving.whole(0);
   const Affine moving_from_physical = pair_.moving.grid(0).index_from_physical();
@@ -191,9 +219,9 @@ void Bodies::place(const Deformation& deformation, std::span<const std::size_t> 
       maps[fit.owner()] =
           fit.is_moving() ? (moving_from_physical * fit.from_arm()).as<float>() : AffineMap<float>{{{}, {}, {}}};
     const auto table = Image<AffineMap<float>>::uploaded(store, maps);
-    const auto of_greys = sum_parts<SumGreyValues, GreySums>(owners_, parts, table.data(), fixed, moving);
+    const auto of_greys = parts.totals<SumGreyValues, GreySums>(owners_, table.data(), fixed, moving);
     tbb::parallel_for_each(fits, [&](BodyFit& fit) {
-      if (fit.is_moving()) fit.follow(of_greys, pair_.tuning);
+      if (fit.is_moving()) fit.follow(&of_greys[(&fit - fits.data()) * GreySums::kEntries], pair_.tuning);
     });
   }
   for (const BodyFit& fit : fits) {

@@ -56,11 +56,23 @@ struct BodyPart {
   }
 };
 
+struct CountBodyVoxels {
+  Owners owners;
+  const BodyPart* parts;
+  View<int> out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    int voxels = 0;
+    parts[at.x].for_each_voxel(owners, [&](Int3 /*voxel*/, Float3 /*arm*/) { ++voxels; });
+    out(at) = voxels;
+  }
+};
+
 /// The products of each two of some values, with the lower triangle row by row.
 template <int Values>
 struct ProductSums {
-  static constexpr int kValues = Values;
-  float sums[Values * (Values + 1) / 2];
+  static constexpr int kValues = Values, kEntries = Values * (Values + 1) / 2;
+  float sums[kEntries];
 
   VM_INLINE void add(const float (&values)[Values]) {
     VM_UNROLL
@@ -122,6 +134,21 @@ struct SumGreyValues {
   }
 };
 
+/// Adds up one entry, along x, over the parts of each body, along y.
+struct AddUpParts {
+  const float* parts;
+  int entries;
+  /// For each body its first part, and then the end of the last.
+  const int* starts;
+  double* out;
+
+  VM_INLINE void operator()(Int3 at) const {
+    double sum = 0;
+    for (int part = starts[at.y]; part < starts[at.y + 1]; ++part) sum += parts[std::int64_t{part} * entries + at.x];
+    out[at.y * entries + at.x] = sum;
+  }
+};
+
 /// For each node that a body lies under or beside: what the field lacks to be that body's, and 1. Elsewhere 0.
 struct MeasureBodyCorrections {
   Owners owners;
@@ -169,6 +196,8 @@ VM_STAGE(SampleOwners);
 VM_STAGE(AddRims);
 VM_STAGE(SumField);
 VM_STAGE(SumGreyValues);
+VM_STAGE(AddUpParts);
+VM_STAGE(CountBodyVoxels);
 VM_STAGE(MeasureBodyCorrections);
 VM_STAGE(CorrectForBodies);
 

@@ -77,6 +77,23 @@ bool is_shared_pattern(const LastingDifferences& a, const LastingDifferences& b)
          median_of_known(second) > kLeastAbruptness * median_of_known(first);
 }
 
+/// A lattice in the sample can pass for a pattern if it has moved by about a whole cell. But it repeats along `axis`.
+bool repeats(FloatsIn pattern, int axis) {
+  constexpr int kShortestPeriod = 3, kLongestPeriod = 64, kPlaces = 2048;
+  constexpr double kLeastCorrelation = 0.6;
+  const Int3 step = Int3::unit(axis);
+  for (int period = kShortestPeriod; period <= lesser(kLongestPeriod, pattern.size[axis] / 3); ++period) {
+    double products = 0, squares = 0;
+    for (int place = 0; place < kPlaces; ++place) {
+      const Int3 at = scattered_voxel(place, pattern.size - step * period);
+      products += 2 * pattern(at) * pattern(at + step * period);
+      squares += squared(pattern(at)) + squared(pattern(at + step * period));
+    }
+    if (products > kLeastCorrelation * squares) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool share_camera_pattern(const Scan& fixed, const Scan& moving) {
@@ -87,7 +104,10 @@ bool share_camera_pattern(const Scan& fixed, const Scan& moving) {
     return false;
   // In the same slices, two copies of one scan would share their noise.
   const auto a = probe_differences(fixed, {0, size.z / 2}), b = probe_differences(moving, {other.z / 2, other.z});
-  return is_shared_pattern(a[0], b[0]) || is_shared_pattern(a[1], b[1]);
+  const auto varies_along = [&](int axis) {
+    return is_shared_pattern(a[axis], b[axis]) && !repeats({fixed.camera_pattern().data(), {size.x, size.y, 1}}, axis);
+  };
+  return varies_along(0) || varies_along(1);
 }
 
 std::vector<float> measure_camera_pattern(const Scan& scan) {

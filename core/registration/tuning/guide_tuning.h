@@ -58,7 +58,7 @@ struct GuideTuning {
 
   /// The field cannot make up for an error of the pose across its axis, so the pose gets this many iterations before
   /// each level of refinement.
-  int pose_refits = 3;
+  int pose_refits = 2;
   /// The regulariser's weight, as a share of the usual one. Any edge that is not parallel to the axis fixes the one
   /// unknown of its place, so the field needs less help from its neighbours.
   float along_smoothness = 0.25F;
