@@ -80,6 +80,7 @@ struct CutProbe {
 /// A box that, joined with `found`, is around all voxels that are not missing.
 struct ExtentProbe {
   using Place = Band;
+  static constexpr int kRun = 8;
   IntensityMap map;
   Box found;
 
@@ -93,6 +94,13 @@ struct ExtentProbe {
         return (crosses_found && x >= found.first.x && x < found_end.x) || is_known(map(scan({x, y, z})));
       };
       int first = band.first.x, end = band_end.x;
+      // On a CPU, whole runs skip the empty surroundings of a subject far faster.
+      if (Team::kSize == 1 && scan.values.strides.x == size_of(scan.values.type)) {
+        const int left_end = crosses_found ? lesser(end, found.first.x) : end;
+        while (first + kRun <= left_end && is_background_run(scan, {first, y, z})) first += kRun;
+        const int right_first = crosses_found ? greater(first, found_end.x) : first;
+        while (end - kRun >= right_first && is_background_run(scan, {end - kRun, y, z})) end -= kRun;
+      }
       while (first < end && !counts(first)) ++first;
       while (first < end && !counts(end - 1)) --end;
       if (first == end) continue;
@@ -101,6 +109,17 @@ struct ExtentProbe {
     }
     const Int3 first{Team::least(left), Team::least(top), z}, end{-Team::least(-right), -Team::least(-bottom), z + 1};
     return {first, greater(end - first, Int3{})};
+  }
+
+  /// For voxels that lie together along x.
+  VM_INLINE bool is_background_run(const ScanView& scan, Int3 first) const {
+    const std::byte* const start = scan.values.address(first - scan.first);
+    return visit_type(scan.values.type, [&](auto zero) {
+      const auto* const values = reinterpret_cast<const decltype(zero)*>(start);
+      int others = 0;
+      for (int index = 0; index < kRun; ++index) others |= int(values[index] != values[0]);
+      return others == 0 && double(values[0]) == map.background;
+    });
   }
 };
 

@@ -1,5 +1,7 @@
 #include "core/registration/prepare/sampling.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include "core/compute/filters.h"
 #include "core/geometry/tiling.h"
 #include "core/registration/prepare/background.h"
@@ -164,8 +166,9 @@ PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const T
   // Both alike, or their descriptors would differ.
   sampling.fixed.blur = sampling.moving.blur =
       greater(blur_for(fixed, sampling.fixed), blur_for(moving, sampling.moving));
-  sampling.fixed.lacks_background = sampling.moving.lacks_background = share_a_rim(fixed, moving, tuning);
-  sampling.fixed.lacks_pattern = sampling.moving.lacks_pattern = share_camera_pattern(fixed, moving);
+  tbb::parallel_invoke(
+      [&] { sampling.fixed.lacks_background = sampling.moving.lacks_background = share_a_rim(fixed, moving, tuning); },
+      [&] { sampling.fixed.lacks_pattern = sampling.moving.lacks_pattern = share_camera_pattern(fixed, moving); });
   return sampling;
 }
 
