@@ -34,8 +34,9 @@ struct LastingDifferences {
 
 /// Along x and along y. The pixels lie near the middle, so that little of a large volume is read.
 std::array<LastingDifferences, 2> probe_differences(const Scan& scan, Slices slices) {
-  constexpr int kWindow = 256, kInSlice = kProbedPixels * int(std::size(kCross));
-  const Int3 size = scan.source().grid().size, window = lesser(size - 2, Int3::all(kWindow));
+  constexpr int kHeldWindow = 256, kStreamedWindow = 64, kInSlice = kProbedPixels * int(std::size(kCross));
+  const Int3 size = scan.source().grid().size,
+             window = lesser(size - 2, Int3::all(scan.is_streamed() ? kStreamedWindow : kHeldWindow));
   std::vector<Int3> places;
   for (int slice = 0; slice < kProbedSlices; ++slice) {
     for (int pixel = 0; pixel < kProbedPixels; ++pixel) {
