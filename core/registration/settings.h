@@ -38,8 +38,8 @@ struct RegistrationSettings {
   /// Whether the moving volume is a frame of the fixed one's series, and so lies near the start. A linear model then
   /// takes a shorter search and fewer iterations.
   bool is_near_start = false;
-  /// Whether an earlier registration has shown that the volumes match at `initial`. Then no other pose is sought, and
-  /// the verdict is not tried again.
+  /// Whether an earlier registration has shown that the volumes match at `initial`. Then the pose is sought only
+  /// nearby, and the verdict is not tried again.
   bool is_start_proven = false;
   /// What the fit listens to beside the images.
   std::vector<std::shared_ptr<const Term>> terms{};

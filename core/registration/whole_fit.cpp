@@ -20,7 +20,6 @@ FoundPose pose_of_images(const WholePair& whole, const RegistrationSettings& giv
   const RegistrationSettings settings = as_led(given, whole.plan());
   const ImagePair images = whole.images(progress);
   if (settings.initial_field) return {starting_deformation(images.fixed, settings).linear};
-  if (settings.is_start_proven) return {settings.start()};
   if (settings.guidance_size.magnification != 1) return {.linear = settings.start(), .is_from_guidance = true};
   return find_pose(images, {settings, images.fixed.grid(0), settings.start()}, settings);
 }

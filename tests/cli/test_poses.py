@@ -76,6 +76,23 @@ def test_max_shift_bounds_the_pose(volmatch):
     assert volmatch.summary["pose"]["translation"] == pytest.approx([5, 0, 0], abs=0.05)
 
 
+def test_a_max_shift_that_is_just_too_small_clamps_and_says_so(volmatch):
+    fixed, moving, _ = turned_grains(np.eye(3), (5, 0, 0))
+    field = volmatch.field(fixed, moving, "--model", "rigid", "--max-shift", 4.95)
+    assert volmatch.summary["decisions"]["max_shift_reached"]
+    assert 4.85 < field.data[..., 0].min() <= field.data[..., 0].max() <= 4.95
+
+
+def test_a_linear_model_starts_from_a_field_and_stays_rigid(volmatch):
+    fixed, moving, truth = turned_grains(np.eye(3), (9, 0, 0))
+    stretched = truth.data - [1, 0, 0] + 0.02 * (truth.points() - truth.centre())
+    start = volmatch.save("start.nrrd", truth.with_data(stretched.astype("f4")))
+    # The truth is 9 from the headers' pose, and 1 from the start.
+    field = volmatch.field(fixed, moving, "--model", "rigid", "--initial", start, "--max-shift", 2)
+    assert mean_error(field, truth) < 0.02
+    assert volmatch.summary["jacobian"]["max"] == pytest.approx(1, abs=1e-4)
+
+
 def test_a_translation_does_not_turn(volmatch):
     fixed, moving, _ = turned_grains(rotation((0, 0, 1), 1), (9.3, -7.5, 4))
     field = volmatch.field(fixed, moving, "--model", "translation").data.reshape(-1, 3)

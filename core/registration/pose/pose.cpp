@@ -89,8 +89,9 @@ class PoseSearch {
 
   FoundPose run() {
     const Poses nearby = with_clamped(around_start());
-    if (std::ranges::any_of(
-            nearby, [&](const ScoredPose& pose) { return !pose.mirrors() && pose.score >= tuning_.clearly_right; }))
+    if (std::ranges::any_of(nearby, [&](const ScoredPose& pose) {
+          return !pose.mirrors() && (pose.score >= tuning_.clearly_right || settings_.is_start_proven);
+        }))
       return choose(nearby, {});
     // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
     const std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
