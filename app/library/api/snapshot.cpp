@@ -3,7 +3,7 @@
 #include "app/library/api/entry.h"
 #include "app/library/api/result_data.h"
 #include "app/library/api/sources.h"
-#include "app/library/jobs/summary.h"
+#include "app/library/jobs/geometry_json.h"
 
 namespace volmatch {
 namespace {
@@ -15,14 +15,8 @@ class SnapshotWriter {
     return {as_text(json), std::move(fields_)};
   }
 
-  static Json of(const Affine& map) {
-    return {to_json(map.linear.x), to_json(map.linear.y), to_json(map.linear.z), to_json(map.offset)};
-  }
-  static Json of(const Grid& grid) {
-    return {{"size", to_json(grid.size)}, {"pose", of(grid.physical_from_index)}, {"unit", grid.unit.millimetres}};
-  }
   Json of(const HeldField& field) {
-    Json json{{"grid", of(field.grid)}, {"is_bare", field.is_bare}, {"is_of_matrix", field.is_of_matrix}};
+    Json json{{"grid", to_json(field.grid)}, {"is_bare", field.is_bare}, {"is_of_matrix", field.is_of_matrix}};
     if (field.is_of_matrix) return json;
     if (const std::shared_ptr<const Volume> vectors = field.fetch()) {
       json["index"] = fields_.size();
@@ -36,9 +30,9 @@ class SnapshotWriter {
               {"frames_of_reference", transform.frames_of_reference},
               {"is_of_region", transform.is_of_region}};
     for (const HeldTransform::Part& part : transform.parts) json["parts"].push_back(of(part, transform.name));
-    if (transform.fixed) json["fixed"] = of(*transform.fixed);
+    if (transform.fixed) json["fixed"] = to_json(*transform.fixed);
     if (transform.moving)
-      json["moving"] = {{"name", transform.moving->name.string()}, {"grid", of(transform.moving->grid)}};
+      json["moving"] = {{"name", transform.moving->name.string()}, {"grid", to_json(transform.moving->grid)}};
     if (transform.found_with) json["reading"] = of(*transform.found_with);
     return json;
   }
@@ -49,7 +43,8 @@ class SnapshotWriter {
       throw InputError(name.string(),
                        ": a B-spline cannot be sent to another process. Compose it into a field, or load it there.");
     const Affine* linear = std::get_if<Affine>(&part.map);
-    Json json = linear != nullptr ? Json{{"linear", of(*linear)}} : Json{{"field", of(std::get<HeldField>(part.map))}};
+    Json json =
+        linear != nullptr ? Json{{"linear", to_json(*linear)}} : Json{{"field", of(std::get<HeldField>(part.map))}};
     if (part.unit) json["unit"] = part.unit->millimetres;
     return json;
   }
@@ -69,11 +64,8 @@ class SnapshotReader {
  public:
   explicit SnapshotReader(std::span<const api::Array> fields) : fields_(fields) {}
 
-  static Affine affine(const Json& json) {
-    return {{triple(json.at(0)), triple(json.at(1)), triple(json.at(2))}, triple(json.at(3))};
-  }
   HeldField field(const Json& json) const {
-    HeldField held{grid(json.at("grid"))};
+    HeldField held{grid_from(json.at("grid"))};
     if (json.contains("index")) {
       const std::size_t index = json["index"];
       if (index >= fields_.size()) throw InputError("a field of the snapshot is missing");
@@ -96,25 +88,21 @@ class SnapshotReader {
                        .is_of_region = json.at("is_of_region")};
     for (const Json& stored : json.at("parts")) {
       HeldTransform::Part& part = held.parts.emplace_back();
-      if (stored.contains("linear")) part.map = affine(stored["linear"]);
+      if (stored.contains("linear")) part.map = affine_from(stored["linear"]);
       if (stored.contains("field")) part.map = field(stored["field"]);
       if (stored.contains("unit")) part.unit = LengthUnit{stored["unit"].get<double>()};
     }
-    if (json.contains("fixed")) held.fixed = grid(json["fixed"]);
+    if (json.contains("fixed")) held.fixed = grid_from(json["fixed"]);
     if (json.contains("moving"))
-      held.moving = {json["moving"].at("name").get<std::string>(), grid(json["moving"].at("grid"))};
+      held.moving = {json["moving"].at("name").get<std::string>(), grid_from(json["moving"].at("grid"))};
     if (json.contains("reading")) held.found_with = reading(json["reading"]);
     return held;
   }
 
  private:
-  static Double3 triple(const Json& json) { return from_public(json.get<api::Point>()); }
-  static Grid grid(const Json& json) {
-    return {triple(json.at("size")).as<int>(), affine(json.at("pose")), {json.at("unit").get<double>()}};
-  }
   static JobOptions reading(const Json& json) {
     JobOptions options{.device = "cpu", .series = json.at("series")};
-    if (json.contains("spacing")) options.spacing = triple(json["spacing"]);
+    if (json.contains("spacing")) options.spacing = from_public(json["spacing"].get<api::Point>());
     if (json.contains("frame")) options.frame = json["frame"].get<int>();
     if (json.contains("channel")) options.channel = json["channel"].get<int>();
     return options;
@@ -158,7 +146,7 @@ Snapshot Result::snapshot() const {
               {"matched", matched()},
               {"summary", summary()},
               {"body_table", body_table()},
-              {"linear", SnapshotWriter::of(data_->linear)}};
+              {"linear", to_json(data_->linear)}};
     if (transform_data()->is_linear()) json["field"] = writer.of(data_->field);
     return writer.finish(std::move(json));
   });
@@ -168,7 +156,7 @@ Result Result::restore(const std::string& description, std::span<const Array> fi
   return read_snapshot(description, [&](const Json& json) {
     const SnapshotReader reader(fields);
     HeldTransform map = reader.transform(json.at("map"));
-    ResultData data{json.at("matched"), json.at("summary"), SnapshotReader::affine(json.at("linear")),
+    ResultData data{json.at("matched"), json.at("summary"), affine_from(json.at("linear")),
                     map.first_field() != nullptr ? *map.first_field() : reader.field(json.at("field"))};
     if (map.is_linear() && json.at("field").at("is_of_matrix"))
       data.field = HeldField::of_matrix(data.linear, data.field.grid);

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "app/library/jobs/geometry_json.h"
 #include "core/errors.h"
 #include "io/output_file.h"
 
@@ -17,11 +18,7 @@ void Scratch::put(const std::string& name, const Entry& entry) {
     return;
   }
   const Volume& volume = *entry.volume;
-  const Json header{{"size", to_json(volume.grid.size)},
-                    {"place", to_json(volume.grid.physical_from_index)},
-                    {"unit", volume.grid.unit.millimetres},
-                    {"components", volume.components},
-                    {"notes", entry.notes}};
+  const Json header{{"grid", to_json(volume.grid)}, {"components", volume.components}, {"notes", entry.notes}};
   io::make_folder(folder_);
   io::write_pieces(file_of(name), {header.dump() + "\n", {volume.as<char>().data(), volume.memory.size()}});
 }
@@ -34,9 +31,8 @@ std::optional<Scratch::Entry> Scratch::find(const std::string& name) const try {
   std::ifstream file(file_of(name), std::ios::binary);
   std::string line;
   std::getline(file, line);
-  const Json header = Json::parse(line), &size = header.at("size");
-  const Grid grid{{size.at(0), size.at(1), size.at(2)}, affine_from(header.at("place")), {header.at("unit")}};
-  Volume volume(grid, PixelType::kFloat32, header.at("components"));
+  const Json header = Json::parse(line);
+  Volume volume(grid_from(header.at("grid")), PixelType::kFloat32, header.at("components"));
   if (!file.read(volume.as<char>().data(), std::streamsize(volume.memory.size()))) return std::nullopt;
   return Entry{std::make_shared<const Volume>(std::move(volume)), header.at("notes")};
 } catch (const Json::exception&) {
@@ -53,18 +49,6 @@ void Scratch::clear() {
   std::error_code ignored;
   if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
   held_.clear();
-}
-
-Json to_json(const Affine& map) {
-  return {to_json(map.linear.x), to_json(map.linear.y), to_json(map.linear.z), to_json(map.offset)};
-}
-
-Affine affine_from(const Json& json) {
-  const auto column = [&](int index) {
-    const Json& numbers = json.at(index);
-    return Double3{numbers.at(0), numbers.at(1), numbers.at(2)};
-  };
-  return {{column(0), column(1), column(2)}, column(3)};
 }
 
 }  // namespace volmatch

@@ -41,8 +41,4 @@ class Scratch {
   std::map<std::string, Entry> held_;
 };
 
-/// Exactly, as twelve numbers.
-Json to_json(const Affine& map);
-Affine affine_from(const Json& json);
-
 }  // namespace volmatch

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/library/api/conversions.h"
+#include "app/library/jobs/geometry_json.h"
 #include "app/library/transforms.h"
 #include "core/available_memory.h"
 #include "core/errors.h"
