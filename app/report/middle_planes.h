@@ -20,7 +20,7 @@ struct MiddlePlane {
   std::string as_image(const std::vector<std::uint8_t>& pixels) const;
 };
 
-/// The grid's longest side has so many pixels.
+/// `pixels` is the length of the grid's longest side in the pictures.
 std::vector<MiddlePlane> middle_planes(const Grid& grid, int pixels);
 
 }  // namespace volmatch::report

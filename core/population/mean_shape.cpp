@@ -62,7 +62,7 @@ Bounds shown_by_half(const std::vector<PosedGrid>& members) {
   return {shown.low - cell / 2, shown.high + cell / 2};
 }
 
-/// Those near the most usual turn. The mean of very different turns would be one that no volume has.
+/// Keeps the poses near the most usual turn. The mean of very different turns would be one that no volume has.
 std::vector<Affine> turned_alike(std::vector<Affine> poses, Double3 centre) {
   // The trace of a turn is 1 + 2 cos(angle), so this is 45 degrees.
   constexpr double kLeastTrace = 1 + std::numbers::sqrt2;

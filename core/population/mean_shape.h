@@ -32,7 +32,7 @@ class MeanShape {
 
   /// A member's pose, as seen from the next template.
   Affine next_pose(const Affine& pose) const { return pose * mean_pose_.inverse(); }
-  /// What comes before that pose. `deformation` is null for a linear model.
+  /// A member's deformation, which acts before its `next_pose`. `deformation` is null for a linear model.
   Transform next_deformation(std::shared_ptr<const Volume> deformation) const;
   /// How far the brighter parts of the present template move to become the next, in its voxels, as a root mean square.
   double movement(const Volume& present) const;

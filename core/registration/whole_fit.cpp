@@ -8,7 +8,7 @@
 namespace volmatch {
 namespace {
 
-/// As the volume that leads has them.
+/// Inverts the start if the plan has exchanged the fixed and the moving volume.
 RegistrationSettings as_led(RegistrationSettings settings, const Plan& plan) {
   if (settings.initial) settings.initial = plan.as_given(*settings.initial);
   return settings;

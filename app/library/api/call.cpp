@@ -16,7 +16,7 @@ void check_stop(const std::stop_token& stop) {
 }
 
 JobOptions on_faster_device(JobOptions options, double core_seconds) {
-  // Starting and ending CUDA, and how the speed grows with the cores.
+  // The time to start and end CUDA, and the power of the number of threads by which the CPU's speed grows.
   constexpr double kGpuStartSeconds = 0.3, kScaling = 0.7;
   static std::atomic<double> spent_on_cpu = 0;
   if (options.device != "auto" || has_found_gpu() || WarmDevices::of_process().has(options)) return options;

@@ -12,8 +12,8 @@ namespace volmatch {
 /// Throws api::Cancelled if a stop was asked for.
 void check_stop(const std::stop_token& stop);
 
-/// Turns "auto" into the CPU if that will have done so much work before a GPU has started. A process that makes many
-/// small calls starts the GPU once they have taken that long together.
+/// Turns "auto" into the CPU if the CPU would finish `core_seconds` of work before a GPU has started. A process that
+/// makes many small calls starts the GPU once their times add up to the GPU's start-up time.
 JobOptions on_faster_device(JobOptions options, double core_seconds);
 
 /// Passes all on to a warm device, and looks for a request to stop before each piece of work.

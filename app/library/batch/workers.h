@@ -12,13 +12,13 @@ namespace volmatch {
 
 class Workers {
  public:
-  /// Starts the first in the background, on the device that will be the faster for so much work.
+  /// Starts the first worker in the background, on the device that will finish `core_seconds` of work sooner.
   Workers(const JobOptions& options, double core_seconds) : options_(on_faster_device(options, core_seconds)) {
     calls_.emplace_back(options_);
   }
-  /// With that device.
+  /// The options with the device that was chosen.
   const JobOptions& options() const { return options_; }
-  /// Waits for it. Throws DeviceError.
+  /// Waits until the first worker has started. Throws DeviceError.
   Executor& first() { return calls_[0].get(); }
   /// Starts the others: on every visible GPU, unless the options name one processor. Each device gets as many as were
   /// `asked` for, or else as keep it busy with such pairs. There are no more than `pairs` in all.

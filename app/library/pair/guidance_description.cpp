@@ -10,7 +10,7 @@
 namespace volmatch {
 namespace {
 
-/// Unrelated channels reach about a third of this.
+/// A channel with a lower similarity gets a warning. Unrelated channels reach about a third of this limit.
 constexpr double kLeastChannelSimilarity = 0.02;
 
 Json null_if_unknown(double value) { return std::isnan(value) ? Json() : Json(value); }
@@ -42,7 +42,7 @@ Json describe_overlaps(const LabelPair& labels, std::span<const double> overlaps
   return json;
 }
 
-/// At most a few of them.
+/// Names the first few numbers, and counts the rest.
 std::string listed_numbers(const Json& numbers) {
   constexpr std::size_t kMostNamed = 20;
   auto named = numbers.get<std::vector<std::int64_t>>();

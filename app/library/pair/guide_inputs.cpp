@@ -26,7 +26,7 @@ std::shared_ptr<const VolumeSource> source_of(const InputVolume& input) {
   return {held, &held->source};
 }
 
-/// It lies where `twin` does if it is a bare array, and must else share some space with it.
+/// An array with no geometry gets that of `twin`. Any other input must overlap `twin` in space.
 InputVolume overlapping(const InputVolume& twin, const Input& input, const Reading& reading) {
   InputVolume volume = InputVolume::beside(twin.place(), input, reading);
   const Affine index = volume.grid().index_in(twin.grid());

@@ -40,7 +40,7 @@ class Members {
   Reading reading_;
   std::stop_token stop_;
   std::vector<Member> members_;
-  /// See `read_both`.
+  /// Set if a member is a caller's lazy array, which only one thread may read at a time.
   bool reads_in_turn_ = false;
   mutable std::mutex turn_;
 };

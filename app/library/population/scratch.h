@@ -27,7 +27,7 @@ class Scratch {
   void put(const std::string& name, const Entry& entry);
   /// Nothing if there is none, or if it is damaged.
   std::optional<Entry> find(const std::string& name) const;
-  /// Throws OutputError in that case.
+  /// Like `find`, but throws OutputError if the entry is missing or damaged.
   Entry get(const std::string& name) const;
   /// Removes all files, also those of other requests.
   void clear();

@@ -33,7 +33,7 @@ auto as_matrix(const double* entries) {
 /// One body on its way to its place.
 class BodyFit {
  public:
-  /// Adds its own to `parts`.
+  /// Appends this body's parts to `parts`.
   BodyFit(std::size_t index, const LabelMap& map, const Grid& grid, std::vector<BodyPart>& parts)
       : index_(index), grid_(grid), centre_(map.structures()[index].centre) {
     const Structure& structure = map.structures()[index];

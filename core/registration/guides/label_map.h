@@ -39,7 +39,7 @@ class LabelMap {
   /// In rising order of their labels.
   const std::vector<Structure>& structures() const { return structures_; }
 
-  /// The labelled part of the map that lies under `wanted`, thinned to about the voxels of that. Each voxel has the
+  /// The labelled part of the map that lies under `wanted`, thinned to about its spacing. Each voxel has the
   /// entry of `numbers` for its structure, or 0.
   LabelImage load(const Grid& wanted, std::span<const std::uint32_t> numbers, Executor& executor) const;
 

@@ -93,7 +93,7 @@ std::vector<double> measure_misses(const Pyramid& fixed, const Deformation& defo
 }
 
 Field field_of_spline(const Pyramid& fixed, const PointSpline& spline) {
-  // Its centres are far fewer.
+  // The spline has far fewer centres than this, so finer nodes would add nothing.
   constexpr double kMostNodes = 65536;
   const int level = greater(2, fixed.first_level_within(kMostNodes));
   const Grid grid = fixed.grid(level);

@@ -10,7 +10,7 @@
 namespace volmatch {
 namespace {
 
-/// A spline through so many takes about a millisecond. The terms of the fit follow each point by itself.
+/// A spline with this many centres takes about a millisecond. The fit's landmark term still uses every point.
 constexpr std::size_t kMostCentres = 128;
 constexpr std::array kSmoothings{kLightSmoothing, 0.5, 2.0, 10.0, 100.0};
 

@@ -16,7 +16,7 @@ struct PointSpline {
   /// For each centre: how far the spline through the others misses it, and that over what is to be expected there.
   std::vector<double> misses{}, surprises{};
 
-  /// It takes the cube of the matches' number. `smoothing` counts the radius of their cloud; 0 passes through each.
+  /// The time is cubic in the number of matches. `smoothing` is in units of their cloud's radius; 0 interpolates.
   static PointSpline through(std::span<const PointMatch> matches, double smoothing);
   /// For any number of matches, of which near ones are averaged if they are many. Without a `smoothing`, it takes the
   /// one under which they predict each other best.

@@ -19,8 +19,8 @@ NormalEquations with_free_axis(const NormalEquations& equations, int axis) {
                          (-kFreeShare / coupling[axis]);
 }
 
-/// What then still asks for a large move is an outline that the two contrasts show at different places, and it would
-/// pull the pose aside. So such cells count less.
+/// Frees `axis` in each cell. A cell that still asks for a large move lies on an outline that the two contrasts show
+/// at different places. Such cells would pull the pose aside, and so count less.
 void leave_axis_to_field(FloatsOut cells, int axis) {
   // As a share of the mean move.
   constexpr double kHalvingMove = 0.25;

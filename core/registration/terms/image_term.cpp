@@ -89,6 +89,7 @@ class WeighedChannels {
 
   void add_to(Floats& equations) const {
     for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
+      // Called for its effect: the further channel's tile gets the present deformation.
       if (channel > 0) tile_.further(channel - 1);
       Floats own = channels_[channel].linearise();
       own.executor().run(own.size(), WeighChannel{channels_[channel].confidence, best_, own});

@@ -6,8 +6,8 @@ namespace volmatch {
 struct GuideTuning {
   // The start
 
-  /// The points' own pose replaces that of the images if that misses them by this share of the fixed volume's radius,
-  /// which is further than block matching reaches.
+  /// The pose of the points is taken if the pose of the images misses the points by this share of the fixed volume's
+  /// radius, which is further than block matching reaches.
   float unreachable_miss = 0.3F;
   /// If the images agree so many times better once the start is bent to the points, no search starts again from the
   /// pose. A bent worm reaches 2.2, and a deep breath 1.4.
@@ -29,7 +29,7 @@ struct GuideTuning {
 
   /// The curvature with which a landmark pulls. A node with good texture has about 10.
   float landmark_weight = 100;
-  /// In block matching, a unit of a guide's curvature counts as this share of a usual node's say.
+  /// In block matching, a unit of a guide's curvature weighs this many times as much as a typical node's best match.
   float anchor_weight = 2;
   /// The weight of the labels' squared differences in refinement.
   float label_weight = 50;

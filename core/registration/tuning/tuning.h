@@ -24,8 +24,8 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// Cutting thick slices into cubes multiplies the voxels by at most this. Beyond it the cubes grow, which bounds time
   /// and memory.
   float most_upsampling = 4;
-  /// Beyond so many working voxels, the limit falls to half of that. A volume that large is finely sampled within its
-  /// slices, and loses nothing by it.
+  /// Beyond this number of working voxels, only half of `most_upsampling` is allowed. A volume that large is finely
+  /// sampled within its slices, and so stays as accurate.
   float cheap_working_voxels = 5e6F;
 
   // Descriptors
