@@ -125,7 +125,6 @@ Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& m
     const bool is_posed = decisions.outcome == Outcome::kPose;
     fit.deformation = is_posed ? fitted.posed(pair.fixed, settings) : starting_deformation(pair.fixed, settings);
     fit.precision.reset();
-    fit.rival = {};
   }
   const bool has_fitted_field = decisions.outcome == Outcome::kFit && fit.deformation.field.nodes;
   // Along one axis the pose is fitted beside the field, and is all that moves across that axis.

@@ -69,7 +69,7 @@ Assessment assess(const ImagePair& pair, const Fit& fit, float smoothness, const
   const float stiffness = smoothness * fit.plan.stiffness.value_or(Stiffness{}).most;
   const Evidence gathered = fit.precision ? Evidence{} : gather_evidence(pair, fit.deformation, stiffness);
   const PredictedErrors predicted =
-      predict_errors(pair, fit.precision ? fit.precision->evidence : gathered, fit.deformation, fit.rival);
+      predict_errors(pair, fit.precision ? fit.precision->evidence : gathered, fit.deformation);
   const auto on_nodes = [&](const Floats& values) {
     return upsample(upsample(values, pair.fixed.size(2)), pair.fixed.size(1));
   };

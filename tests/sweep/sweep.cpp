@@ -129,7 +129,11 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
 /// The mean logarithm of the errors over their targets. What a row gains beyond its target counts a quarter.
 double loss(const std::vector<Line*>& lines, std::size_t trial) {
   double sum = 0;
-  for (const Line* line : lines) sum += greater(line->scores[trial].log_ratio, line->scores[trial].log_ratio / 4);
+  for (const Line* line : lines) {
+    const auto& s = line->scores[trial];
+    sum += greater(lesser(s.log_ratio, 0.3 + s.log_ratio / 4) * (line->suite < 2 ? 3.5 : 1), s.log_ratio / 2) +
+           0.1 * s.roughness;
+  }
   return sum / double(lines.size());
 }
 

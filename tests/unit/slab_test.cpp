@@ -66,11 +66,12 @@ TEST_P(Slabs, StepTheDetailWhereItLiesAsIntoACopy) {
                detail = uniform_noise(executor(), kSize, 3, 0.3F, 3), forces(executor(), kSize, 4);
   const Floats gains = tabulate(executor(), halved(kSize), 3, [](Int3 at, int) { return 1 + 0.01F * float(at.z); });
   executor().run(pairs_of(kSize), DetailForce{first, second, gains, gains, tuning.detail_residual_damping, forces});
-  const Floats expected = make_image<StepDetail>(
-      executor(), kSize, 3, detail, smooth(forces, 1), make_image<MeasureDilation>(executor(), kSize, 1, detail),
-      tuning.detail_pressure, tuning.detail_rate, tuning.detail_damping, tuning.longest_detail_step,
-      tuning.detail_diffusion, tuning.steepest_detail);
-  step_detail(first, second, gains, gains, tuning, detail);
+  const Floats dilation(executor(), kSize);
+  executor().run(pairs_of(kSize), AddDilations{detail, gains, dilation});
+  const Floats expected = make_image<StepDetail>(executor(), kSize, 3, detail, smooth(forces, 1), dilation,
+                                                 tuning.detail_pressure, tuning.detail_rate, tuning.detail_damping,
+                                                 tuning.longest_detail_step, tuning.detail_diffusion);
+  step_detail(first, second, {gains.shared(), gains.shared(), gains.shared()}, tuning, detail);
   EXPECT_TRUE(detail.download() == expected.download());
 }
 

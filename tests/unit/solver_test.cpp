@@ -57,17 +57,21 @@ TEST_P(SolverTest, ConvergesToTheDenseSolution) {
 
 TEST_P(SolverTest, TheDilationWeightEvensOutAChangeOfVolumeAndLeavesAShear) {
   const Int3 size{40, 6, 6};
-  const auto steps_at_crest = [&](int moving_axis) {
+  const auto steps_at_crest = [&](int moving_axis, float growth) {
     const Floats wave = tabulate(
         executor(), size, 3, [&](Int3 at, int axis) { return axis == moving_axis ? std::cos((at.x - 20) / 3.0) : 0; });
     Tuning tuning;
     tuning.sweeps = 1;
+    tuning.dilation_growth = growth;
     return HostImage(solve_update(Floats::zeros(executor(), size, NormalEquations::kChannels), wave,
                                   Floats::zeros(executor(), size), 1, tuning))({20, 3, 3}, moving_axis);
   };
   // The second central difference of the wave, over a damping of half the weight.
-  EXPECT_NEAR(steps_at_crest(0), -2 * squared(std::sin(1 / 3.0)), 0.01);
-  EXPECT_EQ(steps_at_crest(1), 0);
+  EXPECT_NEAR(steps_at_crest(0, 0), -2 * squared(std::sin(1 / 3.0)), 0.01);
+  // Two of the crest's six neighbours have this dilation, with opposite signs, and the others have none.
+  const double dilation = squared(std::sin(1 / 3.0)), pressure = dilation * (1 + 30 * squared(dilation));
+  EXPECT_NEAR(steps_at_crest(0, 30), -pressure / (0.5 + 30 * squared(pressure) / 3), 0.003);
+  EXPECT_EQ(steps_at_crest(1, 30), 0);
 }
 
 VOLMATCH_ON_ALL_BACK_ENDS(SolverTest);

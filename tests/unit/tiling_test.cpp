@@ -67,8 +67,8 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   // What the wide windows miss moves the field in proportion to this.
   settings.tuning.detail_rate = 1.2F;
   EXPECT_GT(add_detail(Problem::of(pair, {}, {}), survey, 1, 0, detailed), 0.9);
-  Field rival;
-  EXPECT_TRUE(refine_precisely(problem, {.most_misalignment = 1, .stiffness = {}}, deformation, rival));
+  EXPECT_TRUE(
+      refine_precisely(problem, {.is_forced = true, .stiffness = {}, .filter = {.clean_resolution = 29}}, deformation));
   return {results, narrowly.field.nodes.download(), deformation.field.nodes.download(),
           detailed.field.nodes.download()};
 }

@@ -18,9 +18,18 @@ constexpr PassShape kDetailShape{.halo = 16,
 /// The finest level on which there is room for the field of a working image of `size`.
 int detail_level(Int3 size, const Tuning& tuning);
 
+/// What a step knows about each cell of 2 × 2 × 2 voxels.
+struct DetailCells {
+  Floats gains{};
+  /// From 0 to 1: how much of its force a voxel follows.
+  Floats freedom{};
+  /// That of the refined field.
+  Floats dilation{};
+};
+
 /// One step, which changes `detail` where it lies. The two images have followed it so far.
-void step_detail(const Floats& first, const Floats& second, const Floats& gains, const Floats& detail_weight,
-                 const Tuning& tuning, const Floats& detail);
+void step_detail(const Floats& first, const Floats& second, const DetailCells& cells, const Tuning& tuning,
+                 const Floats& detail);
 
 /// Takes a field on level 1 in the midway frame, and leaves it on `level`. `structure` is on level 2. Returns the mean
 /// weight of the detail, or 0 if that was too low to be worth the time.

@@ -5,10 +5,18 @@
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
 #include "core/geometry/interpolate.h"
+#include "core/registration/terms/local_statistics.h"
 #include "core/registration/terms/normal_equations.h"
+#include "core/registration/warp/dilation_stages.h"
 #include "core/registration/warp/neighbourhood.h"
 
 namespace volmatch {
+
+/// Rises from 0 to 1 with `ratio`, and is a half where that is 1.
+VM_INLINE float soft_gate(float ratio) {
+  const float excess = squared(squared(ratio));
+  return excess / (1 + excess);
+}
 
 /// From 0 to 1, as the roughness nearby and that of the whole field together pass `half_open`.
 struct WeighDetail {
@@ -17,24 +25,29 @@ struct WeighDetail {
   FloatsOut out;
 
   static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = soft_gate((roughness(at) + overall) / half_open); }
+};
+
+/// The squared local correlation, from smoothed CellMoments.
+struct MeasureCorrespondence {
+  FloatsIn moments;
+  IntensityModel model;
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
   VM_INLINE void operator()(Int3 at) const {
-    const float excess = squared(squared((roughness(at) + overall) / half_open));
-    out(at) = excess / (1 + excess);
+    out(at) = squared(LocalGain(LocalStatistics(moments, at), model).correlation);
   }
 };
 
-/// Takes the detail's weight away where the field already squeezes either image so far that more would fold it.
-struct SpareSqueezed {
-  FloatsIn field, detail_weight;
-  float least_determinant;
+/// Takes the detail's weight away where the images do not show the same structure.
+struct SpareUnmatched {
+  FloatsIn detail_weight, correspondence;
+  float half_open;
   FloatsOut out;
 
-  static constexpr int reach() { return 1; }
-  template <class Voxel>
-  VM_INLINE void operator()(Voxel at) const {
-    out(at) = detail_weight(at) *
-              clamped(Neighbourhood(field, at).least_midway_determinant() / least_determinant - 1, 0.0F, 1.0F);
-  }
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const { out(at) = detail_weight(at) * soft_gate(correspondence(at) / half_open); }
 };
 
 /// Lowers the detail's weight, in place, where the NormalEquations of guides hold the field.
@@ -81,11 +94,26 @@ struct DetailForce {
   }
 };
 
-/// Follows the smoothed forces, and lets what has built up diffuse. Where that grows steep, it only diffuses, and so
-/// does not fold.
+/// The dilation of the detail and the refined field together. It runs over pairs.
+struct AddDilations {
+  FloatsIn detail;
+  FloatsIn refined;  ///< The dilation of each cell.
+  FloatsOut out;
+
+  static constexpr int reach() { return 1; }
+  template <class Voxel>
+  VM_INLINE void operator()(Voxel pair) const {
+    const float of_cell = refined({pair.x, pair.y >> 1, pair.z >> 1});
+    const Int3 at = pair * Int3{2, 1, 1};
+    FinePair::store(out, pair, 0, of_cell + dilation_at(detail, pair, at),
+                    of_cell + dilation_at(detail, pair, at + Int3{1, 0, 0}));
+  }
+};
+
+/// Follows the smoothed forces, evens out changes of volume, and lets what has built up diffuse.
 struct StepDetail {
   FloatsIn detail, forces, dilation;
-  float pressure, rate, damping, longest, diffusion, steepest;
+  float pressure, rate, damping, longest, diffusion;
   FloatsOut out;
 
   static constexpr int reach() { return 1; }
@@ -98,18 +126,18 @@ struct StepDetail {
     Float3 pull;
     VM_UNROLL
     for (int face = 0; face < 6; ++face) pull += around.steps[face];
-    const float freedom = 1 / (1 + squared(around.squared_gradient() / squared(steepest)));
     const Float3 step = forces.vector(at) * (rate / (forces(at, 3) + damping));
-    out.set_vector(at, detail.vector(at) + central_differences(dilation, at) * (pressure / 2) +
-                           pull * mix(1.0F / 7, diffusion / 6, freedom) +
-                           step * (freedom * longest / greater(length(step), longest)));
+    out.set_vector(at, detail.vector(at) + central_differences(dilation, at) * (pressure / 2) + pull * (diffusion / 6) +
+                           step * (longest / greater(length(step), longest)));
   }
 };
 
 VM_STAGE(WeighDetail);
-VM_STAGE(SpareSqueezed);
+VM_STAGE(MeasureCorrespondence);
+VM_STAGE(SpareUnmatched);
 VM_STAGE(SpareGuided);
 VM_STAGE(DetailForce);
+VM_STAGE(AddDilations);
 VM_STAGE(StepDetail);
 
 }  // namespace volmatch

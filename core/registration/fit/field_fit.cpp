@@ -93,10 +93,16 @@ Deformation FieldFit::as_given() const {
 bool FieldFit::refine_precisely() {
   if (plan().precision == PrecisionUse::kNever) return false;
   fit_.deformation = as_given();
-  const PrecisionTrial trial{most_misalignment(), *plan().stiffness, plan().resolution};
-  fit_.precision =
-      volmatch::refine_precisely(problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial,
-                                 fit_.deformation, fit_.rival);
+  // Averaging oversampled voxels must not cost resolution, so the filter counts lengths of detail there.
+  const double voxels_in_detail = plan().sampling.is_averaged ? tuning_.oversampled_detail : 1;
+  const PrecisionTrial trial{
+      .is_forced = plan().precision == PrecisionUse::kAlways,
+      .stiffness = *plan().stiffness,
+      .filter = {
+          .resolution = plan().resolution,
+          .clean_resolution = tuning_.clean_resolution * std::sqrt(std::sqrt(problem_.smoothness)) / voxels_in_detail}};
+  fit_.precision = volmatch::refine_precisely(
+      problem_.on(plan().is_exchanged ? clean_images().exchanged() : clean_images()), trial, fit_.deformation);
   return fit_.precision.has_value();
 }
 

@@ -16,8 +16,6 @@ struct Fit {
   /// Each is set if its step has changed the result.
   std::unique_ptr<Rings> rings{};
   std::optional<Precision> precision{};
-  /// Another field that explains the images about as well, if there is one. It has the same linear part.
-  Field rival{};
   /// From 0 to 1: how much of the structure the detail step has followed.
   float detail_weight = 0;
 };

@@ -62,7 +62,8 @@ struct Plan {
 
   /// With `fixed` for the volume that the user gave as such.
   PairSampling sampling_as_given() const {
-    return is_exchanged ? PairSampling{sampling.spacing, sampling.moving, sampling.fixed} : sampling;
+    return is_exchanged ? PairSampling{sampling.spacing, sampling.moving, sampling.fixed, sampling.is_averaged}
+                        : sampling;
   }
   /// That of the volumes as the user gave them, from the map of the volume that leads, and the other way round.
   Affine as_given(const Affine& map) const { return is_exchanged ? map.inverse() : map; }

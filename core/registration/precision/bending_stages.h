@@ -223,7 +223,7 @@ struct FollowTexture {
 };
 
 /// How much the images say about a node, and that times the fourth power of its move. Then 1 if its share of the
-/// penalty is below `low_share`.
+/// penalty is below `low_share`, away from the faces.
 struct WeighMove {
   FloatsIn equations, before, after, shares;
   float low_share;
@@ -233,7 +233,9 @@ struct WeighMove {
   VM_INLINE void operator()(Int3 at) const {
     const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
     const Float3 move = after.vector(at) - before.vector(at);
-    out.set_vector(at, {weight, squared(dot(move, move)) * weight, float(shares(at) < low_share)});
+    // Interpolation makes up values beyond a face, whose residuals pass for fine motion in the two outer layers.
+    const bool is_inner = least(lesser(at, out.size - 1 - at) - lesser(out.size / 4, Int3::all(2))) >= 0;
+    out.set_vector(at, {weight, squared(dot(move, move)) * weight, float(shares(at) < low_share) * float(is_inner)});
   }
 };
 

@@ -145,8 +145,8 @@ Floats Comparison::gather(PairTile& tile, Gathered& gathered) {
                                                       warped, squares, gains_for(tile), floor),
                           tile.coarser(2));
   const Floats outliers(executor, nodes);
-  executor.run(nodes,
-               WeighByResidual{squares, floor, pair_.tuning.outlier_variance * noise_variance_, own, cells, outliers});
+  executor.run(nodes, WeighByResidual{squares, jumps_ ? pair_.tiler().fetch(jumps_, tile.box.coarser(2)) : Floats(),
+                                      floor, pair_.tuning.outlier_variance * noise_variance_, own, cells, outliers});
   keep_halved(outliers_, outliers, tile);
   keep_halved(gathered.equations, own, tile);
   keep_halved(gathered.moments, cells, tile);
@@ -181,7 +181,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
 
   Residuals residuals(windows_);
   noise_variance_ = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
-  is_explained_ = is_even_ = false;
+  is_explained_ = is_even_ = is_uniform_ = false;
   if (residuals.values.empty()) return residuals;
   const float at_edges = quantile(residuals.values, 0.5);
   // Whether the median share is below a limit needs no median.
@@ -190,6 +190,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
     balance += std::copysign(variance, tuning.most_unexplained * variance - residual);
   is_explained_ = balance > 0;
   is_even_ = at_edges < tuning.most_edge_excess * residuals.in_quiet;
+  is_uniform_ = at_edges < tuning.most_uniform_excess * residuals.in_quiet;
   noise_variance_ += at_edges;
   return residuals;
 }

@@ -16,6 +16,8 @@ class Comparison {
   bool is_evenly_unexplained() const { return is_even_; }
   /// Whether it is also small beside the structure.
   bool differs_by_noise_alone() const { return is_explained_ && is_even_; }
+  /// Whether it is so even that no difference in shape can be part of it, though it may be as strong as the texture.
+  bool is_noise_uniform() const { return is_uniform_; }
   /// The shift, in voxels, that would leave as much unexplained at edges as the first look did, beyond the noise.
   float misalignment() const { return misalignment_; }
   /// Before any linearisation: whether the structure is explained, and no window is off by much of a voxel.
@@ -25,6 +27,9 @@ class Comparison {
   /// The usual variance of the residuals, once both images are lightly smoothed.
   float noise_variance() const { return noise_variance_; }
   WideGains gains_for(const Tile& tile) const { return {gains_, tile.box.first / 2}; }
+
+  /// `jumps` lies two levels above the images, and is positive near a proved jump.
+  void distrust_near(const Floats& jumps) { jumps_ = jumps.shared(); }
 
   /// Is shown the equations of the nodes of each tile, and may change them.
   using Look = std::function<void(PairTile&, const Floats&)>;
@@ -48,11 +53,11 @@ class Comparison {
   const ImagePair& pair_;
   TilePass& pass_;
   std::vector<Comparison> further_;
-  Floats windows_, slopes_, gains_, outliers_;
+  Floats windows_, slopes_, gains_, outliers_, jumps_;
   float misalignment_ = 0;
   Double3 blur_;  ///< The variance of the fixed image's blur, less that of the warped one.
   float noise_variance_ = 0;
-  bool is_explained_ = false, is_even_ = false;
+  bool is_explained_ = false, is_even_ = false, is_uniform_ = false;
 };
 
 }  // namespace volmatch

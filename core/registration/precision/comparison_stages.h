@@ -99,17 +99,20 @@ struct BlurTerm {
 };
 
 /// Weighs each cell's equations and moments, in place, by the inverse of the residuals' variance around it. So what
-/// has no match, as in a crack, has no say.
+/// has no match has little say. Near a jump it has less still, since a crack's dark gap would push both sides away.
 struct WeighByResidual {
   FloatsIn squares;
+  FloatsIn jumps;  ///< On the next coarser grid. It may be empty.
   float floor, outlier_floor;
   FloatsOut equations, moments, outliers;
 
   VM_INLINE void operator()(Int3 at) const {
-    const float share = inlier_share(squares, at, floor);
+    const float inliers = inlier_share(squares, at, outlier_floor);
+    const bool is_near_jump = jumps.data != nullptr && jumps(at / 2) > 0;
+    const float share = inlier_share(squares, at, floor) * (is_near_jump ? inliers : 1);
     NormalEquations own = NormalEquations::load({equations.data, equations.size}, at) * (share / floor);
     own.store(equations, at);
-    outliers(at) = (1 - inlier_share(squares, at, outlier_floor)) * moments(at, 0) / 8;
+    outliers(at) = (1 - inliers) * moments(at, 0) / 8;
     VM_UNROLL
     for (int channel = 0; channel < 6; ++channel) moments(at, channel) *= share;
   }

@@ -7,8 +7,8 @@
 
 namespace volmatch {
 
-bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, int reach,
-                   Deformation& deformation, const Floats& jumps) {
+bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, Deformation& deformation,
+                   const Floats& jumps) {
   const Tuning& tuning = pair.tuning;
   Executor &executor = pair.device(), &store = pair.tiler().store();
   Floats chosen, gains;
@@ -16,8 +16,8 @@ bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comp
   pass.run(deformation, [&](PairTile& tile) {
     const Int3 nodes = tile.nodes.size(), first = tile.box.first / 2;
     const Floats sides = make_image<ExtendSides>(
-        executor, nodes, 6, tile.nodes, smooth(make_image<MeasureSteepness>(executor, nodes, 6, tile.nodes), 1), reach,
-        tuning.least_jump / 2);
+        executor, nodes, 6, tile.nodes, smooth(make_image<MeasureSteepness>(executor, nodes, 6, tile.nodes), 1),
+        tuning.jump_reach, tuning.least_jump / 2);
     Floats own = tile.nodes.shared();
     const Floats own_gains = Floats::zeros(executor, nodes);
     if (std::ranges::any_of(sum_channels(sides), [](double sum) { return sum != 0; })) {

@@ -6,9 +6,8 @@
 namespace volmatch {
 
 /// Where the field is steep, each node takes the motion of one side, if the images prove that a jump explains them
-/// better than the ramp. The sides are read `reach` nodes away, at most 6. `jumps` is on level 2, and gets a 1 around
-/// each such place. Returns whether it has any.
-bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, int reach,
-                   Deformation& deformation, const Floats& jumps);
+/// better than the ramp. `jumps` is on level 2, and gets a 1 around each such place. Returns whether it has any.
+bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comparison, Deformation& deformation,
+                   const Floats& jumps);
 
 }  // namespace volmatch

@@ -33,20 +33,24 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
   Floats& nodes = deformation.field.nodes;
   // Forces prove less between images that differ by more than noise even under the flexible field.
   const float distrust = greater(1.0F, squared(squared(comparison.misalignment() / tuning.trusted_misalignment)));
-  bool has_jumps = may_yield && sharpen_jumps(pair, pass, comparison, tuning.first_jump_reach, deformation, jumps);
-  SmoothField field(nodes, jumps, tuning);
+  const bool is_noisy = comparison.misalignment() > tuning.most_misalignment;
+  SmoothField field(nodes, jumps, trial.filter, tuning);
   nodes = field.nodes(nodes);
+  bool has_jumps = false;
   for (int round = 0; round < tuning.precise_rounds; ++round) {
+    if (has_jumps) comparison.distrust_near(jumps);
     Floats equations = comparison.linearise(deformation, problem.guides());
     problem.motion.project_equations(equations);
-    const double move = field.follow(std::move(equations), may_yield ? std::optional(distrust) : std::nullopt,
-                                     trial.resolution, problem.smoothness);
+    const Yielding yielding{.distrust = distrust, .is_noise_uniform = comparison.is_noise_uniform()};
+    // The first round starts from the flexible field, which has absorbed some of the noise and so understates it.
+    const bool knows_noise = round > 0 || !is_noisy || !yielding.is_noise_uniform;
+    const double move =
+        field.follow(std::move(equations), may_yield && knows_noise ? std::optional(yielding) : std::nullopt);
     nodes = field.nodes(nodes);
     // The last two rounds fit the sides as they then are.
-    const bool seeks_jumps = (has_jumps || field.needs_nodes()) && round + 2 < tuning.precise_rounds;
-    if (seeks_jumps)
-      has_jumps = sharpen_jumps(pair, pass, comparison, has_jumps ? tuning.jump_reach : tuning.first_jump_reach,
-                                deformation, jumps);
+    const bool seeks_jumps =
+        may_yield && (round == 0 || has_jumps || field.needs_nodes()) && round + 2 < tuning.precise_rounds;
+    if (seeks_jumps) has_jumps = sharpen_jumps(pair, pass, comparison, deformation, jumps);
     if (seeks_jumps && has_jumps) {
       field.replace(nodes);
       nodes = field.nodes(nodes);
@@ -66,14 +70,14 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
   return field;
 }
 
-/// For a pair that may or may not show one sample. `loss` is the similarity that the smooth field has less than the
-/// flexible one, and `variance_left` the share of the flexible field's residual that the comparison has not explained.
-bool is_smooth_field_enough(double loss, double yielded, double variance_left, int signs, const Tuning& tuning) {
-  // A field that has yielded widely is no simpler than the flexible one, so it must be better.
-  if (yielded > tuning.most_yielded_share) return loss <= -tuning.chance_gain;
+/// For a pair that may or may not show one sample: whether the smooth field explains as much as there is to explain.
+/// `variance_left` is its residual's variance, as a share of the flexible field's.
+bool is_smooth_field_enough(double smooth_similarity, double flexible_similarity, double variance_left, int signs,
+                            const Tuning& tuning) {
   // What the flexible field explained beyond the smooth one may have been unequal blur, or content without a partner.
   // Allowing for those then leaves far less unexplained.
-  return loss <= tuning.chance_gain || variance_left < tuning.most_variance_left * float(signs);
+  return flexible_similarity - smooth_similarity <= tuning.chance_gain * (1 - smooth_similarity) ||
+         variance_left < tuning.most_variance_left * float(signs);
 }
 
 /// On level 2, from 0 to 1: where an organ has changed its shape by more than the smooth field follows. Empty if the
@@ -91,38 +95,47 @@ Floats mark_changed_shapes(const ImagePair& pair, const SmoothField& field, cons
 
 }  // namespace
 
-std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial, Deformation& deformation,
-                                          Field& rival) {
+std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial,
+                                          Deformation& deformation) {
   const ImagePair& pair = problem.images;
   Executor& store = pair.tiler().store();
   TilePass pass(pair, 0, kPrecisionShape, deformation);
   Comparison comparison(pair, pass, deformation);
-  const bool is_sure = comparison.misalignment() <= trial.most_misalignment || trial.resolution;
-  const int signs = is_sure ? 0 : signs_of_one_sample(pair, trial, comparison, deformation);
-  if (!is_sure && signs == 0) return {};
+  const bool is_forced = trial.is_forced || trial.filter.resolution;
+  const bool is_close = is_forced || comparison.misalignment() <= pair.tuning.most_misalignment;
+  const int signs = is_close ? 0 : signs_of_one_sample(pair, trial, comparison, deformation);
+  if (!is_close && signs == 0) return {};
 
   const float first_variance = comparison.noise_variance();
   Deformation precise{deformation.linear, {deformation.field.nodes.shared()}};
   const Floats jumps = Floats::zeros(store, pair.fixed.size(2));
-  const bool may_yield = is_sure || trial.stiffness.most == 1;
+  const bool may_yield = is_close || trial.stiffness.most == 1;
   SmoothField field = fit_smooth_field(problem, trial, pass, comparison, may_yield, jumps, precise);
   Evidence evidence = field.take_evidence();
-  const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
-  const double reached = is_sure ? 0 : similarity(precise);
-  if (!is_sure) rival = precise.field.on_level(2, pair.fixed);
-  if (!is_sure &&
-      !is_smooth_field_enough(similarity(deformation) - reached, 1 - weighted_mean(field.held(), evidence.equations),
-                              comparison.noise_variance() / first_variance, signs, pair.tuning))
-    return {};
+  // A field that has yielded widely is no simpler than the flexible one, which follows a breathing lung better.
+  const bool is_sure = is_forced || (is_close && comparison.is_evenly_unexplained());
+  const double yielded = is_sure ? 0 : 1 - weighted_mean(field.held(), evidence.equations);
+  const auto flexible_share = float(greater(2 * yielded / pair.tuning.most_yielded_share - 1, 0.0));
+  if (flexible_share >= 1) return {};
+  bool does_harm = false;
+  if (!is_close) {
+    const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
+    const double reached = similarity(precise);
+    if (!comparison.is_noise_uniform() &&
+        !is_smooth_field_enough(reached, similarity(deformation), comparison.noise_variance() / first_variance, signs,
+                                pair.tuning))
+      return {};
+    does_harm = reached < pair.tuning.least_kept_similarity * similarity({precise.linear});
+  }
 
+  Floats& nodes = precise.field.nodes;
   if (const Floats changed = mark_changed_shapes(pair, field, comparison, precise, deformation)) {
-    if (weighted_mean(changed, evidence.equations) > pair.tuning.most_changed_share && !trial.resolution) return {};
-    Floats& nodes = precise.field.nodes;
+    if (weighted_mean(changed, evidence.equations) > pair.tuning.most_changed_share && !trial.filter.resolution)
+      return {};
     nodes =
         make_image<MixFields>(store, nodes.size(), 3, nodes, deformation.field.nodes, upsample(changed, nodes.size()));
   }
-  const bool does_harm = !is_sure && reached < pair.tuning.least_kept_similarity * similarity({precise.linear});
-  rival = {};
+  if (flexible_share > 0) nodes = combine(nodes, 1 - flexible_share, deformation.field.nodes, flexible_share);
   deformation = std::move(precise);
   return Precision{std::move(evidence), field.resolution(), does_harm};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compute/filters.h"
+#include "core/registration/precision/smooth_field.h"
 #include "core/registration/refine/problem.h"
 #include "core/registration/terms/evidence.h"
 
@@ -19,17 +20,16 @@ struct Precision {
 
 /// What decides whether the precision step runs.
 struct PrecisionTrial {
-  float most_misalignment;
+  /// Whether it runs however much the images differ. So it does if the filter has a resolution.
+  bool is_forced;
   Stiffness stiffness;
-  /// In working voxels. If it is empty, it follows from the texture and the noise.
-  std::optional<double> resolution{};
+  FilterWidth filter;
 };
 
 /// If a smooth field explains the images about as well as the given one, which is on level 1, replaces that by it. The
-/// new field keeps the same waves everywhere, but for the places where the images prove shorter ones or a jump. If the
-/// given field stays although the images look like one sample, `rival` becomes the smooth one, on level 2.
-std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial, Deformation& deformation,
-                                          Field& rival);
+/// new field keeps the same waves everywhere, but for the places where the images prove shorter ones or a jump.
+std::optional<Precision> refine_precisely(const Problem& problem, const PrecisionTrial& trial,
+                                          Deformation& deformation);
 
 /// Whether the intensities of `level` correspond, and no place is off by more than a fraction of its voxels. The
 /// limit is for the usual place, in those voxels.

@@ -62,8 +62,8 @@ Floats even_part(const Floats& equations, const Floats& knots) {
 
 }  // namespace
 
-SmoothField::SmoothField(const Floats& nodes, const Floats& jumps, const Tuning& tuning)
-    : jumps_(jumps), tuning_(tuning) {
+SmoothField::SmoothField(const Floats& nodes, const Floats& jumps, const FilterWidth& filter, const Tuning& tuning)
+    : jumps_(jumps), filter_(filter), tuning_(tuning) {
   replace(nodes);
 }
 
@@ -75,8 +75,7 @@ Floats SmoothField::nodes(const Floats& before) const {
   return make_image<SpreadKnots>(before.executor(), before.size(), 3, knots_, jumps_, before, tuning_.least_jump / 4);
 }
 
-double SmoothField::follow(Floats equations, std::optional<float> distrust, std::optional<double> resolution,
-                           float smoothness) {
+double SmoothField::follow(Floats equations, const std::optional<Yielding>& yielding) {
   Executor& store = knots_.executor();
   const Int3 size = knots_.size();
   const Floats origin = knots_.shared();
@@ -88,16 +87,14 @@ double SmoothField::follow(Floats equations, std::optional<float> distrust, std:
   const double curvature = usual.curvature, noise = clamped(usual.noise / kWhiteNoise, 1.0, kMostNoiseExcess);
   // A node has eight voxels, and its displacement counts two of them.
   const double information = curvature / 32 / noise;
-  resolution_ =
-      greater(kFinestResolution, resolution.value_or(tuning_.clean_resolution * std::sqrt(std::sqrt(smoothness)) *
-                                                     std::cbrt(1 + tuning_.faint_information / information)));
+  const double widening = std::cbrt(1 + tuning_.faint_information / information);
+  resolution_ = greater(kFinestResolution, filter_.resolution.value_or(filter_.clean_resolution * widening));
   const double stiffness = bending_for(resolution_);
   evidence_.unit = kNodeSpacing;
+  evidence_.unseen_factor = float(squared(widening));
   evidence_.noise_factor = tuning_.precise_noise_factor;
   evidence_.penalty = {.bending = float(curvature * stiffness),
                        .stretching = float(curvature * squared(tuning_.stretch_length / kKnotSpacing))};
-  // The integral of the filter's squared second differences over white noise.
-  const double noise_bending = 0.031 * std::pow(stiffness, -1.75) * noise / curvature;
 
   const Floats edges = make_image<MarkEdges>(store, size, 3, knots_, jumps_, tuning_.least_jump / 4);
   // Beside jumps, a piece without texture would drift away.
@@ -114,11 +111,14 @@ double SmoothField::follow(Floats equations, std::optional<float> distrust, std:
     knots_ = combine(solve_bending(problem, combine(knots_, 1, even, -1), tuning_.bending_iterations), 1, even, 1);
   };
   solve();
-  if (distrust) {
+  if (yielding) {
+    const double excess = yielding->is_noise_uniform ? greater(noise, usual.noise / kWhiteNoise) : noise;
+    // The integral of the filter's squared second differences over white noise.
+    const double noise_bending = 0.031 * std::pow(stiffness, -1.75) * excess / curvature;
     const Floats bending = smooth(make_image<MeasureBending>(store, size, 1, knots_, edges), 1);
     held_ = make_image<YieldToForces>(
         store, size, 1, held_, bending, forces_left(1), tuning_.yield_rate, float(0.1 * curvature),
-        float(tuning_.yield_significance * *distrust * noise * kWhiteNoise),
+        float(tuning_.yield_significance * yielding->distrust * excess * kWhiteNoise),
         float(tuning_.least_yielded_bending * noise_bending), tuning_.least_bending_share);
   }
   solve();

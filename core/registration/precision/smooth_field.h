@@ -9,24 +9,38 @@
 
 namespace volmatch {
 
+/// The shortest wave that keeps 90% of its height, in working voxels.
+struct FilterWidth {
+  /// If it is empty, it follows from `clean_resolution`, the texture and the noise.
+  std::optional<double> resolution{};
+  /// For strong texture.
+  double clean_resolution = 0;
+};
+
+/// The bending penalty is relaxed where the forces that the fit leaves are stronger than noise makes them.
+struct Yielding {
+  /// A factor on that limit.
+  float distrust = 1;
+  /// Whether the forces at the usual place are noise, however strong they are.
+  bool is_noise_uniform = false;
+};
+
 class SmoothField {
  public:
   /// Knots cannot follow a shorter wave, in voxels.
   static constexpr double kFinestResolution = 12;
 
   /// `nodes` is on level 1. `jumps` is on level 2, and positive near a proved jump; it must outlive this.
-  SmoothField(const Floats& nodes, const Floats& jumps, const Tuning& tuning);
+  SmoothField(const Floats& nodes, const Floats& jumps, const FilterWidth& filter, const Tuning& tuning);
 
   /// On level 1. Near a jump, each node stays on the side where `before` has it.
   Floats nodes(const Floats& before) const;
   /// Starts from other nodes.
   void replace(const Floats& nodes);
 
-  /// Follows `equations`, which are about the present field, and keeps 90% of a wave that is `resolution` voxels long.
-  /// Without a `resolution`, one is chosen from the equations and `smoothness`. The bending penalty is relaxed where
-  /// the remaining forces exceed `distrust` times the usual limit for noise, and nowhere without a `distrust`. Returns
-  /// how many voxels the field has moved.
-  double follow(Floats equations, std::optional<float> distrust, std::optional<double> resolution, float smoothness);
+  /// Follows `equations`, which are about the present field. Without `yielding` the penalty stays as it is. Returns how
+  /// many voxels the field has moved.
+  double follow(Floats equations, const std::optional<Yielding>& yielding);
 
   // The members below need `follow`.
 
@@ -41,6 +55,7 @@ class SmoothField {
 
  private:
   const Floats& jumps_;
+  FilterWidth filter_;
   const Tuning& tuning_;
   Floats knots_;
   Floats held_;

@@ -142,7 +142,8 @@ PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail,
   const double own = finest_spacing(fixed), other = finest_spacing(moving);
   double spacing = other > own * (1 + tuning.moving_tolerance) ? other : own;
   // A whole factor averages voxels, with no interpolation between them.
-  if (detail >= tuning.oversampled_detail * spacing) spacing *= std::round(detail / spacing);
+  const bool is_averaged = detail >= tuning.oversampled_detail * spacing;
+  if (is_averaged) spacing *= std::round(detail / spacing);
   for (const Grid& grid : {fixed, moving}) {
     const auto voxels = double(greater<std::int64_t>(grid.voxels(), 1 << 16));
     const double affordable = clamped<double>(tuning.cheap_working_voxels, tuning.most_upsampling / 2 * voxels,
@@ -150,7 +151,7 @@ PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail,
     while (cubes_in(grid, spacing) > affordable) spacing *= 1.05;
   }
   return {spacing, sampling_for(fixed, spacing, tuning.cube_tolerance),
-          sampling_for(moving, spacing, tuning.moving_tolerance)};
+          sampling_for(moving, spacing, tuning.moving_tolerance), is_averaged};
 }
 
 PairSampling PairSampling::choose(const Scan& fixed, const Scan& moving, const Tuning& tuning, double magnification,

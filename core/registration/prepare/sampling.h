@@ -28,6 +28,8 @@ struct Sampling {
 struct PairSampling {
   double spacing;
   Sampling fixed, moving;
+  /// Whether the working voxels are longer than either volume's because both are oversampled.
+  bool is_averaged = false;
 
   /// `detail` is the length of the finest detail in either volume, or 0 if it is not known.
   /// The moving working voxels are `magnification` times as long as the fixed ones, which `spacing` is the side of.

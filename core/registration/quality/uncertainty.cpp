@@ -50,13 +50,20 @@ Floats sum_bands(const Evidence& evidence, bool has_field, const Tuning& tuning)
   for (int index = int(levels.size()) - 1; index >= 0; --index) {
     if (index + 1 < std::ssize(levels)) covariance = upsample(covariance, levels[index].size());
     if (!has_field) continue;
-    AddBandErrors stage{levels[index], totals, {}, tuning.unseen_motion_share, 0, covariance};
+    AddBandErrors stage{levels[index], totals, {}, tuning.unseen_motion_share * evidence.unseen_factor, 0, covariance};
     // The finest level also stands for the waves that are too short for its own grid.
     for (int band = 0; band < (index == 0 ? AddBandErrors::kMostBands : 2); ++band)
       stage.bands[band] = band_around(1.17 * std::pow(2, band / 2.0 - index - 1), evidence.penalty, size);
     store.run(covariance.size(), stage, 4);
   }
   return covariance;
+}
+
+/// What lies between thick slices was never measured. The error from that is alike over wide areas, so the residuals
+/// do not show it. `voxel` has the sides of the image's working voxel as its columns.
+Symmetric<double> between_slices(const Pyramid& image, const Mat3<double>& voxel, const Tuning& tuning) {
+  const Double3 gaps = greater(Double3::all(1) / image.sampling().stretch - 1.0, Double3{}) * tuning.slice_error;
+  return Symmetric<double>::along(voxel, gaps * gaps);
 }
 
 }  // namespace
@@ -71,21 +78,17 @@ Evidence gather_evidence(const ImagePair& pair, const Deformation& deformation, 
   return evidence;
 }
 
-PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation,
-                               const Field& rival) {
-  Floats covariance = sum_bands(evidence, bool(deformation.field.nodes), pair.tuning);
-  if (rival.nodes) {
-    const float scale = pair.tuning.rival_share * float(1 << rival.level) / float(evidence.unit);
-    const Floats apart = combine(deformation.field.on_level(rival.level, pair.fixed).nodes, scale, rival.nodes, -scale);
-    covariance = combine(covariance, 1, halve(make_image<SquareErrors>(apart.executor(), apart.size(), 6, apart)), 1);
-  }
-  const Mat3<double> physical_from_unit =
-      deformation.linear.linear * pair.fixed.grid(0).physical_from_index.linear * double(evidence.unit);
+PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation) {
+  const Floats covariance = sum_bands(evidence, bool(deformation.field.nodes), pair.tuning);
+  const Mat3<double> voxel = deformation.linear.linear * pair.fixed.grid(0).physical_from_index.linear;
+  const Symmetric<double> of_slices =
+      between_slices(pair.fixed, voxel, pair.tuning) +
+      between_slices(pair.moving, pair.moving.grid(0).physical_from_index.linear, pair.tuning);
   Executor& store = covariance.executor();
   PredictedErrors errors{.axes = {store, covariance.size(), 3}, .covariance = {store, covariance.size(), 6}};
-  errors.length =
-      make_image<ErrorsInSpace>(store, covariance.size(), 1, covariance, physical_from_unit.transposed().as<float>(),
-                                errors.covariance, errors.axes);
+  errors.length = make_image<ErrorsInSpace>(
+      store, covariance.size(), 1, covariance, (voxel * double(evidence.unit)).transposed().as<float>(),
+      Symmetric<float>{of_slices.diagonal.as<float>(), of_slices.mixed.as<float>()}, errors.covariance, errors.axes);
   return errors;
 }
 

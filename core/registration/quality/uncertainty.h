@@ -19,10 +19,8 @@ struct PredictedErrors {
 };
 
 /// Treats the fit as a linear filter of the forces. For each band of wavelengths, the curvature around a place says
-/// how much noise gets through, and how much motion is missed. Where a `rival` field, which may be empty, differs from
-/// the result, that adds to the error.
-PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation,
-                               const Field& rival);
+/// how much noise gets through, and how much motion is missed.
+PredictedErrors predict_errors(const ImagePair& pair, const Evidence& evidence, const Deformation& deformation);
 
 /// From the mean covariance, in squared working voxels: the direction in which the error is far larger than across it,
 /// and too large for a measurement. Its largest component is positive.

@@ -71,30 +71,21 @@ struct AddBandErrors {
   }
 };
 
-/// The covariance of errors whose size and direction are known.
-struct SquareErrors {
-  FloatsIn errors;
-  FloatsOut covariance;
-
-  VM_INLINE void operator()(Int3 at) const {
-    const auto own = Symmetric<float>::outer(errors.vector(at));
-    covariance.set_vector(at, own.diagonal, 0);
-    covariance.set_vector(at, own.mixed, 3);
-  }
-};
-
 /// The covariance and the standard deviations along the axes of space, and the root of their squares' sum.
 struct ErrorsInSpace {
   FloatsIn covariance;
   Mat3<float> unit_along_axes;  ///< Each column has an axis' part in the three displacements.
+  Symmetric<float> everywhere;  ///< A further covariance, in space.
   FloatsOut in_space, axes, out;
 
   VM_INLINE void operator()(Int3 at) const {
     const Symmetric<float> own{covariance.vector(at, 0), covariance.vector(at, 3)};
     VM_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      in_space(at, axis) = greater(dot(unit_along_axes[axis], own * unit_along_axes[axis]), 0.0F);
-      in_space(at, 3 + axis) = dot(unit_along_axes[(axis + 1) % 3], own * unit_along_axes[(axis + 2) % 3]);
+      in_space(at, axis) =
+          greater(dot(unit_along_axes[axis], own * unit_along_axes[axis]), 0.0F) + everywhere.diagonal[axis];
+      in_space(at, 3 + axis) =
+          dot(unit_along_axes[(axis + 1) % 3], own * unit_along_axes[(axis + 2) % 3]) + everywhere.mixed[axis];
       axes(at, axis) = std::sqrt(in_space(at, axis));
     }
     out(at) = length(axes.vector(at));
@@ -103,7 +94,6 @@ struct ErrorsInSpace {
 
 VM_STAGE(MeasureNoise);
 VM_STAGE(AddBandErrors);
-VM_STAGE(SquareErrors);
 VM_STAGE(ErrorsInSpace);
 
 }  // namespace volmatch

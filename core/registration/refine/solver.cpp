@@ -24,8 +24,8 @@ Floats solve_update(Floats equations, const Floats& regularised, const Floats& s
   Floats update(executor, nodes, 3);
   const Floats system =
       make_image<AssembleSystem>(executor, nodes, NormalEquations::kChannels, equations, regularised, stiffness,
-                                 make_image<MeasureDilation>(executor, nodes, 1, regularised), dilation_weight,
-                                 kLeastDamping + dilation_weight / 2, update);
+                                 make_image<MeasurePressure>(executor, nodes, 1, regularised, tuning.dilation_growth),
+                                 dilation_weight, tuning.dilation_growth, kLeastDamping, update);
   equations = {};
   Floats earlier = update.shared();
   float extrapolation = 2;

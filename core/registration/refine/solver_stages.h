@@ -90,8 +90,8 @@ VM_INLINE float edge_weight(FloatsIn stiffness, Voxel at, int face) {
 /// Stores, as NormalEquations, the inverse of each node's own block and the right-hand side, and also the first sweep's
 /// update.
 struct AssembleSystem {
-  FloatsIn equations, field, stiffness, dilation;
-  float dilation_weight, damping;
+  FloatsIn equations, field, stiffness, pressure;
+  float dilation_weight, dilation_growth, least_damping;
   FloatsOut update, system;
 
   static constexpr int reach() { return 1; }
@@ -103,9 +103,12 @@ struct AssembleSystem {
   VM_INLINE void operator()(Voxel at) const {
     const Neighbourhood around(field, at);
     NormalEquations own = NormalEquations::load(equations, at);
-    // The penalty on the divergence enters as a force alone. `damping` bounds its curvature, which keeps that stable.
-    own.force += central_differences(dilation, at) * (dilation_weight / 2);
-    float edge_weights = damping;
+    // The pressure enters as a force alone. Damping stands in for its curvature, which keeps that stable.
+    own.force += central_differences(pressure, at) * (dilation_weight / 2);
+    float squared_pressure = 0;
+    VM_UNROLL
+    for (int face = 0; face < 6; ++face) squared_pressure += squared(pressure.near(at, at + face_step(face))) / 6;
+    float edge_weights = least_damping + dilation_weight * (0.5F + dilation_growth * lesser(squared_pressure, 1.0F));
     VM_UNROLL
     for (int face = 0; face < 6; ++face) {
       edge_weights += edge_weight(stiffness, at, face);

@@ -11,14 +11,16 @@ Floats cell_moments(const Floats& fixed, const Floats& warped) {
   return make_image<CellMoments>(fixed.executor(), halved(fixed.size()), CellMoments::kChannels, fixed, warped);
 }
 
-Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 cells, const WideModel& wide) {
+IntensityModel intensity_model(const ImagePair& pair, int level) {
   const float floor = pair.tuning.intensity_noise_floor;
-  const IntensityModel model{floor * pair.fixed.contrast(level), floor * pair.moving.contrast(level),
-                             pair.tuning.least_mismatch};
+  return {floor * pair.fixed.contrast(level), floor * pair.moving.contrast(level), pair.tuning.least_mismatch};
+}
+
+Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 cells, const WideModel& wide) {
   // Unlike contrasts have no use for wide windows.
   const Floats wider = wide.same_modality > 0 ? upsample(smooth(halve(windows), 1), windows.size()) : windows.shared();
   Floats gains(windows.executor(), cells, 3);
-  windows.executor().run(pairs_of(cells), FitGains{windows, wider, model, wide, gains});
+  windows.executor().run(pairs_of(cells), FitGains{windows, wider, intensity_model(pair, level), wide, gains});
   return gains;
 }
 

@@ -14,6 +14,9 @@ constexpr PassShape kLinearisingShape{
 /// For the LocalStatistics of each cell of 2×2×2 voxels.
 Floats cell_moments(const Floats& fixed, const Floats& warped);
 
+/// For the local correlation of the images on `level`.
+IntensityModel intensity_model(const ImagePair& pair, int level);
+
 /// The FitGains of each cell, over windows of about ten and thirty voxels, from the halved `cell_moments`.
 Floats fit_gains(const ImagePair& pair, int level, const Floats& windows, Int3 cells, const WideModel& wide);
 

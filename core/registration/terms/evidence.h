@@ -21,6 +21,9 @@ struct Evidence {
   Penalty penalty{};
   /// On level 2: the share of the penalty that holds at each place. If it is empty, all of it does.
   Floats shares{};
+  /// A factor on the motion that the penalty is expected to hide. Faint texture widens the filter, but leaves the true
+  /// motion as rough as it is.
+  float unseen_factor = 1;
 };
 
 }  // namespace volmatch

@@ -14,21 +14,23 @@ struct PrecisionTuning {
   float most_unexplained = 0.15F;
   /// The residual counts as noise if it is at most this many times as large at edges as in quiet places.
   float most_edge_excess = 1.6F;
+  /// If it is at most this many times as large under the smooth field, all that the flexible field gains is noise.
+  /// Strong correlated noise gives up to 1.2, and two people's anatomy 2 and more.
+  float most_uniform_excess = 1.35F;
   /// If the coarsest part of the refined field raises the pose's similarity by this factor, the shapes really differ.
   /// Artefacts give up to 1.15, and a breath 1.4 and more.
   float least_coarse_gain = 1.25F;
   /// Above `most_misalignment`, the smooth field replaces the refined one if it cuts the residual's variance to this
   /// share, times the number of signs that the images show one sample.
   float most_variance_left = 0.55F;
-  /// The smooth field is also taken if the refined field's similarity is higher by no more than this, which noise alone
-  /// gives.
-  float chance_gain = 0.02F;
+  /// A flexible field explains this share of the dissimilarity that the smooth field leaves, by following noise alone.
+  float chance_gain = 0.09F;
   /// Above `most_misalignment`, only the pose is written if the smooth field keeps less than this share of the pose's
   /// own similarity.
   float least_kept_similarity = 0.93F;
-  /// If the bending penalty has been relaxed by more than this share on average, the smooth field must be better than
-  /// the refined one.
-  float most_yielded_share = 0.08F;
+  /// If the bending penalty has been relaxed by this share on average, the flexible field stays. From half of it on,
+  /// the two fields are blended.
+  float most_yielded_share = 0.15F;
   /// A place with a relaxed penalty counts as changed in shape if its voxels still lose this share of their weight as
   /// outliers.
   float changed_outliers = 0.6F;
@@ -40,7 +42,7 @@ struct PrecisionTuning {
   // Precision: comparing the images
 
   /// The images are compared anew at most this many times.
-  int precise_rounds = 4;
+  int precise_rounds = 5;
   /// The rounds stop once the field moves by less than this many voxels.
   float converged_precision = 0.015F;
   /// Variances below this share of the contrast are no structure.
@@ -63,7 +65,7 @@ struct PrecisionTuning {
   /// straightens the field only where there is no texture.
   float stretch_length = 0.45F;
   /// The conjugate-gradient iterations of one solve.
-  int bending_iterations = 10;
+  int bending_iterations = 6;
 
   // Precision: yielding, which is relaxing the bending penalty at a place so that shorter waves get through. A force
   // is the gradient of the images' mismatch with respect to a knot's displacement.
@@ -86,12 +88,10 @@ struct PrecisionTuning {
 
   // Precision: jumps
 
-  /// The two sides of a ramp are read this many nodes away.
-  int jump_reach = 3;
-  /// Refinement leaves a large slip as a wide ramp, so the first round reads the two sides this many nodes away.
-  int first_jump_reach = 6;
+  /// The two sides of a ramp are read this many nodes away, since a smooth fit leaves a jump as a wide ramp.
+  int jump_reach = 6;
   /// In voxels: sides that differ by less are no jump.
-  float least_jump = 1;
+  float least_jump = 0.75F;
   /// A voxel whose squared residual is this multiple of the noise's variance votes half against a side.
   float jump_noise = 118;
   /// A node's own votes have this share beside its neighbours'.

@@ -98,7 +98,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// The weight of a node in a flat place, as a share of the usual distinctness.
   float least_block_weight = 0.02F;
   /// The pull of a node toward its neighbours starts at this share of the usual distinctness.
-  float first_coupling = 0.005F;
+  float first_coupling = 0.007F;
   /// The pull grows by this factor in each round.
   float coupling_growth = 2.5F;
   /// The rounds of choosing the best candidates and smoothing them.
@@ -107,7 +107,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   // Refinement: the data terms
 
   /// The weight of the descriptors' term.
-  float descriptor_weight = 3.87F;
+  float descriptor_weight = 5.05F;
   /// Above this residual, in descriptor levels, the cost grows like the residual and not like its square.
   float small_residual = 12.7F;
   /// The weight of the local correlation's term.
@@ -118,7 +118,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// The iterations at full resolution before the local correlation takes over from the descriptors.
   int described_iterations = 2;
   /// The factor on `intensity_weight` once the descriptors are dropped, in a pair with no stiffness.
-  float supple_lone_intensity = 1.35F;
+  float supple_lone_intensity = 0.95F;
   /// The factor on `intensity_weight` likewise, at full stiffness. Descriptors weigh more the better a pair matches.
   float stiff_lone_intensity = 3;
   /// Local variances below this share of the contrast are no structure.
@@ -132,20 +132,23 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   // Refinement: the regulariser
 
   /// The weight of the squared gradient.
-  float diffusion_weight = 0.821F;
+  float diffusion_weight = 0.56F;
   /// The weight of the gradient's size, which lets organs slide.
-  float total_variation_weight = 2.05F;
+  float total_variation_weight = 1.75F;
   /// The weight of the squared change of volume between two subjects, whose fields would otherwise crush some places
   /// and blow up others. It falls to 0 at the full stiffness, since one subject's heart really changes its volume.
-  float dilation_weight = 0.6F;
+  float dilation_weight = 0.355F;
   /// `dilation_weight` at half resolution.
-  float coarse_dilation_weight = 0.45F;
+  float coarse_dilation_weight = 0.83F;
+  /// A place that has changed its volume by the factor e resists by this multiple more than `dilation_weight` says.
+  /// Tissue then gives way evenly, and no small place is crushed or blown up to match what has no partner.
+  float dilation_growth = 1.26F;
   /// Below this strain the total variation is quadratic too.
   float small_strain = 0.08F;
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.87F;
   /// At half resolution, `diffusion_weight` and `total_variation_weight` are this share as high.
-  float coarse_stiffness = 0.34F;
+  float coarse_stiffness = 0.26F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises. That keeps folds away.
   float crushed_determinant = 0.38F;
   /// How steeply the stiffness rises below `crushed_determinant`.
@@ -155,14 +158,14 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// Block matches between two subjects are about this rough, and get `least_stiffness`.
   float rough_roughness = 0.567F;
   /// Shapes that really differ need only this share of the regulariser.
-  float least_stiffness = 0.122F;
+  float least_stiffness = 0.134F;
   /// A pair that is held at least this stiffly may share ring artefacts.
   float one_subject_stiffness = 0.3F;
 
   /// Where the roughness around a node passes this strain, its stiffness falls.
-  float yield_strain = 0.174F;
+  float yield_strain = 0.166F;
   /// Past `yield_strain`, the stiffness falls to no less than this share.
-  float least_yielding_stiffness = 0.016F;
+  float least_yielding_stiffness = 0.065F;
   /// `same_modality` is 0 if the signs of the local correlations agree this little. Unlike contrasts reach 0.73.
   float other_contrast = 0.85F;
   /// `same_modality` is 1 if they agree this well. Like contrasts reach 0.97 or more.
@@ -199,30 +202,29 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
 
   /// The roughness of the refined field around a place, plus its mean, lets detail in by half where it is this. One
   /// patient's lung stays well below that, and two people's brains above.
-  float detail_roughness = 0.85F;
+  float detail_roughness = 0.73F;
   /// Below this mean weight of the detail the step gains nothing, and is left out.
   float least_detail_weight = 0.25F;
+  /// Detail is let in by half where the images' squared local correlation is this. Below it, a step would only bend one
+  /// image's texture toward unrelated texture in the other.
+  float detail_evidence = 0.45F;
   /// The steps of gradient descent.
   int detail_steps = 5;
   /// Each step goes this share of the way that its force asks.
-  float detail_rate = 1.8F;
+  float detail_rate = 3.9F;
   /// A step moves by at most this many voxels.
   float longest_detail_step = 0.9F;
   /// Steps are short where the curvature is below this.
-  float detail_damping = 0.026F;
+  float detail_damping = 0.21F;
   /// Steps are also short where the curvature is below this multiple of the squared residual.
-  float detail_residual_damping = 0.32F;
+  float detail_residual_damping = 2.5F;
   /// With each step, the detail goes this share of the way to its neighbours' mean.
-  float detail_diffusion = 0.35F;
-  /// With each step, this share of the detail's change of volume is evened out between neighbours.
-  float detail_pressure = 0.25F;
-  /// Steps slow to half where the detail's gradient has this size.
-  float steepest_detail = 1.38F;
-  /// They stop where the refined field's Jacobian determinant toward either image is this, and slow below twice that.
-  float squeezed_determinant = 0.138F;
+  float detail_diffusion = 0.12F;
+  /// With each step, this share of the whole field's change of volume is evened out between neighbours.
+  float detail_pressure = 0.5F;
   /// The composed field goes this share of the way to its smoothed self. Kinks between voxels match little, and no
   /// field on the other volume's grid could undo them.
-  float kink_smoothing = 0.6F;
+  float kink_smoothing = 0.41F;
   /// A larger working image keeps its detail at every second voxel, which bounds the memory.
   float most_detail_voxels = 33e6F;
 
@@ -276,9 +278,8 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   float precise_noise_factor = 2;
   /// Motion that the images do not show is taken to be this share as rough as the regulariser allows.
   float unseen_motion_share = 0.15F;
-  /// Noise that is correlated cannot be told from a fine difference in shape. So where the flexible field has won over
-  /// a plausible smooth one, this share of their difference counts as error.
-  float rival_share = 0.8F;
+  /// Each volume's thick slices leave this share of the gap between them undetermined.
+  float slice_error = 0.02F;
   /// In voxels: the shortest wave that refinement keeps at its full stiffness, between unlike contrasts.
   float refined_wave = 100;
 
