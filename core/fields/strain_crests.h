@@ -109,7 +109,7 @@ class CrestFinder {
     const Mat3<float> rise = slope_over(at, 1) - slope_over(at, kReach);
     const Float3 squares{dot(rise.x, rise.x), dot(rise.y, rise.y), dot(rise.z, rise.z)};
     if (!(greatest(squares) > squared(0.5F * kLeastRise * least(spacing_)))) return false;
-    const int steepest = squares.x == greatest(squares) ? 0 : squares.y == greatest(squares) ? 1 : 2;
+    const int steepest = greatest_axis(squares);
     const Float3 way = rise.transposed() * rise[steepest];
     const float size = length(way);
     normal = way / size;

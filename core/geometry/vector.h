@@ -109,6 +109,11 @@ template <class T>
 VM_INLINE constexpr T greatest(Vec3<T> a) {
   return greater(greater(a.x, a.y), a.z);
 }
+/// Of equal components, the first.
+template <class T>
+VM_INLINE constexpr int greatest_axis(Vec3<T> a) {
+  return a.x == greatest(a) ? 0 : a.y == greatest(a) ? 1 : 2;
+}
 
 /// The number of voxels in a box of this size.
 VM_INLINE constexpr std::int64_t count(Int3 size) { return std::int64_t{size.x} * size.y * size.z; }

@@ -30,7 +30,7 @@ Double3 median_spacing(const std::vector<PosedGrid>& members) {
       const Double3 spacing = grid.spacing(),
                     along = grid.physical_from_index.linear.transposed() * pose.linear[axis] / spacing;
       const Double3 parallel = greater(along, -along);
-      spacings.push_back(spacing[parallel.x == greatest(parallel) ? 0 : parallel.y == greatest(parallel) ? 1 : 2]);
+      spacings.push_back(spacing[greatest_axis(parallel)]);
     }
     median[axis] = quantile(spacings, 0.5);
   }

@@ -163,7 +163,7 @@ Score Case::score(const Registration& result) const {
     const double excess =
         column("most_rough").empty() ? 0 : greater(0.0, std::log(rough / std::stod(column("most_rough"))));
     return {dice,
-            std::log((1 - dice) / (1 - target)) + excess / 4,
+            std::log((1 - dice) / (1 - target)) + excess / 2,
             matched && dice >= target && excess == 0,
             dice < 0.7 * target,
             result.verdict,

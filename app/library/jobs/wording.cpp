@@ -45,6 +45,8 @@ std::string option_name(std::string keyword, Wording wording) {
   return "--" + keyword;
 }
 
+std::string and_more(std::size_t left_out) { return left_out > 0 ? fmt::format(" and {} more", left_out) : ""; }
+
 std::string worded(const Message& message, Wording wording) {
   return message.worded([wording](Setting setting) -> std::string {
     if (setting != Setting::kCpuDevice) return option_name(keyword_of(setting), wording);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/library/jobs/wording.h"
 #include "core/fields/pose.h"
 #include "io/table/table.h"
 
@@ -47,8 +48,7 @@ std::string listed_numbers(const Json& numbers) {
   constexpr std::size_t kMostNamed = 20;
   auto named = numbers.get<std::vector<std::int64_t>>();
   named.resize(lesser(named.size(), kMostNamed));
-  return fmt::format("{}{}", fmt::join(named, ", "),
-                     numbers.size() > kMostNamed ? fmt::format(" and {} more", numbers.size() - kMostNamed) : "");
+  return fmt::format("{}{}", fmt::join(named, ", "), and_more(numbers.size() - named.size()));
 }
 
 }  // namespace

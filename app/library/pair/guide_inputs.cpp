@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/library/jobs/wording.h"
 #include "core/errors.h"
 #include "io/points/landmark_file.h"
 
@@ -73,7 +74,7 @@ void note_lone_labels(const LabelPair& labels, const LabelMap& map, std::size_t 
   const std::size_t more = map.structures().size() - labels.shared.size() - named.size();
   if (named.empty()) return;
   client.note(fmt::format("{}: the other map lacks these labels, so they are passed over: {}{}", file.string(),
-                          fmt::join(named, ", "), more > 0 ? fmt::format(" and {} more", more) : ""));
+                          fmt::join(named, ", "), and_more(more)));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include "core/compute/stage.h"
 #include "core/compute/team.h"
-#include "core/geometry/interpolate.h"
 #include "core/registration/prepare/descriptor.h"
 #include "core/registration/terms/normal_equations.h"
+#include "core/registration/warp/between_nodes.h"
 
 namespace volmatch {
 
@@ -185,9 +185,7 @@ struct ComposeUpdate {
   FloatsOut out;
 
   VM_INLINE void operator()(Int3 node) const {
-    const auto before = [&](Int3 corner) { return field.vector(corner); };
-    out.set_vector(
-        node, update.vector(node) + interpolate_linear(node.as<float>() + update.vector(node), field.size, before));
+    out.set_vector(node, update.vector(node) + vector_between_nodes(field, node.as<float>() + update.vector(node)));
   }
 };
 

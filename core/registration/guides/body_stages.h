@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 #include "core/registration/guides/label_view.h"
+#include "core/registration/warp/between_nodes.h"
 
 namespace volmatch {
 
@@ -97,8 +97,7 @@ struct SumField {
     FieldSums sums{};
     parts[at.x].for_each_voxel(owners, [&](Int3 voxel, Float3 arm) {
       const Float3 place = (voxel.as<float>() + 0.5F) / voxels_per_node - 0.5F;
-      const Float3 shift =
-          interpolate_linear(place, field.size, [&](Int3 node) { return field.vector(node); }) * voxels_per_node;
+      const Float3 shift = vector_between_nodes(field, place) * voxels_per_node;
       sums.add({1, arm.x, arm.y, arm.z, shift.x, shift.y, shift.z});
     });
     out(at) = sums;

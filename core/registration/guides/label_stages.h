@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 #include "core/registration/guides/label_view.h"
 #include "core/registration/prepare/descriptor.h"
 #include "core/registration/terms/normal_equations.h"
+#include "core/registration/warp/between_nodes.h"
 
 namespace volmatch {
 
@@ -33,7 +33,7 @@ struct LabelSide {
 /// The field at a voxel of its tile. It has no data if nothing moves.
 VM_INLINE Float3 field_under(FloatsIn field, Float3 voxel) {
   if (field.data == nullptr) return {};
-  return interpolate_linear(voxel * 0.5F - 0.25F, field.size, [&](Int3 node) { return field.vector(node); });
+  return vector_between_nodes(field, voxel * 0.5F - 0.25F);
 }
 
 /// The mean code of the labels at eight places in each voxel.

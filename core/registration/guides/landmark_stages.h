@@ -2,14 +2,10 @@
 #pragma once
 
 #include "core/compute/stage.h"
-#include "core/geometry/interpolate.h"
 #include "core/registration/terms/normal_equations.h"
+#include "core/registration/warp/between_nodes.h"
 
 namespace volmatch {
-
-VM_INLINE Float3 vector_between_nodes(FloatsIn field, Float3 place) {
-  return interpolate_linear(place, field.size, [&](Int3 node) { return field.vector(node); });
-}
 
 /// A field at listed places, which count its nodes.
 struct SampleListed {

@@ -21,7 +21,7 @@ void split_by_place(std::span<const PointMatch> matches, std::span<std::size_t> 
   for (const std::size_t index : members)
     low = lesser(low, matches[index].from), high = greater(high, matches[index].from);
   const Double3 extent = high - low;
-  const int axis = extent.x == greatest(extent) ? 0 : extent.y == greatest(extent) ? 1 : 2;
+  const int axis = greatest_axis(extent);
   std::ranges::sort(members, {}, [&](std::size_t index) { return std::pair(matches[index].from[axis], index); });
   split_by_place(matches, members.first(members.size() / 2), most_members, groups);
   split_by_place(matches, members.subspan(members.size() / 2), most_members, groups);

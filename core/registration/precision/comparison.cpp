@@ -86,7 +86,7 @@ Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation&
   pass.run(deformation, [&](PairTile& tile) {
     look_first(tile, gathered.back());
     for (std::size_t index = 0; index < further_.size(); ++index)
-      further_[index].look_first(tile.further(index), gathered[index]);
+      further_[index].look_first(tile.update_further(index), gathered[index]);
   });
   for (std::size_t index = 0; index < further_.size(); ++index) further_[index].learn(gathered[index].moments);
   slopes_ = halve(gathered.back().slopes);
@@ -113,7 +113,7 @@ Floats Comparison::linearise(const Deformation& deformation, TermSpan guides, co
   pass_.run(deformation, [&](PairTile& tile) {
     Floats own = gather(tile, gathered.back());
     for (std::size_t index = 0; index < further_.size(); ++index) {
-      Floats of_channel = further_[index].gather(tile.further(index), gathered[index]);
+      Floats of_channel = further_[index].gather(tile.update_further(index), gathered[index]);
       if (look) add_equations(own, std::move(of_channel));
     }
     if (!guides.empty()) keep_halved(guidance, TileEnergy(guides, tile, {}).linearise(), tile);

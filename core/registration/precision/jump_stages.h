@@ -38,8 +38,7 @@ struct ExtendSides {
     const Symmetric<float> tensor{steepness.vector(at), steepness.vector(at, 3)};
     Float3 sides[2];
     if (tensor.trace() * squared(4.0F * float(distance)) > squared(least_jump)) {
-      const Float3 diagonal = tensor.diagonal;
-      Float3 normal = Float3::unit(diagonal.x == greatest(diagonal) ? 0 : diagonal.y == greatest(diagonal) ? 1 : 2);
+      Float3 normal = Float3::unit(greatest_axis(tensor.diagonal));
       for (int round = 0; round < 3; ++round) normal = tensor * normal / length(tensor * normal);
       for (int side = 0; side < 2; ++side) {
         const Float3 way = normal * float((2 * side - 1) * distance);

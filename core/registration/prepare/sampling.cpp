@@ -146,8 +146,8 @@ PairSampling PairSampling::choose(const Grid& fixed, Grid moving, double detail,
   if (is_averaged) spacing *= std::round(detail / spacing);
   for (const Grid& grid : {fixed, moving}) {
     const auto voxels = double(greater<std::int64_t>(grid.voxels(), 1 << 16));
-    const double affordable = clamped<double>(tuning.cheap_working_voxels, tuning.most_upsampling / 2 * voxels,
-                                              tuning.most_upsampling * voxels);
+    const double affordable =
+        clamped<double>(tuning.cheap_working_voxels, tuning.least_upsampling * voxels, tuning.most_upsampling * voxels);
     while (cubes_in(grid, spacing) > affordable) spacing *= 1.05;
   }
   return {spacing, sampling_for(fixed, spacing, tuning.cube_tolerance),

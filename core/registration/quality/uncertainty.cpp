@@ -97,7 +97,7 @@ std::optional<Double3> unmeasured_direction(const Symmetric<double>& covariance)
   const PrincipalAxes<double> principal = principal_axes(covariance.full());
   const double largest = greatest(principal.values);
   if (!(largest > squared(kLeastVoxels) && largest > squared(kLeastRatio) * least(principal.values))) return {};
-  const Double3 axis = principal.axes[largest == principal.values.x ? 0 : largest == principal.values.y ? 1 : 2];
+  const Double3 axis = principal.axes[greatest_axis(principal.values)];
   return greatest(axis) >= -least(axis) ? axis : -axis;
 }
 

@@ -106,7 +106,7 @@ Floats survey_pair(const ImagePair& pair, const Deformation& deformation) {
     const Tile nodes = tile.coarser(1);
     Floats equations = linearise(pair, tile).equations;
     for (std::size_t channel = 0; channel < pair.further.size(); ++channel)
-      add_equations(equations, linearise(pair.further[channel], tile.further(channel)).equations);
+      add_equations(equations, linearise(pair.further[channel], tile.update_further(channel)).equations);
     equations = smooth(std::move(equations), 1);
     pair.tiler().keep_core(survey, pair.fixed.size(2),
                            make_image<WeighStructure>(pair.device(), nodes.box.size, 1, equations), nodes);

@@ -84,13 +84,12 @@ class WeighedChannels {
     add(tile, stiffness);
     // The stiffness tells of the first channel's contrasts only.
     for (std::size_t channel = 0; channel < tile.pair().further.size(); ++channel)
-      add(tile.further(channel), {stiffness.most, stiffness.where_rough, 0});
+      add(tile.update_further(channel), {stiffness.most, stiffness.where_rough, 0});
   }
 
   void add_to(Floats& equations) const {
     for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
-      // Called for its effect: the further channel's tile gets the present deformation.
-      if (channel > 0) tile_.further(channel - 1);
+      if (channel > 0) tile_.update_further(channel - 1);
       Floats own = channels_[channel].linearise();
       own.executor().run(own.size(), WeighChannel{channels_[channel].confidence, best_, own});
       add_equations(equations, std::move(own));

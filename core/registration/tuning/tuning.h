@@ -24,9 +24,11 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// Cutting thick slices into cubes multiplies the voxels by at most this. Beyond it the cubes grow, which bounds time
   /// and memory.
   float most_upsampling = 4;
-  /// Beyond this number of working voxels, only half of `most_upsampling` is allowed. A volume that large is finely
-  /// sampled within its slices, and so stays as accurate.
-  float cheap_working_voxels = 5e6F;
+  /// Beyond this number of working voxels, less upsampling is allowed. A volume that large is finely sampled within its
+  /// slices, and so stays as accurate.
+  float cheap_working_voxels = 3e6F;
+  /// This much upsampling is allowed at any size.
+  float least_upsampling = 1.5F;
 
   // Descriptors
 

@@ -88,7 +88,7 @@ PairTile::PairTile(const ImagePair& pair, int level, const Tile& tile, const Box
                           earlier != nullptr ? &earlier->further_[further_.size()] : nullptr);
 }
 
-PairTile& PairTile::further(std::size_t channel) {
+PairTile& PairTile::update_further(std::size_t channel) {
   PairTile& other = further_[channel];
   other.linear = linear, other.nodes = nodes.shared(), other.frame = frame;
   return other;

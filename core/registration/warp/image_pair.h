@@ -81,8 +81,8 @@ class PairTile : public Tile {
   /// The voxels of each image that the tile can reach.
   const Box& fixed_box() const { return fixed_.box(); }
   const Box& moving_box() const { return moving_.box(); }
-  /// The same tile of a further channel, under the deformation that this one now has.
-  PairTile& further(std::size_t channel);
+  /// Gives the same tile of a further channel the deformation that this one now has, and returns it.
+  PairTile& update_further(std::size_t channel);
   Floats fixed();
   Floats fixed_cubic();
   /// The moving image on the tile's box.
