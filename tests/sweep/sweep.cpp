@@ -126,13 +126,13 @@ void score(const Executors& executors, const Tuning& base, const std::vector<std
   });
 }
 
-/// The mean logarithm of the errors over their targets. What a row gains beyond its target counts a quarter.
+/// The mean logarithm of the errors over their targets. What a row gains beyond its target counts a quarter, and so
+/// does a miss by far, which no constant mends. Roughness costs a little even where it has no limit.
 double loss(const std::vector<Line*>& lines, std::size_t trial) {
   double sum = 0;
   for (const Line* line : lines) {
-    const auto& s = line->scores[trial];
-    sum += greater(lesser(s.log_ratio, 0.3 + s.log_ratio / 4) * (line->suite < 2 ? 3.5 : 1), s.log_ratio / 2) +
-           0.1 * s.roughness;
+    const Score& score = line->scores[trial];
+    sum += clamped(score.log_ratio, score.log_ratio / 4, 0.3 + score.log_ratio / 4) + 0.05 * score.roughness;
   }
   return sum / double(lines.size());
 }

@@ -62,16 +62,11 @@ void FieldFit::refine(int level, const Progress& progress) {
   refine_field(problem_, level, *plan().stiffness, working_, progress);
 }
 
-float FieldFit::most_misalignment() const {
-  return plan().precision == PrecisionUse::kAlways ? std::numeric_limits<float>::max() : tuning_.most_misalignment;
-}
-
-bool FieldFit::is_ready_for_precision() const {
+bool FieldFit::refine_precisely_if_close() {
   const Stiffness& stiffness = *plan().stiffness;
   return plan().last_step >= Step::kPrecision && plan().precision != PrecisionUse::kNever && !plan().ring_axis &&
-         stiffness.most == 1 && stiffness.same_modality == 1 &&
-         is_close_everywhere(problem_.images, 0, working_, most_misalignment()) &&
-         !find_ring_axis(problem_.images, 0, working_);
+         stiffness.most == 1 && stiffness.same_modality == 1 && !find_ring_axis(problem_.images, 0, working_) &&
+         try_precision(true);
 }
 
 void FieldFit::remove_rings() {
@@ -90,13 +85,14 @@ Deformation FieldFit::as_given() const {
   return plan().is_exchanged ? fine.backward(images.fixed, images.moving) : fine.forward();
 }
 
-bool FieldFit::refine_precisely() {
+bool FieldFit::try_precision(bool needs_close_start) {
   if (plan().precision == PrecisionUse::kNever) return false;
   fit_.deformation = as_given();
   // Averaging oversampled voxels must not cost resolution, so the filter counts lengths of detail there.
   const double voxels_in_detail = plan().sampling.is_averaged ? tuning_.oversampled_detail : 1;
   const PrecisionTrial trial{
       .is_forced = plan().precision == PrecisionUse::kAlways,
+      .needs_close_start = needs_close_start,
       .stiffness = *plan().stiffness,
       .filter = {
           .resolution = plan().resolution,

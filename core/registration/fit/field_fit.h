@@ -18,11 +18,12 @@ class FieldFit {
   /// Unless the plan has it. This also moves the field into the midway frame.
   void choose_stiffness();
   void refine(int level, const Progress& progress);
-  /// Whether the precision step can start already, and there are no rings, which only the full resolution shows.
-  bool is_ready_for_precision() const;
+  /// Goes on to the precision step if the field is close enough already, and there are no rings, which are fitted at
+  /// full resolution. Returns whether that step's field was taken.
+  bool refine_precisely_if_close();
   void remove_rings();
   /// Returns whether the images agree well enough for it.
-  bool refine_precisely();
+  bool refine_precisely() { return try_precision(false); }
   void add_detail();
 
   /// Either comes last.
@@ -35,7 +36,7 @@ class FieldFit {
   /// On level 2: how much structure each place has.
   const Floats& structure();
   ImagePair clean_images() const { return problem_.images.without(fit_.rings.get()); }
-  float most_misalignment() const;
+  bool try_precision(bool needs_close_start);
   /// The working field, from the volume that the user gave as the fixed one.
   Deformation as_given() const;
 

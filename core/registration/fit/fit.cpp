@@ -43,14 +43,13 @@ Fit fit_field(FieldFit fit, const Progress& progress) {
   fit.choose_stiffness();
   fit.refine(1, progress.part(0.2, 0.3));
   // The precision step would replace what the full resolution adds.
-  const bool is_ready = fit.is_ready_for_precision();
-  if (is_ready && fit.refine_precisely()) return fit.result();
+  if (fit.refine_precisely_if_close()) return fit.result();
 
   fit.refine(0, progress.part(0.3, 0.8));
   if (fit.plan().last_step >= Step::kRings) fit.remove_rings();
   if (fit.plan().last_step < Step::kPrecision) return fit.midway_result();
 
-  if (is_ready || !fit.refine_precisely()) fit.add_detail();
+  if (!fit.refine_precisely()) fit.add_detail();
   return fit.result();
 }
 

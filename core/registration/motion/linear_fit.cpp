@@ -41,6 +41,32 @@ void leave_axis_to_field(FloatsOut cells, int axis) {
   }
 }
 
+/// The sums over all cells of their equations times each product of two of (x, y, z, 1), for a position relative to
+/// `centre` in units of `radius`. Only the products of a term with those before it are filled.
+struct MomentsOfEquations {
+  Symmetric<double> curvatures[4][4]{};
+  Double3 forces[4]{};
+
+  MomentsOfEquations(FloatsIn equations, const Grid& cells, Double3 centre, double radius) {
+    for (int row = 0; row < cells.size.y * cells.size.z; ++row) {
+      for (Int3 at{0, row % cells.size.y, row / cells.size.y}; at.x < cells.size.x; ++at.x)
+        add(NormalEquations::load(equations, at), (cells.physical_from_index(at.as<double>()) - centre) * (1 / radius));
+    }
+  }
+
+  void add(const NormalEquations& own, Double3 position) {
+    const Symmetric<double> curvature{own.curvature.diagonal.as<double>(), own.curvature.mixed.as<double>()};
+    const double basis[4] = {position.x, position.y, position.z, 1};
+    VM_UNROLL
+    for (int first = 0; first < 4; ++first) {
+      forces[first] += own.force.as<double>() * basis[first];
+      VM_UNROLL
+      for (int second = 0; second <= first; ++second)
+        curvatures[first][second] = curvatures[first][second] + curvature * (basis[first] * basis[second]);
+    }
+  }
+};
+
 }  // namespace
 
 bool is_large_strain(const Mat3<double>& linear, const Tuning& tuning) {
@@ -67,25 +93,15 @@ Affine fit_linear(const Floats& equations, const Grid& grid, int poolings, Model
   const Double3 centre = grid.centre();
   const double radius = length(grid.size.as<double>() * grid.spacing()) / 2;
   const Mat3<double> nodes_from_physical = grid.index_from_physical().linear;
-  Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(12, 12);
-  Eigen::VectorXd force = Eigen::VectorXd::Zero(12);
-  for (std::int64_t index = 0; index < cells.voxels(); ++index) {
-    const Int3 at = voxel_at(index, cells.size);
-    const NormalEquations own = NormalEquations::load({values.data(), cells.size}, at);
-    const Symmetric<double> in_nodes{own.curvature.diagonal.as<double>(), own.curvature.mixed.as<double>()};
-    const Mat3<double> curvature = nodes_from_physical.transposed() * Mat3<double>{in_nodes * nodes_from_physical.x,
-                                                                                   in_nodes * nodes_from_physical.y,
-                                                                                   in_nodes * nodes_from_physical.z};
-    const Double3 pull = nodes_from_physical.transposed() * own.force.as<double>();
-    const Double3 position = (cells.physical_from_index(at.as<double>()) - centre) / radius;
-    const double basis[4] = {position.x, position.y, position.z, 1};
-    // A GPU waits for this.
-    VM_UNROLL
-    for (int column = 0; column < 12; ++column) {
-      force(column) += basis[column / 3] * pull[column % 3];
-      VM_UNROLL
-      for (int row = 0; row < 12; ++row)
-        normal(row, column) += basis[row / 3] * basis[column / 3] * curvature[column % 3][row % 3];
+  const MomentsOfEquations moments({values.data(), cells.size}, cells, centre, radius);
+  Eigen::MatrixXd normal(12, 12);
+  Eigen::VectorXd force(12);
+  for (int column = 0; column < 12; ++column) {
+    const Double3 move = nodes_from_physical[column % 3];
+    force(column) = dot(move, moments.forces[column / 3]);
+    for (int row = column; row < 12; ++row) {
+      normal(row, column) = normal(column, row) =
+          dot(nodes_from_physical[row % 3], moments.curvatures[row / 3][column / 3] * move);
     }
   }
   if (!(normal.trace() > 0)) return {};

@@ -108,12 +108,18 @@ RobustFit fit_rigid(const std::vector<PointMatch>& matches, double tolerance, bo
   const auto trials_for = [&](double support) {
     return clamped(6 / std::pow(greater(support, 1.0) / double(matches.size()), 3), 40.0, 400.0);
   };
+  // Most trials are far off, which a sample of the matches already shows.
+  constexpr std::size_t kSampled = 128;
+  std::vector<PointMatch> sample;
+  for (std::size_t index = 0; index < matches.size(); index += divide_up(matches.size(), kSampled))
+    sample.push_back(matches[index]);
   RobustFit best = rate({}, matches, tolerance);
   for (int trial = 0; trial < trials_for(best.support); ++trial) {
     const PointMatch a = any(), b = any(), c = any();
-    const RobustFit fit =
-        rate(trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c), matches, tolerance);
-    if (fit.support > best.support) best = fit;
+    const Affine map = trial % 8 == 0 || !turns ? Affine{{}, a.to - a.from} : through_three(a, b, c);
+    if (rate(map, sample, tolerance).support / double(sample.size()) < 0.5 * best.support / double(matches.size()))
+      continue;
+    if (const RobustFit fit = rate(map, matches, tolerance); fit.support > best.support) best = fit;
   }
   for (int round = 0; round < 6 && turns; ++round) best.map = reweighted(best.map, matches, tolerance);
   return rate(best.map, matches, tolerance);

@@ -17,6 +17,15 @@ FeatureImage coarse_features(const Pyramid& pyramid, const Tuning& tuning) {
   return {pyramid, std::ldexp(pyramid.spacing(), coarse_level(pyramid)), tuning};
 }
 
+Mat3<double> without_scale(const Mat3<double>& linear) {
+  const double volume = std::abs(linear.determinant());
+  // Most of the thousands of poses that are ranked have no scale, and a GPU waits for their ranking.
+  return std::abs(volume - 1) < 1e-9 ? linear : linear * (1 / std::cbrt(volume));
+}
+
+/// Subjects in a scanner differ by up to about 25 degrees, where this is a half.
+double share_of_versine(double versine) { return versine / (versine + 0.1); }
+
 /// Fixed, then moving. Both are under way before either is waited for.
 std::pair<Extent, Extent> extents_of(const ImagePair& pair) {
   const FeatureImage fixed = coarse_features(pair.fixed, pair.tuning),
@@ -85,7 +94,8 @@ class PoseSearch {
               motion.scales()},
         fine_(scorer(tuning_.fine_radius_cells, tuning_.fine_points, nullptr)),
         middle_(scorer(tuning_.middle_radius_cells, tuning_.middle_points, &fine_.executor())),
-        start_{oriented(motion.start())} {}
+        start_{oriented(motion.start())},
+        start_turn_(without_scale(start_.map.linear.inverse()).transposed()) {}
 
   FoundPose run() {
     const Poses nearby = with_clamped(around_start());
@@ -94,7 +104,8 @@ class PoseSearch {
         }))
       return choose(nearby, {});
     // Outlines place a body whose inside has changed. Only what lies inside places a cylinder.
-    const std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
+    std::vector<Poses> coarse = wide_.run({1.0F, tuning_.flat_weight});
+    for (Poses& found : coarse) penalise_turns(found);
     const FoundPose first = choose(nearby, with_clamped(climb_best(coarse, tuning_.first_finalists)));
     if (settings_.initial || is_clear(first)) return first;
     // Coarse cells rank a thin part's poses poorly, so more of them climb before a pair is given up.
@@ -120,7 +131,7 @@ class PoseSearch {
     }
     result.linear = oriented(chosen.map);
     result.score = chosen.score, result.merit = merit(chosen);
-    result.turn_degrees = degrees_from_start(chosen);
+    result.turn_degrees = std::acos(cosine_from_start(chosen)) * 180 / std::numbers::pi;
     return result;
   }
 
@@ -205,22 +216,23 @@ class PoseSearch {
     return poses;
   }
 
-  /// Their scores are lowered by their turns, until they climb again.
-  Poses likeliest(Poses poses, int wanted, double apart) const {
+  /// Lowers their scores by their turns, which holds until they climb again.
+  void penalise_turns(Poses& poses) const {
     for (ScoredPose& pose : poses) pose.score /= 1 + turn_handicap(pose);
-    return best_distinct(poses, wanted, apart, body());
   }
 
   Poses climb_best(const std::vector<Poses>& coarse, int finalists) const {
     Poses poses;
+    const double cell = wide_.cell();
     for (const Poses& found : coarse)
-      std::ranges::copy(likeliest(found, finalists, wide_.cell()), std::back_inserter(poses));
+      std::ranges::copy(best_distinct(found, finalists, cell, body()), std::back_inserter(poses));
     const int rounds = tuning_.climbing_rounds;
     poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, rounds, 0); });
     // Unless one is clearly right, the verdict rests on how high the others get, so all must reach their tops.
     const bool is_clear = std::ranges::max(poses, {}, &ScoredPose::score).score >= tuning_.clearly_right;
     if (!is_clear) poses = after(poses, [&](std::span<ScoredPose> all) { climb(middle_, all, 0, rounds); });
-    poses = likeliest(poses, tuning_.last_finalists, 2 * middle_.cell());
+    penalise_turns(poses);
+    poses = best_distinct(poses, tuning_.last_finalists, 2 * middle_.cell(), body());
     // Of a symmetric subject's two poses, the search may have met only one.
     add_reflections(poses[0], poses);
     return after(poses, [&](std::span<ScoredPose> all) {
@@ -230,13 +242,13 @@ class PoseSearch {
   }
 
   /// For a pose that does not mirror.
-  double degrees_from_start(const ScoredPose& pose) const {
-    const Mat3<double> change = start_.map.linear.inverse() * pose.map.linear;
-    const double cosine = ((change.x.x + change.y.y + change.z.z) / std::cbrt(std::abs(change.determinant())) - 1) / 2;
-    return std::acos(clamped(cosine, -1.0, 1.0)) * 180 / std::numbers::pi;
+  double cosine_from_start(const ScoredPose& pose) const {
+    const Mat3<double> turn = without_scale(pose.map.linear);
+    const double trace = dot(start_turn_.x, turn.x) + dot(start_turn_.y, turn.y) + dot(start_turn_.z, turn.z);
+    return clamped((trace - 1) / 2, -1.0, 1.0);
   }
   double turn_handicap(const ScoredPose& pose) const {
-    return pose.mirrors() ? 0 : tuning_.turned_better * turn_share(degrees_from_start(pose));
+    return pose.mirrors() ? 0 : tuning_.turned_better * share_of_versine(1 - cosine_from_start(pose));
   }
 
   /// The score, less what a pose must gain to be worth leaving the start for.
@@ -258,6 +270,7 @@ class PoseSearch {
   WideSearch wide_;
   PoseScorer fine_, middle_;
   ScoredPose start_;
+  Mat3<double> start_turn_;
 };
 
 }  // namespace
@@ -268,10 +281,6 @@ FoundPose find_pose(const ImagePair& pair, const MotionModel& motion, const Regi
   return PoseSearch(pair, motion, settings, fixed, moving).run();
 }
 
-double turn_share(double degrees) {
-  // Subjects in a scanner differ by up to about 25 degrees, where this is a half.
-  const double versine = 1 - std::cos(degrees * std::numbers::pi / 180);
-  return versine / (versine + 0.1);
-}
+double turn_share(double degrees) { return share_of_versine(1 - std::cos(degrees * std::numbers::pi / 180)); }
 
 }  // namespace volmatch

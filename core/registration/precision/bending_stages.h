@@ -4,6 +4,7 @@
 
 #include "core/compute/fine_pair.h"
 #include "core/compute/stage.h"
+#include "core/registration/precision/inner_knots.h"
 #include "core/registration/terms/evidence.h"
 #include "core/registration/terms/normal_equations.h"
 
@@ -222,8 +223,8 @@ struct FollowTexture {
   }
 };
 
-/// How much the images say about a node, and that times the fourth power of its move. Then 1 if its share of the
-/// penalty is below `low_share`, away from the faces.
+/// How much the images say about an inner knot, and that times the fourth power of its move. Then 1 if its share of the
+/// penalty is below `low_share`.
 struct WeighMove {
   FloatsIn equations, before, after, shares;
   float low_share;
@@ -233,9 +234,8 @@ struct WeighMove {
   VM_INLINE void operator()(Int3 at) const {
     const float weight = std::sqrt(NormalEquations::load(equations, at).curvature.trace());
     const Float3 move = after.vector(at) - before.vector(at);
-    // Interpolation makes up values beyond a face, whose residuals pass for fine motion in the two outer layers.
-    const bool is_inner = least(lesser(at, out.size - 1 - at) - lesser(out.size / 4, Int3::all(2))) >= 0;
-    out.set_vector(at, {weight, squared(dot(move, move)) * weight, float(shares(at) < low_share) * float(is_inner)});
+    const Float3 own{weight, squared(dot(move, move)) * weight, float(shares(at) < low_share)};
+    out.set_vector(at, own * float(is_inner_knot(at, out.size)));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "core/compute/stage.h"
 #include "core/registration/precision/gentler_slope.h"
+#include "core/registration/precision/inner_knots.h"
 #include "core/registration/precision/wide_gains.h"
 #include "core/registration/terms/normal_equations.h"
 #include "core/registration/warp/moving_image.h"
@@ -111,13 +112,17 @@ struct ChooseSide {
   }
 };
 
-/// Marks the knots, in place, around which the smoothed gains of ChooseSide are positive.
+/// Marks the knots, in place, around which the smoothed gains of ChooseSide are positive. Writes 1 for the inner knots
+/// that are marked.
 struct MarkJumps {
   FloatsIn gains;
   float least_gain;
-  FloatsOut jumps;
+  FloatsOut jumps, out;
 
-  VM_INLINE void operator()(Int3 at) const { jumps(at) = gains(at) > least_gain ? 1 : jumps(at); }
+  VM_INLINE void operator()(Int3 at) const {
+    jumps(at) = gains(at) > least_gain ? 1 : jumps(at);
+    out(at) = jumps(at) * float(is_inner_knot(at, out.size));
+  }
 };
 
 struct TakeSide {

@@ -31,9 +31,14 @@ bool sharpen_jumps(const ImagePair& pair, TilePass& pass, const Comparison& comp
     pair.tiler().keep_core(chosen, pair.fixed.size(1), own, tile.coarser(1));
     pair.tiler().keep_core(gains, pair.fixed.size(2), halve(own_gains), tile.coarser(2));
   });
+  if (!has_ramps) return sum_channels(jumps)[0] > 0;
   // A jump is a surface, and the pores in it show none.
-  if (has_ramps) store.run(jumps.size(), MarkJumps{smooth(std::move(gains), 4), tuning.least_jump_gain, jumps});
-  if (sum_channels(jumps)[0] == 0) return false;
+  const Floats inner_jumps =
+      make_image<MarkJumps>(store, jumps.size(), 1, smooth(std::move(gains), 4), tuning.least_jump_gain, jumps);
+  if (sum_channels(inner_jumps)[0] == 0) {
+    clear_channel(jumps, 0);
+    return false;
+  }
   Floats& nodes = deformation.field.nodes;
   nodes = make_image<TakeSide>(store, nodes.size(), 3, nodes, chosen, jumps);
   return true;

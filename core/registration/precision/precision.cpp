@@ -102,6 +102,8 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
   TilePass pass(pair, 0, kPrecisionShape, deformation);
   Comparison comparison(pair, pass, deformation);
   const bool is_forced = trial.is_forced || trial.filter.resolution;
+  const float most_misalignment = trial.is_forced ? std::numeric_limits<float>::max() : pair.tuning.most_misalignment;
+  if (trial.needs_close_start && !comparison.is_close_everywhere(most_misalignment)) return {};
   const bool is_close = is_forced || comparison.misalignment() <= pair.tuning.most_misalignment;
   const int signs = is_close ? 0 : signs_of_one_sample(pair, trial, comparison, deformation);
   if (!is_close && signs == 0) return {};

@@ -22,6 +22,8 @@ struct Precision {
 struct PrecisionTrial {
   /// Whether it runs however much the images differ. So it does if the filter has a resolution.
   bool is_forced;
+  /// Whether it runs only if no place is off by much of a voxel, as a field that was refined at half resolution may be.
+  bool needs_close_start = false;
   Stiffness stiffness;
   FilterWidth filter;
 };

@@ -30,7 +30,7 @@ struct PrecisionTuning {
   float least_kept_similarity = 0.93F;
   /// If the bending penalty has been relaxed by this share on average, the flexible field stays. From half of it on,
   /// the two fields are blended.
-  float most_yielded_share = 0.15F;
+  float most_yielded_share = 0.115F;
   /// A place with a relaxed penalty counts as changed in shape if its voxels still lose this share of their weight as
   /// outliers.
   float changed_outliers = 0.6F;

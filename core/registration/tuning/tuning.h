@@ -150,7 +150,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.87F;
   /// At half resolution, `diffusion_weight` and `total_variation_weight` are this share as high.
-  float coarse_stiffness = 0.26F;
+  float coarse_stiffness = 0.3F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises. That keeps folds away.
   float crushed_determinant = 0.38F;
   /// How steeply the stiffness rises below `crushed_determinant`.
@@ -206,7 +206,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// patient's lung stays well below that, and two people's brains above.
   float detail_roughness = 0.73F;
   /// Below this mean weight of the detail the step gains nothing, and is left out.
-  float least_detail_weight = 0.25F;
+  float least_detail_weight = 0.4F;
   /// Detail is let in by half where the images' squared local correlation is this. Below it, a step would only bend one
   /// image's texture toward unrelated texture in the other.
   float detail_evidence = 0.45F;
@@ -223,7 +223,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// With each step, the detail goes this share of the way to its neighbours' mean.
   float detail_diffusion = 0.12F;
   /// With each step, this share of the whole field's change of volume is evened out between neighbours.
-  float detail_pressure = 0.5F;
+  float detail_pressure = 0.57F;
   /// The composed field goes this share of the way to its smoothed self. Kinks between voxels match little, and no
   /// field on the other volume's grid could undo them.
   float kink_smoothing = 0.41F;
