@@ -124,7 +124,7 @@ TEST_P(GradientTest, OfTheRegulariser) {
                                 Floats::zeros(executor(), size), 1.0F, 1.0F, 1.0F);
   const Floats none = Floats::zeros(executor(), size, 9);
   const HostImage system(make_image<AssembleSystem>(executor(), size, 9, none, field, stiffness,
-                                                    Floats::zeros(executor(), size), 0.0F, 0.0F,
+                                                    Floats::zeros(executor(), size), 0.0F, 0.0F, 0.0F,
                                                     Floats(executor(), size, 3)));
   for (const Int3 node : {Int3{0, 0, 0}, Int3{9, 3, 3}, Int3{19, 2, 6}}) {
     const MovableField movable{HostImage(field), node};

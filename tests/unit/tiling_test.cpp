@@ -58,8 +58,7 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
     Comparison comparison(pair, pass, deformation);
     results.push_back(comparison.linearise(deformation).download());
     Deformation sharpened{deformation.linear, {deformation.field.nodes.shared()}};
-    sharpen_jumps(pair, pass, comparison, tuning.first_jump_reach, sharpened,
-                  Floats::zeros(tiler.store(), fixed.size(2)));
+    sharpen_jumps(pair, pass, comparison, sharpened, Floats::zeros(tiler.store(), fixed.size(2)));
     results.push_back(sharpened.field.nodes.download());
   }
   Deformation narrowly = deformation.midway(), detailed = deformation.midway();

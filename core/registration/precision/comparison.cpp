@@ -180,7 +180,9 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
       pair_.device(), make_image<FitWideGains>(windows_.executor(), windows_.size(), 3, smooth(windows_, 1), model));
 
   Residuals residuals(windows_);
-  noise_variance_ = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
+  const float least_variance = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
+  // Without a window to tell it, the noise stays as it was.
+  noise_variance_ = greater(noise_variance_, least_variance);
   is_explained_ = is_even_ = is_uniform_ = false;
   if (residuals.values.empty()) return residuals;
   const float at_edges = quantile(residuals.values, 0.5);
@@ -191,7 +193,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
   is_explained_ = balance > 0;
   is_even_ = at_edges < tuning.most_edge_excess * residuals.in_quiet;
   is_uniform_ = at_edges < tuning.most_uniform_excess * residuals.in_quiet;
-  noise_variance_ += at_edges;
+  noise_variance_ = least_variance + at_edges;
   return residuals;
 }
 
