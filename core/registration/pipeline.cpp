@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/array_sink.h"
 #include "core/compute/filters.h"
 #include "core/geometry/reach.h"
 #include "core/registration/guides/landmarks.h"
 #include "core/registration/large/large_pair.h"
+#include "core/registration/masked_pair.h"
 #include "core/registration/motion/fitted_pose.h"
 #include "core/registration/motion/starting_field.h"
-#include "core/registration/prepare/fine_mask.h"
 #include "core/registration/refine/refinement.h"
 #include "core/registration/whole_fit.h"
 
@@ -157,54 +156,10 @@ Report register_directly(Executors executors, PreparedImage& fixed, PreparedImag
   return report;
 }
 
-/// An input as the searches see it: with the narrow gaps of a fine mask closed.
-class SearchedImage {
- public:
-  SearchedImage(PreparedImage& input, const RegistrationSettings& settings) : input_(input) {
-    if (input.mask() == nullptr || input.scan(settings.bricks).is_blank() || !is_finely_masked(input.scan())) return;
-    mask_ = closed_mask(input.scan());
-    closed_.emplace(input.held(settings.bricks), &mask_source_.emplace(mask_), settings.tuning);
-  }
-
-  bool is_closed() const { return closed_.has_value(); }
-  PreparedImage& image() { return closed_ ? *closed_ : input_; }
-
- private:
-  PreparedImage& input_;
-  Volume mask_;
-  std::optional<ArraySource> mask_source_;
-  std::optional<PreparedImage> closed_;
-};
-
-/// Under a fine mask, the pair is first registered with its gaps closed. That gives the verdict, and the start from
-/// which the masked voxels alone refine the result.
 Report register_onto(Executors executors, PreparedImage& fixed, PreparedImage& moving,
                      const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress) {
-  std::optional<SearchedImage> first(std::in_place, fixed, settings), second(std::in_place, moving, settings);
-  if (!first->is_closed() && !second->is_closed())
-    return register_directly(executors, fixed, moving, settings, outputs, progress);
-
-  RegistrationSettings rough = settings;
-  rough.step = 4;
-  const auto field = std::make_shared<Volume>(Volume::field(outputs.grid().every(rough.step)));
-  ArraySink sink(field->memory.data(), field->type, field->grid.size, field->components);
-  const bool deforms = settings.model == Model::kDeformable;
-  const Report found =
-      register_directly(executors, first->image(), second->image(), rough,
-                        {outputs.grid(), rough, {.field = deforms ? &sink : nullptr}}, progress.part(0, 0.5));
-  if (found.decisions.outcome != Outcome::kFit)
-    return register_directly(executors, first->image(), second->image(), settings, outputs, progress.part(0.5, 1));
-  first.reset(), second.reset();
-
-  RegistrationSettings exact = settings;
-  exact.is_start_proven = true;
-  exact.may_fit_precisely = found.decisions.precision_fit;
-  exact.initial = deforms ? std::nullopt : std::optional(found.linear);
-  exact.initial_field = deforms ? field : nullptr;
-  Report report = register_directly(executors, fixed, moving, exact, outputs, progress.part(0.5, 1));
-  report.verdict.signs = found.verdict.signs, report.verdict.checks = found.verdict.checks;
-  report.verdict.failure = found.verdict.failure;
-  return report;
+  return register_under_masks(std::bind_front(register_directly, executors), fixed, moving, settings, outputs,
+                              progress);
 }
 
 /// Looks near the start first, which mostly spares reading the rest of either volume.

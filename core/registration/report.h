@@ -22,6 +22,8 @@ struct Decisions {
   bool fixed_background_missing = false, moving_background_missing = false;
   /// Whether both volumes have the fixed pattern of one camera, which was subtracted.
   bool camera_pattern_removed = false;
+  /// Whether the voxels in the narrow gaps of a fine mask have counted too.
+  bool mask_gaps_closed = false;
   bool wide_pose_search = false;
   /// Whether the pose went as far as the largest shift allows.
   bool max_shift_reached = false;

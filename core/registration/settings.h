@@ -41,8 +41,6 @@ struct RegistrationSettings {
   /// Whether an earlier registration has shown that the volumes match at `initial`. Then the pose is sought only
   /// nearby, an `initial_field` is refined with no search, and the verdict is not tried again.
   bool is_start_proven = false;
-  /// False if an earlier registration has shown that a smooth field does not explain the volumes.
-  bool may_fit_precisely = true;
   /// What the fit listens to beside the images.
   std::vector<std::shared_ptr<const Term>> terms{};
   /// Null without any.

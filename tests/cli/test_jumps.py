@@ -57,3 +57,14 @@ def test_strain_is_not_smeared_across_a_crack(volmatch):
     volmatch("strain", "field.nrrd", "--measure", "jacobian", "-o", "jacobian.nrrd")
     change = np.abs(volmatch.load("jacobian.nrrd").data - 1)
     assert np.median(change[INNER & (np.abs(DEPTH) < 2)]) < 0.02
+
+
+def test_a_dark_gap_in_faint_texture_leaves_no_ridge_of_strain(volmatch):
+    solid = Volume(1 + 0.06 * smooth_noise(SHAPE, 1.8, 7))
+    opened = deformed(solid, solid, lambda p: p - 0.75 * NORMAL * np.sign((p - solid.centre()) @ NORMAL)[..., None])[0]
+    gap = np.clip(1.25 - np.abs(DEPTH), 0, 1)
+    noise = np.random.default_rng(1).normal(0, 0.03, (2, *SHAPE))
+    field = volmatch.field(solid.with_data(solid.data + noise[0]), solid.with_data(opened.data * (1 - gap) + noise[1]))
+    across = np.tensordot(NORMAL, np.gradient(field.data @ NORMAL), 1)
+    near, far = (across[INNER & band].std() for band in (np.abs(np.abs(DEPTH) - 6) < 2.5, np.abs(DEPTH) > 16))
+    assert near < 3 * far

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from measures import errors, jacobians, mean_error
 
-from synthetic import Volume, deformed, grains, linear_map, rotation
+from synthetic import Volume, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
 
 def test_what_lies_outside_the_masks_has_no_effect(volmatch, micro_ct):
@@ -19,6 +19,40 @@ def test_what_lies_outside_the_masks_has_no_effect(volmatch, micro_ct):
     fixed.data[44:] = fixed.data[44:, ::-1]
     moving.data[:, :20] = 255
     assert volmatch.field(fixed, moving, *masks).data.tobytes() == expected.data.tobytes()
+
+
+@pytest.mark.parametrize("option", ["--fixed-mask", "--moving-mask"])
+@pytest.mark.parametrize("model", ["deformable", "affine"])
+def test_a_mask_of_small_pieces_leaves_the_search_working(volmatch, option, model):
+    source = Volume(grains((80, 80, 80), 3))
+    moved = linear_map(rotation((1, 2, 0), 20), source.centre(), (9, -6, 4))
+    fixed, truth = deformed(source, source, with_waves(moved, 1.5, 60) if model == "deformable" else moved)
+    mask = volmatch.save("mask.nrrd", source.with_data((np.indices((80, 80, 80)) // 8).sum(0).astype("u1") % 2))
+    assert mean_error(volmatch.field(fixed, source, option, mask, "--model", model), truth, 20) < 0.15
+    assert volmatch.summary["checks"]["score"]["value"] > 0 and volmatch.summary["decisions"]["mask_gaps_closed"]
+
+
+def test_a_fine_mask_keeps_out_the_fluid_that_changes_in_the_pores(volmatch):
+    shape = (80, 80, 80)
+    depth, grain = Volume(smooth_noise(shape, 4, 1)), Volume(smooth_noise(shape, 1.5, 2))
+    moved = with_waves(linear_map(rotation((1, 2, 0), 3), depth.centre(), (2, -1, 1)), 0.5, 60)
+    (solid, truth), (texture, _) = (deformed(volume, volume, moved) for volume in (depth, grain))
+    scans = [
+        depth.with_data(np.where(own.data > 0, 1 + 0.15 * fine.data, 0.3 * smooth_noise(shape, 1.5, seed)))
+        for seed, own, fine in ((3, solid, texture), (4, depth, grain))
+    ]
+    unmasked = mean_error(volmatch.field(*scans), truth, 12)
+    mask = volmatch.save("mask.nrrd", depth.with_data((solid.data > 0.1).astype("u1")))
+    assert mean_error(volmatch.field(*scans, "--fixed-mask", mask), truth, 12) < min(0.05, unmasked / 3)
+    assert not volmatch.summary["decisions"]["mask_gaps_closed"]
+
+
+def test_what_surrounds_one_small_piece_has_no_effect(volmatch, micro_ct):
+    fixed, moving = micro_ct.fixed, micro_ct.moving
+    inside = np.linalg.norm(np.indices(fixed.data.shape).T - 32, axis=-1).T < 8
+    options = "--fixed-mask", volmatch.save("mask.nrrd", fixed.with_data(inside.astype("u1"))), "--force"
+    expected = volmatch.field(fixed, moving, *options).data.tobytes()
+    assert volmatch.field(fixed.with_data(fixed.data * inside), moving, *options).data.tobytes() == expected
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e9, -3e4])

@@ -1,6 +1,7 @@
 """Volume correlation: noise as scanners give it, local features and large strain. Errors are in voxels."""
 
 import numpy as np
+import pytest
 from measures import errors
 from scipy import ndimage
 
@@ -15,6 +16,15 @@ def test_correlated_noise_is_stated_and_a_longer_resolution_averages_it_out(volm
     scans = [v.with_data(v.data + 0.05 * smooth_noise(v.data.shape, 0.8, n)) for n, v in enumerate((fixed, SOURCE))]
     assert 0.5 < errors(volmatch.field(*scans), truth, 6).mean() / volmatch.summary["uncertainty"] < 1
     assert errors(volmatch.field(*scans, "--resolution", 80), truth, 6).mean() < 0.03
+
+
+@pytest.mark.parametrize("noise", [0.5, 0.8])
+def test_correlated_noise_as_strong_as_the_texture_is_not_taken_for_motion(volmatch, noise):
+    fixed, truth = deformed(SOURCE, SOURCE, SHIFT)
+    spread = noise * SOURCE.data.std()
+    scans = [v.with_data(v.data + spread * smooth_noise(v.data.shape, 1.5, n)) for n, v in enumerate((fixed, SOURCE))]
+    error = errors(volmatch.field(*scans), truth, 6).mean()
+    assert error < noise / 2 and 0.4 < error / volmatch.summary["uncertainty"] < 2
 
 
 def test_one_blurrier_scan(volmatch):

@@ -17,11 +17,18 @@ def there_and_back(volmatch, first, second):
     return np.linalg.norm(there.data + back.sample(first.points() + there.data), axis=-1)[10:-10, 10:-10, 10:-10]
 
 
+def swirls(shape):
+    """The curl of smooth noise, which keeps volumes as tissue does. Each component has a deviation of 1.1 voxels."""
+    x, y, z = (np.gradient(smooth_noise(shape, 3, seed)) for seed in range(3))
+    curl = np.stack([z[1] - y[2], x[2] - z[0], y[0] - x[1]], -1)
+    return 1.1 * curl / curl.std()
+
+
 def two_subjects():
     """Shapes that differ down to a few voxels, and texture that they do not share."""
     source = Volume(grains((64, 68, 60), 3))
     shape = source.data.shape
-    rough = source.with_data(np.stack([1.1 * smooth_noise(shape, 2.5, seed) for seed in range(3)], -1))
+    rough = source.with_data(swirls(shape))
     pose = with_waves(linear_map(rotation((1, 2, 3), 4), source.centre(), (1, -2, 0.5)), 1.5, 40)
     other, truth = deformed(source, source, lambda p: pose(p) + rough.sample(p))
     own = [
@@ -43,6 +50,13 @@ def test_shapes_that_differ_are_followed_to_the_voxel_without_folds(volmatch):
     # A smooth field would miss by the 1.75 voxels of the rough part.
     assert errors(field, truth, 8).mean() < 1
     assert jacobians(field).min() > 0
+
+
+def test_a_blob_without_a_partner_is_not_crushed(volmatch):
+    first, second, _ = two_subjects()
+    distance = np.linalg.norm(first.points() - first.centre(), axis=-1)
+    changes = np.log(jacobians(volmatch.field(first.with_data(first.data * np.clip(distance - 8, 0, 1)), second)))
+    assert changes[distance < 11].std() < 0.55 and changes[distance < 11].min() > -2
 
 
 def test_volumes_on_different_grids_there_and_back(volmatch):

@@ -5,7 +5,7 @@ import pytest
 from measures import errors
 
 from make_samples import centred_grid
-from synthetic import Volume, deformed, grains, linear_map, rotation, with_waves
+from synthetic import Volume, deformed, grains, linear_map, rotation, smooth_noise, with_waves
 
 
 def scanned(shape, spacing):
@@ -52,3 +52,21 @@ def test_a_frame_of_missing_voxels_changes_nothing(volmatch, micro_ct):
     field = volmatch.field(framed(micro_ct.fixed), framed(micro_ct.moving))
     inner = expected.with_data(field.data[30:-90, :-50, 7:])
     assert errors(inner, expected, 0).max() < 1e-3
+
+
+def test_averaging_oversampled_voxels_costs_little_resolution(volmatch):
+    source = Volume(smooth_noise((96, 96, 96), 2, 1))
+    volmatch.field(deformed(source, source, lambda points: points + 0.7)[0], source)
+    assert volmatch.summary["decisions"]["working_spacing"] == 2
+    assert volmatch.summary["resolution"] < 40
+
+
+def test_the_uncertainty_includes_what_lies_between_thick_slices(volmatch):
+    fine = grains((64, 64, 120), 2)
+    scans = [
+        Volume(fine[..., first : first + 110].reshape(64, 64, 11, 10).mean(-1), np.diag([1.0, 1, 10]))
+        for first in (3, 0)
+    ]
+    field = volmatch.field(*scans)
+    error = np.linalg.norm(field.data[8:-8, 8:-8, 2:-2] - [0, 0, 3], axis=-1).mean()
+    assert 0.4 < error / volmatch.summary["uncertainty"] < 2.5

@@ -29,6 +29,8 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   RegistrationSettings settings;
   settings.tuning.precise_rounds = 1;
   settings.tuning.detail_steps = 3;
+  // Rounding, and what the wide windows miss, move the field in proportion to this.
+  settings.tuning.detail_rate = 1.2F;
   settings.tuning.detail_roughness = 1e-3F;
   const Tuning& tuning = settings.tuning;
   const ArraySource fixed_source(inputs.fixed), moving_source(inputs.moving);
@@ -63,8 +65,6 @@ Results run_steps(const Tiler& tiler, const RegistrationInputs& inputs) {
   }
   Deformation narrowly = deformation.midway(), detailed = deformation.midway();
   add_detail(Problem::of(pair, {}, {}), survey, 0, 0, narrowly);
-  // What the wide windows miss moves the field in proportion to this.
-  settings.tuning.detail_rate = 1.2F;
   EXPECT_GT(add_detail(Problem::of(pair, {}, {}), survey, 1, 0, detailed), 0.9);
   EXPECT_TRUE(
       refine_precisely(problem, {.is_forced = true, .stiffness = {}, .filter = {.clean_resolution = 29}}, deformation));

@@ -28,10 +28,10 @@ std::string text_of(const std::optional<Vec3<T>>& vector) {
 std::string describe_options(const BatchRequest& options, const JobOptions& common) {
   // This stops compiling when a setting is added, so that none is forgotten. An initial field and guidance count as
   // inputs.
-  const auto& [model, initial, initial_field, max_shift, is_near_start, is_start_proven, may_fit_precisely, terms,
-               guidance, guidance_size, along, force, smoothness, resolution, patch, search, region, step, with_field,
-               with_confidence, with_uncertainty, with_uncertainty_axes, with_dense_field, memory_limit, tuning,
-               bricks] = options.settings;
+  const auto& [model, initial, initial_field, max_shift, is_near_start, is_start_proven, terms, guidance, guidance_size,
+               along, force, smoothness, resolution, patch, search, region, step, with_field, with_confidence,
+               with_uncertainty, with_uncertainty_axes, with_dense_field, memory_limit, tuning, bricks] =
+      options.settings;
   std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", VOLMATCH_VERSION, int(model), smoothness,
                                  text_of(patch), text_of(search), step, memory_limit.value_or(0),
                                  text_of(common.spacing), common.compress, options.chain, common.series);

@@ -64,6 +64,7 @@ Json to_json(const Decisions& decisions) {
           {"fixed_background_missing", decisions.fixed_background_missing},
           {"moving_background_missing", decisions.moving_background_missing},
           {"camera_pattern_removed", decisions.camera_pattern_removed},
+          {"mask_gaps_closed", decisions.mask_gaps_closed},
           {"wide_pose_search", decisions.wide_pose_search},
           {"max_shift_reached", decisions.max_shift_reached},
           {"affine_start", decisions.affine_start},
@@ -102,6 +103,10 @@ std::vector<Message> warnings_of(const Report& report, const RegistrationSetting
     warnings.emplace_back(files.fixed.filename().string(), " and ", files.moving.filename().string(),
                           " did not match, and only ", Setting::kForce,
                           " lets the result pass: ", report.verdict.failure);
+  }
+  if (report.decisions.mask_gaps_closed) {
+    warnings.emplace_back("a mask is made of pieces that are too small to match by themselves, so in the fit of ",
+                          files.moving.filename().string(), " the narrow gaps between them count too");
   }
   if (report.decisions.max_shift_reached && report.verdict.matched()) {
     warnings.emplace_back("the pose of ", files.moving.filename().string(), " stopped at ", Setting::kMaxShift,

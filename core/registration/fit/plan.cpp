@@ -57,7 +57,6 @@ void plan_steps(const Pyramid& fixed, const MotionModel& motion, const FoundPose
   plan.block_levels = block_levels(fixed.size(0), settings);
   plan.may_skip_last_level = true;
   if (settings.initial_field && settings.is_start_proven) plan.first_step = Step::kRefinement;
-  if (!settings.may_fit_precisely) plan.precision = PrecisionUse::kNever;
   if (settings.resolution) plan.resolution = *settings.resolution / plan.sampling.spacing;
   plan.detail_level = detail_level(fixed.size(0), tuning);
   plan.linear_iterations = linear_iterations_for(fixed.size(0), settings);

@@ -77,7 +77,7 @@ struct Comparison::Residuals {
 
 /// The sums of one pass, two levels above the images, in the store.
 struct Comparison::Gathered {
-  Floats moments, slopes, equations, blur_sums, gradients;
+  Floats moments, slopes, equations, blur_sums, gradients, products;
 };
 
 Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation& deformation) : Comparison(pair, pass) {
@@ -91,6 +91,8 @@ Comparison::Comparison(const ImagePair& pair, TilePass& pass, const Deformation&
   for (std::size_t index = 0; index < further_.size(); ++index) further_[index].learn(gathered[index].moments);
   slopes_ = halve(gathered.back().slopes);
   misalignment_ = learn(gathered.back().moments).misalignment(slopes_);
+  // Images that differ little have no noise that could pass for a difference in shape.
+  is_noise_alone_ = misalignment_ > pair.tuning.most_misalignment;
 }
 
 void Comparison::look_first(PairTile& tile, Gathered& gathered) const {
@@ -135,6 +137,11 @@ Floats Comparison::gather(PairTile& tile, Gathered& gathered) {
   const Floats cells = cell_moments(fixed, warped);
   Floats own =
       make_image<PreciseTerm>(executor, nodes, NormalEquations::kChannels, fixed, warped, gains_for(tile), squares);
+  if (is_noise_alone_) {
+    keep_halved(
+        gathered.products,
+        make_image<PairResidualWithGradient>(executor, nodes, PairResidualWithGradient::kChannels, own, squares), tile);
+  }
   squares = smooth(std::move(squares), 1);
   pair_.tiler().keep_core(gathered.blur_sums, pair_.fixed.size(tile.level() + 2),
                           make_image<BlurTerm>(executor, halved(nodes), BlurTerm::kChannels, fixed, warped, squares,
@@ -161,6 +168,10 @@ Floats Comparison::conclude(Gathered gathered) {
       make_image<FilterForGradients>(store, gradients.size(), 6, gradients, pair_.tuning.least_gradient_ratio);
   store.run(equations.size(), FilterGradients{upsample(filters, equations.size()), equations});
   learn(gathered.moments);
+  if (gathered.products) {
+    const std::vector<double> sums = sum_channels(gathered.products);
+    is_noise_alone_ &= sums[3] * sums[0] < pair_.tuning.most_gradient_coupling * sums[1] * sums[2];
+  }
   blur_ = lesser(greater(blur_ + fit_blur(sum_channels(gathered.blur_sums)), Double3::all(-kMostExtraBlur)),
                  Double3::all(kMostExtraBlur));
   return std::move(equations);
@@ -183,7 +194,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
   const float least_variance = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
   // Without a window to tell it, the noise stays as it was.
   noise_variance_ = greater(noise_variance_, least_variance);
-  is_explained_ = is_even_ = is_uniform_ = false;
+  is_explained_ = is_even_ = false;
   if (residuals.values.empty()) return residuals;
   const float at_edges = quantile(residuals.values, 0.5);
   // Whether the median share is below a limit needs no median.
@@ -192,7 +203,6 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
     balance += std::copysign(variance, tuning.most_unexplained * variance - residual);
   is_explained_ = balance > 0;
   is_even_ = at_edges < tuning.most_edge_excess * residuals.in_quiet;
-  is_uniform_ = at_edges < tuning.most_uniform_excess * residuals.in_quiet;
   noise_variance_ = least_variance + at_edges;
   return residuals;
 }

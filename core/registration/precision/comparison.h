@@ -16,8 +16,9 @@ class Comparison {
   bool is_evenly_unexplained() const { return is_even_; }
   /// Whether it is also small beside the structure.
   bool differs_by_noise_alone() const { return is_explained_ && is_even_; }
-  /// Whether it is so even that no difference in shape can be part of it, though it may be as strong as the texture.
-  bool is_noise_uniform() const { return is_uniform_; }
+  /// Whether each linearisation so far has found the residual independent of the gradient, as noise is however strong
+  /// it is. A difference in shape leaves a residual that grows with the gradient. False for images that differ little.
+  bool leaves_strong_noise() const { return is_noise_alone_; }
   /// The shift, in voxels, that would leave as much unexplained at edges as the first look did, beyond the noise.
   float misalignment() const { return misalignment_; }
   /// Before any linearisation: whether the structure is explained, and no window is off by much of a voxel.
@@ -57,7 +58,7 @@ class Comparison {
   float misalignment_ = 0;
   Double3 blur_;  ///< The variance of the fixed image's blur, less that of the warped one.
   float noise_variance_ = 0;
-  bool is_explained_ = false, is_even_ = false, is_uniform_ = false;
+  bool is_explained_ = false, is_even_ = false, is_noise_alone_ = false;
 };
 
 }  // namespace volmatch

@@ -46,6 +46,20 @@ VM_INLINE float inlier_share(FloatsIn squares, Int3 cell, float floor) {
   return floor / (floor + squares(cell, 0) / greater(squares(cell, 1), 1e-3F));
 }
 
+/// For each cell: 1, its mean squared gradient, its mean squared residual, and their product, each times its voxels.
+struct PairResidualWithGradient {
+  static constexpr int kChannels = 4;
+  FloatsIn equations, squares;  ///< From PreciseTerm.
+  FloatsOut out;
+
+  static constexpr int reach() { return 0; }
+  VM_INLINE void operator()(Int3 at) const {
+    const float slopes = NormalEquations::load(equations, at).curvature.trace(), known = squares(at, 1);
+    out.set_vector(at, {known, slopes, squares(at, 0)});
+    out(at, 3) = slopes * squares(at, 0) / greater(known, 1.0F);
+  }
+};
+
 /// Blurs with [tap, 1 - 2 tap, tap] along each axis.
 struct Blur {
   static constexpr int kGpuRows = 8;
@@ -238,6 +252,7 @@ struct SampleLattice {
 
 VM_STAGE(FitWideGains);
 VM_STAGE(PreciseTerm);
+VM_STAGE(PairResidualWithGradient);
 VM_STAGE(Blur);
 VM_STAGE(MeasureSlopes);
 VM_STAGE(BlurTerm);

@@ -33,7 +33,6 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
   Floats& nodes = deformation.field.nodes;
   // Forces prove less between images that differ by more than noise even under the flexible field.
   const float distrust = greater(1.0F, squared(squared(comparison.misalignment() / tuning.trusted_misalignment)));
-  const bool is_noisy = comparison.misalignment() > tuning.most_misalignment;
   SmoothField field(nodes, jumps, trial.filter, tuning);
   nodes = field.nodes(nodes);
   bool has_jumps = false;
@@ -41,9 +40,9 @@ SmoothField fit_smooth_field(const Problem& problem, const PrecisionTrial& trial
     if (has_jumps) comparison.distrust_near(jumps);
     Floats equations = comparison.linearise(deformation, problem.guides());
     problem.motion.project_equations(equations);
-    const Yielding yielding{.distrust = distrust, .is_noise_uniform = comparison.is_noise_uniform()};
+    const Yielding yielding{.distrust = distrust, .is_noise_strong = comparison.leaves_strong_noise()};
     // The first round starts from the flexible field, which has absorbed some of the noise and so understates it.
-    const bool knows_noise = round > 0 || !is_noisy || !yielding.is_noise_uniform;
+    const bool knows_noise = round > 0 || !yielding.is_noise_strong;
     const double move =
         field.follow(std::move(equations), may_yield && knows_noise ? std::optional(yielding) : std::nullopt);
     nodes = field.nodes(nodes);
@@ -80,6 +79,14 @@ bool is_smooth_field_enough(double smooth_similarity, double flexible_similarity
          variance_left < tuning.most_variance_left * float(signs);
 }
 
+/// A smooth field that has yielded widely is no simpler than the flexible one, which follows a breathing lung better.
+/// That holds only for images that differ by more than a sample in a scanner does, which is about three quarters of
+/// `most_misalignment`.
+float share_of_flexible_field(double yielded, float misalignment, const Tuning& tuning) {
+  const double doubt = clamped(4 * misalignment / tuning.most_misalignment - 3, 0.0F, 1.0F);
+  return float(clamped(2 * doubt * yielded / tuning.most_yielded_share - 1, 0.0, 1.0));
+}
+
 /// On level 2, from 0 to 1: where an organ has changed its shape by more than the smooth field follows. Empty if the
 /// flexible field does no better there.
 Floats mark_changed_shapes(const ImagePair& pair, const SmoothField& field, const Comparison& comparison,
@@ -114,16 +121,15 @@ std::optional<Precision> refine_precisely(const Problem& problem, const Precisio
   const bool may_yield = is_close || trial.stiffness.most == 1;
   SmoothField field = fit_smooth_field(problem, trial, pass, comparison, may_yield, jumps, precise);
   Evidence evidence = field.take_evidence();
-  // A field that has yielded widely is no simpler than the flexible one, which follows a breathing lung better.
   const bool is_sure = is_forced || (is_close && comparison.is_evenly_unexplained());
   const double yielded = is_sure ? 0 : 1 - weighted_mean(field.held(), evidence.equations);
-  const auto flexible_share = float(greater(2 * yielded / pair.tuning.most_yielded_share - 1, 0.0));
+  const float flexible_share = share_of_flexible_field(yielded, comparison.misalignment(), pair.tuning);
   if (flexible_share >= 1) return {};
   bool does_harm = false;
   if (!is_close) {
     const auto similarity = [&](const Deformation& of) { return measure_agreement(pair, of, 0).similarity(); };
     const double reached = similarity(precise);
-    if (!comparison.is_noise_uniform() &&
+    if (!comparison.leaves_strong_noise() &&
         !is_smooth_field_enough(reached, similarity(deformation), comparison.noise_variance() / first_variance, signs,
                                 pair.tuning))
       return {};

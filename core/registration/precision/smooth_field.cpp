@@ -69,6 +69,7 @@ SmoothField::SmoothField(const Floats& nodes, const Floats& jumps, const FilterW
 
 void SmoothField::replace(const Floats& nodes) {
   knots_ = make_image<GatherKnots>(nodes.executor(), jumps_.size(), 3, nodes, jumps_, tuning_.least_jump / 4);
+  held_ = {};
 }
 
 Floats SmoothField::nodes(const Floats& before) const {
@@ -112,7 +113,7 @@ double SmoothField::follow(Floats equations, const std::optional<Yielding>& yiel
   };
   solve();
   if (yielding) {
-    const double excess = yielding->is_noise_uniform ? greater(noise, usual.noise / kWhiteNoise) : noise;
+    const double excess = yielding->is_noise_strong ? greater(noise, usual.noise / kWhiteNoise) : noise;
     // The integral of the filter's squared second differences over white noise.
     const double noise_bending = 0.031 * std::pow(stiffness, -1.75) * excess / curvature;
     const Floats bending = smooth(make_image<MeasureBending>(store, size, 1, knots_, edges), 1);

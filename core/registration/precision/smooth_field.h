@@ -22,7 +22,7 @@ struct Yielding {
   /// A factor on that limit.
   float distrust = 1;
   /// Whether the forces at the usual place are noise, however strong they are.
-  bool is_noise_uniform = false;
+  bool is_noise_strong = false;
 };
 
 class SmoothField {
@@ -35,7 +35,7 @@ class SmoothField {
 
   /// On level 1. Near a jump, each node stays on the side where `before` has it.
   Floats nodes(const Floats& before) const;
-  /// Starts from other nodes.
+  /// Starts from other nodes, with the whole penalty.
   void replace(const Floats& nodes);
 
   /// Follows `equations`, which are about the present field. Without `yielding` the penalty stays as it is. Returns how

@@ -55,7 +55,8 @@ bool is_finely_masked(const Scan& scan) {
 }
 
 Volume closed_mask(const Scan& scan) {
-  constexpr int kSide = 4, kInCell = kSide * kSide * kSide;
+  // The samples reach a little past their cell, or a gap that just fills one would stay open.
+  constexpr int kSide = 4, kSamples = kSide + 2, kInCell = kSamples * kSamples * kSamples;
   const Grid& grid = scan.source().grid();
   const Int3 reach = window_reach(grid), cell = reach * kSide;
   Volume mask(grid.scaled(cell.as<double>()), PixelType::kUint8);
@@ -64,8 +65,8 @@ Volume closed_mask(const Scan& scan) {
   std::vector<Int3> places(in_layer * kInCell);
   for (std::int64_t first = 0; first < count(cells); first += in_layer) {
     for (std::int64_t index = 0; index < std::ssize(places); ++index) {
-      const Int3 within = voxel_at(index % kInCell, Int3::all(kSide)) * reach + reach / 2;
-      places[index] = lesser(voxel_at(first + index / kInCell, cells) * cell + within, grid.size - 1);
+      const Int3 within = (voxel_at(index % kInCell, Int3::all(kSamples)) - 1) * reach + reach / 2;
+      places[index] = lesser(greater(voxel_at(first + index / kInCell, cells) * cell + within, Int3{}), grid.size - 1);
     }
     const std::vector<double> values = probe_scan(scan, ValueProbe{}, places, std::size_t(cells.x) * kInCell);
     for (std::int64_t index = 0; index < in_layer; ++index)

@@ -72,7 +72,7 @@ struct PoseTuning {
   /// The radius spans this many of the fine cells.
   float fine_radius_cells = 16;
   /// The number of points that score a pose on the fine cells.
-  int fine_points = 8192;
+  int fine_points = 4096;
   /// The number of rounds with a whole step. As many follow with half a step.
   int climbing_rounds = 2;
   /// A whole step, in cells. A score's peak is a parabola for about half a cell.

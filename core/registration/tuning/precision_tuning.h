@@ -14,9 +14,9 @@ struct PrecisionTuning {
   float most_unexplained = 0.15F;
   /// The residual counts as noise if it is at most this many times as large at edges as in quiet places.
   float most_edge_excess = 1.6F;
-  /// If it is at most this many times as large under the smooth field, all that the flexible field gains is noise.
-  /// Strong correlated noise gives up to 1.2, and two people's anatomy 2 and more.
-  float most_uniform_excess = 1.35F;
+  /// The residual is noise alone if the mean product of its square and the squared gradient is at most this multiple of
+  /// the product of their means. Noise gives up to 1, and a difference in shape 1.25 and more.
+  float most_gradient_coupling = 1.1F;
   /// If the coarsest part of the refined field raises the pose's similarity by this factor, the shapes really differ.
   /// Artefacts give up to 1.15, and a breath 1.4 and more.
   float least_coarse_gain = 1.25F;
@@ -44,7 +44,7 @@ struct PrecisionTuning {
   /// The images are compared anew at most this many times.
   int precise_rounds = 5;
   /// The rounds stop once the field moves by less than this many voxels.
-  float converged_precision = 0.015F;
+  float converged_precision = 0.01F;
   /// Variances below this share of the contrast are no structure.
   float precise_noise_floor = 0.01F;
   /// The noise's variance counts as at least this share of the contrast.
@@ -65,7 +65,7 @@ struct PrecisionTuning {
   /// straightens the field only where there is no texture.
   float stretch_length = 0.45F;
   /// The conjugate-gradient iterations of one solve.
-  int bending_iterations = 6;
+  int bending_iterations = 8;
 
   // Precision: yielding, which is relaxing the bending penalty at a place so that shorter waves get through. A force
   // is the gradient of the images' mismatch with respect to a knot's displacement.

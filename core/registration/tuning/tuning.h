@@ -134,9 +134,9 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   // Refinement: the regulariser
 
   /// The weight of the squared gradient.
-  float diffusion_weight = 0.56F;
+  float diffusion_weight = 0.7F;
   /// The weight of the gradient's size, which lets organs slide.
-  float total_variation_weight = 1.75F;
+  float total_variation_weight = 1.9F;
   /// The weight of the squared change of volume between two subjects, whose fields would otherwise crush some places
   /// and blow up others. It falls to 0 at the full stiffness, since one subject's heart really changes its volume.
   float dilation_weight = 0.355F;
@@ -150,7 +150,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// This share of the field's wide average is not regularised, so that an even strain costs little.
   float free_low_frequencies = 0.87F;
   /// At half resolution, `diffusion_weight` and `total_variation_weight` are this share as high.
-  float coarse_stiffness = 0.3F;
+  float coarse_stiffness = 0.28F;
   /// Where the Jacobian determinant toward either image is below this, the stiffness rises. That keeps folds away.
   float crushed_determinant = 0.38F;
   /// How steeply the stiffness rises below `crushed_determinant`.
@@ -264,9 +264,9 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// Rings are taken out if the residuals fall by this, as the mean of (before² - after²) / (before² + after²). Fitting
   /// noise gives 0.01, and rings 0.04 and more.
   float least_ring_fall = 0.025F;
-  /// The squared gradients of each image must fall by this too. A round sample in a static tube gives up to 0.008, and
+  /// The squared gradients of each image must fall by this too. A round sample in a static tube gives up to 0.018, and
   /// rings with 40% of the texture's contrast 0.06.
-  float least_gradient_fall = 0.012F;
+  float least_gradient_fall = 0.02F;
   /// Rings and motion are fitted in turn at most this many times. Rings as strong as the texture take four turns.
   int ring_turns = 5;
   /// The turns go on while the fall of the residuals grows by this factor.
@@ -279,7 +279,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// A factor on the noise that the residuals of a precise fit show, for the part of it that the fit has taken up.
   float precise_noise_factor = 2;
   /// Motion that the images do not show is taken to be this share as rough as the regulariser allows.
-  float unseen_motion_share = 0.15F;
+  float unseen_motion_share = 0.12F;
   /// Each volume's thick slices leave this share of the gap between them undetermined.
   float slice_error = 0.02F;
   /// In voxels: the shortest wave that refinement keeps at its full stiffness, between unlike contrasts.
