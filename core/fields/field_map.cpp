@@ -3,11 +3,11 @@
 namespace volmatch {
 namespace {
 
-/// Some tens of thousands of a field's nodes, evenly spaced.
+/// At most some tens of thousands of a field's nodes, evenly spaced.
 struct Lattice {
   Int3 stride, size;
 
-  explicit Lattice(Int3 nodes) : stride(greater(nodes / 32, Int3::all(1))), size((nodes - 1) / stride + 1) {}
+  explicit Lattice(Int3 nodes) : stride(divide_up(nodes, Int3::all(32))), size((nodes - 1) / stride + 1) {}
   Int3 operator[](std::int64_t node) const { return voxel_at(node, size) * stride; }
 };
 

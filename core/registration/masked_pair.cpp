@@ -34,12 +34,12 @@ bool is_better_determined(const Report& fit, const Report& other) {
 
 }  // namespace
 
-Report register_under_masks(const RegisterPair& register_directly, PreparedImage& fixed, PreparedImage& moving,
+Report register_under_masks(const RegisterPair& register_once, PreparedImage& fixed, PreparedImage& moving,
                             const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress) {
   SearchedImage first(fixed, settings), second(moving, settings);
-  if (!first.is_closed() && !second.is_closed()) return register_directly(fixed, moving, settings, outputs, progress);
+  if (!first.is_closed() && !second.is_closed()) return register_once(fixed, moving, settings, outputs, progress);
   const auto with_closed_gaps = [&](const RegistrationSettings& own, const Outputs& own_outputs, int run) {
-    Report report = register_directly(first.image(), second.image(), own, own_outputs, progress.step(run, 3));
+    Report report = register_once(first.image(), second.image(), own, own_outputs, progress.step(run, 3));
     first.image().release_pyramid(), second.image().release_pyramid();
     report.decisions.mask_gaps_closed = true;
     return report;
@@ -55,10 +55,10 @@ Report register_under_masks(const RegisterPair& register_directly, PreparedImage
   RegistrationSettings exact = settings;
   exact.is_start_proven = true;
   exact.initial.reset(), exact.initial_field = field;
-  const Report trial = register_directly(fixed, moving, exact, {outputs.grid(), exact, {}}, progress.step(1, 3));
+  const Report trial = register_once(fixed, moving, exact, {outputs.grid(), exact, {}}, progress.step(1, 3));
   fixed.release_pyramid(), moving.release_pyramid();
   if (!is_better_determined(trial, closed)) return with_closed_gaps(settings, outputs, 2);
-  Report report = register_directly(fixed, moving, exact, outputs, progress.step(2, 3));
+  Report report = register_once(fixed, moving, exact, outputs, progress.step(2, 3));
   report.verdict.signs = closed.verdict.signs, report.verdict.checks = closed.verdict.checks;
   return report;
 }

@@ -11,8 +11,8 @@ using RegisterPair = std::function<Report(PreparedImage& fixed, PreparedImage& m
 
 /// Under a fine mask, the pair is first registered with the mask's gaps closed. The masked voxels alone then refine
 /// that result. Few of them may be far enough from a gap to count, so the more certain of the two fits is written.
-/// Any other pair is passed on to `register_directly`.
-Report register_under_masks(const RegisterPair& register_directly, PreparedImage& fixed, PreparedImage& moving,
+/// Any other pair is passed on to `register_once`.
+Report register_under_masks(const RegisterPair& register_once, PreparedImage& fixed, PreparedImage& moving,
                             const RegistrationSettings& settings, const Outputs& outputs, const Progress& progress);
 
 }  // namespace volmatch

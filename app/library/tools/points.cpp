@@ -77,9 +77,10 @@ std::string map_file(const Path& points, const api::Transforms& transforms, cons
     throw InputError(fmt::format("{} has {} points and {} has {}. Give one true position for each point.",
                                  points.string(), file.points.size(), truth_file.string(), truth.size()));
   }
-  const PointMap map(input.read());
+  Transform transform = input.read();
   summary.reading_done();
 
+  const PointMap map(std::move(transform));
   const std::vector<MappedPoint> all = map_each(map, file.points, given.inverse);
   io::Cells flags, distances;
   std::vector<double> errors_before, errors;

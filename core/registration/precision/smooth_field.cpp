@@ -19,6 +19,8 @@ constexpr double kKnotSpacing = 4, kNodeSpacing = 2;
 constexpr double kWhiteNoise = 0.07;
 /// Forces that are stronger than this multiple of kWhiteNoise come from motion that the field has yet to follow.
 constexpr double kMostNoiseExcess = 3;
+/// The last round's move is this many times as long as its equations ask.
+constexpr float kLastOvershoot = 1.8F;
 
 /// What the equations say at the usual place with texture.
 struct UsualPlace {
@@ -127,9 +129,13 @@ double SmoothField::follow(Floats equations, const std::optional<Yielding>& yiel
   const std::vector<double> sums =
       sum_channels(make_image<WeighMove>(store, size, 3, equations, origin, knots_, held_, tuning_.fine_share / 2));
   needs_nodes_ = sums[2] > 0;
+  const double move = sums[0] > 0 ? kNodeSpacing * std::sqrt(std::sqrt(sums[1] / sums[0])) : 0;
+  // Each round removes only about half of the shortest waves' error, since the equations are averaged over their knots.
+  // Once nothing else is left, the last round therefore goes further than it is asked to.
+  if (move < tuning_.converged_precision) knots_ = combine(knots_, kLastOvershoot, origin, 1 - kLastOvershoot);
   store.run(size, ShiftEquations{origin, knots_, equations});
   evidence_.equations = std::move(equations);
-  return sums[0] > 0 ? kNodeSpacing * std::sqrt(std::sqrt(sums[1] / sums[0])) : 0;
+  return move;
 }
 
 Floats SmoothField::follow_nodes(const Floats& equations, const Floats& nodes, const Tile& tile,
