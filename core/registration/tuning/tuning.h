@@ -136,7 +136,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// The weight of the squared gradient.
   float diffusion_weight = 0.7F;
   /// The weight of the gradient's size, which lets organs slide.
-  float total_variation_weight = 1.9F;
+  float total_variation_weight = 1.87F;
   /// The weight of the squared change of volume between two subjects, whose fields would otherwise crush some places
   /// and blow up others. It falls to 0 at the full stiffness, since one subject's heart really changes its volume.
   float dilation_weight = 0.355F;
@@ -160,7 +160,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   /// Block matches between two subjects are about this rough, and get `least_stiffness`.
   float rough_roughness = 0.567F;
   /// Shapes that really differ need only this share of the regulariser.
-  float least_stiffness = 0.134F;
+  float least_stiffness = 0.122F;
   /// A pair that is held at least this stiffly may share ring artefacts.
   float one_subject_stiffness = 0.3F;
 
