@@ -12,7 +12,7 @@ namespace volmatch {
 
 int Workers::chosen_number(const Needs& largest) {
   // One pair leaves a GPU idle while the host decides, and a small one cannot be spread over many cores.
-  constexpr std::int64_t kMostOnGpu = 4, kMostGpuBytes = std::int64_t{2} << 30, kBytesForCore = 16 << 20;
+  constexpr std::int64_t kMostOnGpu = 6, kMostGpuBytes = std::int64_t{2} << 30, kBytesForCore = 16 << 20;
   const std::int64_t each = greater<std::int64_t>(1, largest.plan.working_bytes);
   const std::int64_t room = options_.memory.value_or(first().usable_memory()) / 2;
   if (!first().shares_host_memory())

@@ -34,7 +34,10 @@ Floats match_detail(const Problem& problem, PairTile& tile, const Floats& detail
   const Int3 size = fixed.size();
   // The shapes are known to differ here, so less is put down to shading.
   const WideModel wide{same_modality, tuning.shading / 2};
-  DetailCells cells{.dilation = make_image<MeasurePressure>(executor, tile.nodes.size(), 1, tile.nodes, 0.0F)};
+  // Evening out the changes of volume that guides have asked for would take the field off them again.
+  DetailCells cells{.dilation = problem.guides().empty()
+                                    ? make_image<MeasurePressure>(executor, tile.nodes.size(), 1, tile.nodes, 0.0F)
+                                    : Floats::zeros(executor, tile.nodes.size())};
   Floats detail = Floats::zeros(executor, size, 3);
   for (int step = 0; step < tuning.detail_steps; ++step) {
     const Floats first = step == 0 ? fixed.shared() : warp_within(fixed, detail, -0.5F);
