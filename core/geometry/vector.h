@@ -109,7 +109,7 @@ template <class T>
 VM_INLINE constexpr T greatest(Vec3<T> a) {
   return greater(greater(a.x, a.y), a.z);
 }
-/// Of equal components, the first.
+/// The axis of the greatest component. A tie goes to the lowest axis.
 template <class T>
 VM_INLINE constexpr int greatest_axis(Vec3<T> a) {
   return a.x == greatest(a) ? 0 : a.y == greatest(a) ? 1 : 2;

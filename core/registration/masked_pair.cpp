@@ -25,7 +25,7 @@ class SearchedImage {
   std::optional<PreparedImage> closed_;
 };
 
-/// A fit may be more certain only because it is smoother. One in which no voxel counts states an uncertainty of 0.
+/// A fit may be more certain only because it is smoother. A fit with no usable voxel states an uncertainty of 0.
 bool is_better_determined(const Report& fit, const Report& other) {
   constexpr double kMostWidening = 1.25;
   return fit.typical_uncertainty > 0 && fit.typical_uncertainty < other.typical_uncertainty &&

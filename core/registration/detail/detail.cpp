@@ -34,7 +34,7 @@ Floats match_detail(const Problem& problem, PairTile& tile, const Floats& detail
   const Int3 size = fixed.size();
   // The shapes are known to differ here, so less is put down to shading.
   const WideModel wide{same_modality, tuning.shading / 2};
-  // Evening out the changes of volume that guides have asked for would take the field off them again.
+  // Evening out the changes of volume that labels or landmarks have asked for would undo their match.
   DetailCells cells{.dilation = problem.guides().empty()
                                     ? make_image<MeasurePressure>(executor, tile.nodes.size(), 1, tile.nodes, 0.0F)
                                     : Floats::zeros(executor, tile.nodes.size())};

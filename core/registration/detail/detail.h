@@ -23,7 +23,7 @@ struct DetailCells {
   Floats gains{};
   /// From 0 to 1: how much of its force a voxel follows.
   Floats freedom{};
-  /// That of the refined field.
+  /// The refined field's divergence.
   Floats dilation{};
 };
 

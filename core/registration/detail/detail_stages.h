@@ -12,7 +12,7 @@
 
 namespace volmatch {
 
-/// Rises from 0 to 1 with `ratio`, and is a half where that is 1.
+/// Rises from 0 to 1 with `ratio`, and is a half where `ratio` is 1.
 VM_INLINE float soft_gate(float ratio) {
   const float excess = squared(squared(ratio));
   return excess / (1 + excess);

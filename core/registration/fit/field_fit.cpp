@@ -88,7 +88,7 @@ Deformation FieldFit::as_given() const {
 bool FieldFit::try_precision(bool needs_close_start) {
   if (plan().precision == PrecisionUse::kNever) return false;
   fit_.deformation = as_given();
-  // Averaging oversampled voxels must not cost resolution, so the filter counts lengths of detail there.
+  // Averaged voxels are longer, so the filter spans fewer of them. Averaging would otherwise cost resolution.
   const double voxels_in_detail = plan().sampling.is_averaged ? tuning_.oversampled_detail : 1;
   const PrecisionTrial trial{
       .is_forced = plan().precision == PrecisionUse::kAlways,

@@ -23,7 +23,7 @@ Mat3<double> without_scale(const Mat3<double>& linear) {
   return std::abs(volume - 1) < 1e-9 ? linear : linear * (1 / std::cbrt(volume));
 }
 
-/// Subjects in a scanner differ by up to about 25 degrees, where this is a half.
+/// `versine` is 1 - cos(angle). The share is a half at 25 degrees, which subjects in a scanner differ by at most.
 double share_of_versine(double versine) { return versine / (versine + 0.1); }
 
 /// Fixed, then moving. Both are under way before either is waited for.
@@ -216,7 +216,7 @@ class PoseSearch {
     return poses;
   }
 
-  /// Lowers their scores by their turns, which holds until they climb again.
+  /// Lowers each pose's score by its rotation from the start. Hill climbing computes the score anew.
   void penalise_turns(Poses& poses) const {
     for (ScoredPose& pose : poses) pose.score /= 1 + turn_handicap(pose);
   }

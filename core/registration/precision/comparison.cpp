@@ -192,7 +192,7 @@ Comparison::Residuals Comparison::learn(const Floats& moments) {
 
   Residuals residuals(windows_);
   const float least_variance = tuning.least_noise_variance * pair_.fixed.subject_contrast(level);
-  // Without a window to tell it, the noise stays as it was.
+  // If no window has enough voxels to measure the noise, the last estimate stays.
   noise_variance_ = greater(noise_variance_, least_variance);
   is_explained_ = is_even_ = false;
   if (residuals.values.empty()) return residuals;

@@ -20,9 +20,9 @@ struct Precision {
 
 /// What decides whether the precision step runs.
 struct PrecisionTrial {
-  /// Whether it runs however much the images differ. So it does if the filter has a resolution.
+  /// Whether the precision step runs however much the images differ. A resolution in `filter` forces it too.
   bool is_forced;
-  /// Whether it runs only if no place is off by much of a voxel, as a field that was refined at half resolution may be.
+  /// Whether the step runs only if the given field is within a fraction of a voxel everywhere.
   bool needs_close_start = false;
   Stiffness stiffness;
   FilterWidth filter;

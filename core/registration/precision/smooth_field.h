@@ -13,13 +13,13 @@ namespace volmatch {
 struct FilterWidth {
   /// If it is empty, it follows from `clean_resolution`, the texture and the noise.
   std::optional<double> resolution{};
-  /// For strong texture.
+  /// The resolution where the texture is far stronger than the noise.
   double clean_resolution = 0;
 };
 
 /// The bending penalty is relaxed where the forces that the fit leaves are stronger than noise makes them.
 struct Yielding {
-  /// A factor on that limit.
+  /// A factor on the force that noise is allowed to give.
   float distrust = 1;
   /// Whether the forces at the usual place are noise, however strong they are.
   bool is_noise_strong = false;
@@ -35,7 +35,7 @@ class SmoothField {
 
   /// On level 1. Near a jump, each node stays on the side where `before` has it.
   Floats nodes(const Floats& before) const;
-  /// Starts from other nodes, with the whole penalty.
+  /// Starts again from `nodes`, with the bending penalty relaxed nowhere.
   void replace(const Floats& nodes);
 
   /// Follows `equations`, which are about the present field. Without `yielding` the penalty stays as it is. Returns how

@@ -28,8 +28,8 @@ struct PrecisionTuning {
   /// Above `most_misalignment`, only the pose is written if the smooth field keeps less than this share of the pose's
   /// own similarity.
   float least_kept_similarity = 0.93F;
-  /// If the bending penalty has been relaxed by this share on average, the flexible field stays. From half of it on,
-  /// the two fields are blended.
+  /// If the bending penalty has been relaxed by this share on average, the flexible field stays. From half this share
+  /// on, the smooth and the flexible field are blended.
   float most_yielded_share = 0.115F;
   /// A place with a relaxed penalty counts as changed in shape if its voxels still lose this share of their weight as
   /// outliers.

@@ -142,7 +142,7 @@ struct Tuning : GuideTuning, PoseTuning, PrecisionTuning {
   float dilation_weight = 0.355F;
   /// `dilation_weight` at half resolution.
   float coarse_dilation_weight = 0.83F;
-  /// A place that has changed its volume by the factor e resists by this multiple more than `dilation_weight` says.
+  /// The restoring force of `dilation_weight` is multiplied by 1 + this times the squared divergence, up to 1 + this.
   /// Tissue then gives way evenly, and no small place is crushed or blown up to match what has no partner.
   float dilation_growth = 1.26F;
   /// Below this strain the total variation is quadratic too.
